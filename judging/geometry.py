@@ -1,0 +1,72 @@
+"""Points and boxes in fractions of the upright image, origin top left, boxes as x0, y0, x1, y1."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+
+def in_order(box: Sequence[float]) -> Box:
+    x0, y0, x1, y1 = box
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+
+def clipped(box: Sequence[float]) -> Box:
+    x0, y0, x1, y1 = (min(1.0, max(0.0, value)) for value in box)
+    return x0, y0, x1, y1
+
+
+def bounds(points: Iterable[Point]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def corners(box: Box) -> tuple[Point, ...]:
+    x0, y0, x1, y1 = box
+    return (x0, y0), (x1, y0), (x1, y1), (x0, y1)
+
+
+def centre(box: Box) -> Point:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def contains(box: Box, point: Sequence[float]) -> bool:
+    return box[0] <= point[0] <= box[2] and box[1] <= point[1] <= box[3]
+
+
+def overlap(a: Box, b: Box) -> float:
+    return max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))
+
+
+def iou(a: Box, b: Box) -> float:
+    shared = overlap(a, b)
+    return shared / (area(a) + area(b) - shared) if shared else 0.0
+
+
+def grown(box: Box, dx: float, dy: float) -> Box:
+    return box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy
+
+
+def fractions_to_pixels(points: Iterable[Point], size: Size) -> list[Point]:
+    # Rounding undoes the float error of the earlier division, so a whole pixel comes back whole.
+    return [(round(x * size.width, 6), round(y * size.height, 6)) for x, y in points]
+
+
+def fractions_to_pixel_xywh(box: Box, size: Size) -> Box:
+    (x0, y0), (x1, y1) = fractions_to_pixels([box[:2], box[2:]], size)
+    return x0, y0, round(x1 - x0, 6), round(y1 - y0, 6)
+
+
+def pixel_xywh_to_fractions(box: Sequence[float], size: Size) -> Box:
+    x, y, width, height = box
+    return x / size.width, y / size.height, (x + width) / size.width, (y + height) / size.height

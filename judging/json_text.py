@@ -1,0 +1,51 @@
+"""JSON as people and their editors save it."""
+
+import json
+import math
+from typing import Any
+
+from judging.errors import Refused
+
+MAX_DEPTH = 64
+
+
+def read_json(data: bytes) -> Any:
+    """Parse UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Refused(f"line {line} is not valid UTF-8; save the file with the UTF-8 encoding") from None
+    if not text.strip():
+        raise Refused("the file is empty")
+    try:
+        value = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise Refused(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise Refused(f"values nest deeper than {MAX_DEPTH} levels") from None
+    except ValueError as error:
+        raise Refused(str(error)) from None
+    check_storable(value)
+    return value
+
+
+def check_storable(value: Any, depth: int = 0) -> None:
+    """Refuse what Python's parser lets through but JSON or a database cannot hold."""
+    if depth > MAX_DEPTH:
+        raise Refused(f"values nest deeper than {MAX_DEPTH} levels")
+    if isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            check_storable(item, depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise Refused(f"{value} is not a JSON number")
+    elif isinstance(value, str) and ("\0" in value or value.encode(errors="ignore").decode() != value):
+        raise Refused(f"the text {value!r:.60} holds a NUL or half of a surrogate pair")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if result.setdefault(key, value) != value:
+            raise Refused(f"the key {key!r:.60} is in one object twice, with different values")
+    return result

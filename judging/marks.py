@@ -1,0 +1,58 @@
+"""The one mark type. Formats convert to and from it at the edges."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from judging import geometry
+from judging.geometry import Box
+
+Shape = Literal["point", "line", "polygon", "box", "note"]
+Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
+OrderedBox = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], AfterValidator(geometry.in_order)]
+
+MAX_MARKS = 10_000
+
+
+class Mark(BaseModel):
+    """A shape on an image, or a note about all of it. It says nothing about whether anything is good."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    shape: Shape = "note"
+    box: OrderedBox | None = None
+    points: tuple[tuple[Fraction, Fraction], ...] = ()
+    label: str | None = None
+    tag: str | None = None
+    color: str | None = None
+    score: Fraction | None = None
+    extra: dict[str, JsonValue] = {}
+    # The rest of the STRAP object that this mark stands for: see `judging.strap.convert`.
+    strap: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _has_its_geometry(self) -> Self:
+        if (self.shape == "box") != (self.box is not None):
+            raise ValueError("a box mark needs `box`, and no other shape takes one")
+        if self.shape == "point" and len(self.points) != 1:
+            raise ValueError("a point mark needs exactly one point")
+        if self.shape in ("line", "polygon") and len(self.points) < 2:
+            raise ValueError(f"a {self.shape} needs at least two points")
+        if self.shape in ("box", "note") and self.points:
+            raise ValueError(f"a {self.shape} takes no points")
+        return self
+
+    @property
+    def bounds(self) -> Box | None:
+        """The tightest box round the mark. A note has none."""
+        return geometry.bounds(self.points) if self.points else self.box
+
+    @property
+    def image_index(self) -> int | None:
+        """Which of several images annotated together this mark is on, counted from 0."""
+        index = self.extra.get("image")
+        return index if type(index) is int and index >= 0 else None
+
+    def changed(self, **fields: Any) -> "Mark":
+        """A copy with other values, validated like a new mark."""
+        return Mark.model_validate({**dict(self), **fields})

@@ -1,0 +1,71 @@
+"""The one rasteriser. Areas are filled by pycocotools, so they match COCO's masks pixel for pixel."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pycocotools import mask as coco_mask
+
+from judging import geometry
+from judging.geometry import Point, Size
+from judging.marks import Mark
+
+# Points and lines have no area of their own. These are fractions of the image's longer side.
+POINT_RADIUS = 0.01
+LINE_WIDTH = 0.01
+DISC_SIDES = 32
+
+
+def rasterise(marks: Iterable[Mark], size: Size) -> NDArray[np.bool_]:
+    """The pixels that any of the marks covers, as rows by columns. A note covers none."""
+    outlines = [outline for mark in marks for outline in pixel_outlines(mark, size)]
+    if not outlines:
+        return np.zeros((size.height, size.width), dtype=bool)
+    return coco_mask.decode(_encode(outlines, size)).astype(bool)
+
+
+def pixel_area(mark: Mark, size: Size) -> int:
+    outlines = pixel_outlines(mark, size)
+    return int(coco_mask.area(_encode(outlines, size))) if outlines else 0
+
+
+def edit_mask(marks: Iterable[Mark], size: Size, tags: Collection[str] = ()) -> Image.Image:
+    """RGBA, with alpha 0 where an edit may change the image. Given tags, only marks with one of them count."""
+    marked = rasterise((mark for mark in marks if not tags or mark.tag in tags), size)
+    mask = Image.new("RGBA", size)
+    mask.putalpha(Image.fromarray(np.where(marked, np.uint8(0), np.uint8(255))))
+    return mask
+
+
+def pixel_outlines(mark: Mark, size: Size) -> list[list[float]]:
+    """Polygons in COCO's form, x, y, x, y..., whose union is the mark's area."""
+    points = geometry.fractions_to_pixels(geometry.corners(mark.box) if mark.box else mark.points, size)
+    if mark.shape == "point":
+        shapes = [_disc(points[0], max(1.0, POINT_RADIUS * max(size)))]
+    elif mark.shape == "line" or len(points) == 2:
+        radius = max(1.0, LINE_WIDTH * max(size) / 2)
+        shapes = [_disc(point, radius) for point in points]
+        shapes += [_band(start, end, radius) for start, end in itertools.pairwise(points) if start != end]
+    else:
+        shapes = [points] if points else []
+    return [[value for point in shape for value in point] for shape in shapes]
+
+
+def _encode(outlines: list[Any], size: Size) -> Any:
+    return coco_mask.merge(coco_mask.frPyObjects(outlines, size.height, size.width))
+
+
+def _disc(centre: Point, radius: float) -> list[Point]:
+    angles = (math.tau * step / DISC_SIDES for step in range(DISC_SIDES))
+    return [(centre[0] + radius * math.cos(angle), centre[1] + radius * math.sin(angle)) for angle in angles]
+
+
+def _band(start: Point, end: Point, radius: float) -> list[Point]:
+    (x0, y0), (x1, y1) = start, end
+    scale = radius / math.dist(start, end)
+    dx, dy = (y1 - y0) * scale, (x0 - x1) * scale
+    return [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]

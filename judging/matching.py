@@ -1,0 +1,47 @@
+"""Pairs the marks of two people, to tell whether they saw the same things."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from judging import geometry
+from judging.geometry import Size
+from judging.marks import Mark
+from judging.masks import rasterise
+
+SAME_PLACE = 0.8
+POINT_TOLERANCE = 0.01
+RASTER = Size(512, 512)
+FROM_THE_BOX = {"id", "location", "salience", "visibility", "bounding_description", "brief_description"}
+
+
+def same_mark(a: Mark, b: Mark) -> bool:
+    """Whether the two say the same thing about the same place, allowing for two people's hands."""
+    if (a.shape, a.label, a.tag, a.extra) != (b.shape, b.label, b.tag, b.extra) or _stated(a) != _stated(b):
+        return False
+    if (a.box, a.points) == (b.box, b.points):
+        return True
+    if a.box and b.box:
+        return geometry.iou(a.box, b.box) >= SAME_PLACE
+    if a.shape == "polygon":
+        first, second = rasterise([a], RASTER), rasterise([b], RASTER)
+        return bool((first & second).sum() >= SAME_PLACE * max(1, (first | second).sum()))
+    # A line is the same line whichever end it was drawn from.
+    return len(a.points) == len(b.points) and any(
+        np.allclose(a.points, points, rtol=0, atol=POINT_TOLERANCE) for points in (b.points, b.points[::-1])
+    )
+
+
+def pair_marks(first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int, int]]:
+    """The largest one-to-one pairing of same marks, as indices."""
+    if not first or not second:
+        return []
+    same = np.array([[same_mark(a, b) for b in second] for a in first])
+    rows, columns = linear_sum_assignment(same, maximize=True)
+    return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if same[row, column]]
+
+
+def _stated(mark: Mark) -> dict[str, object]:
+    """The STRAP details that do not shift when a box is drawn a little differently."""
+    return {name: value for name, value in (mark.strap or {}).items() if name not in FROM_THE_BOX}

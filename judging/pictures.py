@@ -1,0 +1,123 @@
+"""Decodes any supported image file to the one frame: upright, 8-bit sRGB, opaque."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from judging.errors import Refused
+
+# A closed list: some of Pillow's other readers start outside programs.
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000", "PPM")
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".gif", ".tif", ".tiff"}
+    | {".bmp", ".avif", ".heic", ".heif", ".jp2", ".ppm", ".pgm", ".pbm"}
+)
+MAX_PIXELS = 250_000_000
+MAX_SIDE = 65_000
+BACKGROUND = "white"
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # `read_picture` refuses these itself
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: Image.Image
+    format: str
+    orientation: int  # the file's EXIF orientation, already applied to `pixels`
+    frames: int
+
+
+def is_picture(file: IO[bytes]) -> bool:
+    """Whether the file starts as an image does, whatever its name. It may still be damaged further on."""
+    try:
+        Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        return False
+    except Exception:
+        return True
+    finally:
+        file.seek(0)
+    return True
+
+
+def read_picture(file: IO[bytes]) -> Picture:
+    too_large = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE:,} pixels a side"
+    try:
+        image = Image.open(file, formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+            raise Refused(too_large)
+        # A JPEG's further frames are previews and depth maps, not pictures of their own.
+        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        orientation = _orientation(image)
+        image.load()
+        if orientation != 1:
+            ImageOps.exif_transpose(image, in_place=True)
+        return Picture(_to_srgb(image), image.format or "", orientation, frames)
+    except Refused:
+        raise
+    except Image.DecompressionBombError:
+        raise Refused(too_large) from None
+    except UnidentifiedImageError:
+        raise Refused("not an image in a supported format, or its header is damaged") from None
+    except Exception as error:  # decoders raise nearly every kind of error on damaged files
+        raise Refused(f"the image is damaged: {error}") from error
+
+
+def to_jpeg(pixels: Image.Image, longest_side: int | None = None) -> bytes:
+    if longest_side and max(pixels.size) > longest_side:
+        scale = longest_side / max(pixels.size)
+        size = max(1, round(pixels.width * scale)), max(1, round(pixels.height * scale))
+        pixels = pixels.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+    buffer = io.BytesIO()
+    pixels.save(buffer, "JPEG", quality=90, subsampling=0)
+    return buffer.getvalue()
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        value = image.getexif().get(ExifTags.Base.Orientation)
+    except (SyntaxError, ValueError):  # broken metadata is no reason to refuse good pixels
+        return 1
+    return value if isinstance(value, int) and 1 <= value <= 8 else 1
+
+
+def _to_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I") or image.mode == "F":
+        image = _to_eight_bits(image)
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        alpha = image.getchannel("A")
+    pixels = _apply_profile(image if image.mode in ("CMYK", "L", "RGB") else image.convert("RGB"), profile)
+    if alpha:
+        pixels = Image.composite(pixels, Image.new("RGB", pixels.size, BACKGROUND), alpha)
+    pixels.info = {}
+    return pixels
+
+
+def _apply_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile:
+        try:
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if converted := ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB"):
+                return converted
+        except (OSError, ImageCms.PyCMSError):
+            pass  # viewers ignore a broken profile too
+    return image.convert("RGB")
+
+
+def _to_eight_bits(image: Image.Image) -> Image.Image:
+    """Scale deep greys. Pillow's own conversion clips them, which turns nearly all of them white."""
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+    low, high = min(0.0, float(values.min())), float(values.max())
+    # Sensors put 8 or 12 bits in a 16-bit file, which would be black on the full scale.
+    top = next((full for full in (1, 255, 4095, 65535) if high <= full), high)
+    return Image.fromarray(np.rint((values - low) * (255 / (top - low))).astype(np.uint8))
