@@ -1,0 +1,1 @@
+"""The Django project: everything that touches the database or HTTP."""

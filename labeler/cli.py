@@ -1,0 +1,35 @@
+"""The `truemark` command: Django's management commands, with ours listed first."""
+
+import os
+import sys
+from importlib.metadata import version
+
+import django
+from django.core import management
+
+COMMANDS = ("up", "import", "annotate", "export", "user", "worker")
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "labeler.settings")
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(_usage())
+    elif sys.argv[1:] == ["--version"]:
+        print(version("truemark"))
+    else:
+        management.execute_from_command_line(["truemark", *sys.argv[1:]])
+
+
+def _usage() -> str:
+    django.setup()
+    apps = management.get_commands()
+    lines = [f"  {name:10}{management.load_command_class(apps[name], name).help}" for name in COMMANDS]
+    return "\n".join(
+        [
+            "usage: truemark COMMAND [--help]",
+            "",
+            *lines,
+            "",
+            "`truemark help` also lists Django's own commands.",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Images, annotations, marks and verdicts, and the state that follows from them."""

@@ -1,0 +1,86 @@
+"""Stored files. Originals are kept by content hash; what browsers show is derived from them and cached."""
+
+import hashlib
+import io
+from typing import IO
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from PIL import Image as Pillow
+
+from judging import geometry
+from judging.crops import crop_pixels
+from judging.geometry import Box, Size
+from judging.pictures import Picture, read_picture, to_jpeg
+from labeler.datasets.models import Image
+
+PREVIEW_SIDE = 2048
+LONGEST_SIDE = {"thumbnail": 480, "preview": PREVIEW_SIDE, "full": None}
+CROP_SIDE = 320
+CROP_PADDING = 0.2
+MIN_CROP = 0.04  # of the image's longer side, so that a point or a speck has some surroundings
+
+
+def store_original(file: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while chunk := file.read(2**20):
+        digest.update(chunk)
+    sha256 = digest.hexdigest()
+    if not default_storage.exists(_original(sha256)):
+        default_storage.save(_original(sha256), File(file))
+    return sha256
+
+
+def open_original(sha256: str) -> IO[bytes]:
+    return default_storage.open(_original(sha256))
+
+
+def load_picture(sha256: str) -> Picture:
+    with open_original(sha256) as file:
+        return read_picture(file)
+
+
+def prepare_previews(sha256: str, picture: Picture) -> None:
+    """Done at import, while the picture is decoded, so that no reviewer waits for one."""
+    for variant in ("preview", "thumbnail"):
+        if not default_storage.exists(name := _derived(sha256, variant)):
+            default_storage.save(name, ContentFile(to_jpeg(picture.pixels, LONGEST_SIDE[variant])))
+
+
+def open_variant(image: Image, variant: str) -> IO[bytes]:
+    if not default_storage.exists(name := _derived(image.sha256, variant)):
+        default_storage.save(name, ContentFile(to_jpeg(load_picture(image.sha256).pixels, LONGEST_SIDE[variant])))
+    return default_storage.open(name)
+
+
+def crop_window(box: Box, size: Size) -> tuple[int, int, int, int]:
+    """The pixels that a mark's crop shows: left, top, right, bottom."""
+    width, height = (box[2] - box[0]) * size.width, (box[3] - box[1]) * size.height
+    margin = max(CROP_PADDING * max(width, height), MIN_CROP * max(size) / 2, 1)
+    return crop_pixels(geometry.grown(box, margin / size.width, margin / size.height), size)
+
+
+def open_crop(image: Image, box: Box) -> IO[bytes]:
+    left, top, right, bottom = window = crop_window(box, image.size)
+    name = _derived(image.sha256, "crop-{}-{}-{}-{}".format(*window))
+    if not default_storage.exists(name):
+        # The preview decodes many times faster, and has enough pixels for all but small marks.
+        in_preview = max(right - left, bottom - top) * PREVIEW_SIDE / max(image.size)
+        variant = "full" if max(image.size) > PREVIEW_SIDE and in_preview < CROP_SIDE / 2 else "preview"
+        with open_variant(image, variant) as file:
+            source = Pillow.open(io.BytesIO(file.read()))
+        box = left / image.width, top / image.height, right / image.width, bottom / image.height
+        region = box[0] * source.width, box[1] * source.height, box[2] * source.width, box[3] * source.height
+        scale = CROP_SIDE / max(right - left, bottom - top)
+        target = max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale))
+        default_storage.save(name, ContentFile(to_jpeg(source.resize(target, Pillow.Resampling.BICUBIC, region))))
+    return default_storage.open(name)
+
+
+def _original(sha256: str) -> str:
+    return f"originals/{sha256[:2]}/{sha256}"
+
+
+def _derived(sha256: str, variant: str) -> str:
+    return f"derived/{sha256[:2]}/{sha256}-{variant}.jpg"

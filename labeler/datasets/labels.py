@@ -1,0 +1,82 @@
+"""A project's labels and tags."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import TypeVar
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from judging.errors import Refused
+from labeler.datasets.models import Label, Name
+from labeler.projects.models import Project
+
+N = TypeVar("N", bound=Name)
+
+
+def rows_named(model: type[N], project_id: int, names: Iterable[str | None]) -> dict[str | None, N]:
+    """The row of each name, added if it is new. Call inside a transaction."""
+    wanted = {_digest(name): name for name in names if name is not None}
+    rows = model._default_manager.filter(project_id=project_id)
+    found = list(rows.filter(digest__in=wanted))
+    if len(found) < len(wanted):
+        _lock(project_id)
+        known = set(rows.filter(digest__in=wanted).values_list("digest", flat=True))
+        last = rows.aggregate(last=Max("number"))["last"] or 0
+        model._default_manager.bulk_create(
+            model(project_id=project_id, name=wanted[digest], digest=digest, number=number)
+            for number, digest in enumerate((digest for digest in wanted if digest not in known), last + 1)
+        )
+        found = list(rows.filter(digest__in=wanted))
+    return {row.name: row for row in found}
+
+
+def current_labels(project: Project) -> QuerySet[Label]:
+    return Label.objects.filter(project=project, merged_into=None).exclude(name="").order_by("number")
+
+
+def label_ids(project: Project, name: str) -> list[int]:
+    """Every row whose marks show under the same label as this name."""
+    label = Label.objects.filter(project=project, digest=_digest(name)).first()
+    current = label and (label.merged_into_id or label.pk)
+    same = Label.objects.filter(Q(pk=current) | Q(merged_into=current)) if current else Label.objects.none()
+    return list(same.values_list("pk", flat=True))
+
+
+@transaction.atomic
+def add_labels(project: Project, names: Iterable[str]) -> None:
+    rows_named(Label, project.pk, (name.strip() for name in names if name.strip()))
+
+
+@transaction.atomic
+def rename_label(label: Label, name: str) -> bool:
+    """Returns whether this merged it into another label, as a name already in use does."""
+    _lock(label.project_id)
+    label = Label.objects.get(pk=label.pk).current
+    if name == label.name:
+        return False
+    is_new = not Label.objects.filter(project_id=label.project_id, digest=_digest(name)).exists()
+    target = rows_named(Label, label.project_id, [name])[name]
+    if target.merged_into and target.merged_into != label:
+        raise Refused(f"“{name}” is an earlier name of “{target.merged_into.name}”. Separate it first.")
+    merges = not is_new and target.merged_into is None
+    if not merges:
+        # The label keeps its colour, its digit key and its COCO category id under the new name.
+        label.number, target.number = target.number, label.number
+        Label.objects.bulk_update([label, target], ["number"])
+    Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=target)
+    Label.objects.filter(pk=target.pk).update(merged_into=None)
+    return merges
+
+
+def separate_label(alias: Label) -> None:
+    """Undo a merge: marks that were made with this name show it again."""
+    Label.objects.filter(pk=alias.pk).update(merged_into=None)
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()
+
+
+def _lock(project_id: int) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=project_id)

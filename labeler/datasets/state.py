@@ -1,0 +1,108 @@
+"""Derives the state columns of an image and its marks from the rows that are never changed."""
+
+from collections.abc import Iterable
+
+from judging.strap.review import findings_under_review
+from labeler.datasets.models import (
+    OPEN_STATES,
+    Annotation,
+    Decision,
+    Image,
+    Kind,
+    Mark,
+    Review,
+    State,
+    Verdict,
+    scene_of,
+)
+
+IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
+
+
+class Standing:
+    """The verdict that counts on each subject: the latest, except that only a person overrules a person."""
+
+    def __init__(self, verdicts: Iterable[Verdict]) -> None:
+        self._latest = {
+            (verdict.mark_id, verdict.annotation_id): verdict
+            for verdict in sorted(verdicts, key=lambda verdict: (verdict.judge_kind == Kind.PERSON, verdict.pk))
+        }
+
+    def on_mark(self, mark: Mark) -> Verdict | None:
+        return self._latest.get((mark.pk, None))
+
+    def on_annotation(self, annotation: Annotation | None) -> Verdict | None:
+        return self._latest.get((None, annotation.pk)) if annotation else None
+
+    def on_image(self) -> Verdict | None:
+        return self._latest.get((None, None))
+
+
+def lock_image(image_id: int) -> Image:
+    """Every write about an image starts here, inside a transaction, and ends with `refresh_state`."""
+    return Image.objects.select_for_update(no_key=True).get(pk=image_id)
+
+
+def is_advice(verdict: Verdict) -> bool:
+    return verdict.advisory and verdict.judge_kind != Kind.PERSON
+
+
+def rejects(verdict: Verdict | None) -> bool:
+    return verdict is not None and verdict.decision == Decision.REJECT
+
+
+def open_opinions(image: Image) -> list[Review]:
+    """Each person's latest opinion in the round that is not settled yet."""
+    reviews = image.reviews.filter(action=Review.Action.OPINION, version=image.version).order_by("pk")
+    return list({review.user_id: review for review in reviews}.values())
+
+
+def refresh_state(image: Image) -> None:
+    """The only writer of state columns. Running it again changes nothing."""
+    verdicts = list(image.verdicts.all())
+    standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
+    advice = Standing(filter(is_advice, verdicts))
+    image.annotation = image.annotations.filter(aside=False).order_by("pk").last()
+    marks = image.annotation.mark_rows() if image.annotation else []
+    _refresh_marks(image, marks, standing, advice)
+
+    stood = image.reviews.exclude(action=Review.Action.OPINION).order_by("pk").last()
+    image.version = stood.pk if stood else 0
+    image.state = _state(image, marks, standing)
+    image.is_open = image.state in OPEN_STATES
+    image.sureness = min((m.score for m in marks if m.score is not None and not m.decision), default=1)
+    advised = [advice.on_image(), advice.on_annotation(image.annotation), *map(advice.on_mark, marks)]
+    image.judge_rejected = any(map(rejects, advised))
+    scene = scene_of(image.annotation)
+    decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
+    image.findings = " ".join(sorted({finding.rule for finding in findings_under_review(decided, scene)}))
+    image.save(update_fields=IMAGE_COLUMNS)
+
+
+def _refresh_marks(image: Image, marks: list[Mark], standing: Standing, advice: Standing) -> None:
+    image.marks.filter(is_current=True).exclude(pk__in=[mark.pk for mark in marks]).update(is_current=False)
+    changed: dict[tuple[str, float | None], list[int]] = {}
+    for mark in marks:
+        verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
+        values = verdict.decision if verdict else "", advised.score if advised else None
+        if not mark.is_current or (mark.decision, mark.judge_score) != values:
+            changed.setdefault(values, []).append(mark.pk)
+        mark.decision, mark.judge_score = values
+    for (decision, judge_score), ids in changed.items():
+        Mark.objects.filter(pk__in=ids).update(is_current=True, decision=decision, judge_score=judge_score)
+
+
+def _state(image: Image, marks: list[Mark], standing: Standing) -> State:
+    if opinions := open_opinions(image):
+        # Opinions that agree are settled in the transaction that brings the last one.
+        return State.COLLECTING if len(opinions) < max(o.opinions for o in opinions) else State.DISPUTED
+    if rejects(standing.on_image()):
+        return State.REJECTED
+    if image.annotation is None:
+        return State.UNMARKED
+    whole = standing.on_annotation(image.annotation)
+    if rejects(whole):
+        return State.REWORK
+    if (marks or whole) and all(mark.decision for mark in marks):
+        return State.REVIEWED
+    return State.PARTIAL if any(mark.decision for mark in marks) else State.UNREVIEWED

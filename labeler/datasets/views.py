@@ -1,0 +1,53 @@
+from collections import Counter
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from labeler.datasets.labels import add_labels, current_labels, rename_label, separate_label
+from labeler.datasets.models import Decision, Label, Mark
+from labeler.forms import cleaned
+from labeler.projects.access import Member, project_view
+from labeler.projects.models import Role
+
+PAGE_SIZE = 100
+
+
+class LabelForm(forms.Form):
+    action = forms.ChoiceField(choices=[(name, name) for name in ("add", "rename", "separate")])
+    label = forms.IntegerField(required=False)
+    name = forms.CharField()
+
+
+@project_view(Role.VIEWER)
+def labels(request: HttpRequest, member: Member) -> HttpResponse:
+    listed = current_labels(member.project).prefetch_related("aliases")
+    page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
+    ids = [label.pk for label in page]
+    marks = Mark.objects.filter(Q(label__in=ids) | Q(label__merged_into__in=ids), is_current=True)
+    groups = marks.values_list(Coalesce("label__merged_into", "label"), "decision").annotate(Count("pk"))
+    counts = Counter({(label, decision): count for label, decision, count in groups})
+    rows = [(label, *(counts[label.pk, decision] for decision in ("", *Decision.values))) for label in page]
+    return render(request, "datasets/labels.html", {"rows": rows, "page": page})
+
+
+@project_view(Role.LEAD)
+@require_POST
+def change_labels(request: HttpRequest, member: Member) -> HttpResponse:
+    values = cleaned(LabelForm(request.POST))
+    if values["action"] == "add":
+        add_labels(member.project, values["name"].split(","))
+        return redirect("labels", member.project.slug)
+    label = get_object_or_404(Label, project=member.project, pk=values["label"])
+    if values["action"] == "separate":
+        separate_label(label)
+        messages.success(request, f"“{label.name}” is a label of its own again.")
+    else:
+        verb = "merged into" if rename_label(label, values["name"]) else "renamed to"
+        messages.success(request, f"“{label.name}” is {verb} “{values['name']}”.")
+    return redirect("labels", member.project.slug)

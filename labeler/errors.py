@@ -1,0 +1,5 @@
+from judging.errors import Refused
+
+
+class Conflict(Refused):
+    """The request was sound, but someone else's work or lease is in its way."""

@@ -1,0 +1,1 @@
+"""Browsing a project's images, and acting on many at once."""

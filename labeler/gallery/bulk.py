@@ -1,0 +1,66 @@
+"""One decision on many images, as a job."""
+
+from django.db.models import QuerySet, TextChoices
+
+from judging.errors import Refused
+from labeler.datasets.filters import Filters, filter_marks
+from labeler.datasets.models import Decision, Image, Review, State, Who
+from labeler.datasets.state import lock_image
+from labeler.jobs.control import items_for, start_job
+from labeler.jobs.kinds import Skipped, Store
+from labeler.jobs.models import Item, Job
+from labeler.projects.access import Member
+from labeler.review.leases import with_room
+from labeler.review.recording import accept_undecided, record_review
+from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
+from labeler.review.submitting import record_rework
+
+
+class Action(TextChoices):
+    ACCEPT_MARKS = "accept-marks", "Accept undecided marks"
+    REJECT_MARKS = "reject-marks", "Reject undecided marks"
+    REJECT_IMAGES = "reject-images", "Reject the images"
+    REWORK = "rework", "Send back for rework"
+
+
+def start_bulk(member: Member, images: QuerySet[Image], action: Action, filters: Filters, comment: str) -> Job:
+    """With a label or scores in the filter, the two actions on marks touch only the marks that match."""
+    if action == Action.REWORK and not comment.strip():
+        raise Refused("Say what needs doing, so that the next reviewer knows.")
+    settings = {"action": action, "filters": filters, "comment": comment}
+    return start_job(member.project, "bulk", action.label, items_for(images), member.user, **settings)
+
+
+def decide_item(item: Item) -> Store:
+    return lambda: _decide(item)
+
+
+def _decide(item: Item) -> str:
+    job, settings = item.job, item.job.settings
+    assert job.user is not None
+    assert item.image is not None
+    image, judge = lock_image(item.image.pk), Who.person(job.user)
+    if image.state in (State.COLLECTING, State.DISPUTED):
+        raise Skipped("its blind reviews are not settled")
+    if not with_room(Image.objects.filter(pk=image.pk), job.user, 1).exists():
+        raise Skipped("someone has it open")
+
+    if settings["action"] == Action.REWORK:
+        record_rework(image, judge, settings["comment"])
+        return "sent back"
+    if settings["action"] == Action.REJECT_IMAGES:
+        submission = Submission(image=ImageVerdict(decision=Decision.REJECT, comment=settings["comment"]))
+        record_review(image, judge, Review.Action.BULK, submission, image.annotation)
+        return "rejected"
+
+    decision = Decision.ACCEPT if settings["action"] == Action.ACCEPT_MARKS else Decision.REJECT
+    undecided = filter_marks(job.project, settings["filters"]).filter(image=image, decision="")
+    verdict = MarkVerdict(decision=decision, comment=settings["comment"])
+    verdicts = {str(pk): verdict for pk in undecided.values_list("pk", flat=True)}
+    if verdicts:
+        record_review(image, judge, Review.Action.BULK, Submission(verdicts=verdicts), image.annotation)
+        return f"{len(verdicts)} {decision}ed"
+    if decision == Decision.ACCEPT and image.state == State.UNREVIEWED and not image.marks.filter(is_current=True):
+        accept_undecided(image, judge)
+        return "accepted as empty"
+    raise Skipped("it has no such marks")

@@ -1,0 +1,68 @@
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_POST
+
+from judging.errors import Refused
+from judging.routes import detector_routes
+from labeler.annotating.annotate import start_annotating
+from labeler.datasets.figures import thumbnails
+from labeler.datasets.filters import FilterForm, describe_filters, filter_images
+from labeler.datasets.labels import current_labels
+from labeler.forms import cleaned, ids_in
+from labeler.gallery.bulk import Action, start_bulk
+from labeler.paging import page_by_name
+from labeler.projects.access import Member, project_view
+from labeler.projects.models import Role
+from labeler.review.pages.queues import QueueForm
+
+PAGE_SIZE = 48
+MAX_COUNTED = 10_000
+
+
+class BulkForm(forms.Form):
+    action = forms.ChoiceField(choices=[*Action.choices, ("annotate", "Mark with the model")])
+    comment = forms.CharField(required=False)
+
+
+@project_view(Role.VIEWER)
+def gallery(request: HttpRequest, member: Member) -> HttpResponse:
+    project, form = member.project, FilterForm(request.GET)
+    filters = form.filters() if form.is_valid() else {}
+    images = filter_images(project, filters) if form.is_valid() else project.images.none()
+    page = page_by_name(images, request.GET.get("after"), PAGE_SIZE)
+    people = project.memberships.values_list("user__username", flat=True)
+    context = {
+        "form": form,
+        "query": urlencode(filters),
+        "description": describe_filters(filters),
+        "page": page,
+        "count": images[: MAX_COUNTED + 1].count(),
+        "max_counted": MAX_COUNTED,
+        "tiles": thumbnails(project, page.rows),
+        "labels": current_labels(project)[:500],
+        "people": sorted({*people, member.user.username, *detector_routes()}),
+        "bulk_form": BulkForm(auto_id="bulk-%s"),
+        "queue_form": QueueForm(auto_id="queue-%s"),
+    }
+    return render(request, "gallery/gallery.html", context)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def bulk(request: HttpRequest, member: Member) -> HttpResponse:
+    values = cleaned(BulkForm(request.POST))
+    filters = FilterForm(QueryDict(request.POST.get("filters"))).filters()
+    images = filter_images(member.project, filters)
+    if request.POST.get("scope") != "all":
+        images = images.filter(pk__in=ids_in(request.POST, "image"))
+    if not images.exists():
+        raise Refused("Select some images first.")
+    if values["action"] == "annotate":
+        job = start_annotating(member.project, member.user, images=images)
+        if job is None:
+            raise Refused("The model is already on its way to those images.")
+    else:
+        job = start_bulk(member, images, Action(values["action"]), filters, values["comment"])
+    return redirect("job", member.project.slug, job.pk)

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.decorators import login_not_required
+from django.db import connection
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from labeler.accounts.users import signed_in_user
+from labeler.annotating.views import AnnotateForm
+from labeler.datasets.figures import thumbnails
+from labeler.datasets.images import count_states
+from labeler.datasets.models import OPEN_STATES, State
+from labeler.exchange.views import ExportForm
+from labeler.forms import cleaned
+from labeler.jobs.progress import progress_of
+from labeler.projects.access import Member, project_view, projects_of
+from labeler.projects.models import Role
+from labeler.projects.naming import MAX_NAME, start_project
+from labeler.review.leases import awaiting_model
+
+FINISHED = (State.REVIEWED, State.REJECTED)
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME)
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    connection.ensure_connection()
+    return HttpResponse("ok", content_type="text/plain")
+
+
+def projects(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    if request.method == "POST":
+        return redirect("overview", start_project(cleaned(ProjectForm(request.POST))["name"], user).slug)
+    listed = projects_of(user).annotate(total=Count("images"), finished=Count("images", Q(images__state__in=FINISHED)))
+    return render(request, "home/projects.html", {"projects": listed.order_by("name")})
+
+
+@project_view(Role.VIEWER)
+def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    forms = {"annotate_form": AnnotateForm(), "export_form": ExportForm()}
+    return render(request, "home/overview.html", _standing(member) | forms)
+
+
+@project_view(Role.VIEWER)
+def progress(request: HttpRequest, member: Member) -> HttpResponse:
+    return render(request, "home/progress.html", _standing(member))
+
+
+def _standing(member: Member) -> dict[str, Any]:
+    project = member.project
+    counts = count_states(project)
+    jobs = progress_of(project.jobs.order_by("-pk")[:4])
+    marking = awaiting_model().filter(job__project=project).count()
+    last_marking = project.jobs.filter(kind="annotate").order_by("pk").last()
+    order = [*FINISHED, State.DISPUTED, *reversed(OPEN_STATES)]
+    return {
+        "total": counts.total(),
+        "counts": dict(counts),
+        "finished": sum(counts[state] for state in FINISHED),
+        "open": sum(counts[state] for state in OPEN_STATES if state not in (State.UNMARKED, State.COLLECTING)),
+        "segments": [
+            (state, counts[state], sum(counts[other] for other in order[:place]))
+            for place, state in enumerate(order)
+            if counts[state]
+        ],
+        "jobs": jobs,
+        "marking": marking,
+        "stopped": last_marking if last_marking and last_marking.error else None,
+        "live": bool(marking) or any(job.left for job in jobs),
+        "tiles": thumbnails(project, list(project.images.order_by("name")[:6])),
+    }

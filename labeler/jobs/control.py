@@ -1,0 +1,63 @@
+"""Starting, cancelling and retrying jobs."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from labeler.accounts.models import User
+from labeler.datasets.images import in_name_order
+from labeler.datasets.models import Image
+from labeler.jobs.kinds import KINDS
+from labeler.jobs.models import UNFINISHED, Item, Job
+from labeler.projects.models import Project
+
+BATCH = 500
+
+
+def start_job(
+    project: Project, kind: str, title: str, items: Iterable[Item], user: User | None, **job_settings: Any
+) -> Job:
+    with transaction.atomic():
+        job = project.jobs.create(kind=kind, title=title, user=user, settings=job_settings)
+        add_items(job, items)
+    return job
+
+
+def add_items(job: Job, items: Iterable[Item]) -> None:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, BATCH)):
+        for item in batch:
+            item.job, item.lane = job, KINDS[job.kind].lane
+        Item.objects.bulk_create(batch)
+    _wake_workers(job)
+
+
+def items_for(images: QuerySet[Image]) -> Iterator[Item]:
+    for batch in in_name_order(images.only("name")):
+        yield from (Item(name=image.name, image=image) for image in batch)
+
+
+def cancel_job(job: Job) -> None:
+    """What is done stays. An item in mid-run loses its lease, so its result is not stored."""
+    job.items.filter(state__in=UNFINISHED).update(state=Item.State.CANCELLED, lease=None)
+
+
+@transaction.atomic
+def retry_job(job: Job) -> None:
+    Job.objects.filter(pk=job.pk).update(error="")
+    stopped = job.items.filter(state__in=[Item.State.FAILED, Item.State.CANCELLED])
+    stopped.update(state=Item.State.PENDING, attempts=0, outcome="")
+    _wake_workers(job)
+
+
+def _wake_workers(job: Job) -> None:
+    """The embedded worker looks at the table by itself. Celery's workers need a message."""
+    if settings.BROKER_URL:
+        from labeler.jobs.tasks import wake
+
+        # If the broker is down, the sweep sends the message later.
+        transaction.on_commit(lambda: wake(KINDS[job.kind].lane), robust=True)

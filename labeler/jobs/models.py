@@ -1,0 +1,55 @@
+from django.db import models
+
+from labeler.accounts.models import User
+from labeler.datasets.models import Image
+from labeler.projects.models import Project
+
+
+class Lane(models.TextChoices):
+    """Each lane has its own workers, so that hours of model work never hold up an export."""
+
+    FILES = "files"
+    MODELS = "models"
+
+
+class Job(models.Model):
+    """A job has no state of its own. It follows from its items, so the two cannot disagree."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=20)
+    title = models.TextField()
+    settings = models.JSONField(default=dict)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    error = models.TextField(blank=True)  # a cause that stopped every item
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class Item(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending", "Waiting"
+        RUNNING = "running"
+        DONE = "done"
+        SKIPPED = "skipped"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="items", db_index=False)
+    lane = models.CharField(max_length=10, choices=Lane)
+    stage = models.PositiveSmallIntegerField(default=0)  # waits until its job's earlier stages have ended
+    name = models.TextField()
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+")
+    payload = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True)  # only the worker that holds this may store a result
+    lease_expires = models.DateTimeField(null=True)
+    outcome = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["state", "lane", "stage", "id"]),
+            models.Index(fields=["job", "state", "stage", "id"]),
+        ]
+
+
+UNFINISHED = (Item.State.PENDING, Item.State.RUNNING)

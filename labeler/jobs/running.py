@@ -1,0 +1,108 @@
+"""Claims and runs items. The embedded worker, Celery's task and the commands all call `run_next`."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from judging.errors import Refused
+from judging.routes import RouteUnavailable
+from labeler.jobs.kinds import KINDS, Skipped
+from labeler.jobs.models import UNFINISHED, Item, Job
+
+MAX_ATTEMPTS = 3
+logger = logging.getLogger(__name__)
+
+
+def run_next(among: Q) -> bool:
+    """Run one item that is ready. Returns whether there was one."""
+    item = claim(among)
+    if item is not None:
+        run_item(item)
+    return item is not None
+
+
+def ready_items() -> QuerySet[Item]:
+    earlier = Item.objects.filter(job=OuterRef("job"), state__in=UNFINISHED, stage__lt=OuterRef("stage"))
+    return Item.objects.filter(~Exists(earlier), state=Item.State.PENDING)
+
+
+def claim(among: Q) -> Item | None:
+    """A conditional update decides between two workers, the same way on SQLite and PostgreSQL."""
+    free_abandoned_items()
+    while pk := ready_items().filter(among).order_by("stage", "pk").values_list("pk", flat=True).first():
+        lease = uuid.uuid4()
+        Item.objects.filter(pk=pk, state=Item.State.PENDING).update(
+            state=Item.State.RUNNING,
+            attempts=F("attempts") + 1,
+            lease=lease,
+            lease_expires=timezone.now() + settings.JOB_LEASE,
+        )
+        if item := Item.objects.select_related("job__project", "image").filter(pk=pk, lease=lease).first():
+            return item
+    return None
+
+
+def free_abandoned_items() -> None:
+    abandoned = Item.objects.filter(state=Item.State.RUNNING, lease_expires__lt=timezone.now())
+    if abandoned.exists():  # an idle worker only reads
+        abandoned.filter(attempts__lt=MAX_ATTEMPTS).update(state=Item.State.PENDING, lease=None)
+        outcome = f"set aside: its worker died {MAX_ATTEMPTS} times while running it"
+        abandoned.update(state=Item.State.FAILED, lease=None, outcome=outcome)
+
+
+def run_item(item: Item) -> None:
+    held = Item.objects.filter(pk=item.pk, lease=item.lease)
+    try:
+        with _renewing(held):
+            store = import_string(KINDS[item.job.kind].work)(item)
+            with transaction.atomic():
+                if held.update(state=Item.State.DONE, lease=None):
+                    Item.objects.filter(pk=item.pk).update(outcome=store())
+    except Skipped as reason:
+        held.update(state=Item.State.SKIPPED, lease=None, outcome=str(reason))
+    except Refused as cause:
+        held.update(state=Item.State.FAILED, lease=None, outcome=str(cause))
+    except RouteUnavailable as cause:
+        _stop_job(item.job, str(cause))
+    except Exception as error:
+        logger.exception("Item %s of job %s failed", item.pk, item.job_id)
+        state = Item.State.PENDING if item.attempts < MAX_ATTEMPTS else Item.State.FAILED
+        held.update(state=state, lease=None, outcome=f"{type(error).__name__}: {error}")
+    except BaseException:  # the worker was told to stop, which is not the item's fault
+        held.update(state=Item.State.PENDING, lease=None, attempts=F("attempts") - 1)
+        raise
+
+
+@transaction.atomic
+def _stop_job(job: Job, cause: str) -> None:
+    if job.items.filter(state__in=UNFINISHED).update(state=Item.State.FAILED, lease=None, outcome="not run"):
+        Job.objects.filter(pk=job.pk).update(error=cause)
+
+
+@contextmanager
+def _renewing(held: QuerySet[Item]) -> Iterator[None]:
+    """Keeps the lease while this process lives, so a lease can be short though an item takes long."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(settings.JOB_LEASE.total_seconds() / 3):
+            try:
+                held.update(lease_expires=timezone.now() + settings.JOB_LEASE)
+            except DatabaseError:
+                logger.warning("Could not renew an item's lease", exc_info=True)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,60 @@
+"""Seeing a job through from the command line."""
+
+import sys
+import time
+
+from django.core.management import CommandError
+from django.db.models import Q
+from rich import progress as bars
+from rich.console import Console
+
+from labeler.jobs.models import Item, Job
+from labeler.jobs.progress import Progress, progress_of
+from labeler.jobs.running import run_next
+
+POLL_SECONDS = 0.3
+
+
+def progress_bar() -> bars.Progress:
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.MofNCompleteColumn()
+    return bars.Progress(
+        *columns,
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+def finish_job(job: Job, *, run_here: bool = True) -> Progress:
+    """Wait for the job, and unless told not to, run its items in this process beside any worker."""
+    with progress_bar() as bar:
+        task = bar.add_task(job.title)
+        while (progress := progress_of([job])[0]).left:
+            bar.update(task, total=progress.total, completed=progress.ended)
+            until = time.monotonic() + POLL_SECONDS
+            try:
+                while run_here and run_next(Q(job=job)):
+                    if time.monotonic() > until:
+                        break
+                else:
+                    time.sleep(POLL_SECONDS)
+            except KeyboardInterrupt:
+                raise CommandError(
+                    f"Interrupted. What is done is kept, and a worker will finish job {job.pk}."
+                ) from None
+    return progress
+
+
+def report_job(progress: Progress) -> None:
+    """Name every item that was skipped or failed, and exit non-zero if the job fell short."""
+    job = progress.job
+    job.refresh_from_db()
+    if job.error:
+        raise CommandError(job.error)
+    for item in job.items.filter(state__in=[Item.State.SKIPPED, Item.State.FAILED]).order_by("pk").iterator():
+        stream = sys.stderr if item.state == Item.State.FAILED else sys.stdout
+        print(f"{item.name}: {item.state}: {item.outcome}", file=stream)
+    if progress.state != Item.State.DONE:
+        raise CommandError(f"{job.title}: {progress.summary}.")
+    print(f"{job.title}: {progress.summary}.")

@@ -1,0 +1,53 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from labeler.jobs.control import cancel_job, retry_job
+from labeler.jobs.models import Item, Job
+from labeler.jobs.progress import progress_of
+from labeler.paging import page_by_id
+from labeler.projects.access import Member, project_view
+from labeler.projects.models import Role
+
+
+@project_view(Role.VIEWER)
+def jobs(request: HttpRequest, member: Member) -> HttpResponse:
+    page = page_by_id(member.project.jobs.select_related("user"), request.GET.get("after"), 25, newest_first=True)
+    rows = progress_of(page.rows)
+    return render(request, "jobs/jobs.html", {"jobs": rows, "page": page, "live": any(row.left for row in rows)})
+
+
+@project_view(Role.VIEWER)
+def job(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    [progress] = progress_of([get_object_or_404(member.project.jobs, pk=job_id)])
+    # Failures are what someone opens a job for, so they show first when there are any.
+    state = request.GET.get("state", Item.State.FAILED if progress.counts[Item.State.FAILED] else "")
+    items = progress.job.items.filter(state=state) if state in Item.State.values else progress.job.items.all()
+    context = {
+        "progress": progress,
+        "page": page_by_id(items, request.GET.get("after"), 100),
+        "state": state,
+        "states": [(state, progress.counts[state]) for state in Item.State if progress.counts[state]],
+    }
+    return render(request, "jobs/job.html", context)
+
+
+@project_view(Role.VIEWER)
+@require_POST
+def cancel(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    cancel_job(_controlled_job(member, job_id))
+    return redirect("job", member.project.slug, job_id)
+
+
+@project_view(Role.VIEWER)
+@require_POST
+def retry(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    retry_job(_controlled_job(member, job_id))
+    return redirect("job", member.project.slug, job_id)
+
+
+def _controlled_job(member: Member, job_id: int) -> Job:
+    job = get_object_or_404(member.project.jobs, pk=job_id)
+    if job.kind != "export" or job.user_id != member.user.pk:
+        member.require(Role.LEAD)
+    return job

@@ -1,0 +1,77 @@
+"""Who may do what. Every view that touches a project gets it from here, so none can forget the check."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+
+from labeler.accounts.models import User
+from labeler.accounts.users import signed_in_user
+from labeler.projects.models import Project, Role
+from labeler.projects.naming import slug_of
+
+View = Callable[..., HttpResponseBase]
+
+
+@dataclass(frozen=True)
+class Member:
+    user: User
+    project: Project
+    role: Role
+
+    @property
+    def can_review(self) -> bool:
+        return self.role.includes(Role.REVIEWER)
+
+    @property
+    def can_lead(self) -> bool:
+        return self.role.includes(Role.LEAD)
+
+    @property
+    def can_own(self) -> bool:
+        return self.role.includes(Role.OWNER)
+
+    def require(self, role: Role) -> None:
+        if not self.role.includes(role):
+            raise PermissionDenied(f"This needs the {role} role, and yours in this project is {self.role}.")
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def member_of(user: User, project: Project | None, needs: Role) -> Member:
+    """To someone outside it, a project does not exist."""
+    if project is None:
+        raise Http404
+    memberships = project.memberships.filter(user=user).values_list("role", flat=True)
+    role = Role.OWNER if user.is_superuser else memberships.first()
+    if role is None:
+        raise Http404
+    member = Member(user, project, Role(role))
+    member.require(needs)
+    return member
+
+
+def project_view(needs: Role) -> Callable[[View], View]:
+    """Turns the URL's `project` into a checked `Member`, which the view gets as its second argument."""
+
+    def decorate(view: View) -> View:
+        @functools.wraps(view)
+        def checked(request: Any, project: str, **arguments: Any) -> HttpResponseBase:
+            found = Project.objects.filter(slug=slug_of(project)).first()
+            request.member = member_of(signed_in_user(request), found, needs)
+            return view(request, request.member, **arguments)
+
+        return checked
+
+    return decorate
+
+
+def member_context(request: HttpRequest) -> dict[str, Any]:
+    member: Member | None = getattr(request, "member", None)
+    return {"member": member, "project": member.project} if member else {}

@@ -1,0 +1,39 @@
+"""Projects by name. "Street Scenes" and "street-scenes" name the same one."""
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from judging.errors import Refused
+from labeler.accounts.models import User
+from labeler.projects.models import Project, Role
+
+MAX_NAME = 100
+
+
+def slug_of(name: str) -> str:
+    return slugify(name.replace(".", "-").replace("/", "-"), allow_unicode=True)
+
+
+def find_project(name: str) -> Project:
+    if project := Project.objects.filter(slug=slug_of(name)).first():
+        return project
+    known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20])
+    raise Refused(
+        f"There is no project {name!r}. " + (f"There are: {known}." if known else "Import some images first.")
+    )
+
+
+def get_or_add_project(name: str) -> tuple[Project, bool]:
+    slug = slug_of(name)
+    if not slug or max(len(name), len(slug)) > MAX_NAME:
+        raise Refused(f"A project's name needs a letter or a digit, and has at most {MAX_NAME} characters.")
+    return Project.objects.get_or_create(slug=slug, defaults={"name": name.strip()})
+
+
+@transaction.atomic
+def start_project(name: str, owner: User) -> Project:
+    project, is_new = get_or_add_project(name)
+    if not is_new:
+        raise Refused(f"The name “{name}” is taken. Choose another.")
+    project.memberships.create(user=owner, role=Role.OWNER)
+    return project

@@ -1,0 +1,1 @@
+"""Queues, leases, drafts, and what happens when a reviewer submits."""

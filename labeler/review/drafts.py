@@ -1,0 +1,43 @@
+"""Work that is saved but not submitted."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field
+
+from labeler.datasets.state import lock_image
+from labeler.review.models import Draft, Lease
+from labeler.review.submission import Body
+
+
+class Origin(Body):
+    id: UUID
+    revision: int = Field(ge=0, lt=2**31)
+
+
+class DraftBody(Body):
+    revision: int = Field(ge=0, lt=2**31)
+    work: dict[str, Any]
+    continues: Origin | None = None  # the draft that this one was loaded from
+
+
+def drafts_of(lease: Lease) -> QuerySet[Draft]:
+    return Draft.objects.filter(image=lease.image_id, user=lease.user_id).order_by("-saved")
+
+
+@transaction.atomic
+def save_draft(lease: Lease, draft_id: UUID, body: DraftBody) -> None:
+    """Saves may arrive late or twice, so one never replaces a higher revision or outlives its submission."""
+    lock_image(lease.image_id)
+    if body.continues and body.continues.id != draft_id:
+        # Only if the tab that it came from has not added to it since.
+        drafts_of(lease).filter(pk=body.continues.id, revision__lte=body.continues.revision).delete()
+    if Lease.objects.filter(pk=lease.pk, draft=draft_id).exists():
+        return
+    values = {"version": lease.version, "revision": body.revision, "work": body.work}
+    owner = {"image_id": lease.image_id, "user_id": lease.user_id}
+    if not Draft.objects.get_or_create(pk=draft_id, defaults=owner | values)[1]:
+        drafts_of(lease).filter(pk=draft_id, revision__lt=body.revision).update(saved=timezone.now(), **values)

@@ -1,0 +1,96 @@
+"""Every version of an image's marks, and going back to one."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from judging.errors import Refused
+from labeler.datasets.annotations import NewMark, write_annotation
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State, Verdict, Who, scene_of
+from labeler.datasets.state import Standing, lock_image, refresh_state, rejects
+from labeler.errors import Conflict
+from labeler.projects.access import Member
+from labeler.review.recording import record_review
+from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
+
+
+@dataclass(frozen=True)
+class Version:
+    """The marks and verdicts as they were just after one annotation arrived or one review was given."""
+
+    annotation: Annotation
+    review: Review | None
+    standing: Standing
+    given: list[Verdict]
+
+    @property
+    def key(self) -> str:
+        return f"r{self.review.pk}" if self.review else f"a{self.annotation.pk}"
+
+    @property
+    def when(self) -> datetime:
+        return (self.review or self.annotation).created
+
+    @property
+    def who(self) -> str:
+        return self.review.judge if self.review else self.annotation.author
+
+    @property
+    def what(self) -> str:
+        if self.review:
+            return self.review.get_action_display()
+        return "Imported" if self.annotation.author_kind == Kind.IMPORT else "Marked by a model"
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(verdict.decision for verdict in self.given if verdict.mark_id)
+        return ", ".join(f"{counts[decision]} {decision}ed" for decision in Decision.values if counts[decision])
+
+    def marks(self) -> list[tuple[Mark, Verdict | None]]:
+        return [(row, self.standing.on_mark(row)) for row in self.annotation.mark_rows()]
+
+
+def versions_of(image: Image, member: Member) -> list[Version]:
+    """Oldest first. Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
+    verdicts = list(image.verdicts.exclude(review=None).order_by("pk"))
+    proposed = image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
+    versions = [Version(annotation, None, Standing([]), []) for annotation in proposed]
+    sees_round = member.can_lead and image.state == State.DISPUTED
+    for review in image.reviews.select_related("annotation").order_by("pk"):
+        given = [verdict for verdict in verdicts if verdict.review_id == review.pk]
+        if review.action != Review.Action.OPINION:
+            stood = [v for v in verdicts if not v.advisory and (v.review_id or 0) <= review.pk]
+            versions.append(Version(review.annotation, review, Standing(stood), given))
+        elif review.version != image.version or review.user_id == member.user.pk or sees_round:
+            versions.append(Version(review.annotation, review, Standing(given), given))
+    return sorted(versions, key=lambda version: version.when)
+
+
+@transaction.atomic
+def restore_version(image_id: int, member: Member, key: str, seen_version: int) -> Review:
+    """Adds a copy of the version, with the verdicts that it had. Nothing in between is removed."""
+    image = lock_image(image_id)
+    if image.version != seen_version:
+        raise Conflict(f"{image.name} was reviewed again while you were looking at its history.")
+    version = next((version for version in versions_of(image, member) if version.key == key), None)
+    if version is None:
+        raise Refused("There is no such version of this image.")
+    judge, marks = Who.person(member.user), version.marks()
+    # Copies, because a verdict cannot be taken back, and a mark that was undecided then must be so again.
+    copies = [NewMark(row.to_mark(), row) for row, _ in marks]
+    annotation, rows = write_annotation(image, judge, copies, scene_of(version.annotation), parent=image.annotation)
+    refresh_state(image)
+
+    submission = Submission()
+    for row, (_, verdict) in zip(rows, marks, strict=True):
+        if verdict:
+            submission.verdicts[str(row.pk)] = MarkVerdict.model_validate(verdict, from_attributes=True)
+    if on_image := version.standing.on_image():
+        submission.image = ImageVerdict.model_validate(on_image, from_attributes=True)
+    elif rejects(Standing(image.verdicts.filter(advisory=False)).on_image()):
+        submission.image = ImageVerdict(decision=Decision.ACCEPT)
+    on_whole = version.standing.on_annotation(version.annotation)
+    whole = MarkVerdict.model_validate(on_whole, from_attributes=True) if on_whole else None
+    return record_review(image, judge, Review.Action.RESTORE, submission, annotation, whole=whole)

@@ -1,0 +1,144 @@
+"""The one path by which work is handed out."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import LessThan
+from django.utils import timezone
+
+from labeler.accounts.models import User
+from labeler.datasets.models import Image, Review, State
+from labeler.datasets.state import lock_image, open_opinions
+from labeler.errors import Conflict
+from labeler.jobs.models import UNFINISHED, Item
+from labeler.projects.access import Member
+from labeler.projects.models import Project
+from labeler.review.models import Draft, Lease, Queue, Skip
+from labeler.review.queues import queue_images
+
+LEASE_TIME = timedelta(minutes=10)
+
+
+def live_leases() -> QuerySet[Lease]:
+    return Lease.objects.filter(review=None, expires__gt=timezone.now())
+
+
+def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Image]:
+    """The images on which other people's leases and opinions leave a place for this person."""
+    held = live_leases().filter(image=OuterRef("pk"), version=OuterRef("version")).exclude(user=user)
+    if opinions == 1:
+        return images.filter(~Exists(held))
+    taken = _count_people(held) + _count_people(_opinions_in_round().exclude(user=user))
+    return images.filter(~Exists(held.filter(opinions=1)), LessThan(taken, opinions))
+
+
+def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySet[Image]:
+    """The images that a queue may hand to this person now."""
+    images = with_room(images, user, opinions).filter(
+        ~Exists(Skip.objects.filter(image=OuterRef("pk"), user=user, version=OuterRef("version"))),
+        ~Exists(awaiting_model().filter(image=OuterRef("pk"))),
+    )
+    return images if opinions == 1 else images.filter(~Exists(_opinions_in_round().filter(user=user)))
+
+
+def awaiting_model() -> QuerySet[Item]:
+    return Item.objects.filter(job__kind="annotate", state__in=UNFINISHED)
+
+
+def take_next(user: User, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
+    """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first."""
+    in_hand = Lease.objects.filter(user=user, pk__in=holding, review=None).values("image")
+    images = available(queue_images(queue), user, queue.opinions).exclude(pk__in=in_hand)
+    leased = live_leases().filter(user=user, marks=None).values("image")
+    drafted = Draft.objects.filter(user=user).values("image")
+    for choice in (images.filter(pk__in=leased), images.filter(pk__in=drafted), images):
+        with transaction.atomic():
+            if image := lock_first(choice):
+                return grant(user, image, queue.opinions)
+    return None
+
+
+def lock_first(images: QuerySet[Image]) -> Image | None:
+    while image := images.select_for_update(skip_locked=True, no_key=True, of=["self"]).first():
+        # On PostgreSQL the query may have begun before another taker committed, so ask again under the lock.
+        if images.filter(pk=image.pk).exists():
+            return image
+    return None
+
+
+def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None) -> Lease:
+    """The caller holds the image's lock and has seen that there is room."""
+    own = next((o for o in open_opinions(image) if o.user_id == user.pk), None) if opinions > 1 else None
+    terms = {
+        "version": image.version,
+        "opinions": opinions,
+        "annotation": own.annotation if own else image.annotation,
+    }
+    expires = timezone.now() + LEASE_TIME
+    if marks is None and (lease := live_leases().filter(image=image, user=user, marks=None, **terms).first()):
+        lease.expires = expires
+        lease.save(update_fields=["expires"])
+        return lease
+    return image.leases.create(user=user, marks=marks, expires=expires, **terms)
+
+
+@transaction.atomic
+def open_image(member: Member, image_id: int, *, own_opinion: bool = False) -> Lease:
+    """Lease one chosen image. In a round of blind reviews this gives an opinion, unless a lead is settling it."""
+    image = lock_image(image_id)
+    round_ = open_opinions(image)
+    gave_one = any(opinion.user_id == member.user.pk for opinion in round_)
+    settles = image.state == State.DISPUTED and member.can_lead and not (own_opinion and gave_one)
+    if image.state == State.DISPUTED and not settles and not gave_one:
+        raise Conflict(f"Reviewers disagree on {image.name}, and a lead has to settle it.")
+    opinions = max(opinion.opinions for opinion in round_) if round_ and not settles else 1
+    if not gave_one or settles:
+        _require_room(image, member.user, opinions)
+    return grant(member.user, image, opinions)
+
+
+@transaction.atomic
+def renew_lease(lease: Lease) -> None:
+    image = lock_image(lease.image_id)
+    if lease.version != image.version:
+        raise Conflict(f"{image.name} has been reviewed since you opened it.")
+    if not live_leases().filter(pk=lease.pk).exists():
+        _require_room(image, lease.user, lease.opinions)
+    Lease.objects.filter(pk=lease.pk, review=None).update(expires=timezone.now() + LEASE_TIME)
+
+
+def release_leases(leases: QuerySet[Lease]) -> None:
+    now = timezone.now()
+    leases.filter(expires__gt=now).update(expires=now)
+
+
+@transaction.atomic
+def skip_lease(lease: Lease) -> None:
+    skip_image(lease.user, lock_image(lease.image_id))
+    release_leases(Lease.objects.filter(pk=lease.pk))
+
+
+def skip_image(user: User, image: Image) -> None:
+    image.skips.update_or_create(user=user, defaults={"version": image.version})
+
+
+def skips_of(user: User, project: Project) -> QuerySet[Skip]:
+    return Skip.objects.filter(user=user, image__project=project, version=F("image__version"))
+
+
+def _require_room(image: Image, user: User, opinions: int) -> None:
+    if not with_room(Image.objects.filter(pk=image.pk), user, opinions).exists():
+        holder = live_leases().filter(image=image).exclude(user=user).first()
+        raise Conflict(f"{holder.user if holder else 'Someone else'} has {image.name} open. Try again in a while.")
+
+
+def _opinions_in_round() -> QuerySet[Review]:
+    return Review.objects.filter(image=OuterRef("pk"), version=OuterRef("version"), action=Review.Action.OPINION)
+
+
+def _count_people(rows: QuerySet[Lease] | QuerySet[Review]) -> Subquery:
+    # A plain function, since an aggregate would make Django group the subquery.
+    count = Func("user", template="COUNT(DISTINCT %(expressions)s)", output_field=IntegerField())
+    return Subquery(rows.order_by().annotate(people=count).values("people"))

@@ -1,0 +1,78 @@
+from django.db import models
+from django.db.models import Q
+
+from labeler.accounts.models import User
+from labeler.datasets.filters import describe_filters
+from labeler.datasets.models import Annotation, Image, Review
+from labeler.projects.models import Project
+
+
+class Order(models.TextChoices):
+    LEAST_SURE = "least-sure", "Least sure first"
+    JUDGE_REJECTED = "judge-rejected", "Judge-rejected first"
+    RANDOM = "random"
+    NAME = "name", "By name"
+
+
+class Queue(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="queues")
+    name = models.CharField(max_length=80)
+    filters = models.JSONField(default=dict)
+    order = models.CharField(max_length=16, choices=Order, default=Order.NAME)
+    opinions = models.PositiveSmallIntegerField(default=1)  # above 1, reviews are blind
+    # The last review when the queue was made. A second pass over reviewed images is done with any reviewed since.
+    since = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="queue_name_is_unique"),
+            models.CheckConstraint(condition=Q(opinions__gte=1), name="queue_asks_for_an_opinion"),
+        ]
+
+    @property
+    def description(self) -> str:
+        return describe_filters(self.filters) or "every image still to review"
+
+
+class Lease(models.Model):
+    image = models.ForeignKey(Image, models.CASCADE, related_name="leases")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")  # as handed out
+    version = models.BigIntegerField()  # of the image, as handed out
+    opinions = models.PositiveSmallIntegerField(default=1)
+    marks = models.JSONField(null=True)  # in the grid, the ids of the only marks that it covers
+    expires = models.DateTimeField()
+    # Once submitted: what was stored, and enough of the request to know it if it comes again.
+    review = models.ForeignKey(Review, models.CASCADE, null=True, related_name="+")
+    digest = models.CharField(max_length=64, blank=True)
+    draft = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "expires"], condition=Q(review=None), name="unsubmitted_leases")]
+
+    @property
+    def is_blind(self) -> bool:
+        return self.opinions > 1
+
+
+class Skip(models.Model):
+    """Keeps an image out of one person's queues until someone else reviews it."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="skips")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    version = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["image", "user"], name="one_skip_a_person")]
+
+
+class Draft(models.Model):
+    """Unsubmitted work. Each tab writes a row of its own, so no tab can overwrite another's."""
+
+    id = models.UUIDField(primary_key=True)
+    image = models.ForeignKey(Image, models.CASCADE, related_name="drafts")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    version = models.BigIntegerField()  # of the image that it was made from
+    revision = models.PositiveIntegerField()
+    work = models.JSONField()  # the editor's own state
+    saved = models.DateTimeField(auto_now=True)

@@ -1,0 +1,141 @@
+"""Blind reviews: comparing them, and settling them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from judging.errors import Refused
+from judging.marks import Mark as MarkValue
+from judging.matching import pair_marks, same_mark
+from judging.strap.convert import object_ids
+from labeler.accounts.models import User
+from labeler.datasets.models import Image, Kind, Mark, Review, State, Verdict, Who, scene_of
+from labeler.datasets.state import Standing, lock_image, open_opinions, rejects
+from labeler.errors import Conflict
+from labeler.review.recording import accepted, record_review
+from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
+
+
+@dataclass(frozen=True)
+class Opinion:
+    review: Review
+    marks: list[Mark]
+    verdicts: Standing
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one reviewer made of a mark."""
+
+    row: Mark
+    verdict: Verdict | None
+
+    @property
+    def kept(self) -> MarkValue | None:
+        return self.row.to_mark() if self.verdict and not rejects(self.verdict) else None
+
+
+@dataclass(frozen=True)
+class Matter:
+    """One mark that was handed out or added, with an answer from each opinion that has it."""
+
+    original: Mark | None
+    answers: list[Answer | None]
+
+    @property
+    def is_agreed(self) -> bool:
+        first, *others = (answer and answer.kept for answer in self.answers)
+        return all(same_mark(first, other) if first and other else first is other for other in others)
+
+
+def load_opinions(image: Image) -> list[Opinion]:
+    return [
+        Opinion(review, review.annotation.mark_rows(), Standing(review.verdicts.all()))
+        for review in open_opinions(image)
+    ]
+
+
+def compare(image: Image, opinions: list[Opinion]) -> list[Matter]:
+    originals = image.annotation.mark_rows() if image.annotation else []
+    handed_out = {row.pk: Matter(row, [None] * len(opinions)) for row in originals}
+    added: list[Matter] = []
+    for index, opinion in enumerate(opinions):
+        own = []
+        for row in opinion.marks:
+            answer = Answer(row, opinion.verdicts.on_mark(row))
+            if matter := _matter_of(row, handed_out):
+                matter.answers[index] = answer
+            elif answer.kept:
+                own.append(answer)
+        known = [next(filter(None, matter.answers)).row.to_mark() for matter in added]
+        pairs = dict(pair_marks([answer.row.to_mark() for answer in own], known))
+        for place, answer in enumerate(own):
+            if place not in pairs:
+                added.append(Matter(None, [None] * len(opinions)))
+            added[pairs.get(place, -1)].answers[index] = answer
+    return [*handed_out.values(), *added]
+
+
+def agree_on_image(opinions: list[Opinion]) -> bool:
+    return len({rejects(opinion.verdicts.on_image()) for opinion in opinions}) == 1
+
+
+def agree_on_scene(opinions: list[Opinion]) -> bool:
+    return all(opinion.review.annotation.scene == opinions[0].review.annotation.scene for opinion in opinions)
+
+
+def settle_if_agreed(image: Image) -> None:
+    """The caller holds the image's lock."""
+    if image.state != State.DISPUTED:
+        return
+    opinions = load_opinions(image)
+    matters = compare(image, opinions)
+    all_reject = all(rejects(opinion.verdicts.on_image()) for opinion in opinions)
+    if all_reject or (agree_on_image(opinions) and agree_on_scene(opinions) and all(m.is_agreed for m in matters)):
+        judges = Who(Kind.PERSON, " + ".join(opinion.review.judge for opinion in opinions))
+        submission = _merged(opinions[0], [(matter, matter.answers[0]) for matter in matters])
+        record_review(image, judges, Review.Action.AGREEMENT, submission, image.annotation, whole=accepted())
+
+
+@transaction.atomic
+def settle(image_id: int, lead: User, seen: list[int], whole: int, choices: Mapping[int, int]) -> Review:
+    """Follow opinion number `whole`, except on the matters for which `choices` names another.
+
+    `seen` lists the reviews that the lead compared.
+    """
+    image = lock_image(image_id)
+    opinions = load_opinions(image)
+    if not opinions or seen != [opinion.review.pk for opinion in opinions]:
+        raise Conflict(f"The opinions on {image.name} changed while you were comparing them.")
+    if not {whole, *choices.values()} <= set(range(len(opinions))):
+        raise Refused("Choose one of the opinions shown.")
+    chosen = [(m, m.answers[choices.get(number, whole)]) for number, m in enumerate(compare(image, opinions))]
+    submission = _merged(opinions[whole], chosen)
+    return record_review(
+        image, Who.person(lead), Review.Action.SETTLEMENT, submission, image.annotation, whole=accepted()
+    )
+
+
+def _matter_of(row: Mark | None, handed_out: dict[int, Matter]) -> Matter | None:
+    while row and row.pk not in handed_out:
+        row = row.replaces
+    return handed_out[row.pk] if row else None
+
+
+def _merged(whole: Opinion, chosen: list[tuple[Matter, Answer | None]]) -> Submission:
+    submission = Submission(scene=scene_of(whole.review.annotation))
+    if verdict := whole.verdicts.on_image():
+        submission.image = ImageVerdict.model_validate(verdict, from_attributes=True)
+    for matter, answer in chosen:
+        if answer is None or answer.verdict is None:
+            continue
+        value, key = answer.row.to_mark(), str((matter.original or answer.row).pk)
+        if matter.original is None:
+            # Two reviewers' added objects may have been given the same id.
+            clashes = object_ids([value]) & object_ids(submission.added.values())
+            submission.added[key] = value.changed(strap=None) if clashes else value
+        elif answer.row != matter.original:
+            submission.fixes[key] = dict(value)
+        submission.verdicts[key] = MarkVerdict.model_validate(answer.verdict, from_attributes=True)
+    return submission

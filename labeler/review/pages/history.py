@@ -1,0 +1,59 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from labeler.datasets.api import file_url
+from labeler.datasets.figures import Figure, figure
+from labeler.datasets.models import Image
+from labeler.datasets.state import is_advice
+from labeler.forms import cleaned
+from labeler.projects.access import Member, project_view
+from labeler.projects.models import Project, Role
+from labeler.review.history import Version, restore_version, versions_of
+
+
+class RestoreForm(forms.Form):
+    version = forms.CharField()
+    seen = forms.IntegerField()
+
+
+@project_view(Role.VIEWER)
+def history(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
+    project = member.project
+    image = get_object_or_404(project.images, pk=image_id)
+    versions = versions_of(image, member)
+    by_key = {version.key: version for version in versions}
+    current = by_key.get(f"r{image.version}" if image.version else f"a{image.annotation_id}")
+    shown = by_key.get(request.GET.get("version", ""), current)
+    # What the reviewers started from: the last marks that a model or a file made current.
+    proposed = next((v for v in reversed(versions) if not v.review and not v.annotation.aside), None)
+    context = {
+        "image": image,
+        "original": file_url(project, image, "original"),
+        "versions": versions[::-1],
+        "current": current,
+        "shown": shown,
+        "marks": shown.marks() if shown else [],
+        "sides": [
+            (v, _figure(project, image, v)) for v in ([shown] if proposed in (None, shown) else [proposed, shown])
+        ],
+        "advice": list(filter(is_advice, image.verdicts.select_related("mark__label").order_by("-pk"))),
+    }
+    return render(request, "review/history.html", context)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def restore(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
+    image = get_object_or_404(member.project.images, pk=image_id)
+    values = cleaned(RestoreForm(request.POST))
+    restore_version(image.pk, member, values["version"], values["seen"])
+    messages.success(request, "That version is current again. The ones in between are kept.")
+    return redirect("history", member.project.slug, image.pk)
+
+
+def _figure(project: Project, image: Image, version: Version | None) -> Figure:
+    marks = version.marks() if version else []
+    return figure(project, image, [(row, verdict.decision if verdict else "") for row, verdict in marks])

@@ -1,0 +1,67 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from labeler.datasets.filters import FilterForm
+from labeler.datasets.models import State
+from labeler.forms import cleaned, ids_in
+from labeler.paging import page_by_name
+from labeler.projects.access import Member, project_view
+from labeler.projects.models import Role
+from labeler.review.leases import skips_of
+from labeler.review.models import Draft, Order
+from labeler.review.queues import add_queue, default_queue, queue_images
+
+
+class QueueForm(forms.Form):
+    name = forms.CharField(max_length=80)
+    order = forms.TypedChoiceField(choices=Order, coerce=Order)
+    opinions = forms.IntegerField(
+        min_value=1,
+        max_value=9,
+        initial=1,
+        label="Reviews of each image",
+        help_text="Above 1, reviewers do not see each other's work, and a lead settles disagreements.",
+    )
+
+
+@project_view(Role.VIEWER)
+def queues(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    listed = [default_queue(project), *project.queues.order_by("name")]
+    drafts = Draft.objects.filter(user=member.user, image__project=project).select_related("image")
+    context = {
+        "queues": [(queue, queue_images(queue).count()) for queue in listed],
+        "disputes": page_by_name(project.images.filter(state=State.DISPUTED), request.GET.get("after"), 50),
+        "skipped": skips_of(member.user, project).count(),
+        "drafts": drafts.defer("work").order_by("-saved")[:50],
+        "queue_form": QueueForm(),
+    }
+    return render(request, "review/queues.html", context)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def save_queue(request: HttpRequest, member: Member) -> HttpResponse:
+    filters = FilterForm(QueryDict(request.POST.get("filters"))).filters()
+    queue = add_queue(member.project, filters=filters, **cleaned(QueueForm(request.POST)))
+    messages.success(request, f"The queue “{queue.name}” is ready.")
+    return redirect("queues", member.project.slug)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def delete_queue(request: HttpRequest, member: Member, queue_id: int) -> HttpResponse:
+    get_object_or_404(member.project.queues, pk=queue_id).delete()
+    messages.success(request, "The queue is deleted. Its reviews are kept.")
+    return redirect("queues", member.project.slug)
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def unskip(request: HttpRequest, member: Member) -> HttpResponse:
+    skips_of(member.user, member.project).delete()
+    return redirect(reverse("review", args=[member.project.slug], query={"queue": ids_in(request.POST, "queue")}))

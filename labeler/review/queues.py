@@ -1,0 +1,47 @@
+"""Which images a queue holds, and in what order. `leases.py` decides who gets them."""
+
+from django.db.models import Max, Q, QuerySet
+
+from judging.errors import Refused
+from labeler.datasets.filters import Filters, filter_images
+from labeler.datasets.models import OPEN_STATES, Image, Review, State
+from labeler.projects.models import Project
+from labeler.review.models import Order, Queue
+
+ORDERINGS = {
+    Order.LEAST_SURE: ("sureness", "pk"),
+    Order.JUDGE_REJECTED: ("-judge_rejected", "sureness", "pk"),
+    Order.RANDOM: ("shuffle", "pk"),
+    Order.NAME: ("name",),
+}
+
+
+def default_queue(project: Project) -> Queue:
+    """Every project has this one. It needs no row."""
+    return Queue(project=project, name="All images")
+
+
+def add_queue(project: Project, name: str, filters: Filters, order: Order, opinions: int) -> Queue:
+    if filters.get("state") == State.DISPUTED:
+        raise Refused("Disputes already have their own list, on the queues page.")
+    since = Review.objects.aggregate(last=Max("pk"))["last"] or 0
+    defaults = {"filters": filters, "order": order, "opinions": opinions, "since": since}
+    queue, is_new = project.queues.get_or_create(name=name, defaults=defaults)
+    if not is_new:
+        raise Refused(f"There is already a queue named “{name}”.")
+    return queue
+
+
+def queue_images(queue: Queue) -> QuerySet[Image]:
+    filters = dict(queue.filters)
+    state = filters.pop("state", None)
+    images = filter_images(queue.project, filters).order_by(*ORDERINGS[Order(queue.order)])
+    if state is None or state in OPEN_STATES:
+        images = images.filter(is_open=True)
+    else:
+        images = images.filter(version__lte=queue.since)
+    # The first opinion changes an image's state, and it has to stay in the queue for the others.
+    in_round = Q(state=State.COLLECTING)
+    if queue.opinions == 1:
+        images = images.exclude(in_round)
+    return images.filter(Q(state=state) | in_round) if state else images

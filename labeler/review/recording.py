@@ -1,0 +1,79 @@
+"""Writes a review. The editor, the grid, bulk actions, settlements and imports all come through here."""
+
+from labeler.datasets.annotations import NewMark, write_annotation
+from labeler.datasets.models import Annotation, Decision, Image, Mark, Review, Verdict, Who, scene_of
+from labeler.datasets.state import refresh_state
+from labeler.review.submission import Entry, MarkVerdict, Submission, resolve
+
+
+def record_review(
+    image: Image,
+    judge: Who,
+    action: Review.Action,
+    submission: Submission,
+    base: Annotation | None,
+    *,
+    whole: MarkVerdict | None = None,
+    opinions: int = 1,
+) -> Review:
+    """`whole` is a verdict on the annotation itself. The caller holds the image's lock."""
+    is_opinion = action == Review.Action.OPINION
+    entries = resolve(submission, base)
+    annotation, rows = _with_fixes(image, judge, base, entries, submission, aside=is_opinion)
+    review = image.reviews.create(
+        annotation=annotation,
+        action=action,
+        judge=judge.name,
+        user=judge.user,
+        version=image.version,
+        opinions=opinions,
+    )
+    verdicts = [
+        Verdict(subject=Verdict.Subject.MARK, mark=rows[entry.key], **dict(entry.verdict))
+        for entry in entries
+        if entry.verdict
+    ]
+    if whole:
+        verdicts.append(Verdict(subject=Verdict.Subject.ANNOTATION, annotation=annotation, **dict(whole)))
+    if submission.image:
+        verdicts.append(Verdict(subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
+    for verdict in verdicts:
+        verdict.image, verdict.review, verdict.advisory = image, review, is_opinion
+        verdict.judge_kind, verdict.judge = judge.kind, judge.name
+    Verdict.objects.bulk_create(verdicts)
+    refresh_state(image)
+    return review
+
+
+def accepted() -> MarkVerdict:
+    return MarkVerdict(decision=Decision.ACCEPT)
+
+
+def accept_undecided(image: Image, judge: Who) -> Review:
+    """Accept the annotation as it stands. What someone has rejected stays rejected."""
+    undecided = image.marks.filter(is_current=True, decision="").values_list("pk", flat=True)
+    submission = Submission(verdicts={str(pk): accepted() for pk in undecided})
+    return record_review(image, judge, Review.Action.BULK, submission, image.annotation, whole=accepted())
+
+
+def _with_fixes(
+    image: Image,
+    author: Who,
+    base: Annotation | None,
+    entries: list[Entry],
+    submission: Submission,
+    *,
+    aside: bool,
+) -> tuple[Annotation, dict[str, Mark]]:
+    """The annotation that the verdicts are about, and each key's row in it."""
+    kept = {entry.key: entry.row for entry in entries if entry.row and not entry.is_new}
+    new = {entry.key: NewMark(entry.value, entry.row) for entry in entries if entry.is_new}
+    old_scene = scene_of(base)
+    scene = submission.scene or old_scene
+    # If a model's marks arrived in the meantime, the reviewed ones need a new annotation to be current again.
+    if base and not new and scene == old_scene and (aside or base.pk == image.annotation_id):
+        return base, kept
+    annotation, rows = write_annotation(
+        image, author, list(new.values()), scene, parent=base, kept=list(kept.values()), aside=aside
+    )
+    return annotation, kept | dict(zip(new, rows, strict=True))

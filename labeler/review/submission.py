@@ -1,0 +1,116 @@
+"""What a reviewer sends, and the marks that it amounts to."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from judging import fx
+from judging.errors import Refused, explain
+from judging.marks import MAX_MARKS, Mark
+from judging.strap.convert import details_to_object, unused_ids
+from judging.strap.inventory import Scene
+from judging.strap.repair import described, follow_fix
+from labeler.datasets import models
+from labeler.datasets.models import Decision, Reason
+
+RowId = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class MarkVerdict(Body):
+    decision: Decision
+    reason: Reason | Literal[""] = ""
+    comment: str = ""
+
+
+class Criterion(Body):
+    criterion: str
+    passed: bool
+
+
+class ImageVerdict(Body):
+    decision: Decision
+    comment: str = ""
+    criteria: list[Criterion] = []
+    evidence: list[Mark] = Field([], max_length=MAX_MARKS)
+
+
+def _spelled_out(value: Any) -> Any:
+    return {"decision": value} if isinstance(value, str) else value
+
+
+class Submission(Body):
+    """Marks are keyed by id. An added mark has any key that is not an id, and `verdicts` may use it too."""
+
+    verdicts: dict[str, Annotated[MarkVerdict, BeforeValidator(_spelled_out)]] = {}
+    fixes: dict[str, dict[str, Any]] = {}  # only the fields that change
+    added: dict[str, Mark] = {}
+    scene: Scene | None = None
+    image: Annotated[ImageVerdict, BeforeValidator(_spelled_out)] | None = None
+    annotation: RowId | None = None  # the one that the keys refer to, if not the one that was handed out
+    draft: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One mark as the submission leaves it."""
+
+    key: str
+    value: Mark
+    row: models.Mark | None  # what it was made from
+    is_new: bool
+    verdict: MarkVerdict | None
+
+
+def resolve(submission: Submission, base: models.Annotation | None) -> list[Entry]:
+    rows = {str(row.pk): row for row in base.mark_rows()} if base else {}
+    if unknown := (submission.fixes.keys() | (submission.verdicts.keys() - submission.added.keys())) - rows.keys():
+        raise Refused(f"There is no mark {min(unknown)} in this item.")
+    if taken := submission.added.keys() & rows.keys():
+        raise Refused(f"An added mark has the key {min(taken)}, which is another mark's id.")
+
+    entries = []
+    for key, row in rows.items():
+        old = row.to_mark()
+        new = _fixed(key, old, submission.fixes[key]) if submission.fixes.get(key) else old
+        entries.append(_entry(submission, key, new, row, is_new=new != old))
+    added = {key: _checked(key, mark) for key, mark in submission.added.items()}
+    ids = unused_ids([*(entry.value for entry in entries), *added.values()])
+    is_inventory = base is not None and base.scene is not None
+    for key, mark in added.items():
+        entries.append(_entry(submission, key, described(mark, ids) if is_inventory else mark, None, is_new=True))
+    return entries
+
+
+def _entry(submission: Submission, key: str, value: Mark, row: models.Mark | None, *, is_new: bool) -> Entry:
+    # Nobody fixes or draws a mark to leave it undecided.
+    verdict = submission.verdicts.get(key, MarkVerdict(decision=Decision.ACCEPT) if is_new else None)
+    return Entry(key, value, row, is_new, verdict)
+
+
+def _fixed(key: str, old: Mark, fields: dict[str, Any]) -> Mark:
+    try:
+        new = Mark.model_validate(dict(old) | fields)
+    except ValidationError as error:
+        raise Refused(f"Mark {key}: {explain(error)}") from None
+    return follow_fix(old, _checked(key, new))
+
+
+def _checked(key: str, mark: Mark) -> Mark:
+    """Whatever is stored must also export, so it is refused now, while its author can correct it."""
+    try:
+        if mark.strap is not None:
+            if mark.bounds is None:
+                raise Refused("a note cannot be an inventory object")
+            details_to_object(mark.strap, "", mark.bounds)
+        fx.check_writable(mark)
+    except ValidationError as error:
+        raise Refused(f"Mark {key}: {explain(error)}") from None
+    except Refused as error:
+        raise Refused(f"Mark {key}: {error}") from None
+    return mark

@@ -1,0 +1,111 @@
+// Saves the work as it changes, and offers any other unsubmitted work on the same image.
+
+import { call } from "../api.js";
+import { button, html } from "../dom.js";
+import { outbox } from "../outbox.js";
+import { toSubmission, workFrom } from "./work.js";
+
+const SAVE_AFTER_MS = 400;
+const CHECK_AFTER_MS = 200;
+
+// crypto.randomUUID needs HTTPS, which a team's own server may not have.
+const uuid = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16));
+
+export class Drafts {
+  id = null;
+  others = [];
+  #revision = 0;
+  #continues = null;
+  #checking = 0;
+
+  constructor({ store, config, signal }) {
+    Object.assign(this, { store, config });
+    store.addEventListener("edit", () => this.#save(), { signal });
+    outbox.addEventListener("sent", ({ detail }) => this.#hear(detail), { signal });
+  }
+
+  /** Opens an item, with the person's latest draft of it if nothing has changed since. */
+  open(item) {
+    const fits = ({ version, work }) => version === item.image.version && work.annotation === (item.annotation?.id ?? null);
+    this.others = item.drafts;
+    this.#start(item, item.drafts.find(fits));
+  }
+
+  /** The drafts to open the present item with, if it is put back in line. */
+  leave() {
+    const { item, work } = this.store;
+    const own = { id: this.id, revision: this.#revision, version: item.image.version, saved: Date.now(), work };
+    return this.#revision ? [own, ...this.others] : this.others;
+  }
+
+  /** What every request about the item carries, so that any page can say what it is and link to it. */
+  about() {
+    const { lease, image } = this.store.item;
+    return { lease, name: image.name, page: `${this.config.gallery}${image.id}/` };
+  }
+
+  request(work) {
+    const body = { revision: ++this.#revision, work, continues: this.#continues };
+    return { ...this.about(), key: `draft-${this.id}`, method: "PUT", url: this.#url(this.id), body };
+  }
+
+  banners() {
+    return this.others.map((draft) => {
+      const when = new Date(draft.saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+      const isStale = draft.version !== this.store.item.image.version;
+      const text = isStale
+        ? `Your edit of ${when} was made before this image's latest review. Submitting it would replace that review, which stays in the history.`
+        : `You also edited this image in another tab (${when}). Both versions are kept.`;
+      const load = button("Switch to it", () => this.#start(this.store.item, draft));
+      return html("div", { class: "notice warning row" }, html("span", { class: "grow" }, text), load, button("Discard it", () => this.#discard(draft)));
+    });
+  }
+
+  #start(item, draft) {
+    this.id = uuid();
+    this.#revision = 0;
+    this.#continues = draft ? { id: draft.id, revision: draft.revision } : null;
+    this.others = this.others.filter((other) => other !== draft);
+    this.store.open(item, draft?.work ?? workFrom(item));
+    if (!draft) return;
+    for (const { key, refused, page } of outbox.requests) if (refused && page === this.about().page) outbox.remove(key);
+    this.#save();
+    this.store.set({ tip: "Your unsubmitted work on this image is back." });
+  }
+
+  #discard(draft) {
+    this.others = this.others.filter((other) => other !== draft);
+    outbox.put({ ...this.about(), key: `draft-${draft.id}`, method: "DELETE", url: this.#url(draft.id) });
+    this.store.set({});
+  }
+
+  #save() {
+    const { work, item } = this.store;
+    outbox.put(this.request(work), SAVE_AFTER_MS);
+    clearTimeout(this.#checking);
+    if (work.scene) this.#checking = setTimeout(() => this.#check(item, work), CHECK_AFTER_MS);
+  }
+
+  /** STRAP's rules live on the server alone, so it says which findings are left. */
+  async #check(item, work) {
+    if (this.store.work !== work) return;
+    try {
+      const { findings, objects } = await call(`${this.config.leases}${item.lease}/check/`, toSubmission(work));
+      if (this.store.work !== work) return;
+      const described = work.marks.filter((mark) => objects[mark.key]);
+      this.store.set({ findings, objects: new Map(described.map((mark) => [mark.value, objects[mark.key]])) });
+    } catch (error) {
+      if (!error.isPassing && this.store.work === work) this.store.set({ tip: error.message });
+    }
+  }
+
+  #hear({ request, reply }) {
+    if (request.key !== `draft-${this.id}` || !reply || !(reply.others.length || this.others.length)) return;
+    this.others = reply.others;
+    this.store.set({});
+  }
+
+  #url(id) {
+    return `${this.config.leases}${this.store.item.lease}/drafts/${id}/`;
+  }
+}

@@ -1,0 +1,173 @@
+// Moves from item to item: submitting, skipping, sending back and stepping back, and keeping leases alive.
+
+import { call } from "../api.js";
+import { fill, html, plural } from "../dom.js";
+import { outbox } from "../outbox.js";
+import { ask } from "./dialogs.js";
+import { Feed, withPicture } from "./feed.js";
+import { imageDecision, isUndecided, toSubmission, withRestAccepted } from "./work.js";
+
+const POLL_MS = 2000;
+const RENEW_MS = 60_000;
+const IDLE_MS = 10 * 60_000; // a page left alone this long lets its leases lapse
+
+export class Flow {
+  done = []; // leases, latest last
+  warning = "";
+  #poll = 0;
+  #busy = false;
+  #lastActive = Date.now();
+
+  constructor(editor) {
+    const { store, config, signal } = editor;
+    Object.assign(this, { editor, store, config });
+    this.feed = config.next ? new Feed(config, () => store.item || this.#busy || this.#advance()) : null;
+    const renewing = setInterval(() => this.#renew(), RENEW_MS);
+    store.addEventListener("change", () => (this.#lastActive = Date.now()), { signal });
+    addEventListener("pagehide", () => this.#release(), { signal });
+    addEventListener("pageshow", (event) => event.persisted && location.reload(), { signal });
+    signal.addEventListener("abort", () => {
+      clearInterval(renewing);
+      clearTimeout(this.#poll);
+      this.#release();
+    });
+  }
+
+  async start() {
+    await outbox.flush(); // so that work from a closed tab is on the server before we ask for it
+    if (this.feed) return this.#advance();
+    try {
+      this.#show(await withPicture(await call(this.config.open)));
+    } catch (error) {
+      this.#explain("This image cannot be opened now", error.message, html("a", { class: "button", href: this.config.history }, "See its history"));
+    }
+  }
+
+  submit() {
+    const { store } = this;
+    if (imageDecision(store.work) === "reject") return this.#submit(store.work);
+    if (!store.item.picture) return store.set({ tip: "The picture did not load, so its marks cannot be accepted. Reload, or skip it." });
+    const shown = new Set(store.hidden ? [] : store.visible);
+    const unseen = store.work.marks.filter((mark) => isUndecided(mark) && !shown.has(mark)).length;
+    if (!unseen) return this.#submit(withRestAccepted(store.work));
+    store.set({ revealed: true, hidden: false, tip: `${plural(unseen, "hidden mark")} now shown. Press Enter again to accept.` });
+  }
+
+  rejectImage() {
+    const { work } = this.store;
+    this.#submit({ ...work, image: { ...work.image, decision: "reject" } });
+  }
+
+  skip() {
+    this.#end("skip", {});
+  }
+
+  async sendBack() {
+    if (this.store.item.blind) return;
+    const comment = await ask(this.editor.parts.ask, "What needs doing?", "", true);
+    if (comment) this.#end("rework", { comment });
+  }
+
+  /** Reopens the last item as it was stored. Submitting it again adds a review; it erases none. */
+  async stepBack() {
+    const { store, feed } = this;
+    const lease = this.done.at(-1);
+    if (!lease || this.#busy) return;
+    this.#busy = true;
+    try {
+      await outbox.flush();
+      if (outbox.waiting.some((request) => request.lease === lease)) throw new Error("The last image is not saved yet, so it cannot be reopened.");
+      const item = await withPicture(await call(`${this.config.leases}${lease}/reopen/`));
+      this.done.pop();
+      if (store.item) feed.ready.unshift({ ...store.item, drafts: this.editor.drafts.leave() });
+      feed.hold(item);
+      this.#show(item);
+    } catch (error) {
+      store.set({ tip: error.message });
+    } finally {
+      this.#busy = false;
+    }
+  }
+
+  /** While true, the item on screen is about to be replaced, so keys must not act on it. */
+  get isBusy() {
+    return this.#busy;
+  }
+
+  #submit(work) {
+    const { drafts } = this.editor;
+    this.#end("submit", { ...toSubmission(work), draft: drafts.id }, drafts.request(work));
+  }
+
+  async #end(action, body, fallback) {
+    const { item } = this.store;
+    const url = `${this.config.leases}${item.lease}/${action}/`;
+    // The draft's id is in the key so that two tabs with one lease do not replace each other's request.
+    const { drafts } = this.editor;
+    outbox.put({ ...drafts.about(), key: `${action}-${drafts.id}`, ends: true, url, body, fallback });
+    if (!this.feed) {
+      this.#show(null);
+      await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, POLL_MS))]);
+      return location.assign(this.config.done);
+    }
+    this.feed.letGo(item);
+    this.done.push(item.lease);
+    this.#advance();
+  }
+
+  async #advance() {
+    clearTimeout(this.#poll);
+    const item = this.feed.ready.shift();
+    if (item || this.store.item) this.#show(item ?? null);
+    if (item) return void setTimeout(() => this.feed.fill().catch(() => {}), 60); // after the paint
+    try {
+      await outbox.flush();
+      await this.feed.fill();
+      if (!this.store.item) await htmx.ajax("GET", this.config.empty, { target: this.editor.parts.empty, swap: "innerMorph" });
+      if (!this.store.item) this.editor.element.dataset.state = "empty";
+    } catch (error) {
+      if (!this.store.item) this.#explain("The next image cannot be fetched", `${error.message} Trying again.`);
+    }
+    clearTimeout(this.#poll);
+    if (!this.store.item && !this.editor.signal.aborted) this.#poll = setTimeout(() => this.store.item || this.#advance(), POLL_MS);
+  }
+
+  #show(item) {
+    const { element, viewport, names, drafts, edits, pointer } = this.editor;
+    this.warning = item && !item.picture ? "The picture could not be loaded." : "";
+    pointer.cancel();
+    element.dataset.state = item ? "open" : "loading";
+    if (!item) return this.store.open(null);
+    clearTimeout(this.#poll);
+    names.learn(item.marks);
+    drafts.open(item);
+    viewport.show(item.image, item.picture ?? html("img", { alt: "" }));
+    edits.look();
+  }
+
+  #explain(heading, text, action) {
+    fill(this.editor.parts.empty, html("div", { class: "empty" }, html("h2", {}, heading), html("p", {}, text), action));
+    this.editor.element.dataset.state = "empty";
+  }
+
+  get #held() {
+    return [this.store.item, ...(this.feed?.ready ?? [])].filter(Boolean);
+  }
+
+  async #renew() {
+    if (Date.now() - this.#lastActive > IDLE_MS) return;
+    for (const item of this.#held) {
+      const error = await call(`${this.config.leases}${item.lease}/renew/`).catch((failure) => failure);
+      if (!error || error.isPassing) continue;
+      if (item !== this.store.item) this.feed?.letGo(item);
+      else {
+        this.warning = `${error.message} Your edits are kept as a draft.`;
+        this.store.set({});
+      }
+    }
+  }
+
+  #release() {
+    for (const { lease } of this.#held) call(`${this.config.leases}${lease}/release/`, {}, { keepalive: true }).catch(() => {});
+  }
+}

@@ -1,0 +1,87 @@
+// What surrounds the stage: the image's name, the save state, banners, tabs and the submit button.
+
+import { fill, html, plural } from "../dom.js";
+import { outbox } from "../outbox.js";
+import { imageDecision, isUndecided } from "./work.js";
+
+function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export class Frame {
+  #banners = [];
+
+  constructor(editor) {
+    const { element, store, signal } = editor;
+    this.editor = editor;
+    this.tabs = [...element.querySelectorAll("[data-tab]")];
+    for (const [index, tab] of this.tabs.entries()) {
+      tab.addEventListener("click", () => store.set({ tab: tab.dataset.tab }), { signal });
+      tab.addEventListener("keydown", (event) => {
+        const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+        if (!step) return;
+        event.preventDefault();
+        const next = this.tabs.at((index + step) % this.tabs.length);
+        next.focus();
+        next.click();
+      }, { signal });
+    }
+    outbox.addEventListener("change", () => this.#showSaveState(), { signal });
+  }
+
+  update() {
+    const { store, parts, pointer } = this.editor;
+    const { item, work } = store;
+    write(parts.name, item?.image.name ?? "Review");
+    write(parts.about, item ? this.#about(item) : "");
+    this.#showBanners();
+    if (!item) return;
+    parts.history.href = item.image.history;
+    write(parts.tip, store.tip || (pointer.tool.tip ?? ""));
+    const left = work.marks.filter(isUndecided).length;
+    const verb = left ? `Accept ${left} remaining` : work.marks.length ? "Submit" : "Submit as empty";
+    write(parts.submit, imageDecision(work) === "reject" ? "Submit as rejected" : verb);
+    this.#showTabs();
+  }
+
+  #about({ image, annotation, blind }) {
+    return [`${image.width} × ${image.height}`, annotation && `marks by ${annotation.author}`, blind && "blind review"].filter(Boolean).join(" · ");
+  }
+
+  #showTabs() {
+    const { store, element } = this.editor;
+    const found = (key) => store.findings.filter((finding) => finding.mark === key).length;
+    const flags = { object: store.focus && found(store.focus), scene: found(null) };
+    for (const tab of this.tabs) {
+      const name = tab.dataset.tab;
+      tab.ariaSelected = name === store.tab;
+      tab.tabIndex = name === store.tab ? 0 : -1;
+      write(tab.querySelector("span"), flags[name] ? `⚠ ${flags[name]}` : "");
+      element.querySelector(`[data-panel=${name}]`).hidden = name !== store.tab;
+    }
+  }
+
+  #showBanners() {
+    const { store, drafts, flow, parts } = this.editor;
+    const state = [store.item, drafts.others, flow.warning];
+    if (state.every((value, index) => value === this.#banners[index])) return;
+    this.#banners = state;
+    const rework = store.item?.rework;
+    fill(
+      parts.banners,
+      flow.warning && html("p", { class: "notice error" }, flow.warning),
+      rework && html("p", { class: "notice warning" }, html("strong", {}, `${rework.judge} sent this back: `), rework.comment),
+      store.item && drafts.banners(),
+    );
+  }
+
+  #showSaveState() {
+    const { requests, trouble } = outbox;
+    const refused = requests.filter((request) => request.refused).length;
+    let state = ["done", "✓ Saved"];
+    if (requests.length > refused) state = trouble ? ["cancelled", "Offline: kept in this browser"] : ["running", "Saving…"];
+    else if (refused) state = ["failed", `${plural(refused, "change")} not applied`];
+    this.editor.parts.saved.className = `badge ${state[0]}`;
+    write(this.editor.parts.saved, state[1]);
+  }
+}

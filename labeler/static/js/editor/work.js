@@ -1,0 +1,81 @@
+// A reviewer's work on one item, as plain data that is never changed in place. It is what undo steps through
+// and what a draft holds.
+//
+//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}}
+//   mark: {key, value, was, verdict, paint, advice, isAdded, isEvidence}
+//
+// `value` has the API's mark fields, and `was` is the value before the first fix.
+
+const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, extra: {}, strap: null };
+
+export const same = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
+export const isRejected = (mark) => mark.verdict?.decision === "reject";
+export const isFixed = (mark) => Boolean(mark.was) && !mark.isAdded && !same(mark.was, mark.value);
+export const isUndecided = (mark) => !mark.verdict && !mark.isEvidence;
+export const nameOf = ({ value }) => value.label || value.tag || value.shape;
+export const verdict = (decision, reason = "", comment = "") => ({ decision, reason, comment });
+
+const valueOf = (fields) => Object.fromEntries(Object.keys(BLANK).map((name) => [name, fields[name] ?? BLANK[name]]));
+
+export function workFrom(item) {
+  const given = item.image.verdict;
+  return {
+    annotation: item.annotation?.id ?? null,
+    marks: [
+      ...item.marks.map((mark) => ({
+        key: String(mark.id),
+        value: valueOf(mark),
+        verdict: mark.verdict && verdict(mark.verdict.decision, mark.verdict.reason, mark.verdict.comment),
+        paint: mark.paint,
+        advice: mark.advice,
+      })),
+      ...(given?.evidence ?? []).map((fields) => newMark(fields, true)),
+    ],
+    scene: item.scene,
+    sceneChanged: false,
+    image: { decision: given?.decision ?? null, comment: given?.comment ?? "", criteria: given?.criteria ?? [] },
+  };
+}
+
+export function newMark(fields, isEvidence = false) {
+  const key = `new-${Math.random().toString(36).slice(2)}`;
+  return { key, value: valueOf(fields), verdict: isEvidence ? null : verdict("accept"), advice: [], isAdded: true, isEvidence };
+}
+
+export const withMark = (work, key, change) => ({
+  ...work,
+  marks: work.marks.map((mark) => (mark.key === key ? { ...mark, ...change(mark) } : mark)),
+});
+
+/** Fixing a mark accepts it, since nobody fixes one that they do not want. */
+export const withFix = (work, key, fields) =>
+  withMark(work, key, (mark) => ({
+    value: { ...mark.value, ...fields },
+    was: mark.was ?? mark.value,
+    verdict: mark.isEvidence ? null : verdict("accept", "", mark.verdict?.comment),
+  }));
+
+export const withRestAccepted = (work) => ({
+  ...work,
+  marks: work.marks.map((mark) => (isUndecided(mark) ? { ...mark, verdict: verdict("accept") } : mark)),
+});
+
+/** Unless the reviewer chose, the image fails if a criterion does. */
+export const imageDecision = ({ image }) =>
+  image.decision ?? (image.criteria.some((result) => !result.passed) ? "reject" : "accept");
+
+export function toSubmission(work) {
+  const marks = work.marks.filter((mark) => !mark.isEvidence);
+  const byKey = (chosen, value) => Object.fromEntries(chosen.map((mark) => [mark.key, value(mark)]));
+  // Only changed fields are sent, so a fix cannot undo a label's renaming or round an untouched number.
+  const changes = ({ value, was }) => Object.fromEntries(Object.entries(value).filter(([name, now]) => !same(now, was[name])));
+  const evidence = work.marks.filter((mark) => mark.isEvidence).map((mark) => mark.value);
+  return {
+    annotation: work.annotation,
+    verdicts: byKey(marks.filter((mark) => mark.verdict), (mark) => mark.verdict),
+    fixes: byKey(marks.filter(isFixed), changes),
+    added: byKey(marks.filter((mark) => mark.isAdded), (mark) => mark.value),
+    scene: work.sceneChanged ? work.scene : null,
+    image: { ...work.image, decision: imageDecision(work), evidence },
+  };
+}

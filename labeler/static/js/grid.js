@@ -1,0 +1,62 @@
+// Keys for the crop grid. The sheet itself is a form that htmx swaps.
+
+const FLAGS = `truemark:${document.body.dataset.user}:flagged`;
+const flagged = () => new Set(JSON.parse(localStorage.getItem(FLAGS)) ?? []);
+
+class CropGrid extends HTMLElement {
+  connectedCallback() {
+    this.sheet = this.querySelector("#sheet");
+    this.listeners = new AbortController();
+    const on = (target, type, listener) => target.addEventListener(type, listener, { signal: this.listeners.signal });
+    on(document, "keydown", (event) => this.press(event));
+    on(this.sheet, "change", () => this.remember());
+    on(this.sheet, "htmx:after:swap", () => this.start());
+    on(window, "pagehide", () => {
+      const body = new FormData();
+      body.set("csrfmiddlewaretoken", this.sheet.elements.csrfmiddlewaretoken.value);
+      body.set("leave", "");
+      navigator.sendBeacon(this.sheet.getAttribute("hx-post"), body);
+    });
+  }
+
+  disconnectedCallback() {
+    this.listeners.abort();
+  }
+
+  get boxes() {
+    return [...this.sheet.querySelectorAll("[name=flagged]")];
+  }
+
+  start() {
+    const earlier = flagged(); // flags survive a reload or a closed tab
+    for (const box of this.boxes) box.checked = earlier.has(box.value);
+    (this.boxes[0] ?? this.sheet.querySelector("a"))?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+    this.remember();
+  }
+
+  remember() {
+    const { boxes } = this;
+    const ids = flagged();
+    for (const box of boxes) ids[box.checked ? "add" : "delete"](box.value);
+    localStorage.setItem(FLAGS, JSON.stringify([...ids].slice(-500)));
+    const wrong = boxes.filter((box) => box.checked).length;
+    const tally = this.sheet.querySelector("[data-tally]");
+    if (tally) tally.textContent = wrong ? `Reject ${wrong}, accept ${boxes.length - wrong}` : `Accept all ${boxes.length}`;
+  }
+
+  press(event) {
+    const { boxes } = this;
+    if (!boxes.length || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("select, a, button")) return;
+    const at = Math.max(0, boxes.indexOf(document.activeElement));
+    const columns = getComputedStyle(this.querySelector(".crops")).gridTemplateColumns.split(" ").length;
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+    if (step) boxes[at + step]?.focus();
+    else if (event.key.toLowerCase() === "x") boxes[at].click();
+    else if (event.key !== "Enter") return;
+    else if (!event.repeat) this.sheet.requestSubmit();
+    event.preventDefault();
+  }
+}
+
+customElements.define("crop-grid", CropGrid);

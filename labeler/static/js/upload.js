@@ -1,0 +1,130 @@
+// Drag and drop of files, folders and zips.
+
+import { call } from "./api.js";
+
+const BATCH_FILES = 50;
+const BATCH_BYTES = 32 * 2 ** 20;
+const TRIES = 3;
+
+/** Every file under a dropped entry, as {name, file}. A file that cannot be read has none. */
+async function filesIn(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) {
+    const file = await new Promise((resolve) => entry.file(resolve, () => resolve(null)));
+    return [{ name: entry.fullPath.slice(1), file }];
+  }
+  const reader = entry.createReader();
+  const found = [];
+  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+    found.push(await Promise.all(some.map(filesIn)));
+  }
+  return found.flat(2);
+}
+
+async function droppedFiles(transfer) {
+  const items = [...transfer.items].filter((item) => item.kind === "file");
+  const dropped = items.map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+  const lists = dropped.map(({ entry, file }) => (entry ? filesIn(entry) : [{ name: file.name, file }]));
+  const files = (await Promise.all(lists)).flat();
+  // One folder is "what was imported", as on the command line, so its own name is left off.
+  const root = dropped.length === 1 && dropped[0].entry?.isDirectory ? dropped[0].entry.fullPath.length : 0;
+  return files.map(({ name, file }) => ({ name: name.slice(root), file }));
+}
+
+function* batches(files) {
+  // Marks go last, so that their images are on the server by then.
+  const isMarks = ({ name }) => /\.json$/i.test(name);
+  let batch = [];
+  let bytes = 0;
+  for (const one of files.toSorted((a, b) => isMarks(a) - isMarks(b))) {
+    batch.push(one);
+    bytes += one.file.size;
+    if (batch.length >= BATCH_FILES || bytes >= BATCH_BYTES) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+  }
+  if (batch.length) yield batch;
+}
+
+const isReadable = async ({ file }) => Boolean(await file?.slice(0, 1).arrayBuffer().catch(() => null));
+
+class FileDrop extends HTMLElement {
+  #busy = false;
+
+  connectedCallback() {
+    this.listeners = new AbortController();
+    const on = (target, type, listener) => target.addEventListener(type, listener, { signal: this.listeners.signal });
+    on(this.querySelector("[type=file]"), "change", ({ target }) => {
+      this.upload([...target.files].map((file) => ({ name: file.name, file })));
+      target.value = "";
+    });
+    // The whole page takes a drop: a near miss would otherwise replace it with the photo.
+    on(document, "dragover", (event) => {
+      event.preventDefault();
+      this.classList.add("dragging");
+    });
+    on(document, "dragleave", () => this.classList.remove("dragging"));
+    on(document, "drop", (event) => {
+      event.preventDefault();
+      this.classList.remove("dragging");
+      droppedFiles(event.dataTransfer).then((files) => this.upload(files), (error) => this.say(error.message, true));
+    });
+    on(window, "beforeunload", (event) => this.#busy && event.preventDefault());
+  }
+
+  disconnectedCallback() {
+    this.listeners.abort();
+  }
+
+  say(text, isError = false) {
+    const status = this.querySelector("[role=status]");
+    Object.assign(status, { hidden: false, textContent: text, className: isError ? "notice error" : "hint" });
+  }
+
+  async upload(files) {
+    if (this.#busy) return this.say("Wait for this upload to end, then drop the rest.");
+    if (!files.length) return this.say("There were no files in that.", true);
+    this.#busy = true;
+    const bar = Object.assign(this.querySelector("progress"), { hidden: false, max: files.length, value: 0 });
+    try {
+      const readable = await Promise.all(files.map(isReadable));
+      let job = null;
+      for (const batch of batches(files.filter((_, index) => readable[index]))) {
+        this.say(`Uploading: ${bar.value} of ${files.length} files sent.`);
+        job = await this.send(batch, job);
+        bar.value += batch.length;
+      }
+      this.#busy = false;
+      const unread = files.filter((_, index) => !readable[index]).map(({ name }) => name);
+      if (unread.length) this.say(`This browser could not read ${unread.join(", ")}. The rest were sent.`, true);
+      else location.assign(job.page);
+    } catch (error) {
+      const rest = "Drop the same files again to go on; none is imported twice.";
+      this.say(`${error.message} ${bar.value} of ${files.length} files were sent. ${rest}`, true);
+    } finally {
+      this.#busy = false;
+      bar.hidden = true;
+    }
+  }
+
+  async send(batch, job) {
+    const form = new FormData();
+    for (const { name, file } of batch) {
+      form.append("name", name);
+      form.append("file", file, "upload");
+    }
+    form.append("accepted", this.querySelector("[name=accepted]").checked);
+    if (job) form.append("job", job.job);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await call(this.dataset.url, form);
+      } catch (error) {
+        if (attempt === TRIES || !error.isPassing) throw error;
+        await new Promise((resolve) => setTimeout(resolve, 1000 * attempt));
+      }
+    }
+  }
+}
+
+customElements.define("file-drop", FileDrop);

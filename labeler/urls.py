@@ -1,0 +1,79 @@
+from django.urls import include, path
+
+from labeler.accounts import views as accounts
+from labeler.annotating import views as annotating
+from labeler.datasets import api as datasets_api
+from labeler.datasets import views as datasets
+from labeler.exchange import views as exchange
+from labeler.gallery import views as gallery
+from labeler.home import views as home
+from labeler.jobs import views as jobs
+from labeler.projects import views as projects
+from labeler.review import api as review_api
+from labeler.review.pages import disputes, editor, grid, history, queues
+
+project_pages = [
+    path("", home.overview, name="overview"),
+    path("progress/", home.progress, name="progress"),
+    path("annotate/", annotating.annotate, name="annotate"),
+    path("export/", exchange.export, name="export"),
+    path("images/", gallery.gallery, name="gallery"),
+    path("images/bulk/", gallery.bulk, name="bulk"),
+    path("images/<int:image_id>/", editor.edit_image, name="edit-image"),
+    path("images/<int:image_id>/history/", history.history, name="history"),
+    path("images/<int:image_id>/restore/", history.restore, name="restore"),
+    path("review/", editor.review, name="review"),
+    path("grid/", grid.grid, name="grid"),
+    path("grid/next/", grid.next_sheet, name="grid-next"),
+    path("queues/", queues.queues, name="queues"),
+    path("queues/new/", queues.save_queue, name="save-queue"),
+    path("queues/unskip/", queues.unskip, name="unskip"),
+    path("queues/<int:queue_id>/delete/", queues.delete_queue, name="delete-queue"),
+    path("disputes/<int:image_id>/", disputes.dispute, name="dispute"),
+    path("jobs/", jobs.jobs, name="jobs"),
+    path("jobs/<int:job_id>/", jobs.job, name="job"),
+    path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
+    path("jobs/<int:job_id>/retry/", jobs.retry, name="retry-job"),
+    path("jobs/<int:job_id>/download/", exchange.download, name="download"),
+    path("labels/", datasets.labels, name="labels"),
+    path("labels/change/", datasets.change_labels, name="change-labels"),
+    path("guidelines/", projects.guidelines, name="guidelines"),
+    path("team/", projects.team, name="team"),
+    path("team/invite/", projects.invite, name="invite"),
+    path("team/invitations/<int:invitation_id>/withdraw/", projects.withdraw, name="withdraw-invitation"),
+    path("team/<int:user_id>/", projects.change_member, name="change-member"),
+]
+
+project_api = [
+    path("uploads/", exchange.upload, name="api-upload"),
+    path("queue/next/", review_api.next_item, name="api-next"),
+    path("images/<int:image_id>/lease/", review_api.open_item, name="api-open"),
+    path("images/<int:image_id>/files/<str:variant>/", datasets_api.image_file, name="api-image-file"),
+    path("marks/<int:mark_id>/crop/", datasets_api.mark_crop, name="api-crop"),
+]
+
+lease_api = [
+    path("submit/", review_api.submit, name="api-submit"),
+    path("check/", review_api.check, name="api-check"),
+    path("skip/", review_api.skip, name="api-skip"),
+    path("rework/", review_api.rework, name="api-rework"),
+    path("renew/", review_api.renew, name="api-renew"),
+    path("release/", review_api.release, name="api-release"),
+    path("reopen/", review_api.reopen, name="api-reopen"),
+    path("drafts/<uuid:draft_id>/", review_api.draft, name="api-draft"),
+]
+
+urlpatterns = [
+    path("", home.projects, name="projects"),
+    path("healthz", home.health, name="health"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-out/", accounts.SignOut.as_view(), name="sign-out"),
+    path("account/", accounts.account, name="account"),
+    path("account/tokens/", accounts.add_token, name="add-token"),
+    path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("join/<str:secret>/", projects.join, name="join"),
+    path("projects/<str:project>/", include(project_pages)),
+    path("api/v1/projects/<str:project>/", include(project_api)),
+    path("api/v1/leases/<int:lease_id>/", include(lease_api)),
+]
