@@ -117,7 +117,8 @@ def _apply_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
 def _to_eight_bits(image: Image.Image) -> Image.Image:
     """Scale deep greys. Pillow's own conversion clips them, which turns nearly all of them white."""
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
-    low, high = min(0.0, float(values.min())), float(values.max())
-    # Sensors put 8 or 12 bits in a 16-bit file, which would be black on the full scale.
-    top = next((full for full in (1, 255, 4095, 65535) if high <= full), high)
-    return Image.fromarray(np.rint((values - low) * (255 / (top - low))).astype(np.uint8))
+    low, high = float(values.min()), float(values.max())
+    # Sensors fill only a narrow band of a 16-bit or float file, which would be black on the full scale.
+    if low == high or (image.mode != "F" and low >= 0 and 2**14 <= high < 2**16):
+        low, high = 0, 65535
+    return Image.fromarray(np.rint((values - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8))

@@ -22,7 +22,7 @@ class AnnotateForm(forms.Form):
         min_value=0,
         max_value=1,
         label="Lowest score",
-        widget=forms.NumberInput({"placeholder": "The model's default"}),
+        widget=forms.NumberInput({"placeholder": "Default"}),
     )
     labels = forms.CharField(
         required=False,

@@ -18,7 +18,7 @@ from labeler.datasets.models import Image
 PREVIEW_SIDE = 2048
 LONGEST_SIDE = {"thumbnail": 480, "preview": PREVIEW_SIDE, "full": None}
 CROP_SIDE = 320
-CROP_PADDING = 0.2
+CROP_PADDING = 0.12
 MIN_CROP = 0.04  # of the image's longer side, so that a point or a speck has some surroundings
 
 
@@ -58,7 +58,8 @@ def crop_window(box: Box, size: Size) -> tuple[int, int, int, int]:
     """The pixels that a mark's crop shows: left, top, right, bottom."""
     width, height = (box[2] - box[0]) * size.width, (box[3] - box[1]) * size.height
     margin = max(CROP_PADDING * max(width, height), MIN_CROP * max(size) / 2, 1)
-    return crop_pixels(geometry.grown(box, margin / size.width, margin / size.height), size)
+    side = max(width, height) + 2 * margin  # square, as the grid's cells are
+    return crop_pixels(geometry.grown(box, (side - width) / 2 / size.width, (side - height) / 2 / size.height), size)
 
 
 def open_crop(image: Image, box: Box) -> IO[bytes]:

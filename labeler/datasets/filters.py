@@ -26,7 +26,7 @@ class FilterForm(forms.Form):
     verdict = forms.ChoiceField(required=False, choices=[("", "Any"), *Decision.choices])
     finding = forms.ChoiceField(
         required=False,
-        choices=[("", "With or without"), ("any", "Any finding"), *RULES.items()],
+        choices=[("", "Either"), ("any", "Any finding"), *RULES.items()],
         label="Rule finding",
     )
 

@@ -17,6 +17,7 @@ from labeler.datasets.models import (
 )
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
+MARK_COLUMNS = ("is_current", "decision", "judge_score")
 
 
 class Standing:
@@ -79,17 +80,17 @@ def refresh_state(image: Image) -> None:
     image.save(update_fields=IMAGE_COLUMNS)
 
 
-def _refresh_marks(image: Image, marks: list[Mark], standing: Standing, advice: Standing) -> None:
-    image.marks.filter(is_current=True).exclude(pk__in=[mark.pk for mark in marks]).update(is_current=False)
-    changed: dict[tuple[str, float | None], list[int]] = {}
-    for mark in marks:
+def _refresh_marks(image: Image, current: list[Mark], standing: Standing, advice: Standing) -> None:
+    ids = {mark.pk for mark in current}
+    changed: dict[tuple[bool, str, float | None], list[int]] = {}
+    for mark in (*current, *image.marks.exclude(pk__in=ids).only("image", *MARK_COLUMNS)):
         verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
-        values = verdict.decision if verdict else "", advised.score if advised else None
-        if not mark.is_current or (mark.decision, mark.judge_score) != values:
+        values = mark.pk in ids, verdict.decision if verdict else "", advised.score if advised else None
+        if (mark.is_current, mark.decision, mark.judge_score) != values:
             changed.setdefault(values, []).append(mark.pk)
-        mark.decision, mark.judge_score = values
-    for (decision, judge_score), ids in changed.items():
-        Mark.objects.filter(pk__in=ids).update(is_current=True, decision=decision, judge_score=judge_score)
+        mark.is_current, mark.decision, mark.judge_score = values
+    for values, same in changed.items():
+        Mark.objects.filter(pk__in=same).update(**dict(zip(MARK_COLUMNS, values, strict=True)))
 
 
 def _state(image: Image, marks: list[Mark], standing: Standing) -> State:

@@ -21,7 +21,7 @@ from labeler.projects.models import Role
 
 class ExportForm(forms.Form):
     format = forms.ChoiceField(choices=[(name, writer.title) for name, writer in WRITERS.items()])
-    marks = forms.ChoiceField(choices=[("accepted", "Accepted and fixed"), ("all", "Also the unreviewed")])
+    marks = forms.ChoiceField(choices=[("accepted", "Accepted"), ("all", "Unreviewed too")])
     tags = forms.CharField(
         required=False,
         label="Only these tags",

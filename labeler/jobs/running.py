@@ -11,6 +11,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from filelock import FileLock
 
 from judging.errors import Refused
 from judging.routes import RouteUnavailable
@@ -27,6 +28,11 @@ def run_next(among: Q) -> bool:
     if item is not None:
         run_item(item)
     return item is not None
+
+
+def lane_lock(lane: str) -> FileLock:
+    """Held by this machine's worker, so that a command leaves it the work and loads no second model beside it."""
+    return FileLock(settings.DATA_DIR / f"{lane}-worker.lock", blocking=False)
 
 
 def ready_items() -> QuerySet[Item]:

@@ -3,14 +3,17 @@
 import sys
 import time
 
+from django.conf import settings
 from django.core.management import CommandError
 from django.db.models import Q
+from filelock import Timeout
 from rich import progress as bars
 from rich.console import Console
 
-from labeler.jobs.models import Item, Job
+from labeler.jobs.kinds import KINDS
+from labeler.jobs.models import Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of
-from labeler.jobs.running import run_next
+from labeler.jobs.running import lane_lock, run_next
 
 POLL_SECONDS = 0.3
 
@@ -26,13 +29,14 @@ def progress_bar() -> bars.Progress:
     )
 
 
-def finish_job(job: Job, *, run_here: bool = True) -> Progress:
-    """Wait for the job, and unless told not to, run its items in this process beside any worker."""
+def finish_job(job: Job) -> Progress:
+    """Wait for the job, and run its items in this process unless that is better left to a worker."""
     with progress_bar() as bar:
         task = bar.add_task(job.title)
         while (progress := progress_of([job])[0]).left:
             bar.update(task, total=progress.total, completed=progress.ended)
             until = time.monotonic() + POLL_SECONDS
+            run_here = _runs_here(job)
             try:
                 while run_here and run_next(Q(job=job)):
                     if time.monotonic() > until:
@@ -44,6 +48,18 @@ def finish_job(job: Job, *, run_here: bool = True) -> Progress:
                     f"Interrupted. What is done is kept, and a worker will finish job {job.pk}."
                 ) from None
     return progress
+
+
+def _runs_here(job: Job) -> bool:
+    if KINDS[job.kind].lane != Lane.MODELS:
+        return True
+    if settings.BROKER_URL:  # the models belong on the workers' machines
+        return False
+    try:
+        with lane_lock(Lane.MODELS):
+            return True
+    except Timeout:
+        return False
 
 
 def report_job(progress: Progress) -> None:

@@ -16,7 +16,7 @@ from labeler.review.queues import default_queue, queue_images
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submitting import submit_review
 
-SHEET_SIZE = 40
+SHEET_SIZE = 24  # three rows of eight fit a 1280x720 screen
 
 
 def undecided_marks(project: Project, label: str | None = None) -> MarkQuerySet:

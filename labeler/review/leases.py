@@ -51,7 +51,7 @@ def take_next(user: User, queue: Queue, holding: Collection[int] = ()) -> Lease 
     """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first."""
     in_hand = Lease.objects.filter(user=user, pk__in=holding, review=None).values("image")
     images = available(queue_images(queue), user, queue.opinions).exclude(pk__in=in_hand)
-    leased = live_leases().filter(user=user, marks=None).values("image")
+    leased = live_leases().filter(user=user, marks__isnull=True).values("image")
     drafted = Draft.objects.filter(user=user).values("image")
     for choice in (images.filter(pk__in=leased), images.filter(pk__in=drafted), images):
         with transaction.atomic():
@@ -77,7 +77,7 @@ def grant(user: User, image: Image, opinions: int, marks: list[int] | None = Non
         "annotation": own.annotation if own else image.annotation,
     }
     expires = timezone.now() + LEASE_TIME
-    if marks is None and (lease := live_leases().filter(image=image, user=user, marks=None, **terms).first()):
+    if marks is None and (lease := live_leases().filter(image=image, user=user, marks__isnull=True, **terms).first()):
         lease.expires = expires
         lease.save(update_fields=["expires"])
         return lease

@@ -2,8 +2,6 @@ import re
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
-
 from judging.routes import DEFAULT_ROUTE, detector_routes
 from labeler.annotating.annotate import start_annotating
 from labeler.commands import TruemarkCommand
@@ -24,10 +22,8 @@ class Command(TruemarkCommand):
 
     def handle(self, **options: Any) -> None:
         project = find_project(options["project"])
-        # With a broker, the model belongs on the workers' machines and not on this one.
-        run_here = not settings.BROKER_URL
         for earlier in project.jobs.filter(pk__in=awaiting_model().values("job")):
-            print(f"{earlier.title}, started earlier: {finish_job(earlier, run_here=run_here).summary}.")
+            print(f"{earlier.title}, started earlier: {finish_job(earlier).summary}.")
         job = start_annotating(
             project,
             route_name=options["route"],
@@ -38,4 +34,4 @@ class Command(TruemarkCommand):
         if job is None:
             print("No image needs marks. --again marks those that have some, too.")
         else:
-            report_job(finish_job(job, run_here=run_here))
+            report_job(finish_job(job))

@@ -10,10 +10,11 @@ from typing import Any
 from django.conf import settings
 from django.db import Error, connection
 from django.db.models import Q
+from filelock import Timeout
 
 from labeler.commands import TruemarkCommand
 from labeler.jobs.models import Lane
-from labeler.jobs.running import run_next
+from labeler.jobs.running import lane_lock, run_next
 
 IDLE_SECONDS = 0.25
 RECONNECT_SECONDS = 2
@@ -32,8 +33,13 @@ class Command(TruemarkCommand):
         if settings.BROKER_URL:
             _become_celery_worker(lanes)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        locks = [lane_lock(lane) for lane in lanes]
         with contextlib.suppress(KeyboardInterrupt):
             while parent in (None, os.getppid()):
+                for lock in locks:
+                    with contextlib.suppress(Timeout):  # another worker has it, which says the same
+                        if not lock.is_locked:
+                            lock.acquire()
                 try:
                     if not run_next(Q(lane__in=lanes)):
                         time.sleep(IDLE_SECONDS)

@@ -48,7 +48,7 @@ export class Renderer {
     }
     viewport.stage.classList.toggle("overlays-hidden", store.hidden);
     this.#drawResting([...this.#judgesEvidence(), ...visible.filter((mark) => mark !== focused && bounds(mark.value))]);
-    const active = focused && bounds(focused.value) && [this.#mark(focused, true, true), this.#handles(focused)];
+    const active = focused && bounds(focused.value) && [this.#spotlight(focused), this.#mark(focused, true, true), this.#handles(focused)];
     fill(this.overlay, this.#interactions(visible), active, this.#sketch());
   }
 
@@ -109,6 +109,17 @@ export class Renderer {
     const label = svg("text", { x: x + 5, y: y + 12.5 }, text);
     if (isDark(colour)) label.style.fill = "#fff";
     return [svg("rect", { x, y, width, height: NAME_HEIGHT, rx: 3, fill: colour }), label];
+  }
+
+  /** Dims the rest while the mark awaits its verdict, so that it is found at a glance in a crowd. */
+  #spotlight(mark) {
+    if (mark.verdict || mark.isEvidence || this.store.tool !== "select") return null;
+    const [x0, y0, x1, y1] = bounds(mark.value);
+    const [left, top, right, bottom] = [...this.#pixels([x0, y0]), ...this.#pixels([x1, y1])];
+    const pad = mark.value.box ? 0 : 16;
+    const [width, height] = this.viewport.size;
+    const hole = `M${Math.max(0, left - pad)} ${Math.max(0, top - pad)}H${Math.min(width, right + pad)}V${Math.min(height, bottom + pad)}H${Math.max(0, left - pad)}z`;
+    return svg("path", { class: "spotlight", d: `M0 0H${width}V${height}H0z${hole}` });
   }
 
   #handles(mark) {

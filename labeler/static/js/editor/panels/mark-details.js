@@ -31,7 +31,7 @@ export class MarkDetails extends Form {
 
   #build(mark) {
     const { value } = mark;
-    const label = [html("span", {}, swatch(this.names.paintOf(mark)), " ", value.label || "No label"), html("kbd", {}, "E")];
+    const label = [swatch(this.names.paintOf(mark)), html("span", { class: "grow" }, value.label || "No label"), html("kbd", {}, "E")];
     const count = Object.keys(value.extra).length;
     return [
       html("div", { class: "pair" },

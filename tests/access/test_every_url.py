@@ -1,0 +1,124 @@
+"""Walks every URL as every role. A new URL fails here until it has a rule."""
+
+import re
+import uuid
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from labeler.accounts.links import sign_in_path
+from labeler.accounts.models import User
+from labeler.accounts.tokens import issue_token
+from labeler.datasets.models import Label
+from labeler.exchange.exporting import start_export
+from labeler.projects.models import Role
+from labeler.projects.naming import get_or_add_project
+from labeler.projects.team import add_invitation, set_role
+from labeler.review.leases import grant
+from labeler.review.models import Order
+from labeler.review.queues import add_queue
+from tests.build import cat_and_dog, make_image, run_jobs
+
+LEVELS = ["anyone", "signed in", *Role.values]
+# The least that each URL needs, by name. "GET" after a name marks what is fetched; the rest is posted.
+RULES = {
+    "anyone": "health GET, sign-in GET, sign-in-link GET, join GET, join",
+    "signed in": "projects GET, projects, account GET, account, add-token, revoke-token, sign-out",
+    "viewer": "overview GET, progress GET, gallery GET, edit-image GET, history GET, queues GET, jobs GET, job GET, "
+    "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export",
+    "reviewer": "review GET, grid GET, grid-next, unskip, api-next, api-open, api-submit, api-check, api-skip, "
+    "api-rework, api-renew, api-release, api-reopen, api-draft DELETE",
+    "lead": "annotate, bulk, restore, save-queue, delete-queue, dispute GET, dispute, cancel-job, retry-job, "
+    "change-labels, guidelines, api-upload",
+    "owner": "invite, withdraw-invitation, change-member",
+}
+CASES = [(level, *[*case.split(), "POST"][:2]) for level, cases in RULES.items() for case in cases.split(", ")]
+
+
+def routes(patterns=None, prefix="/"):
+    for entry in patterns or get_resolver().url_patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
+        else:
+            yield entry.name, prefix + str(entry.pattern)
+
+
+def furnish(project, user):
+    """One of everything that a URL can name."""
+    author = User.objects.create_user(f"author of {project.slug}")
+    set_role(project, author, Role.LEAD)
+    image = make_image(project, marks=cat_and_dog())
+    job = start_export(project, author, "fx", undecided_too=True, tags=[])
+    run_jobs()
+    issue_token(user, "own")
+    return {
+        "project": project.slug,
+        "secret": add_invitation(project, Role.VIEWER, author),
+        "invitation_id": project.invitations.get().pk,
+        "image_id": image.pk,
+        "mark_id": image.marks.first().pk,
+        "variant": "preview",
+        "job_id": job.pk,
+        "queue_id": add_queue(project, "q", {}, Order.NAME, 1).pk,
+        "lease_id": grant(user, image, 1).pk,
+        "draft_id": uuid.uuid4(),
+        "user_id": author.pk,
+        "token": sign_in_path(author).split("/")[-2],
+        "token_id": user.tokens.first().pk,
+    }
+
+
+def request(user, name, method, values):
+    client = Client()
+    if user:
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    url = re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), dict(routes())[name])
+    return client.generic(method, url)
+
+
+def is_turned_away(response):
+    return response.status_code in (401, 403, 404) or response.headers.get("Location", "").startswith("/sign-in/?next")
+
+
+def test_every_url_has_a_rule():
+    assert {name for name, _ in routes()} == {name for _, name, _ in CASES}
+
+
+@pytest.mark.parametrize(("needs", "name", "method"), CASES)
+def test_a_url_admits_its_role_and_those_above_and_nobody_else(project, needs, name, method):
+    user = User.objects.create_user("visitor")
+    values = furnish(project, user)
+    for level in LEVELS:
+        with transaction.atomic():
+            if level in Role.values:
+                set_role(project, user, Role(level))
+            response = request(None if level == "anyone" else user, name, method, values)
+            transaction.set_rollback(True)
+        assert is_turned_away(response) == (LEVELS.index(level) < LEVELS.index(needs)), (level, response)
+        assert response.status_code != 405
+        if level == "signed in" and needs in Role.values:
+            assert response.status_code == 404, "a stranger must not learn that it exists"
+
+
+@pytest.mark.parametrize(("name", "method"), [(n, m) for needs, n, m in CASES if needs in Role.values])
+def test_owning_one_project_opens_nothing_in_another(project, owner, name, method):
+    ours, theirs = furnish(project, owner.user), furnish(get_or_add_project("other")[0], owner.user)
+    names_a_row = "_id>" in dict(routes())[name]
+    values = theirs | ({"project": ours["project"]} if names_a_row else {})
+    assert request(owner.user, name, method, values).status_code == 404
+
+
+def test_ids_in_forms_cannot_reach_into_another_project(project, owner, first):
+    other, _ = get_or_add_project("other")
+    theirs = furnish(other, first.user)
+    label = Label.objects.filter(project=other).first()
+    assert owner.post("labels/change/", action="rename", label=label.pk, name="x").status_code == 404
+    assert owner.api("projects/street/queue/next/", queue=theirs["queue_id"]).status_code == 404
+    assert "Select some images" in owner.post("images/bulk/", action="reject-images", image=theirs["image_id"]).text
+
+
+def test_a_lease_is_only_its_holders(project, first, owner):
+    make_image(project, marks=cat_and_dog())
+    assert owner.submit(first.next()).status_code == 404

@@ -1,0 +1,100 @@
+import pytest
+from playwright.sync_api import expect
+
+from labeler.review.leases import release_leases
+from labeler.review.models import Draft, Lease
+from tests.browser.editor import Editor
+from tests.build import cat_and_dog, exported_labels, make_image, state_of
+
+
+@pytest.fixture
+def images(transactional_db, project):
+    return [make_image(project, f"{name}.png", cat_and_dog()) for name in "ab"]
+
+
+@pytest.mark.parametrize("online", [True, False])
+def test_an_edit_survives_closing_the_tab_at_once(project, images, edit, context, online):
+    editor = edit()
+    context.set_offline(not online)
+    editor.press("x")
+    editor.page.close()
+    context.set_offline(False)
+    editor = edit()
+    expect(editor.rows.first).to_have_class("rejected")
+    editor.submit()
+    assert (exported_labels(project), Draft.objects.count()) == (["dog"], 0)
+
+
+def test_a_saved_draft_is_there_in_another_browser(images, edit):
+    editor = edit()
+    editor.press("x")
+    editor.wait_until_saved()
+    editor.page.evaluate("localStorage.clear()")
+    editor.page.close()
+    expect(edit().rows.first).to_have_class("rejected")
+
+
+def test_a_failed_submission_is_shown_and_retried_from_another_page(project, images, edit, context):
+    context.route("**/submit/", lambda route: route.fulfill(status=503))
+    editor = edit()
+    editor.press("x", "Enter")
+    editor.shows("b.png")
+    expect(editor.saved).to_contain_text("kept in this browser")
+    editor.page.reload()
+    editor.shows("b.png")
+    editor.page.get_by_role("link", name="Labels").click()
+    notice = editor.page.get_by_text("1 change will be kept in this browser")
+    expect(notice).to_be_visible()
+    context.unroute("**/submit/")
+    expect(notice).to_be_hidden()
+    assert exported_labels(project) == ["dog"]
+
+
+def test_a_submission_whose_reply_was_lost_is_stored_once(images, edit, context):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    context.route("**/submit/", lose_the_reply, times=1)
+    edit().submit()
+    assert images[0].reviews.count() == 1
+
+
+def test_two_tabs_on_one_version_conflict_clearly_and_neither_edit_is_lost(project, images, edit):
+    one, two = edit(), edit()
+    one.press("x")
+    one.wait_until_saved()
+    two.press("a", "x")
+    expect(two.page.get_by_text("also edited this image in another tab")).to_be_visible()
+    one.submit()
+    two.press("Enter")
+    expect(two.page.get_by_text("Your work on a.png was not applied")).to_be_visible()
+    assert exported_labels(project) == ["dog"]
+
+    two.page.get_by_role("link", name="Open it").click()
+    two.page.get_by_role("button", name="Switch to it").click()
+    two.press("Enter")
+    two.page.wait_for_url("**/images/")
+    assert (exported_labels(project), images[0].reviews.count(), Draft.objects.count()) == (["cat"], 2, 0)
+    expect(two.page.get_by_text("was not applied")).to_be_hidden()
+
+
+def test_work_that_lost_to_someone_elses_review_can_still_be_applied(project, images, edit, second):
+    editor = edit()
+    release_leases(Lease.objects.all())
+    second.review(fix={"cat": {"label": "lynx"}})
+    editor.press("Enter")
+    expect(editor.page.get_by_text("second reviewed a.png while you had it open")).to_be_visible()
+    editor.page.get_by_role("link", name="Open it").click()
+    editor.page.get_by_role("button", name="Switch to it").click()
+    Editor(editor.page).press("Enter")
+    editor.page.wait_for_url("**/images/")
+    assert exported_labels(project) == ["cat", "dog"]
+
+
+def test_marks_on_a_picture_that_did_not_load_cannot_be_accepted(images, edit, context):
+    context.route("**/files/preview/*", lambda route: route.abort())
+    editor = edit()
+    editor.submit()
+    expect(editor.page.get_by_text("The picture could not be loaded")).to_be_visible()
+    assert state_of(images[0]) == "unreviewed"

@@ -1,0 +1,57 @@
+"""The cast: a project with one member in each role, a second reviewer, and a stranger."""
+
+import os
+from pathlib import Path
+
+import pytest
+from django.test import Client
+from hypothesis import settings
+
+from judging.routes import DEFAULT_ROUTE, RouteUnavailable, detector_routes
+from judging.routes.detector import load
+from labeler.accounts.models import User
+from labeler.projects.naming import get_or_add_project
+from tests.build import Reviewer, missing
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if not os.environ.get("TRUEMARK_SAMPLES"):
+        pytest.skip("set TRUEMARK_SAMPLES to the folder of sample data and specifications")
+    return Path(os.environ["TRUEMARK_SAMPLES"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def detector():
+    route = detector_routes()[DEFAULT_ROUTE]
+    try:
+        load(route.model)
+    except RouteUnavailable as error:
+        missing(str(error))
+    return route
+
+
+@pytest.fixture
+def project(db):
+    return get_or_add_project("Street")[0]
+
+
+def member(role, name):
+    @pytest.fixture(name=name)
+    def fixture(project):
+        user = User.objects.create_user(name)
+        if role:
+            project.memberships.create(user=user, role=role)
+        client = Client()
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return Reviewer(user, client, project)
+
+    return fixture
+
+
+owner, lead, viewer = (member(role, role) for role in ("owner", "lead", "viewer"))
+first, second = member("reviewer", "first"), member("reviewer", "second")
+stranger = member(None, "stranger")

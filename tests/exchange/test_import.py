@@ -1,0 +1,165 @@
+import json
+import unicodedata
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from labeler.datasets.files import open_original
+from labeler.datasets.models import Annotation
+from labeler.exchange import sources
+from labeler.exchange.importing import import_paths
+from tests.build import (
+    exported_labels,
+    fx_box,
+    fx_file,
+    import_files,
+    picture_bytes,
+    run_jobs,
+    street_inventory,
+    write_files,
+    zipped,
+)
+
+RED, BLUE = picture_bytes(colour="red"), picture_bytes(colour="blue")
+CAT, DOG = fx_file(fx_box("cat")), fx_file(fx_box("dog"))
+
+
+def names(project):
+    return sorted(project.images.values_list("name", flat=True))
+
+
+def labels(project, name):
+    return exported_labels(project, name, everything=True)
+
+
+@pytest.mark.parametrize(
+    "sidecar", ["1.jpg.annotations.json", "1.jpg.strap.json", "1.json", "1.annotations.json", "1.JPG.JSON"]
+)
+def test_a_json_file_beside_an_image_belongs_to_it(project, tmp_path, sidecar):
+    import_files(project, tmp_path, {"a/1.jpg": RED, f"a/{sidecar}": CAT, "b/1.jpg": BLUE})
+    assert (labels(project, "a/1.jpg"), labels(project, "b/1.jpg")) == (["cat"], None)
+
+
+@pytest.mark.parametrize("stem", ["café", "고양이", "x.rgb"])
+def test_names_pair_up_however_they_are_composed(project, tmp_path, stem):
+    import_files(project, tmp_path, {f"{unicodedata.normalize('NFD', stem)}.jpg": RED, f"{stem}.json": CAT})
+    assert labels(project, f"{stem}.jpg") == ["cat"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_json_as_windows_saves_it_reads_the_same(project, tmp_path, encoding):
+    text = json.dumps(json.loads(fx_file(fx_box("café"))), indent=2, ensure_ascii=False).replace("\n", "\r\n")
+    import_files(project, tmp_path, {"a.png": RED, "a.json": text.encode(encoding)})
+    assert labels(project, "a.png") == ["café"]
+
+
+def test_a_strap_file_is_told_by_content_and_its_findings_do_not_refuse_it(project, tmp_path):
+    inventory = street_inventory()
+    inventory["objects"][0]["count"] = 3
+    import_files(project, tmp_path, {"a.png": RED, "a.json": json.dumps(inventory).encode()})
+    assert (project.images.get().findings, len(labels(project, "a.png"))) == ("small-count", 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("bad.jpg", b"<html>", "not an image"),
+        ("empty.png", b"", "empty"),
+        ("cut.zip", zipped({"x.png": RED})[:60], "zip"),
+        ("good.json", b'{"kind": ', "line 1, column 10"),
+        ("good.json", b"[" * 5000, "deeper"),
+        ("good.json", fx_file(fx_box("a"), fx_box("b", box=[0, 0, 1.5, 1])), "mark 2"),
+        ("good.json", fx_file(fx_box("a\0")), "NUL"),
+        ("good.json", CAT.replace(b"cat", b"caf\xe9"), "UTF-8"),
+        ("good.json", b'{"images": []}', "neither"),
+        ("orphan.json", CAT, "no image named orphan"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_one_bad_file_is_named_with_its_cause_and_the_rest_go_on(project, tmp_path, name, data, cause):
+    items = import_files(project, tmp_path, {name: data, "good.png": RED, "z.png": BLUE, "z.json": DOG})
+    assert items[name][0] == "failed"
+    assert cause in items[name][1]
+    assert (names(project), labels(project, "good.png"), labels(project, "z.png")) == (
+        ["good.png", "z.png"],
+        None,
+        ["dog"],
+    )
+
+
+def test_a_json_file_that_fits_two_images_is_not_guessed_at(project, tmp_path):
+    items = import_files(project, tmp_path, {"1.jpg": RED, "1.png": BLUE, "1.json": CAT})
+    assert items["1.json"] == ("failed", "it could belong to 1.jpg and 1.png; name it like 1.jpg.json")
+
+
+def test_importing_twice_changes_nothing(project, tmp_path):
+    for _ in range(2):
+        items = import_files(project, tmp_path, {"a.png": RED, "a.json": CAT})
+    assert set(items.values()) == {("done", "already in the project")}
+    assert (project.images.count(), Annotation.objects.count()) == (1, 1)
+
+
+def test_another_image_under_a_taken_name_is_refused_and_so_are_its_marks(project, tmp_path):
+    import_files(project, tmp_path / "one", {"a.png": RED})
+    items = import_files(project, tmp_path / "two", {"a.png": BLUE, "a.json": DOG})
+    assert [state for state, _ in items.values()] == ["failed", "failed"]
+    with open_original(project.images.get().sha256) as file:
+        assert file.read() == RED
+    assert labels(project, "a.png") is None
+
+
+def test_files_named_one_by_one_bring_their_marks_and_keep_apart(project, tmp_path):
+    write_files(tmp_path, {"a/1.jpg": RED, "a/1.json": CAT, "b/1.jpg": BLUE, "b/1.json": DOG, "b/2.json": DOG})
+    job = import_paths(project, [tmp_path / "a/1.jpg", tmp_path / "b/1.jpg"])
+    run_jobs()
+    assert (labels(project, "a/1.jpg"), labels(project, "b/1.jpg"), job.items.count()) == (["cat"], ["dog"], 4)
+
+
+def test_accepted_marks_need_no_review_even_when_there_are_none(project, tmp_path):
+    import_files(project, tmp_path, {"a.png": RED, "a.json": CAT, "b.png": RED, "b.json": fx_file()}, accepted=True)
+    assert (exported_labels(project, "a.png"), exported_labels(project, "b.png")) == (["cat"], [])
+
+
+def test_a_file_never_replaces_a_review(project, first, tmp_path):
+    import_files(project, tmp_path, {"a.png": RED, "a.json": CAT})
+    first.review()
+    items = import_files(project, tmp_path, {"a.json": DOG}, accepted=True)
+    assert "history only" in items["a.json"][1]
+    assert exported_labels(project) == ["cat"]
+
+
+def test_a_zip_from_a_mac_gives_one_image_and_no_error(project, tmp_path):
+    archive = zipped({"XX.jpg": RED, "__MACOSX/._a.jpg": b"junk", ".DS_Store": b"junk"})
+    items = import_files(project, tmp_path, {"photos.zip": archive.replace(b"XX.jpg", "é.jpg".encode())})
+    assert items == {"é.jpg": ("done", "80x50 PNG")}
+
+
+def test_paths_in_a_zip_cannot_climb_out(project, tmp_path):
+    archive = zipped({"../up.png": RED, "C:\\x.png": RED, "/root.png": RED, "win\\a.png": RED})
+    items = import_files(project, tmp_path, {"photos.zip": archive})
+    assert names(project) == ["root.png", "win/a.png"]
+    assert "outside" in items["../up.png"][1]
+
+
+def test_a_zip_that_would_swell_is_refused_unread(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "FREE_EXPANSION", 1000)
+    with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.png", bytes(10**7))
+    assert "times its size" in import_files(project, tmp_path, {})["big.zip"][1]
+
+
+def test_a_link_back_to_its_own_folder_is_not_followed_for_ever(project, tmp_path):
+    (tmp_path / "again").symlink_to(tmp_path)
+    assert list(import_files(project, tmp_path, {"a.png": RED})) == ["a.png"]
+
+
+def test_an_upload_in_several_requests_is_one_job(project, lead):
+    def send(name, data, **more):
+        form = {"file": SimpleUploadedFile("upload", data), "name": name, **more}
+        return lead.client.post("/api/v1/projects/street/uploads/", form).json()["job"]
+
+    job = send("set/photos.zip", zipped({"a.png": RED}))
+    assert send("set/a.json", CAT, job=job) == job
+    run_jobs()
+    assert labels(project, "set/a.png") == ["cat"]

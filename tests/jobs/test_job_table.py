@@ -1,0 +1,97 @@
+import pytest
+from django.db.models import Q
+from django.utils import timezone
+
+from labeler.annotating.annotate import start_annotating
+from labeler.exchange import importing
+from labeler.exchange.importing import import_paths
+from labeler.jobs.models import Item
+from labeler.jobs.progress import progress_of
+from labeler.jobs.running import MAX_ATTEMPTS, claim, run_item, run_next
+from tests.build import box, fx_box, fx_file, import_files, make_image, picture_bytes, run_jobs, write_files
+
+
+@pytest.fixture
+def job(project, tmp_path):
+    return import_paths(project, [write_files(tmp_path, {f"{name}.png": picture_bytes() for name in "abc"})])
+
+
+def summary(job):
+    return progress_of([job])[0].summary
+
+
+def let_leases_expire():
+    Item.objects.update(lease_expires=timezone.now())
+
+
+def test_a_worker_that_lost_its_lease_stores_nothing(project, job):
+    slow = claim(Q())
+    let_leases_expire()
+    quick = claim(Q())
+    run_item(slow)
+    assert (quick.pk, project.images.count()) == (slow.pk, 0)
+    run_item(quick)
+    assert project.images.count() == 1
+
+
+def test_an_item_that_kills_its_worker_every_time_is_set_aside(job):
+    for _ in range(MAX_ATTEMPTS):
+        assert claim(Q()).name == "a.png"
+        let_leases_expire()
+    run_jobs()
+    assert summary(job) == "2 done, 1 failed"
+
+
+def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch):
+    add_image = importing.add_image
+
+    def add_then_fail(project, name, *rest):
+        add_image(project, name, *rest)
+        if name == "b.png":
+            raise OSError("disk full")
+
+    monkeypatch.setattr(importing, "add_image", add_then_fail)
+    run_jobs()
+    assert (job.items.get(name="b.png").attempts, project.images.count()) == (MAX_ATTEMPTS, 2)
+    assert "OSError: disk full" in lead.get(f"jobs/{job.pk}/").text
+
+
+def test_cancelling_keeps_what_is_done_and_retrying_does_the_rest(project, job, lead):
+    run_next(Q())
+    running = claim(Q())
+    lead.post(f"jobs/{job.pk}/cancel/")
+    run_item(running)
+    run_jobs()
+    assert (summary(job), project.images.count()) == ("1 done, 2 cancelled", 1)
+    lead.post(f"jobs/{job.pk}/retry/")
+    run_jobs()
+    assert (summary(job), project.images.count()) == ("3 done", 3)
+
+
+def test_marks_wait_for_an_image_that_another_worker_is_importing(project, tmp_path):
+    import_paths(project, [write_files(tmp_path, {"a.json": fx_file(), "a.png": picture_bytes()})])
+    assert (claim(Q()).name, claim(Q())) == ("a.png", None)
+
+
+def test_without_the_model_the_page_says_what_to_do_and_manual_work_goes_on(project, lead, monkeypatch, tmp_path):
+    monkeypatch.setenv("TRUEMARK_DETR_MODEL", str(tmp_path))
+    for name in ("a.png", "b.png"):
+        make_image(project, name)
+    lead.post("annotate/")
+    run_next(Q())
+    assert summary(project.jobs.get()) == "2 failed"
+    assert "The model could not run" in lead.get("").text
+    assert "then retry" in lead.get("").text.lower()
+    assert lead.review(added={"a": box("cat").model_dump()})["image"]["name"] == "a.png"
+
+
+def test_annotating_takes_only_images_that_need_it(project, detector, tmp_path):
+    files = {"bare.png": picture_bytes(), "marked.png": picture_bytes(), "marked.json": fx_file(fx_box("cat"))}
+    import_files(project, tmp_path, files)
+    job = start_annotating(project, route_name="detr-fast")
+    assert [item.name for item in job.items.all()] == ["bare.png"]
+    assert start_annotating(project) is None, "it is on its way already"
+    run_jobs()
+    assert (summary(job), start_annotating(project, route_name="detr-fast")) == ("1 done", None)
+    other = start_annotating(project, min_score=0.2)
+    assert [item.name for item in other.items.all()] == ["bare.png"]

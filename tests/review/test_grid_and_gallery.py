@@ -1,0 +1,116 @@
+import io
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from PIL import Image
+
+from labeler.gallery import views
+from labeler.review import grid
+from tests.build import box, encoded, exported_labels, make_image, run_jobs, state_of, street_inventory
+
+
+@pytest.fixture
+def images(project):
+    return [
+        make_image(project, "a.png", [box("cat", score=0.6), box("dog", score=0.95)]),
+        make_image(project, "b.png", [box("cat", score=0.9)]),
+        make_image(project, "sub/c.png", [box("cat", score=0.8)]),
+    ]
+
+
+def sheet(reviewer, previous=None, flag=(), **form):
+    if previous:
+        form["lease"] = [lease.pk for lease in previous["leases"]]
+        form["flagged"] = [crop.mark.pk for crop in previous["crops"] if crop.mark.score in flag]
+    return reviewer.post("grid/next/", label="cat", **form).context
+
+
+def scores(context):
+    return [crop.mark.score for crop in context["crops"]]
+
+
+def test_the_grid_rejects_the_flagged_and_accepts_the_rest(project, images, first):
+    shown = sheet(first)
+    assert scores(shown) == [0.9, 0.8, 0.6]
+    assert scores(sheet(first, shown, flag=[0.8])) == []
+    assert [exported_labels(project, image.name) for image in images] == [["cat"], ["cat"], []]
+    assert [state_of(image) for image in images] == ["partial", "reviewed", "reviewed"]
+
+
+def test_the_grid_and_the_editor_never_hand_out_the_same_image(images, first, second, lead, monkeypatch):
+    monkeypatch.setattr(grid, "SHEET_SIZE", 1)
+    assert lead.next()["image"]["name"] == "a.png"
+    assert (scores(sheet(first, order="least-sure")), scores(sheet(second, order="least-sure"))) == ([0.8], [0.9])
+    assert lead.open(images[1]).status_code == 409
+
+
+def test_a_crop_shows_its_mark(project, viewer):
+    picture = Image.new("RGB", (3000, 1000), "blue")
+    picture.paste("red", (2400, 100, 2460, 200))
+    image = make_image(project, marks=[box("cat", (0.8, 0.1, 0.82, 0.2))], data=encoded(picture))
+    response = viewer.client.get(f"/api/v1/projects/street/marks/{image.marks.get().pk}/crop/")
+    crop = Image.open(io.BytesIO(response.getvalue()))
+    assert (crop.size, crop.getpixel((160, 160))[0] > 240, crop.getpixel((5, 5))[2] > 240) == ((320, 320), True, True)
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"state": "reviewed"}, ["a.png"]),
+        ({"label": "cat", "min_score": 0.85}, ["b.png"]),
+        ({"label": "unknown"}, []),
+        ({"author": "first"}, ["a.png"]),
+        ({"judge": "first", "verdict": "reject"}, ["a.png"]),
+        ({"judge": "second"}, []),
+        ({"finding": "group-of-one"}, ["d.png"]),
+        ({"name": "SUB/"}, ["sub/c.png"]),
+        ({"name": "%"}, []),
+        ({"min_score": "many"}, []),
+    ],
+)
+def test_the_gallery_filters(project, images, first, filters, expected):
+    make_image(project, "d.png", inventory=street_inventory() | {"objects": street_inventory()["objects"][:4]})
+    first.review(reject=["dog"], fix={"cat": {"tag": "checked"}})
+    assert [image.name for image in first.get("images/", **filters).context["page"].rows] == expected
+
+
+def test_the_gallery_pages_through_everything(images, viewer, monkeypatch):
+    monkeypatch.setattr(views, "PAGE_SIZE", 2)
+    page = viewer.get("images/").context["page"]
+    rest = viewer.get("images/", after=page.next).context["page"]
+    assert (page.rows + rest.rows, rest.next) == (images, "")
+
+
+def test_a_filter_is_saved_as_a_queue(project, images, lead):
+    lead.post("queues/new/", name="Sure", order="name", opinions=1, filters="label=cat&min_score=0.85")
+    assert lead.next(project.queues.get())["image"]["name"] == "b.png"
+
+
+def test_a_bulk_action_touches_only_matching_marks_and_no_one_elses_work(project, images, first, lead):
+    first.open(images[1])
+    lead.post("images/bulk/", action="accept-marks", scope="all", filters="min_score=0.85")
+    run_jobs()
+    assert [exported_labels(project, image.name) for image in images] == [["dog"], None, None]
+    assert project.jobs.get().items.get(name="b.png").outcome == "someone has it open"
+
+
+@pytest.mark.parametrize(
+    ("action", "state"), [("reject-images", "rejected"), ("rework", "rework"), ("reject-marks", "reviewed")]
+)
+def test_a_bulk_action_on_selected_images(images, lead, action, state):
+    lead.post("images/bulk/", action=action, comment="blurred", image=[images[0].pk])
+    run_jobs()
+    assert [state_of(image) for image in images] == [state, "unreviewed", "unreviewed"]
+
+
+@pytest.mark.parametrize("what", ["", "images/", "queues/", "labels/", "grid/", "review"])
+def test_queries_do_not_grow_with_images_or_marks(project, lead, what):
+    def count(prefix, size):
+        for number in range(size):
+            make_image(project, f"{prefix}{number}.png", [box(f"label {n}", tag="t") for n in range(size)])
+        with CaptureQueriesContext(connection) as queries:
+            lead.review() if what == "review" else lead.get(what)
+        return len(queries)
+
+    assert count("z", 2) == count("a", 12)

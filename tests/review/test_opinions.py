@@ -1,0 +1,97 @@
+import pytest
+
+from labeler.review.models import Order
+from labeler.review.queues import add_queue
+from tests.build import box, cat_and_dog, export, exported_labels, exported_marks, make_image, state_of
+
+
+@pytest.fixture
+def image(project):
+    return make_image(project, marks=cat_and_dog())
+
+
+@pytest.fixture
+def queue(project, image):
+    return add_queue(project, "blind", {"state": "unreviewed"}, Order.NAME, 2)
+
+
+def settle(lead, image, **form):
+    seen = [opinion.review.pk for opinion, _ in lead.get(f"disputes/{image.pk}/").context["opinions"]]
+    return lead.post(f"disputes/{image.pk}/", seen=seen, **form)
+
+
+def test_two_people_get_the_image_and_a_third_does_not(queue, first, second, lead):
+    assert first.next(queue)["image"] == second.next(queue)["image"]
+    assert (lead.next(queue), lead.next()) == (None, None)
+
+
+def test_an_opinion_shows_nowhere_until_the_round_is_over(project, image, queue, first, second):
+    first.review(queue, reject=["dog"], fix={"cat": {"label": "lynx"}})
+    assert (state_of(image), first.next(queue), second.next()) == ("collecting", None, None)
+    item = second.next(queue)
+    assert [(mark["label"], mark["verdict"]) for mark in item["marks"]] == [("cat", None), ("dog", None)]
+    assert second.open(image).json()["blind"]
+    assert "lynx" not in second.get(f"images/{image.pk}/history/", version=f"r{image.reviews.get().pk}").text
+    assert second.get("images/", verdict="reject").context["count"] == 0
+    assert export(project, everything=True)["verdicts.jsonl"] == b""
+    assert second.act(item, "check", annotation=image.annotations.last().pk).status_code == 400
+
+
+def test_opinions_that_agree_within_a_hands_precision_stand(project, image, queue, first, second):
+    for reviewer, edge in ((first, 0.3), (second, 0.305)):
+        bird = box("bird", (0.1, 0.1, edge, 0.2)).model_dump()
+        reviewer.review(queue, reject=["dog"], fix={"cat": {"box": [0.1, 0.2, edge, 0.6]}}, added={"a": bird})
+    assert (state_of(image), exported_labels(project)) == ("reviewed", ["cat", "bird"])
+    assert image.reviews.last().judge == "first + second"
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"reject": ["dog"]},
+        {"fix": {"dog": {"label": "wolf"}}},
+        {"fix": {"dog": {"box": [0.5, 0.3, 0.6, 0.8]}}},
+        {"added": {"a": box("bird").model_dump()}},
+        {"image": "reject"},
+    ],
+    ids=["verdict", "label", "box", "added", "image"],
+)
+def test_any_real_difference_goes_to_a_lead(project, image, queue, first, second, difference):
+    first.review(queue)
+    second.review(queue, **difference)
+    assert (state_of(image), exported_labels(project)) == ("disputed", None)
+
+
+def test_a_lead_settles_each_difference_by_itself(project, image, queue, first, second, lead):
+    first.review(queue, reject=["dog"], fix={"cat": {"label": "lynx"}})
+    second.review(queue, added={"a": box("bird").model_dump()})
+    settle(lead, image, matter=[0, 1, 2], **{"choice-0": 0, "choice-1": 1, "choice-2": 1})
+    assert (state_of(image), exported_labels(project)) == ("reviewed", ["lynx", "dog", "bird"])
+
+
+def test_a_lead_takes_one_opinion_whole(project, image, queue, first, second, lead):
+    first.review(queue, added={"a": box("bird").model_dump()})
+    second.review(queue, reject=["dog"], fix={"cat": {"box": [0, 0, 0.2, 0.2]}})
+    settle(lead, image, only=1)
+    assert [mark["box"] for mark in exported_marks(project)] == [[0, 0, 0.2, 0.2]]
+
+
+def test_a_settlement_of_opinions_that_have_changed_is_refused(image, queue, first, second, lead):
+    first.review(queue)
+    item = second.review(queue, reject=["dog"])
+    seen = list(image.reviews.values_list("pk", flat=True))
+    second.submit(second.act(item, "reopen").json(), reject=["cat"])
+    assert "changed while you were comparing" in lead.post(f"disputes/{image.pk}/", seen=seen, only=1).text
+    assert state_of(image) == "disputed"
+
+
+def test_stepping_back_shows_ones_own_opinion_and_can_end_the_dispute(image, queue, first, second):
+    first.review(queue)
+    again = second.act(second.review(queue, fix={"dog": {"label": "wolf"}}), "reopen").json()
+    assert [mark["label"] for mark in again["marks"]] == ["cat", "wolf"]
+    second.submit(again, fix={"wolf": {"label": "dog"}})
+    assert state_of(image) == "reviewed"
+
+
+def test_a_blind_review_has_to_be_whole(queue, first):
+    assert "every mark" in first.act(first.next(queue), "submit").json()["error"]["message"]

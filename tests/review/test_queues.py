@@ -1,0 +1,121 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from labeler.accounts.models import User
+from labeler.annotating.annotate import start_annotating
+from labeler.datasets.models import Review, Verdict
+from labeler.datasets.state import refresh_state
+from labeler.jobs.control import cancel_job
+from labeler.review.leases import release_leases, take_next
+from labeler.review.models import Lease, Order
+from labeler.review.queues import add_queue
+from labeler.review.submission import Submission
+from labeler.review.submitting import submit_review
+from tests.build import box, make_image
+
+
+@pytest.fixture
+def images(project):
+    marks = {"a.png": box("cat", score=0.9), "b.png": box("dog", score=0.5), "c.png": box("cat", score=0.7)}
+    return [make_image(project, name, [mark]) for name, mark in marks.items()]
+
+
+def drain(reviewer, queue=None):
+    names = []
+    while item := reviewer.next(queue):
+        assert reviewer.submit(item).status_code == 200
+        names.append(item["image"]["name"][0])
+    return "".join(names)
+
+
+@pytest.mark.parametrize(
+    ("filters", "order", "expected"),
+    [
+        ({}, Order.NAME, "abc"),
+        ({}, Order.LEAST_SURE, "bca"),
+        ({}, Order.JUDGE_REJECTED, "cba"),
+        ({"label": "cat"}, Order.LEAST_SURE, "ca"),
+        ({"label": "cat", "max_score": 0.6}, Order.NAME, ""),
+    ],
+)
+def test_a_queue_filters_and_orders(project, images, first, filters, order, expected):
+    advice = {"judge_kind": "model", "judge": "vlm", "advisory": True, "decision": "reject"}
+    Verdict.objects.create(image=images[2], subject="mark", mark=images[2].marks.get(), **advice)
+    refresh_state(images[2])
+    assert drain(first, add_queue(project, "q", filters, order, 1)) == expected
+
+
+def test_a_random_queue_gives_each_image_once_out_of_name_order(project, first):
+    for letter in "abcdefgh":
+        make_image(project, f"{letter}.png", [])
+    order = drain(first, add_queue(project, "q", {}, Order.RANDOM, 1))
+    assert "".join(sorted(order)) == "abcdefgh" != order
+
+
+def test_a_second_pass_over_reviewed_images_ends(project, images, first, second):
+    drain(first)
+    assert drain(second, add_queue(project, "q", {"state": "reviewed"}, Order.NAME, 1)) == "abc"
+
+
+def test_a_lease_holds_across_queues_until_it_expires(project, images, first, second):
+    only_dogs = add_queue(project, "q", {"label": "dog"}, Order.NAME, 1)
+    held = first.next(only_dogs)
+    assert "first has b.png open" in second.open(images[1]).json()["error"]["message"]
+    assert drain(second) == "ac"
+    release_leases(Lease.objects.all())
+    assert second.next()["image"]["name"] == "b.png"
+    assert first.act(held, "renew").status_code == 409
+
+
+def test_asking_again_gives_the_same_item_unless_it_is_said_to_be_in_hand(images, first):
+    item = first.next()
+    assert first.next()["lease"] == item["lease"]
+    assert first.next(holding=[item["lease"]])["image"]["name"] == "b.png"
+
+
+def test_a_skipped_image_goes_to_others_and_can_be_brought_back(images, first, second):
+    first.act(first.next(), "skip")
+    assert drain(first) == "bc"
+    second.act(second.next(), "release")
+    first.post("queues/unskip/")
+    assert drain(first) == "a"
+
+
+def test_an_image_waits_for_the_model_but_not_for_a_cancelled_one(project, first):
+    make_image(project)
+    job = start_annotating(project)
+    assert first.next() is None
+    cancel_job(job)
+    assert first.next()["marks"] == []
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("order", "opinions"), [(Order.NAME, 1), (Order.LEAST_SURE, 1), (Order.RANDOM, 2)])
+def test_people_asking_at_once_never_share_an_item_beyond_the_opinions_wanted(project, order, opinions):
+    for number in range(24):
+        make_image(project, f"{number}.png", [box("cat", score=0.5)])
+    queue = add_queue(project, "q", {"label": "cat"}, order, opinions)
+    users = [User.objects.create_user(f"user{number}") for number in range(8)]
+    start = threading.Barrier(len(users))
+
+    def work(user):
+        start.wait()
+        try:
+            taken = []
+            while lease := take_next(user, queue):
+                taken.append(lease.image_id)
+                submit_review(lease, Submission(verdicts={str(lease.image.marks.get().pk): "accept"}))
+            return taken
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(users)) as pool:
+        taken = list(pool.map(work, users))
+    assert all(len(set(own)) == len(own) for own in taken)
+    assert sorted(pk for own in taken for pk in own) == sorted(
+        [*project.images.values_list("pk", flat=True)] * opinions
+    )
+    assert Review.objects.exclude(action="opinion").count() == project.images.filter(state="reviewed").count() == 24
