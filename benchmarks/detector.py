@@ -1,6 +1,6 @@
 """Quality and speed of the local annotator on labelled photos.
 
-    python benchmarks/detector.py FOLDER [--route NAME]... [--short-side PIXELS]...
+    python -m benchmarks.detector FOLDER [--route NAME]... [--short-side PIXELS]...
 
 FOLDER holds `instances.json` in COCO's format, and `images/`. A mark is right when it pairs one to one, best
 score first, with an object of its class at IoU 0.5 or more. An unpaired mark that lies half or more inside a

@@ -2,13 +2,11 @@
 
 import io
 import json
-import os
 import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import pytest
 from django.db.models import Q
 from django.test import Client
 from PIL import Image as Pillow
@@ -31,11 +29,6 @@ from labeler.jobs.running import run_next
 from labeler.projects.models import Project
 
 MODEL = Who(Kind.MODEL, "detr")
-
-
-def missing(what):
-    """A developer's machine may lack a browser or a server. CI may not."""
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
 def box(label, corners=(0.1, 0.2, 0.5, 0.6), **fields):

@@ -11,7 +11,8 @@ from judging.routes import DEFAULT_ROUTE, RouteUnavailable, detector_routes
 from judging.routes.detector import load
 from labeler.accounts.models import User
 from labeler.projects.naming import get_or_add_project
-from tests.build import Reviewer, missing
+from tests.build import Reviewer
+from tests.servers import missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -11,9 +11,14 @@ import sys
 import time
 from contextlib import closing, contextmanager, suppress
 
-from tests.build import missing
+import pytest
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def missing(what):
+    """A developer's machine may lack a browser or a server. CI may not."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
 def find_chromium():

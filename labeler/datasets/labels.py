@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
 from labeler.datasets.models import Label, Name
@@ -32,7 +33,9 @@ def rows_named(model: type[N], project_id: int, names: Iterable[str | None]) -> 
 
 
 def current_labels(project: Project) -> QuerySet[Label]:
-    return Label.objects.filter(project=project, merged_into=None).exclude(name="").order_by("number")
+    return (
+        Label.objects.filter(project=project, merged_into=None).exclude(name="").order_by(Coalesce("place", "number"))
+    )
 
 
 def label_ids(project: Project, name: str) -> list[int]:
@@ -63,10 +66,21 @@ def rename_label(label: Label, name: str) -> bool:
     if not merges:
         # The label keeps its colour, its digit key and its COCO category id under the new name.
         label.number, target.number = target.number, label.number
-        Label.objects.bulk_update([label, target], ["number"])
+        label.place, target.place = target.place, label.place
+        Label.objects.bulk_update([label, target], ["number", "place"])
     Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=target)
     Label.objects.filter(pk=target.pk).update(merged_into=None)
     return merges
+
+
+@transaction.atomic
+def put_on_digit(label: Label, digit: int) -> None:
+    """It changes places with the label that has this key now."""
+    _lock(label.project_id)
+    label = Label.objects.get(pk=label.pk).current
+    for other in current_labels(label.project)[digit - 1 : digit]:
+        label.place, other.place = other.place or other.number, label.place or label.number
+        Label.objects.bulk_update([label, other], ["place"])
 
 
 def separate_label(alias: Label) -> None:

@@ -83,6 +83,7 @@ class Tag(Name):
 class Label(Name):
     # Renaming and merging only set this, so no mark is rewritten and an open editor's old name still works.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="aliases")
+    place = models.PositiveIntegerField(null=True)  # in the list, if not `number`; the first nine have digit keys
 
     @property
     def current(self) -> "Label":

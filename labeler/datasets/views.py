@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from labeler.datasets.labels import add_labels, current_labels, rename_label, separate_label
+from labeler.datasets.labels import add_labels, current_labels, put_on_digit, rename_label, separate_label
 from labeler.datasets.models import Decision, Label, Mark
 from labeler.forms import cleaned
 from labeler.projects.access import Member, project_view
@@ -19,9 +19,10 @@ PAGE_SIZE = 100
 
 
 class LabelForm(forms.Form):
-    action = forms.ChoiceField(choices=[(name, name) for name in ("add", "rename", "separate")])
+    action = forms.ChoiceField(choices=[(name, name) for name in ("add", "rename", "separate", "digit")])
     label = forms.IntegerField(required=False)
     name = forms.CharField()
+    digit = forms.IntegerField(required=False, min_value=1, max_value=9)
 
 
 @project_view(Role.VIEWER)
@@ -33,7 +34,11 @@ def labels(request: HttpRequest, member: Member) -> HttpResponse:
     groups = marks.values_list(Coalesce("label__merged_into", "label"), "decision").annotate(Count("pk"))
     counts = Counter({(label, decision): count for label, decision, count in groups})
     rows = [(label, *(counts[label.pk, decision] for decision in ("", *Decision.values))) for label in page]
-    return render(request, "datasets/labels.html", {"rows": rows, "page": page})
+    return render(
+        request,
+        "datasets/labels.html",
+        {"rows": rows, "page": page, "digits": range(1, min(9, page.paginator.count) + 1)},
+    )
 
 
 @project_view(Role.LEAD)
@@ -44,7 +49,9 @@ def change_labels(request: HttpRequest, member: Member) -> HttpResponse:
         add_labels(member.project, values["name"].split(","))
         return redirect("labels", member.project.slug)
     label = get_object_or_404(Label, project=member.project, pk=values["label"])
-    if values["action"] == "separate":
+    if values["action"] == "digit":
+        put_on_digit(label, values["digit"] or 1)
+    elif values["action"] == "separate":
         separate_label(label)
         messages.success(request, f"“{label.name}” is a label of its own again.")
     else:

@@ -53,7 +53,7 @@ def take_next(user: User, queue: Queue, holding: Collection[int] = ()) -> Lease 
     images = available(queue_images(queue), user, queue.opinions).exclude(pk__in=in_hand)
     leased = live_leases().filter(user=user, marks__isnull=True).values("image")
     drafted = Draft.objects.filter(user=user).values("image")
-    for choice in (images.filter(pk__in=leased), images.filter(pk__in=drafted), images):
+    for choice in (images.filter(pk__in=drafted), images.filter(pk__in=leased), images):
         with transaction.atomic():
             if image := lock_first(choice):
                 return grant(user, image, queue.opinions)

@@ -2,8 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.editor import Editor
-from tests.build import missing
-from tests.servers import CHROMIUM_FLAGS, find_chromium
+from tests.servers import CHROMIUM_FLAGS, find_chromium, missing
 
 expect.set_options(timeout=15_000)
 

@@ -55,3 +55,9 @@ def test_labels_and_tags_have_distinct_steady_colours_and_only_real_colours_are_
     image = make_image(project, "b.png", [*marks, box("c", color="red"), box("label 0", color='"><b>')])
     *paints, tagged, also_tagged, red, junk = (mark["paint"] for mark in first.open(image).json()["marks"])
     assert (len(set(paints)), tagged, red, junk) == (30, also_tagged, "#ff0000", paints[0])
+
+
+def test_a_label_keeps_the_digit_key_that_a_lead_gave_it(lead):
+    lead.post("labels/change/", action="digit", label=Label.objects.get(name="dog").pk, name="dog", digit=1)
+    change(lead, "dog", "hound")
+    assert [name for name, _ in lead.get("review/").context["config"]["labels"]] == ["hound", "cat"]

@@ -7,6 +7,7 @@ import { isFixed, isRejected, nameOf, newMark } from "./work.js";
 
 const NAME_HEIGHT = 17;
 const MAX_NAME = 40;
+const SETTLE_MS = 120;
 const CROWD = 80; // past this many marks, only those wide enough to carry a name show one
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "600 11.5px Inter, system-ui, sans-serif" });
@@ -29,8 +30,9 @@ function isDark(colour) {
 }
 
 export class Renderer {
-  #nodes = new Map(); // a mark, to its element at `#scale`
-  #scale = "";
+  #nodes = new Map(); // a mark, to its element as `#drawn`
+  #drawn = {};
+  #settling = 0;
   #advice = { item: null, marks: [] };
 
   constructor({ store, viewport, names, parts }) {
@@ -39,28 +41,34 @@ export class Renderer {
     this.overlay = parts.overlay.querySelector("g");
   }
 
-  draw() {
+  draw(isSettled = false) {
     const { store, viewport } = this;
     const { visible, focused } = store;
+    // Laying out hundreds of marks at each turn of the wheel would stutter, so they stretch until it rests.
+    const isZooming = !isSettled && visible.length > CROWD && this.#drawn.item === store.item && this.#drawn.scale !== viewport.scale;
     const shift = `translate(${viewport.x} ${viewport.y})`;
-    for (const group of [this.layer, this.overlay]) {
-      if (group.getAttribute("transform") !== shift) group.setAttribute("transform", shift);
-    }
+    const resting = [...this.#judgesEvidence(), ...visible.filter((mark) => mark !== focused && bounds(mark.value))];
+    const stretch = isZooming ? viewport.scale / this.#drawn.scale : 1;
+    const place = (group, transform) => group.getAttribute("transform") === transform || group.setAttribute("transform", transform);
+    place(this.layer, `${shift} scale(${stretch})`);
+    place(this.overlay, shift);
     viewport.stage.classList.toggle("overlays-hidden", store.hidden);
-    this.#drawResting([...this.#judgesEvidence(), ...visible.filter((mark) => mark !== focused && bounds(mark.value))]);
+    clearTimeout(this.#settling);
+    if (isZooming) this.#settling = setTimeout(() => store.item && this.draw(true), SETTLE_MS);
+    else this.#drawResting(resting);
     const active = focused && bounds(focused.value) && [this.#spotlight(focused), this.#mark(focused, true, true), this.#handles(focused)];
     fill(this.overlay, this.#interactions(visible), active, this.#sketch());
   }
 
   #drawResting(marks) {
     const isCrowded = marks.length > CROWD;
-    const scale = `${this.viewport.size} ${isCrowded}`;
-    const known = scale === this.#scale ? this.#nodes : new Map();
+    const drawn = { item: this.store.item, scale: this.viewport.scale, isCrowded };
+    const known = Object.keys(drawn).every((name) => drawn[name] === this.#drawn[name]) ? this.#nodes : new Map();
     const nodes = new Map(marks.map((mark) => [mark, known.get(mark) ?? this.#mark(mark, false, !isCrowded)]));
     for (const [mark, node] of this.#nodes) if (nodes.get(mark) !== node) node.remove();
     for (const node of nodes.values()) if (!node.parentNode) this.layer.append(node);
     this.#nodes = nodes;
-    this.#scale = scale;
+    this.#drawn = drawn;
   }
 
   #judgesEvidence() {

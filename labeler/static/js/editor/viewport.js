@@ -2,9 +2,9 @@
 
 const MARGIN = 20;
 const MAX_SCALE = 40;
-const PIXELATED_FROM = 6;
+const PIXELATED_FROM = 12;
 const FOLLOW_SHARE = 0.55; // of the stage that a mark fills when it is zoomed to
-const FOLLOW_MAX = 8; // times the fitted scale
+const FOLLOW_MAX = 6; // past this, a speck is only a blur
 
 export class Viewport extends EventTarget {
   scale = 1;
@@ -68,7 +68,7 @@ export class Viewport extends EventTarget {
   zoomTo([x0, y0, x1, y1]) {
     const needed = [(x1 - x0) * this.#image.width, (y1 - y0) * this.#image.height];
     const filling = Math.min(...needed.map((side, axis) => (this.room[axis] * FOLLOW_SHARE) / side));
-    const most = Math.min(MAX_SCALE, Math.max(2, this.#fitScale * FOLLOW_MAX));
+    const most = Math.max(FOLLOW_MAX, this.#fitScale);
     if (filling <= this.#fitScale) this.fit();
     else this.#centre([(x0 + x1) / 2, (y0 + y1) / 2], Math.min(filling, most));
   }

@@ -7,10 +7,12 @@ import { SchemaForm, withValueAt } from "./schema-form.js";
 
 // The label and the box are the mark's own, and are edited as such.
 const OBJECT_FIELDS = [
-  ["brief_description", "salience", "count", "group_id", "id", "visibility", "occluded_by_id", "bounding_description"],
-  ["recognition_requires_text", "recognition_requires_context", "intrinsic_parts", "hierarchy", "attributes"],
-  ["associated_items", "text_on_object", "confusable_with", "rendition", "context_typicality"],
-].flat();
+  "brief_description",
+  ["salience", "count", "group_id", "id"],
+  ["visibility", "occluded_by_id"],
+  ...["bounding_description", "recognition_requires_text", "recognition_requires_context", "intrinsic_parts", "hierarchy"],
+  ...["attributes", "associated_items", "text_on_object", "confusable_with", "rendition", "context_typicality"],
+];
 const SCENE_FIELDS = ["image_summary", "scene_context", "interactions", "global_text", "uncertain_or_ambiguous_items"];
 const NO_INVENTORY = "These marks are not a STRAP inventory, so they have only the fields under Marks.";
 

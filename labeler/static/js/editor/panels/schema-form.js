@@ -21,8 +21,13 @@ export class SchemaForm {
     this.host = host;
   }
 
+  /** A list among the `names` is a row of controls side by side. */
   properties(schema, value, path = [], names = Object.keys(schema.properties)) {
-    return names.map((name) => this.#control(schema.properties[name], value[name], [...path, name]));
+    return names.map((name) =>
+      Array.isArray(name)
+        ? html("div", { class: "pair top-aligned" }, this.properties(schema, value, path, name))
+        : this.#control(schema.properties[name], value[name], [...path, name]),
+    );
   }
 
   #resolve({ anyOf, ...own }) {
@@ -82,7 +87,10 @@ export class SchemaForm {
     const entries = value.map((held, index) => {
       const remove = value.length > (schema.minItems ?? 0) &&
         button("Remove", change((now) => now.toSpliced(index, 1)), { class: "quiet add", "aria-label": `Remove ${title.toLowerCase()} ${index + 1}` });
-      if (items.type === "object") return html("div", { class: "entry stack" }, this.properties(items, held, [...path, index]), remove);
+      if (items.type === "object") {
+        const names = Object.keys(items.properties);
+        return html("div", { class: "entry stack" }, this.properties(items, held, [...path, index], names.length === 2 ? [names] : names), remove);
+      }
       return html("div", { class: "pair" }, cell(held, index), remove);
     });
     const add = change((now) => [...now, this.#blank(schema.items, name, now.length)]);
