@@ -27,6 +27,12 @@ class Detection:
     rivals: tuple[tuple[str, float], ...] = ()  # other classes that the model weighed for this box
 
 
+def centred_box(x: float, y: float, width: float, height: float) -> Box | None:
+    """From a centre and a size, clipped to the image. None if nothing of it is left."""
+    box = geometry.clipped([round(side, 5) for side in geometry.grown((x, y, x, y), width / 2, height / 2)])
+    return box if geometry.area(box) > 0 else None
+
+
 def detections_to_marks(picture: Image.Image, detections: Sequence[Detection]) -> list[Mark]:
     """One inventory object a detection, the surest first."""
     distinct = without_duplicates(detections)

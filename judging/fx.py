@@ -1,5 +1,6 @@
 """fx annotation files. A mark is accepted or refused just as the fx engine does it."""
 
+import contextlib
 import math
 import re
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from pydantic import BaseModel, StrictBool, StrictStr, ValidationError
 
 from judging.errors import Refused, explain
 from judging.marks import Fraction, Mark
+from judging.rle import PixelMask
 from judging.strap.convert import holds_an_object
 
 KIND = "fx-annotations-v1"
@@ -71,11 +73,15 @@ def _to_mark(fields: _Fields, extra: dict[str, Any]) -> Mark:
         known |= {"shape": "polygon" if closed else "line", "points": fields.points}
     elif fields.shape == "box":
         known |= {"shape": "box", "box": fields.box}
-    # To fx these two are extra fields like any other, so one that is not in our form stays one.
+    # To fx these three are extra fields like any other, so one that is not in our form stays one.
     if type(extra.get("score")) in (int, float) and 0 <= extra["score"] <= 1:
         known["score"] = extra.pop("score")
     if holds_an_object(extra.get("strap")):
         known["strap"] = extra.pop("strap")
+    if fields.shape and "mask" in extra:
+        with contextlib.suppress(ValidationError):
+            known["mask"] = PixelMask.model_validate(extra["mask"])
+            del extra["mask"]
     return Mark(**known, extra=extra)
 
 
@@ -92,6 +98,8 @@ def write_mark(mark: Mark) -> dict[str, Any]:
     for name in ("label", "tag", "color", "score", "strap"):
         if (value := getattr(mark, name)) is not None:
             written[name] = value
+    if mark.mask:
+        written["mask"] = mark.mask.to_coco()
     return written | {name: mark.extra[name] for name in sorted(mark.extra) if name not in written}
 
 

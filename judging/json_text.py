@@ -2,20 +2,41 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from judging.errors import Refused
 
 MAX_DEPTH = 64
+FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
-def read_json(data: bytes) -> Any:
-    """Parse UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+def decode_text(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
-        text = data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Refused(f"line {line} is not valid UTF-8; save the file with the UTF-8 encoding") from None
+
+
+def read_json(data: bytes) -> Any:
+    text = decode_text(data)
+    fenced = FENCE.fullmatch(text.strip())  # a model's reply, saved as it came
+    return parse_json(fenced[1] if fenced else text)
+
+
+def json_in_prose(text: str) -> Any:
+    """The one object in a model's reply. It is parsed whole or not at all, so half a list never passes for all."""
+    if not text.lstrip().startswith("{") and (fenced := FENCE.search(text)):
+        text = fenced[1]
+    start, end = text.find("{"), text.rfind("}")
+    if start < 0:
+        raise Refused("there is no JSON object in it")
+    return parse_json(text[start : end + 1] or text)
+
+
+def parse_json(text: str) -> Any:
     if not text.strip():
         raise Refused("the file is empty")
     try:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, mo
 
 from judging import geometry
 from judging.geometry import Box
+from judging.rle import PixelMask
 
 Shape = Literal["point", "line", "polygon", "box", "note"]
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
@@ -26,6 +27,7 @@ class Mark(BaseModel):
     tag: str | None = None
     color: str | None = None
     score: Fraction | None = None
+    mask: PixelMask | None = None  # where it has one, this is its area in every mask export
     extra: dict[str, JsonValue] = {}
     # The rest of the STRAP object that this mark stands for: see `judging.strap.convert`.
     strap: dict[str, Any] | None = None
@@ -40,6 +42,8 @@ class Mark(BaseModel):
             raise ValueError(f"a {self.shape} needs at least two points")
         if self.shape in ("box", "note") and self.points:
             raise ValueError(f"a {self.shape} takes no points")
+        if self.shape == "note" and self.mask:
+            raise ValueError("a note takes no mask")
         return self
 
     @property

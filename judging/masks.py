@@ -11,6 +11,7 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from judging import geometry
+from judging.errors import Refused
 from judging.geometry import Point, Size
 from judging.marks import Mark
 
@@ -22,15 +23,22 @@ DISC_SIDES = 32
 
 def rasterise(marks: Iterable[Mark], size: Size) -> NDArray[np.bool_]:
     """The pixels that any of the marks covers, as rows by columns. A note covers none."""
-    outlines = [outline for mark in marks for outline in pixel_outlines(mark, size)]
-    if not outlines:
+    regions = [region for mark in marks if (region := _region(mark, size))]
+    if not regions:
         return np.zeros((size.height, size.width), dtype=bool)
-    return coco_mask.decode(_encode(outlines, size)).astype(bool)
+    return coco_mask.decode(coco_mask.merge(regions)).astype(bool)
 
 
 def pixel_area(mark: Mark, size: Size) -> int:
-    outlines = pixel_outlines(mark, size)
-    return int(coco_mask.area(_encode(outlines, size))) if outlines else 0
+    region = _region(mark, size)
+    return int(coco_mask.area(region)) if region else 0
+
+
+def require_fitting_masks(marks: Iterable[Mark], size: Size) -> None:
+    for number, mark in enumerate(marks, start=1):
+        if mark.mask and mark.mask.image_size != size:
+            sizes = (f"{width}x{height}" for width, height in (mark.mask.image_size, size))
+            raise Refused("mark {}: its mask is {}, and the upright image is {}".format(number, *sizes))
 
 
 def edit_mask(marks: Iterable[Mark], size: Size, tags: Collection[str] = ()) -> Image.Image:
@@ -55,8 +63,12 @@ def pixel_outlines(mark: Mark, size: Size) -> list[list[float]]:
     return [[value for point in shape for value in point] for shape in shapes]
 
 
-def _encode(outlines: list[Any], size: Size) -> Any:
-    return coco_mask.merge(coco_mask.frPyObjects(outlines, size.height, size.width))
+def _region(mark: Mark, size: Size) -> Any:
+    if mark.mask:
+        require_fitting_masks([mark], size)
+        return mark.mask.to_coco()
+    outlines: list[Any] = pixel_outlines(mark, size)
+    return coco_mask.merge(coco_mask.frPyObjects(outlines, size.height, size.width)) if outlines else None
 
 
 def _disc(centre: Point, radius: float) -> list[Point]:

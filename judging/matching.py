@@ -20,13 +20,14 @@ def same_mark(a: Mark, b: Mark) -> bool:
     """Whether the two say the same thing about the same place, allowing for two people's hands."""
     if (a.shape, a.label, a.tag, a.extra) != (b.shape, b.label, b.tag, b.extra) or _stated(a) != _stated(b):
         return False
+    if a.mask != b.mask and not (a.mask and b.mask and _same_area(a, b, a.mask.image_size)):
+        return False
     if (a.box, a.points) == (b.box, b.points):
         return True
     if a.box and b.box:
         return geometry.iou(a.box, b.box) >= SAME_PLACE
     if a.shape == "polygon":
-        first, second = rasterise([a], RASTER), rasterise([b], RASTER)
-        return bool((first & second).sum() >= SAME_PLACE * max(1, (first | second).sum()))
+        return _same_area(a, b, a.mask.image_size if a.mask else RASTER)
     # A line is the same line whichever end it was drawn from.
     return len(a.points) == len(b.points) and any(
         np.allclose(a.points, points, rtol=0, atol=POINT_TOLERANCE) for points in (b.points, b.points[::-1])
@@ -40,6 +41,11 @@ def pair_marks(first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int,
     same = np.array([[same_mark(a, b) for b in second] for a in first])
     rows, columns = linear_sum_assignment(same, maximize=True)
     return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if same[row, column]]
+
+
+def _same_area(a: Mark, b: Mark, size: Size) -> bool:
+    first, second = rasterise([a], size), rasterise([b], size)
+    return bool((first & second).sum() >= SAME_PLACE * max(1, (first | second).sum()))
 
 
 def _stated(mark: Mark) -> dict[str, object]:

@@ -80,6 +80,12 @@ def to_jpeg(pixels: Image.Image, longest_side: int | None = None) -> bytes:
     return buffer.getvalue()
 
 
+def to_png(pixels: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    pixels.save(buffer, "PNG")
+    return buffer.getvalue()
+
+
 def _orientation(image: Image.Image) -> int:
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)

@@ -1,5 +1,6 @@
 """The `truemark` command: Django's management commands, with ours listed first."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -7,11 +8,13 @@ from importlib.metadata import version
 import django
 from django.core import management
 
-COMMANDS = ("up", "import", "annotate", "export", "user", "worker")
+COMMANDS = ("up", "import", "annotate", "segment", "judge", "retake", "pipeline", "routes", "export", "user", "worker")
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "labeler.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name must not crash an ASCII terminal
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(_usage())
     elif sys.argv[1:] == ["--version"]:

@@ -35,7 +35,7 @@ INSTALLED_APPS = [
     "labeler.home",
     "labeler.gallery",
     "labeler.exchange",
-    "labeler.annotating",
+    "labeler.pipelines",
     "labeler.review",
     "labeler.jobs",
     "labeler.datasets",
@@ -149,6 +149,7 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "labeler.api.handle_error",
 }
 
+ROUTES_FILE = Path(os.environ.get("TRUEMARK_ROUTES") or DATA_DIR / "routes.toml")
 BROKER_URL = os.environ.get("TRUEMARK_BROKER_URL", "")
 JOB_LEASE = timedelta(seconds=float(os.environ.get("TRUEMARK_JOB_LEASE_SECONDS", 30)))
 

@@ -1,13 +1,14 @@
 from django.urls import include, path
 
 from labeler.accounts import views as accounts
-from labeler.annotating import views as annotating
 from labeler.datasets import api as datasets_api
 from labeler.datasets import views as datasets
 from labeler.exchange import views as exchange
 from labeler.gallery import views as gallery
 from labeler.home import views as home
 from labeler.jobs import views as jobs
+from labeler.pipelines import clicks
+from labeler.pipelines.pages import calls, plans, takes
 from labeler.projects import views as projects
 from labeler.review import api as review_api
 from labeler.review.pages import disputes, editor, grid, history, queues
@@ -15,7 +16,13 @@ from labeler.review.pages import disputes, editor, grid, history, queues
 project_pages = [
     path("", home.overview, name="overview"),
     path("progress/", home.progress, name="progress"),
-    path("annotate/", annotating.annotate, name="annotate"),
+    path("annotate/", plans.annotate, name="annotate"),
+    path("models/", plans.models, name="models"),
+    path("models/routes/<str:route>/test/", plans.test_route, name="test-route"),
+    path("jobs/<int:job_id>/calls/", calls.calls, name="calls"),
+    path("jobs/<int:job_id>/budget/", calls.raise_budget, name="raise-budget"),
+    path("images/<int:image_id>/takes/", takes.takes, name="takes"),
+    path("images/<int:image_id>/takes/<int:take_id>/keep/", takes.keep, name="keep-take"),
     path("export/", exchange.export, name="export"),
     path("images/", gallery.gallery, name="gallery"),
     path("images/bulk/", gallery.bulk, name="bulk"),
@@ -49,11 +56,13 @@ project_api = [
     path("queue/next/", review_api.next_item, name="api-next"),
     path("images/<int:image_id>/lease/", review_api.open_item, name="api-open"),
     path("images/<int:image_id>/files/<str:variant>/", datasets_api.image_file, name="api-image-file"),
+    path("verdicts/<int:verdict_id>/mask/", datasets_api.repair_mask, name="api-repair-mask"),
     path("marks/<int:mark_id>/crop/", datasets_api.mark_crop, name="api-crop"),
 ]
 
 lease_api = [
     path("submit/", review_api.submit, name="api-submit"),
+    path("segment/", clicks.segment, name="api-segment"),
     path("check/", review_api.check, name="api-check"),
     path("skip/", review_api.skip, name="api-skip"),
     path("rework/", review_api.rework, name="api-rework"),

@@ -26,6 +26,9 @@ from labeler.exchange.exporting import write_export
 from labeler.exchange.importing import import_paths
 from labeler.exchange.selection import Selection
 from labeler.jobs.running import run_next
+from labeler.pipelines.models import Call
+from labeler.pipelines.plan import make_plan
+from labeler.pipelines.starting import start_plan
 from labeler.projects.models import Project
 
 MODEL = Who(Kind.MODEL, "detr")
@@ -114,6 +117,20 @@ def make_image(project, name="a.png", marks=None, *, inventory=None, data=None):
 def run_jobs():
     while run_next(Q()):
         pass
+
+
+def start(project, **parts):
+    return start_plan(project, make_plan(project, **parts), project.images.all())
+
+
+def run_plan(project, **parts):
+    """Runs it to its end, with no real waiting. Returns the job."""
+    job = start(project, **parts)
+    while job.items.filter(state="pending").update(not_before=None):
+        Call.objects.update(holds_until=None)
+        run_jobs()
+    job.refresh_from_db()
+    return job
 
 
 def import_files(project, folder, files, **options):

@@ -7,8 +7,9 @@ import pytest
 from django.test import Client
 from hypothesis import settings
 
-from judging.routes import DEFAULT_ROUTE, RouteUnavailable, detector_routes
-from judging.routes.detector import load
+from judging.errors import RouteUnavailable
+from judging.routes.config import load_routes
+from judging.routes.model import back_end
 from labeler.accounts.models import User
 from labeler.projects.naming import get_or_add_project
 from tests.build import Reviewer
@@ -25,14 +26,27 @@ def samples():
     return Path(os.environ["TRUEMARK_SAMPLES"]).resolve()
 
 
-@pytest.fixture(scope="session")
-def detector():
-    route = detector_routes()[DEFAULT_ROUTE]
-    try:
-        load(route.model)
-    except RouteUnavailable as error:
-        missing(str(error))
-    return route
+def local_model(name, fixture_name):
+    @pytest.fixture(scope="session", name=fixture_name)
+    def fixture():
+        route = load_routes()[name]
+        try:
+            back_end(route).load(route)
+        except RouteUnavailable as error:
+            missing(str(error))
+        return route
+
+    return fixture
+
+
+detector, segmenter = local_model("detr", "detector"), local_model("sam", "segmenter")
+open_detector, small_vlm = local_model("owl", "open_detector"), local_model("smolvlm", "small_vlm")
+
+
+@pytest.fixture
+def routes_file(settings, tmp_path):
+    settings.ROUTES_FILE = tmp_path / "routes.toml"
+    return settings.ROUTES_FILE
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-for name in ("DATABASE_URL", "TRUEMARK_BROKER_URL", "TRUEMARK_SECRET_KEY", "TRUEMARK_ALLOWED_HOSTS"):
+for name in ("DATABASE_URL", "TRUEMARK_BROKER_URL", "TRUEMARK_SECRET_KEY", "TRUEMARK_ALLOWED_HOSTS", "TRUEMARK_ROUTES"):
     os.environ.pop(name, None)
 os.environ["TRUEMARK_DATA"] = tempfile.mkdtemp(prefix="truemark-tests-")
 atexit.register(shutil.rmtree, os.environ["TRUEMARK_DATA"], ignore_errors=True)

@@ -1,14 +1,17 @@
-"""Detectors that run in this process through transformers. Torch is imported only when one is loaded."""
+"""Detectors with a fixed list of classes: DETR and its descendants."""
 
 import functools
+import itertools
 from collections.abc import Collection
 from typing import Any
 
+import torch
 from PIL import Image
 
-from judging import geometry
-from judging.detections import Detection
-from judging.routes import DetectorRoute, RouteUnavailable
+from judging.detections import Detection, centred_box
+from judging.errors import RouteUnavailable
+from judging.routes.config import Route
+from judging.routes.loading import is_halved, load_pretrained
 
 MIN_RIVAL_SCORE = 0.02
 MAX_RIVALS = 3
@@ -17,29 +20,32 @@ MIN_SIDE = 32
 NO_CLASS = "n/a"  # the name of the gaps in COCO's numbering
 
 
-def detect(
-    route: DetectorRoute, picture: Image.Image, min_score: float, labels: Collection[str] = ()
-) -> list[Detection]:
-    """Given `labels` in lower case, only those classes are returned."""
-    processor, model = load(route.model)
+def detect(route: Route, picture: Image.Image, min_score: float, labels: Collection[str] = ()) -> list[Detection]:
+    """Given `labels`, only those classes are returned."""
+    processor, model = load(route)
     known = {label.casefold() for label in model.config.id2label.values()} - {NO_CLASS}
-    if unknown := set(labels) - known:
-        raise RouteUnavailable(f"{route.title} does not know “{min(unknown)}”. It knows: {', '.join(sorted(known))}.")
-    import torch
-
-    short_side = route.short_side or processor.size["shortest_edge"]
-    inputs = processor(images=_scaled(picture, short_side), do_resize=False, return_tensors="pt")
+    wanted = {label.casefold() for label in labels} or known
+    if unknown := wanted - known:
+        raise RouteUnavailable(
+            f"{route.name} does not know “{min(unknown)}”; an open-vocabulary route such as owl takes any words. "
+            f"It knows: {', '.join(sorted(known))}."
+        )
+    if short_side := processor.size.get("shortest_edge"):
+        inputs = processor(
+            images=_scaled(picture, route.short_side or short_side), do_resize=False, return_tensors="pt"
+        )
+    else:
+        inputs = processor(images=picture, return_tensors="pt")
     with torch.inference_mode():
         outputs = model(**inputs.to(model.device))
-    # The last class is "no object". Reading the logits ourselves keeps the runners-up.
-    scores, classes = outputs.logits[0].softmax(-1)[:, :-1].topk(MAX_RIVALS + 1)
+    # Reading the logits ourselves keeps the runners-up. DETR has a last class for "no object"; later ones have none.
+    logits = outputs.logits[0].float()
+    chances = logits.softmax(-1)[:, :-1] if logits.shape[-1] > model.config.num_labels else logits.sigmoid()
+    scores, classes = chances.topk(min(MAX_RIVALS + 1, chances.shape[-1]))
     detections = []
-    for best, indices, (x, y, width, height) in zip(
-        scores.tolist(), classes.tolist(), outputs.pred_boxes[0].tolist(), strict=True
-    ):
+    for best, indices, centred in zip(scores.tolist(), classes.tolist(), outputs.pred_boxes[0].tolist(), strict=True):
         (label, score), *rivals = zip((model.config.id2label[index] for index in indices), best, strict=True)
-        box = geometry.clipped([round(v, 5) for v in geometry.grown((x, y, x, y), width / 2, height / 2)])
-        if score >= min_score and geometry.area(box) > 0 and label.casefold() in (labels or known):
+        if score >= min_score and label.casefold() in wanted and (box := centred_box(*centred)):
             likely = tuple(r for r in rivals if r[1] >= MIN_RIVAL_SCORE and r[0].casefold() in known)
             detections.append(Detection(label, round(score, 4), box, likely))
     return detections
@@ -53,36 +59,22 @@ def _scaled(picture: Image.Image, short_side: int) -> Image.Image:
 
 
 @functools.lru_cache(maxsize=2)
-def load(name: str) -> tuple[Any, Any]:
-    try:
-        import torch
-        import transformers
-    except ImportError as error:
-        raise RouteUnavailable(
-            f"Local models need {error.name}, which is not installed. Install Truemark with its `local` extra "
-            "(`make install` does), then retry."
-        ) from error
+def load(route: Route) -> tuple[Any, Any]:
+    processor, model = load_pretrained(route, "AutoImageProcessor", "AutoModelForObjectDetection")
+    if model.config.model_type == "detr":
+        _speed_up(model.model, halved=is_halved(route))
+    return processor, model
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
 
-    def read(**options: bool) -> tuple[Any, Any]:
-        return (
-            transformers.AutoImageProcessor.from_pretrained(name, **options),
-            transformers.AutoModelForObjectDetection.from_pretrained(name, **options),
-        )
-
-    try:
-        try:
-            # The copy on disk first, so that a machine with no network does not wait for one.
-            processor, model = read(local_files_only=True)
-        except OSError:
-            processor, model = read()
-    except Exception as error:  # the hub's client raises its HTTP library's errors as well as OSError
-        raise RouteUnavailable(
-            f"The model {name} could not be downloaded or loaded. Check that the worker can reach "
-            "huggingface.co, or set TRUEMARK_DETR_MODEL to a folder that holds the model and restart. Then "
-            f"retry. The cause: {str(error).strip().partition(chr(10))[0]}"
-        ) from error
-    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-    return processor, model.to(device).eval()
+def _speed_up(detr: Any, *, halved: bool) -> None:
+    """The backbone is most of the work. The decoder stays in full precision, since it places the boxes."""
+    for parent in list(detr.backbone.modules()):
+        for (_, conv), (name, norm) in itertools.pairwise(list(parent.named_children())):
+            if isinstance(conv, torch.nn.Conv2d) and "FrozenBatchNorm" in type(norm).__name__:
+                statistics = norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
+                conv.weight, conv.bias = torch.nn.utils.fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
+                setattr(parent, name, torch.nn.Identity())
+    network, dtype = detr.backbone.model, torch.bfloat16 if halved else torch.float32
+    network.to(dtype, memory_format=torch.channels_last)
+    network.register_forward_pre_hook(lambda _, given: (given[0].to(dtype, memory_format=torch.channels_last),))
+    detr.input_projection.register_forward_pre_hook(lambda _, given: (given[0].float(),))

@@ -77,7 +77,8 @@ def holds_an_object(details: Any) -> bool:
 
 
 def object_ids(marks: Iterable[Mark]) -> set[int]:
-    return {int(mark.strap["id"]) for mark in marks if mark.strap}
+    ids = (mark.strap.get("id") for mark in marks if mark.strap)
+    return {int(value) for value in ids if isinstance(value, int | float)}
 
 
 def unused_ids(marks: Iterable[Mark]) -> Iterator[int]:

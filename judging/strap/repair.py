@@ -11,6 +11,7 @@ from judging.marks import Mark
 from judging.strap import describe
 from judging.strap.convert import mark_to_object, object_details, object_ids
 from judging.strap.inventory import Interaction, Object, Scene
+from judging.taxonomy import coarser_labels
 
 
 def without(kept: Sequence[Mark], dropped: Sequence[Mark], scene: Scene | None) -> tuple[list[Mark], Scene | None]:
@@ -55,10 +56,12 @@ def remainder(interaction: Interaction, gone: set[int]) -> Interaction | None:
 
 
 def described(mark: Mark, ids: Iterator[int]) -> Mark:
-    """A mark that a person added to an inventory, with the details that its box gives."""
-    if mark.strap or mark.bounds is None:
+    """A mark that a person added to an inventory: the details that its box gives, under any that they gave."""
+    if mark.bounds is None:
         return mark
-    return mark.model_copy(update={"strap": object_details(mark_to_object(mark, ids))})
+    given = mark.strap or {}
+    derived = mark_to_object(mark.model_copy(update={"strap": None}), iter([0]) if "id" in given else ids)
+    return mark.model_copy(update={"strap": object_details(derived) | given})
 
 
 def follow_fix(old: Mark, new: Mark) -> Mark:
@@ -81,6 +84,22 @@ def follow_fix(old: Mark, new: Mark) -> Mark:
     return new.model_copy(update={"strap": object_details(after)})
 
 
+def renamed(details: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    """Details under a label's new name. Levels that came from our table follow it, if it has the new name too."""
+    text, hierarchy = details["brief_description"], details["hierarchy"]
+    levels = hierarchy and [level["label"] for level in hierarchy["coarser_levels"]]
+    if levels == coarser_labels(old) and coarser_labels(new):
+        hierarchy = hierarchy | describe.hierarchy(new, hierarchy["basic_confidence"]).model_dump(
+            include={"coarser_levels"}
+        )
+    return details | {"brief_description": _reworded(text, old, new) or text, "hierarchy": hierarchy}
+
+
+def _reworded(text: str, old: str, new: str) -> str | None:
+    worded, count = re.subn(rf"\b{re.escape(old)}\b", lambda _: new, text)
+    return worded if count and old else None
+
+
 def _move(entry: Object, old: Box, new: Box) -> None:
     if entry.location.anchor_point == list(geometry.centre(old)) or not geometry.contains(
         new, entry.location.anchor_point
@@ -93,8 +112,7 @@ def _move(entry: Object, old: Box, new: Box) -> None:
 
 
 def _relabel(entry: Object, label: str) -> None:
-    named, count = re.subn(rf"\b{re.escape(entry.basic_label)}\b", lambda _: label, entry.brief_description)
-    entry.brief_description = named if count and entry.basic_label else label
+    entry.brief_description = _reworded(entry.brief_description, entry.basic_label, label) or label
     entry.confusable_with = []
     if entry.hierarchy:
         entry.hierarchy = describe.hierarchy(label, 1.0)

@@ -10,8 +10,9 @@ from django.template.defaultfilters import pluralize
 from judging.errors import Refused
 from judging.marks import MAX_MARKS
 from judging.marks import Mark as MarkValue
+from judging.masks import require_fitting_masks
 from judging.strap.inventory import Scene, empty_scene
-from labeler.datasets.labels import rows_named
+from labeler.datasets.labels import put_in_list, rows_named
 from labeler.datasets.models import Annotation, Image, Label, Mark, Tag, Who
 from labeler.datasets.state import lock_image, refresh_state
 
@@ -20,16 +21,21 @@ from labeler.datasets.state import lock_image, refresh_state
 class NewMark:
     value: MarkValue
     replaces: Mark | None = None
+    is_only_masked: bool = False
 
 
 @transaction.atomic
 def propose_marks(
-    image_id: int, marks: Sequence[MarkValue], scene: Scene | None, author: Who, source: str = ""
+    image_id: int, marks: Sequence[MarkValue], scene: Scene | None, author: Who, source: str = "", *, over: str = ""
 ) -> Annotation:
-    """Store a model's or a file's marks. They become the current ones unless the image has been reviewed."""
+    """Store a model's or a file's marks. They become the current ones unless the image has been reviewed.
+
+    Reviews by the judge named `over` do not count.
+    """
     image = lock_image(image_id)
+    is_reviewed = image.reviews.exclude(judge=over).exists()
     new = [NewMark(mark) for mark in marks]
-    annotation, _ = write_annotation(image, author, new, scene, aside=image.reviews.exists(), source=source)
+    annotation, _ = write_annotation(image, author, new, scene, aside=is_reviewed, source=source)
     refresh_state(image)
     return annotation
 
@@ -53,6 +59,7 @@ def write_annotation(
     """Returns the annotation and the rows of `marks`. The caller holds the image's lock and refreshes it."""
     if len(marks) + len(kept) > MAX_MARKS:
         raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
+    require_fitting_masks((mark.value for mark in marks), image.size)
     if scene is None and any(mark.value.strap for mark in marks):
         scene = empty_scene()
     annotation = image.annotations.create(
@@ -66,6 +73,7 @@ def write_annotation(
         source=source,
     )
     labels = rows_named(Label, image.project_id, (mark.value.label for mark in marks))
+    put_in_list(labels[mark.value.label] for mark in marks if mark.value.label and mark.value.shape != "note")
     tags = rows_named(Tag, image.project_id, (mark.value.tag for mark in marks))
     taken = [row.position for row in (*kept, *(mark.replaces for mark in marks)) if row]
     free = itertools.count(max(taken, default=-1) + 1)
@@ -74,6 +82,7 @@ def write_annotation(
             image=image,
             annotation=annotation,
             replaces=mark.replaces,
+            basis=mark.replaces if mark.is_only_masked else None,
             position=mark.replaces.position if mark.replaces else next(free),
             shape=mark.value.shape,
             geometry=mark.value.box or mark.value.points,
@@ -81,6 +90,7 @@ def write_annotation(
             tag=tags.get(mark.value.tag),
             color=mark.value.color,
             score=mark.value.score,
+            mask=mark.value.mask and mark.value.mask.to_coco(),
             extra=mark.value.extra,
             strap=mark.value.strap,
         )

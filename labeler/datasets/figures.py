@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from judging import geometry
+from judging.marks import Mark as MarkValue
+from judging.rle import PixelMask
 from labeler.datasets.api import file_url
-from labeler.datasets.models import Decision, Image, Mark
+from labeler.datasets.models import Decision, Image, Mark, Verdict
 from labeler.projects.models import Project
 
+EVIDENCE_PAINT = "#ff7a70"
 MAX_DRAWN = 100  # more marks than this only blot out a thumbnail
 
 
@@ -20,6 +23,7 @@ class Outline:
     decision: str
     name: str
     corner: geometry.Point
+    mask_path: str
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, F
     """Each image with its marks that are not rejected, and how many those are."""
     marks = defaultdict(list)
     shown = Mark.objects.filter(image__in=images, is_current=True).exclude(decision=Decision.REJECT)
-    for mark in shown.named().defer("strap", "extra"):
+    for mark in shown.named().defer("strap", "extra", "mask"):
         marks[mark.image_id].append((mark, mark.decision))
     return [
         (image, figure(project, image, marks[image.pk][:MAX_DRAWN], "thumbnail"), len(marks[image.pk]))
@@ -64,12 +68,36 @@ def outlines(
     """`numbers` puts a number before the names of some marks, by id, for a table to refer to."""
     drawn = []
     for row, decision in marks:
+        name = row.label.current.name if row.label else ""
+        name = f"{numbers[row.pk]}. {name}" if numbers and row.pk in numbers else name
         corners = geometry.corners(row.geometry) if row.shape == "box" else row.geometry
-        if points := geometry.fractions_to_pixels(corners, image.size):
-            # A closed path of one point is drawn as a dot by its round cap.
-            path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in points) + ("" if row.shape == "line" else "z")
-            name = row.label.current.name if row.label else ""
-            if numbers and row.pk in numbers:
-                name = f"{numbers[row.pk]}. {name}"
-            drawn.append(Outline(path, row.shape, row.paint, decision, name, geometry.bounds(points)[:2]))
+        if corners:
+            mask = None if "mask" in row.get_deferred_fields() else row.to_mark().mask
+            drawn.append(_outline(image, corners, row.shape, row.paint, decision, name, mask))
     return drawn
+
+
+def evidence_outlines(image: Image, verdict: Verdict) -> list[Outline]:
+    marks = [mark for mark in map(MarkValue.model_validate, verdict.evidence) if mark.bounds]
+    return [
+        _outline(
+            image, geometry.corners(m.box) if m.box else m.points, m.shape, EVIDENCE_PAINT, "", m.label or "", m.mask
+        )
+        for m in marks
+    ]
+
+
+def _outline(
+    image: Image,
+    corners: Sequence[geometry.Point],
+    shape: str,
+    paint: str,
+    decision: str,
+    name: str,
+    mask: PixelMask | None,
+) -> Outline:
+    points = geometry.fractions_to_pixels(corners, image.size)
+    # A closed path of one point is drawn as a dot by its round cap.
+    path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in points) + ("" if shape == "line" else "z")
+    mask_path = "".join(f"M{x} {top}h1v{length}h-1z" for x, top, length in mask.columns()) if mask else ""
+    return Outline(path, shape, paint, decision, name, geometry.bounds(points)[:2], mask_path)

@@ -34,8 +34,8 @@ def stem_of(name: str) -> str:
     return name.removesuffix(PurePosixPath(name).suffix).casefold()
 
 
-def add_image(project: Project, name: str, sha256: str, picture: Picture) -> bool:
-    """Returns whether it is new. The same bytes under the same name change nothing."""
+def add_image(project: Project, name: str, sha256: str, picture: Picture) -> tuple[Image, bool]:
+    """Also returns whether it is new. The same bytes under the same name change nothing."""
     image, is_new = project.images.get_or_create(
         name=name,
         defaults={
@@ -50,7 +50,7 @@ def add_image(project: Project, name: str, sha256: str, picture: Picture) -> boo
     )
     if image.sha256 != sha256:
         raise Refused("the project has a different image of this name; rename the file or put it in a folder")
-    return is_new
+    return image, is_new
 
 
 def in_name_order(images: QuerySet[Image], size: int = 500) -> Iterator[list[Image]]:

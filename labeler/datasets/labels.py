@@ -34,7 +34,9 @@ def rows_named(model: type[N], project_id: int, names: Iterable[str | None]) -> 
 
 def current_labels(project: Project) -> QuerySet[Label]:
     return (
-        Label.objects.filter(project=project, merged_into=None).exclude(name="").order_by(Coalesce("place", "number"))
+        Label.objects.filter(project=project, merged_into=None, is_listed=True)
+        .exclude(name="")
+        .order_by(Coalesce("place", "number"))
     )
 
 
@@ -48,7 +50,11 @@ def label_ids(project: Project, name: str) -> list[int]:
 
 @transaction.atomic
 def add_labels(project: Project, names: Iterable[str]) -> None:
-    rows_named(Label, project.pk, (name.strip() for name in names if name.strip()))
+    put_in_list(rows_named(Label, project.pk, (name.strip() for name in names if name.strip())).values())
+
+
+def put_in_list(labels: Iterable[Label]) -> None:
+    Label.objects.filter(pk__in=[label.pk for label in labels if not label.is_listed]).update(is_listed=True)
 
 
 @transaction.atomic
@@ -69,7 +75,7 @@ def rename_label(label: Label, name: str) -> bool:
         label.place, target.place = target.place, label.place
         Label.objects.bulk_update([label, target], ["number", "place"])
     Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=target)
-    Label.objects.filter(pk=target.pk).update(merged_into=None)
+    Label.objects.filter(pk=target.pk).update(merged_into=None, is_listed=True)
     return merges
 
 

@@ -9,7 +9,9 @@ from django.db.models import Q
 from judging import marks
 from judging.geometry import Size
 from judging.palette import checked_colour, nth_colour
+from judging.rle import PixelMask
 from judging.strap.inventory import Scene
+from judging.strap.repair import renamed
 from labeler.accounts.models import User
 from labeler.projects.models import Project
 
@@ -83,6 +85,7 @@ class Tag(Name):
 class Label(Name):
     # Renaming and merging only set this, so no mark is rewritten and an open editor's old name still works.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="aliases")
+    is_listed = models.BooleanField(default=False)  # not while it is only the text of a note
     place = models.PositiveIntegerField(null=True)  # in the list, if not `number`; the first nine have digit keys
 
     @property
@@ -146,6 +149,11 @@ class Annotation(models.Model):
     source = models.CharField(max_length=64, blank=True)  # a hash of the file or the model run
     created = models.DateTimeField(auto_now_add=True)
 
+    @property
+    def same_ids(self) -> list[int]:
+        """Those whose verdicts count for this one. A model that builds on an annotation only adds masks to it."""
+        return [self.pk, self.parent_id] if self.parent_id and self.author_kind == Kind.MODEL else [self.pk]
+
     def mark_rows(self) -> list["Mark"]:
         return list(Mark.objects.filter(Q(annotation=self) | Q(pk__in=self.kept)).named())
 
@@ -163,6 +171,8 @@ class Mark(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="marks")
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # where it first appeared
     replaces = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    # Set when a model only added a mask to that mark, whose verdicts then count for this one.
+    basis = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     position = models.PositiveIntegerField()  # a fix takes the place of the mark that it replaces
     shape = models.CharField(max_length=10)
     geometry = models.JSONField()  # a box's four numbers, or a list of points
@@ -170,6 +180,7 @@ class Mark(models.Model):
     tag = models.ForeignKey(Tag, models.RESTRICT, null=True, related_name="+")
     color = models.TextField(null=True)  # noqa: DJ001 - fx tells an empty colour from none
     score = models.FloatField(null=True)
+    mask = models.JSONField(null=True)
     extra = models.JSONField(default=dict)
     strap = models.JSONField(null=True)
 
@@ -186,6 +197,9 @@ class Mark(models.Model):
         ]
 
     def to_mark(self) -> marks.Mark:
+        strap = self.strap
+        if strap and self.label and self.label.merged_into:
+            strap = renamed(strap, self.label.name, self.label.merged_into.name)
         return marks.Mark(
             shape=self.shape,
             box=self.geometry if self.shape == "box" else None,
@@ -195,7 +209,9 @@ class Mark(models.Model):
             color=self.color,
             score=self.score,
             extra=self.extra,
-            strap=self.strap,
+            # Checked when it was stored, and checking means decoding it.
+            mask=self.mask and PixelMask.model_construct(size=tuple(self.mask["size"]), counts=self.mask["counts"]),
+            strap=strap,
         )
 
     @property
@@ -216,6 +232,7 @@ class Review(models.Model):
         AGREEMENT = "agreement", "Agreed"
         SETTLEMENT = "settlement", "Settled a dispute"
         REWORK = "rework", "Sent back"
+        TAKE = "take", "Chose among takes"
         RESTORE = "restore", "Restored a version"
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="reviews")

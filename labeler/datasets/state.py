@@ -24,19 +24,29 @@ class Standing:
     """The verdict that counts on each subject: the latest, except that only a person overrules a person."""
 
     def __init__(self, verdicts: Iterable[Verdict]) -> None:
-        self._latest = {
-            (verdict.mark_id, verdict.annotation_id): verdict
-            for verdict in sorted(verdicts, key=lambda verdict: (verdict.judge_kind == Kind.PERSON, verdict.pk))
-        }
+        self._latest = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in sorted(verdicts, key=_rank)}
 
     def on_mark(self, mark: Mark) -> Verdict | None:
-        return self._latest.get((mark.pk, None))
+        return self._best((pk, None) for pk in (mark.pk, mark.basis_id) if pk)
 
     def on_annotation(self, annotation: Annotation | None) -> Verdict | None:
-        return self._latest.get((None, annotation.pk)) if annotation else None
+        return self._best((None, pk) for pk in annotation.same_ids) if annotation else None
 
     def on_image(self) -> Verdict | None:
         return self._latest.get((None, None))
+
+    def _best(self, keys: Iterable[tuple[int | None, int | None]]) -> Verdict | None:
+        return max(filter(None, map(self._latest.get, keys)), key=_rank, default=None)
+
+
+def _rank(verdict: Verdict) -> tuple[bool, int]:
+    return verdict.judge_kind == Kind.PERSON, verdict.pk
+
+
+def advice_by_judge(verdicts: Iterable[Verdict]) -> list[Standing]:
+    """One judge's advice never hides another's."""
+    advice = list(filter(is_advice, verdicts))
+    return [Standing(v for v in advice if v.judge == judge) for judge in dict.fromkeys(v.judge for v in advice)]
 
 
 def lock_image(image_id: int) -> Image:
@@ -62,18 +72,21 @@ def refresh_state(image: Image) -> None:
     """The only writer of state columns. Running it again changes nothing."""
     verdicts = list(image.verdicts.all())
     standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
-    advice = Standing(filter(is_advice, verdicts))
+    scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and verdict.score is not None)
     image.annotation = image.annotations.filter(aside=False).order_by("pk").last()
     marks = image.annotation.mark_rows() if image.annotation else []
-    _refresh_marks(image, marks, standing, advice)
+    _refresh_marks(image, marks, standing, scored)
 
     stood = image.reviews.exclude(action=Review.Action.OPINION).order_by("pk").last()
     image.version = stood.pk if stood else 0
     image.state = _state(image, marks, standing)
     image.is_open = image.state in OPEN_STATES
     image.sureness = min((m.score for m in marks if m.score is not None and not m.decision), default=1)
-    advised = [advice.on_image(), advice.on_annotation(image.annotation), *map(advice.on_mark, marks)]
-    image.judge_rejected = any(map(rejects, advised))
+    image.judge_rejected = any(
+        rejects(verdict)
+        for advice in advice_by_judge(verdicts)
+        for verdict in (advice.on_image(), advice.on_annotation(image.annotation), *map(advice.on_mark, marks))
+    )
     scene = scene_of(image.annotation)
     decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
     image.findings = " ".join(sorted({finding.rule for finding in findings_under_review(decided, scene)}))
@@ -83,7 +96,7 @@ def refresh_state(image: Image) -> None:
 def _refresh_marks(image: Image, current: list[Mark], standing: Standing, advice: Standing) -> None:
     ids = {mark.pk for mark in current}
     changed: dict[tuple[bool, str, float | None], list[int]] = {}
-    for mark in (*current, *image.marks.exclude(pk__in=ids).only("image", *MARK_COLUMNS)):
+    for mark in (*current, *image.marks.exclude(pk__in=ids).only("image", "basis", *MARK_COLUMNS)):
         verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
         values = mark.pk in ids, verdict.decision if verdict else "", advised.score if advised else None
         if (mark.is_current, mark.decision, mark.judge_score) != values:

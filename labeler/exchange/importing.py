@@ -23,6 +23,7 @@ from labeler.exchange.sources import Source, is_system_file, sources_in_paths
 from labeler.jobs.control import add_items, start_job
 from labeler.jobs.kinds import Store
 from labeler.jobs.models import Item, Job
+from labeler.pipelines.starting import pipe_in
 from labeler.projects.models import Project
 from labeler.review.recording import accept_undecided
 
@@ -95,7 +96,9 @@ def _import_image(item: Item) -> Store:
     prepare_previews(sha256, picture)
 
     def store() -> str:
-        add_image(project, item.name, sha256, picture)
+        image, is_new = add_image(project, item.name, sha256, picture)
+        if is_new:
+            pipe_in(image, item.job)
         frames = f", the first of {picture.frames} frames" if picture.frames > 1 else ""
         return f"{picture.pixels.width}x{picture.pixels.height} {picture.format}{frames}"
 
@@ -113,9 +116,10 @@ def _import_marks(item: Item) -> Store:
     def store() -> str:
         image = lock_image(found.pk)
         outcome = "already in the project"
-        annotation = image.annotations.filter(source=sha256).last()
-        if annotation is None:
-            annotation = propose_marks(image.pk, marks, scene, Who(Kind.IMPORT, item.name), sha256)
+        annotation = image.annotations.filter(author_kind=Kind.IMPORT, author=item.name).order_by("pk").last()
+        if annotation is None or annotation.source != sha256:
+            over = ON_IMPORT.name if item.job.settings["accepted"] else ""
+            annotation = propose_marks(image.pk, marks, scene, Who(Kind.IMPORT, item.name), sha256, over=over)
             outcome = describe_proposal(annotation, len(marks))
             if image.annotation and not annotation.aside:
                 outcome += f"; those from {image.annotation.author} move to the history"

@@ -9,6 +9,7 @@ from judging.strap.inventory import Scene
 from judging.strap.repair import without
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Decision, Image, Mark, State, scene_of
+from labeler.datasets.state import Standing, rejects
 from labeler.projects.models import Project
 
 LEFT_OUT = {
@@ -74,6 +75,9 @@ class Selection:
         if image.state == State.REVIEWED:
             return None
         reason = LEFT_OUT.get(State(image.state), LEFT_OUT[State.UNMARKED])
+        in_round = image.state in (State.COLLECTING, State.DISPUTED)
+        if in_round and rejects(Standing(image.verdicts.filter(advisory=False)).on_image()):
+            return LEFT_OUT[State.REJECTED]
         if self.undecided_too:
             return reason if image.annotation is None or image.state == State.REJECTED else None
         # With nothing accepted yet, a partly reviewed image would pass for one that was found empty.

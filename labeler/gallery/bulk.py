@@ -46,7 +46,7 @@ def _decide(item: Item) -> str:
         raise Skipped("someone has it open")
 
     if settings["action"] == Action.REWORK:
-        record_rework(image, judge, settings["comment"])
+        record_rework(image, judge, settings["comment"], Submission(), image.annotation)
         return "sent back"
     if settings["action"] == Action.REJECT_IMAGES:
         submission = Submission(image=ImageVerdict(decision=Decision.REJECT, comment=settings["comment"]))

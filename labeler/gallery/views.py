@@ -1,20 +1,20 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
-from judging.routes import detector_routes
-from labeler.annotating.annotate import start_annotating
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.filters import FilterForm, describe_filters, filter_images
 from labeler.datasets.labels import current_labels
 from labeler.forms import cleaned, ids_in
 from labeler.gallery.bulk import Action, start_bulk
 from labeler.paging import page_by_name
+from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Role
+from labeler.projects.models import Project, Role
 from labeler.review.pages.queues import QueueForm
 
 PAGE_SIZE = 48
@@ -22,7 +22,7 @@ MAX_COUNTED = 10_000
 
 
 class BulkForm(forms.Form):
-    action = forms.ChoiceField(choices=[*Action.choices, ("annotate", "Mark with the model")])
+    action = forms.ChoiceField(choices=[*Action.choices, ("models", "Run models…")])
     comment = forms.CharField(required=False)
 
 
@@ -42,7 +42,7 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
         "max_counted": MAX_COUNTED,
         "tiles": thumbnails(project, page.rows),
         "labels": current_labels(project)[:500],
-        "people": sorted({*people, member.user.username, *detector_routes()}),
+        "people": sorted({*people, member.user.username, *_route_names(project)}),
         "bulk_form": BulkForm(auto_id="bulk-%s"),
         "queue_form": QueueForm(auto_id="queue-%s"),
     }
@@ -59,10 +59,15 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponse:
         images = images.filter(pk__in=ids_in(request.POST, "image"))
     if not images.exists():
         raise Refused("Select some images first.")
-    if values["action"] == "annotate":
-        job = start_annotating(member.project, member.user, images=images)
-        if job is None:
-            raise Refused("The model is already on its way to those images.")
-    else:
-        job = start_bulk(member, images, Action(values["action"]), filters, values["comment"])
+    if values["action"] == "models":
+        chosen = {} if request.POST.get("scope") == "all" else {"image": ids_in(request.POST, "image")}
+        return redirect(reverse("models", args=[member.project.slug], query={"filters": urlencode(filters), **chosen}))
+    job = start_bulk(member, images, Action(values["action"]), filters, values["comment"])
     return redirect("job", member.project.slug, job.pk)
+
+
+def _route_names(project: Project) -> list[str]:
+    try:
+        return list(routes_for(project))
+    except Refused:  # a mistake in the operator's file must not close the gallery
+        return []

@@ -4,10 +4,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from judging.errors import Refused
-from labeler.annotating.annotate import start_annotating
 from labeler.datasets.models import State
 from labeler.exchange.importing import import_paths
 from labeler.jobs.terminal import finish_job
+from labeler.pipelines.plan import Annotate, Plan
+from labeler.pipelines.starting import start_plan
 from labeler.projects.models import Project
 from labeler.projects.naming import get_or_add_project
 
@@ -21,7 +22,7 @@ Draw a box round any everyday object that the model missed."""
 def demo_photos() -> list[Path]:
     package = find_spec("skimage")
     if package is None or package.origin is None:
-        raise Refused("The demo's photos come with scikit-image. Install Truemark with its `demo` extra.")
+        raise Refused("The demo's photos come with scikit-image. Install Truemark with its `local` extra.")
     return [Path(package.origin).with_name("data") / name for name in PHOTOS]
 
 
@@ -34,5 +35,5 @@ def prepare_demo() -> Project:
         project.save()
     if not project.images.exists():
         finish_job(import_paths(project, photos))
-    start_annotating(project, images=project.images.filter(state=State.UNMARKED))
+    start_plan(project, Plan(annotate=Annotate()), project.images.filter(state=State.UNMARKED))
     return project

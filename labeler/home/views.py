@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from labeler.accounts.users import signed_in_user
-from labeler.annotating.views import AnnotateForm
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.images import count_states
 from labeler.datasets.models import OPEN_STATES, State
@@ -43,8 +42,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 @project_view(Role.VIEWER)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
-    forms = {"annotate_form": AnnotateForm(), "export_form": ExportForm()}
-    return render(request, "home/overview.html", _standing(member) | forms)
+    return render(request, "home/overview.html", _standing(member) | {"export_form": ExportForm()})
 
 
 @project_view(Role.VIEWER)
@@ -55,7 +53,7 @@ def progress(request: HttpRequest, member: Member) -> HttpResponse:
 def _standing(member: Member) -> dict[str, Any]:
     project = member.project
     counts = count_states(project)
-    jobs = progress_of(project.jobs.order_by("-pk")[:4])
+    jobs = progress_of(project.jobs.exclude(kind="click").order_by("-pk")[:4])
     marking = awaiting_model().filter(job__project=project).count()
     last_marking = project.jobs.filter(kind="annotate").order_by("pk").last()
     order = [*FINISHED, State.DISPUTED, *reversed(OPEN_STATES)]

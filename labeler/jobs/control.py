@@ -11,8 +11,7 @@ from django.db.models import QuerySet
 from labeler.accounts.models import User
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Image
-from labeler.jobs.kinds import KINDS
-from labeler.jobs.models import UNFINISHED, Item, Job
+from labeler.jobs.models import UNFINISHED, Item, Job, Lane
 from labeler.projects.models import Project
 
 BATCH = 500
@@ -28,12 +27,13 @@ def start_job(
 
 
 def add_items(job: Job, items: Iterable[Item]) -> None:
-    remaining = iter(items)
+    remaining, lanes = iter(items), set()
     while batch := list(itertools.islice(remaining, BATCH)):
         for item in batch:
-            item.job, item.lane = job, KINDS[job.kind].lane
+            item.job, item.lane = job, item.lane or Lane.FILES
+            lanes.add(item.lane)
         Item.objects.bulk_create(batch)
-    _wake_workers(job)
+    wake_workers(lanes)
 
 
 def items_for(images: QuerySet[Image]) -> Iterator[Item]:
@@ -50,14 +50,14 @@ def cancel_job(job: Job) -> None:
 def retry_job(job: Job) -> None:
     Job.objects.filter(pk=job.pk).update(error="")
     stopped = job.items.filter(state__in=[Item.State.FAILED, Item.State.CANCELLED])
-    stopped.update(state=Item.State.PENDING, attempts=0, outcome="")
-    _wake_workers(job)
+    wake_workers(set(stopped.values_list("lane", flat=True).distinct()))
+    stopped.update(state=Item.State.PENDING, attempts=0, waits=0, not_before=None, outcome="")
 
 
-def _wake_workers(job: Job) -> None:
+def wake_workers(lanes: Iterable[str], delay: float = 0) -> None:
     """The embedded worker looks at the table by itself. Celery's workers need a message."""
     if settings.BROKER_URL:
         from labeler.jobs.tasks import wake
 
         # If the broker is down, the sweep sends the message later.
-        transaction.on_commit(lambda: wake(KINDS[job.kind].lane), robust=True)
+        transaction.on_commit(lambda: wake(lanes, delay), robust=True)

@@ -9,7 +9,9 @@ class Lane(models.TextChoices):
     """Each lane has its own workers, so that hours of model work never hold up an export."""
 
     FILES = "files"
-    MODELS = "models"
+    MODELS = "models"  # run on this machine, one at a time
+    HOSTED = "hosted"  # calls to other servers, which are mostly waiting
+    CLICKS = "clicks"  # someone in the editor is waiting for the answer
 
 
 class Job(models.Model):
@@ -20,6 +22,7 @@ class Job(models.Model):
     title = models.TextField()
     settings = models.JSONField(default=dict)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    after = models.ForeignKey("self", models.CASCADE, null=True, related_name="followers")  # waits for this one
     error = models.TextField(blank=True)  # a cause that stopped every item
     created = models.DateTimeField(auto_now_add=True)
 
@@ -41,6 +44,8 @@ class Item(models.Model):
     payload = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     attempts = models.PositiveSmallIntegerField(default=0)
+    waits = models.PositiveSmallIntegerField(default=0)  # how often a service has told it to come back later
+    not_before = models.DateTimeField(null=True)
     lease = models.UUIDField(null=True)  # only the worker that holds this may store a result
     lease_expires = models.DateTimeField(null=True)
     outcome = models.TextField(blank=True)

@@ -5,6 +5,8 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
@@ -13,9 +15,9 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from filelock import FileLock
 
-from judging.errors import Refused
-from judging.routes import RouteUnavailable
-from labeler.jobs.kinds import KINDS, Skipped
+from judging.errors import Refused, RouteUnavailable
+from labeler.jobs.control import wake_workers
+from labeler.jobs.kinds import KINDS, Later, NextStep, Skipped, StopJob
 from labeler.jobs.models import UNFINISHED, Item, Job
 
 MAX_ATTEMPTS = 3
@@ -37,7 +39,9 @@ def lane_lock(lane: str) -> FileLock:
 
 def ready_items() -> QuerySet[Item]:
     earlier = Item.objects.filter(job=OuterRef("job"), state__in=UNFINISHED, stage__lt=OuterRef("stage"))
-    return Item.objects.filter(~Exists(earlier), state=Item.State.PENDING)
+    awaited = Item.objects.filter(job=OuterRef("job__after"), state__in=UNFINISHED)
+    pending = Item.objects.filter(~Exists(earlier), ~Exists(awaited), state=Item.State.PENDING)
+    return pending.exclude(not_before__gt=timezone.now())
 
 
 def claim(among: Q) -> Item | None:
@@ -68,16 +72,26 @@ def run_item(item: Item) -> None:
     held = Item.objects.filter(pk=item.pk, lease=item.lease)
     try:
         with _renewing(held):
-            store = import_string(KINDS[item.job.kind].work)(item)
+            store = import_string(KINDS[item.job.kind])(item)
             with transaction.atomic():
                 if held.update(state=Item.State.DONE, lease=None):
-                    Item.objects.filter(pk=item.pk).update(outcome=store())
+                    _note_outcome(item, store())
     except Skipped as reason:
         held.update(state=Item.State.SKIPPED, lease=None, outcome=str(reason))
     except Refused as cause:
         held.update(state=Item.State.FAILED, lease=None, outcome=str(cause))
-    except RouteUnavailable as cause:
-        _stop_job(item.job, str(cause))
+    except Later as later:
+        held.update(
+            state=Item.State.PENDING,
+            lease=None,
+            attempts=F("attempts") - 1,
+            waits=F("waits") + int(later.is_setback),
+            not_before=timezone.now() + timedelta(seconds=later.seconds),
+            outcome=str(later),
+        )
+        wake_workers([item.lane], later.seconds)
+    except (RouteUnavailable, StopJob) as cause:
+        _stop_job(item, str(cause))
     except Exception as error:
         logger.exception("Item %s of job %s failed", item.pk, item.job_id)
         state = Item.State.PENDING if item.attempts < MAX_ATTEMPTS else Item.State.FAILED
@@ -87,9 +101,22 @@ def run_item(item: Item) -> None:
         raise
 
 
+def _note_outcome(item: Item, result: str | NextStep) -> None:
+    row = Item.objects.filter(pk=item.pk)
+    if isinstance(result, NextStep):
+        row.update(state=Item.State.PENDING, attempts=0, waits=0, **asdict(result))
+        wake_workers({result.lane} - {item.lane})
+    else:
+        row.update(outcome=result)
+
+
 @transaction.atomic
-def _stop_job(job: Job, cause: str) -> None:
-    if job.items.filter(state__in=UNFINISHED).update(state=Item.State.FAILED, lease=None, outcome="not run"):
+def _stop_job(item: Item, cause: str) -> None:
+    """Items that other workers are running may finish, since their calls are paid for."""
+    job = item.job
+    if job.items.filter(Q(state=Item.State.PENDING) | Q(pk=item.pk, lease=item.lease)).update(
+        state=Item.State.FAILED, lease=None, outcome="not run"
+    ):
         Job.objects.filter(pk=job.pk).update(error=cause)
 
 

@@ -1,6 +1,7 @@
 """Celery over the job table. A message only names a lane, so a lost or repeated one does no harm."""
 
 import os
+from collections.abc import Iterable
 
 from celery import Celery
 from django.conf import settings
@@ -25,14 +26,19 @@ app.conf.update(
 )
 
 
-def wake(lane: str) -> None:
-    for _ in range(FAN_OUT):
-        _send(lane)
+def wake(lanes: Iterable[str], delay: float = 0) -> None:
+    """Waits are kept in the job table. A message is delayed only for one too short for the sweep to notice."""
+    for lane in lanes:
+        if not delay:
+            for _ in range(1 if lane == "clicks" else FAN_OUT):
+                _send(lane)
+        elif delay < SWEEP_SECONDS:
+            _send(lane, delay)
 
 
-def _send(lane: str) -> None:
+def _send(lane: str, delay: float = 0) -> None:
     # The sweep replaces a message that expires, so they do not pile up behind a busy or absent worker.
-    run_lane.apply_async((lane,), queue=lane, expires=SWEEP_SECONDS * 3)
+    run_lane.apply_async((lane,), queue=lane, countdown=delay, expires=SWEEP_SECONDS * 3)
 
 
 @app.task(name="truemark.run_lane")
@@ -49,5 +55,4 @@ def sweep() -> None:
     from labeler.jobs.running import free_abandoned_items, ready_items
 
     free_abandoned_items()
-    for lane in ready_items().values_list("lane", flat=True).distinct():
-        wake(lane)
+    wake(ready_items().values_list("lane", flat=True).distinct())

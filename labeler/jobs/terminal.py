@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import AbstractContextManager, nullcontext
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -10,7 +11,7 @@ from filelock import Timeout
 from rich import progress as bars
 from rich.console import Console
 
-from labeler.jobs.kinds import KINDS
+from labeler.jobs.loops import side_by_side
 from labeler.jobs.models import Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of
 from labeler.jobs.running import lane_lock, run_next
@@ -31,14 +32,14 @@ def progress_bar() -> bars.Progress:
 
 def finish_job(job: Job) -> Progress:
     """Wait for the job, and run its items in this process unless that is better left to a worker."""
-    with progress_bar() as bar:
+    with progress_bar() as bar, _hosted_calls(job):
         task = bar.add_task(job.title)
         while (progress := progress_of([job])[0]).left:
             bar.update(task, total=progress.total, completed=progress.ended)
             until = time.monotonic() + POLL_SECONDS
-            run_here = _runs_here(job)
+            here = Q(job=job, lane__in=[Lane.FILES, Lane.MODELS] if _runs_here(Lane.MODELS) else [Lane.FILES])
             try:
-                while run_here and run_next(Q(job=job)):
+                while run_next(here):
                     if time.monotonic() > until:
                         break
                 else:
@@ -50,13 +51,16 @@ def finish_job(job: Job) -> Progress:
     return progress
 
 
-def _runs_here(job: Job) -> bool:
-    if KINDS[job.kind].lane != Lane.MODELS:
-        return True
-    if settings.BROKER_URL:  # the models belong on the workers' machines
+def _hosted_calls(job: Job) -> AbstractContextManager[None]:
+    wanted = job.kind != "import" and _runs_here(Lane.HOSTED)
+    return side_by_side(Q(job=job, lane=Lane.HOSTED)) if wanted else nullcontext()
+
+
+def _runs_here(lane: Lane) -> bool:
+    if settings.BROKER_URL:  # the models and the keys belong on the workers' machines
         return False
     try:
-        with lane_lock(Lane.MODELS):
+        with lane_lock(lane):
             return True
     except Timeout:
         return False

@@ -12,7 +12,12 @@ from labeler.projects.models import Role
 
 @project_view(Role.VIEWER)
 def jobs(request: HttpRequest, member: Member) -> HttpResponse:
-    page = page_by_id(member.project.jobs.select_related("user"), request.GET.get("after"), 25, newest_first=True)
+    page = page_by_id(
+        member.project.jobs.exclude(kind="click").select_related("user"),
+        request.GET.get("after"),
+        25,
+        newest_first=True,
+    )
     rows = progress_of(page.rows)
     return render(request, "jobs/jobs.html", {"jobs": rows, "page": page, "live": any(row.left for row in rows)})
 

@@ -30,6 +30,7 @@ class NextBody(Body):
 
 class ReworkBody(Body):
     comment: str
+    work: Submission = Submission()  # the verdicts and fixes made so far, which go back with it
 
 
 def lease_view(view: View) -> View:
@@ -64,8 +65,7 @@ def open_item(request: Request, member: Member, image_id: int) -> Response:
 @api_view(["POST"])
 @lease_view
 def reopen(request: Request, member: Member, lease: Lease) -> Response:
-    again = leases.open_image(member, lease.image_id, own_opinion=lease.is_blind)
-    return Response(describe_item(member.project, again))
+    return Response(describe_item(member.project, leases.reopen_lease(member, lease)))
 
 
 @api_view(["POST"])
@@ -84,7 +84,8 @@ def check(request: Request, member: Member, lease: Lease) -> Response:
 @api_view(["POST"])
 @lease_view
 def rework(request: Request, member: Member, lease: Lease) -> Response:
-    review = send_back(lease, read_body(request, ReworkBody).comment)
+    body = read_body(request, ReworkBody)
+    review = send_back(lease, body.comment, body.work)
     return Response({"review": review.pk, "annotation": review.annotation_id})
 
 

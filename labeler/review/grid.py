@@ -28,7 +28,8 @@ def undecided_marks(project: Project, label: str | None = None) -> MarkQuerySet:
 @transaction.atomic
 def take_sheet(user: User, project: Project, label: str, *, surest_first: bool) -> tuple[list[Lease], list[Mark]]:
     release_sheet(user, project)
-    free = available(queue_images(default_queue(project)), user)
+    in_own_editor = live_leases().filter(user=user, marks__isnull=True).values("image")
+    free = available(queue_images(default_queue(project)), user).exclude(pk__in=in_own_editor)
     score = F("score").desc(nulls_last=True) if surest_first else F("score").asc(nulls_last=True)
     candidates = undecided_marks(project, label).filter(Exists(free.filter(pk=OuterRef("image"))))
     marks = list(candidates.named().select_related("image").order_by(score, "pk")[:SHEET_SIZE])

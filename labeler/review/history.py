@@ -41,6 +41,8 @@ class Version:
     def what(self) -> str:
         if self.review:
             return self.review.get_action_display()
+        if self.annotation.parent_id:
+            return "Given masks"
         return "Imported" if self.annotation.author_kind == Kind.IMPORT else "Marked by a model"
 
     @property
@@ -56,7 +58,15 @@ def versions_of(image: Image, member: Member) -> list[Version]:
     """Oldest first. Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
     verdicts = list(image.verdicts.exclude(review=None).order_by("pk"))
     proposed = image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
-    versions = [Version(annotation, None, Standing([]), []) for annotation in proposed]
+    versions = [
+        Version(
+            annotation,
+            None,
+            Standing(v for v in verdicts if not v.advisory and v.created < annotation.created and annotation.parent_id),
+            [],
+        )
+        for annotation in proposed
+    ]
     sees_round = member.can_lead and image.state == State.DISPUTED
     for review in image.reviews.select_related("annotation").order_by("pk"):
         given = [verdict for verdict in verdicts if verdict.review_id == review.pk]

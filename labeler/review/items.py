@@ -1,6 +1,6 @@
 """A leased item as the API and the editor see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.urls import reverse
@@ -11,7 +11,7 @@ from judging.strap.review import findings_under_review
 from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.models import Decision, Verdict, scene_of
-from labeler.datasets.state import Standing, is_advice, open_opinions, rejects
+from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
 from labeler.projects.models import Project
 from labeler.review.drafts import drafts_of
 from labeler.review.models import Draft, Lease
@@ -25,10 +25,7 @@ def describe_item(project: Project, lease: Lease) -> Json:
     image, annotation = lease.image, lease.annotation
     verdicts = list(image.verdicts.order_by("pk"))
     standing = Standing(_visible(lease, verdicts))
-    advice = {(verdict.judge, verdict.mark_id): verdict for verdict in verdicts if is_advice(verdict)}
-    advice_on: dict[int | None, list[Json]] = {}
-    for verdict in advice.values():
-        advice_on.setdefault(verdict.mark_id, []).append(describe_verdict(verdict))
+    judges = advice_by_judge(verdicts)
     rows = annotation.mark_rows() if annotation else []
     values = [row.to_mark() for row in rows]
     decided = [(value, rejects(standing.on_mark(row))) for row, value in zip(rows, values, strict=True)]
@@ -48,16 +45,16 @@ def describe_item(project: Project, lease: Lease) -> Json:
             "full": file_url(project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
             "history": reverse("history", args=[project.slug, image.pk]),
             "verdict": on_image and describe_verdict(on_image),
-            "advice": advice_on.get(None, []),
+            "advice": _described(v for judge in judges for v in (judge.on_image(), judge.on_annotation(annotation))),
         },
         "annotation": annotation and {"id": annotation.pk, "author": annotation.author, "kind": annotation.author_kind},
         "marks": [
             {
                 "id": row.pk,
-                **dict(value),
+                **value.model_dump(),
                 "paint": row.paint,
                 "verdict": (stands := standing.on_mark(row)) and describe_verdict(stands),
-                "advice": advice_on.get(row.pk, []),
+                "advice": _described(judge.on_mark(row) for judge in judges),
             }
             for row, value in zip(rows, values, strict=True)
         ],
@@ -87,6 +84,10 @@ def describe_verdict(verdict: Verdict) -> Json:
 
 def describe_draft(draft: Draft) -> Json:
     return {name: getattr(draft, name) for name in ("id", "revision", "version", "saved", "work")}
+
+
+def _described(verdicts: Iterable[Verdict | None]) -> list[Json]:
+    return [describe_verdict(verdict) for verdict in verdicts if verdict]
 
 
 def _visible(lease: Lease, verdicts: list[Verdict]) -> list[Verdict]:

@@ -9,14 +9,14 @@ from django.db.models.lookups import LessThan
 from django.utils import timezone
 
 from labeler.accounts.models import User
-from labeler.datasets.models import Image, Review, State
+from labeler.datasets.models import Image, Kind, Review, State
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.models import UNFINISHED, Item
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.models import Draft, Lease, Queue, Skip
-from labeler.review.queues import queue_images
+from labeler.review.queues import blind_queues, queue_images
 
 LEASE_TIME = timedelta(minutes=10)
 
@@ -48,15 +48,22 @@ def awaiting_model() -> QuerySet[Item]:
 
 
 def take_next(user: User, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
-    """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first."""
+    """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first.
+
+    The default queue has every image, so it goes on to the blind queues, on their terms.
+    """
     in_hand = Lease.objects.filter(user=user, pk__in=holding, review=None).values("image")
-    images = available(queue_images(queue), user, queue.opinions).exclude(pk__in=in_hand)
     leased = live_leases().filter(user=user, marks__isnull=True).values("image")
     drafted = Draft.objects.filter(user=user).values("image")
-    for choice in (images.filter(pk__in=drafted), images.filter(pk__in=leased), images):
-        with transaction.atomic():
-            if image := lock_first(choice):
-                return grant(user, image, queue.opinions)
+    importing = Item.objects.filter(job__project=queue.project, job__kind="import", state__in=UNFINISHED).exists()
+    for source in [queue] if queue.pk else [queue, *blind_queues(queue.project)]:
+        images = available(queue_images(source), user, source.opinions).exclude(pk__in=in_hand)
+        if importing:  # their marks may be on the way
+            images = images.exclude(state=State.UNMARKED)
+        for choice in (images.filter(pk__in=drafted), images.filter(pk__in=leased), images):
+            with transaction.atomic():
+                if image := lock_first(choice):
+                    return grant(user, image, source.opinions)
     return None
 
 
@@ -68,10 +75,11 @@ def lock_first(images: QuerySet[Image]) -> Image | None:
     return None
 
 
-def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None) -> Lease:
+def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None, *, settles: bool = False) -> Lease:
     """The caller holds the image's lock and has seen that there is room."""
     own = next((o for o in open_opinions(image) if o.user_id == user.pk), None) if opinions > 1 else None
     terms = {
+        "settles": settles,
         "version": image.version,
         "opinions": opinions,
         "annotation": own.annotation if own else image.annotation,
@@ -94,16 +102,43 @@ def open_image(member: Member, image_id: int, *, own_opinion: bool = False) -> L
     if image.state == State.DISPUTED and not settles and not gave_one:
         raise Conflict(f"Reviewers disagree on {image.name}, and a lead has to settle it.")
     opinions = max(opinion.opinions for opinion in round_) if round_ and not settles else 1
+    if not round_ and not member.can_lead:
+        holding_it = (
+            queue for queue in blind_queues(member.project) if queue_images(queue).filter(pk=image.pk).exists()
+        )
+        opinions = next((queue.opinions for queue in holding_it), 1)
     if not gave_one or settles:
         _require_room(image, member.user, opinions)
-    return grant(member.user, image, opinions)
+    return grant(member.user, image, opinions, settles=settles)
+
+
+@transaction.atomic
+def reopen_lease(member: Member, lease: Lease) -> Lease:
+    image = lock_image(lease.image_id)
+    if lease.is_blind and lease.version != image.version:
+        raise Conflict(f"The reviews of {image.name} are settled, so yours can no longer be changed.")
+    return open_image(member, image.pk, own_opinion=lease.is_blind)
+
+
+def require_unchanged(lease: Lease, image: Image) -> None:
+    """Refuse to act on what someone else's work has overtaken. The caller holds the image's lock."""
+    if lease.version != image.version:
+        raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
+    if lease.is_blind:
+        return
+    if not lease.settles and open_opinions(image):
+        raise Conflict(f"Blind reviews of {image.name} began while you had it open.")
+    if image.annotation and image.annotation != lease.annotation:
+        # A person who saw a model's marks outranks its next ones. But nobody has seen a file's, or an image's first.
+        saw_them_all = lease.annotation is not None and lease.marks is None
+        if not saw_them_all or image.annotation.author_kind != Kind.MODEL:
+            raise Conflict(f"Marks from {image.annotation.author} arrived on {image.name} while you had it open.")
 
 
 @transaction.atomic
 def renew_lease(lease: Lease) -> None:
     image = lock_image(lease.image_id)
-    if lease.version != image.version:
-        raise Conflict(f"{image.name} has been reviewed since you opened it.")
+    require_unchanged(lease, image)
     if not live_leases().filter(pk=lease.pk).exists():
         _require_room(image, lease.user, lease.opinions)
     Lease.objects.filter(pk=lease.pk, review=None).update(expires=timezone.now() + LEASE_TIME)

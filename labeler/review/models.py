@@ -22,6 +22,8 @@ class Queue(models.Model):
     opinions = models.PositiveSmallIntegerField(default=1)  # above 1, reviews are blind
     # The last review when the queue was made. A second pass over reviewed images is done with any reviewed since.
     since = models.BigIntegerField(default=0)
+    is_by_referral = models.BooleanField(default=False)  # holds only what a pipeline has sent to it
+    referred = models.ManyToManyField(Image, related_name="referrals")
 
     class Meta:
         constraints = [
@@ -31,6 +33,8 @@ class Queue(models.Model):
 
     @property
     def description(self) -> str:
+        if self.is_by_referral:
+            return "what the pipeline's judge did not accept"
         return describe_filters(self.filters) or "every image still to review"
 
 
@@ -40,6 +44,7 @@ class Lease(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")  # as handed out
     version = models.BigIntegerField()  # of the image, as handed out
     opinions = models.PositiveSmallIntegerField(default=1)
+    settles = models.BooleanField(default=False)  # a lead opened a dispute to decide it
     marks = models.JSONField(null=True)  # in the grid, the ids of the only marks that it covers
     expires = models.DateTimeField()
     # Once submitted: what was stored, and enough of the request to know it if it comes again.

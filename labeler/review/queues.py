@@ -1,6 +1,6 @@
 """Which images a queue holds, and in what order. `leases.py` decides who gets them."""
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from judging.errors import Refused
 from labeler.datasets.filters import Filters, filter_images
@@ -32,6 +32,10 @@ def add_queue(project: Project, name: str, filters: Filters, order: Order, opini
     return queue
 
 
+def blind_queues(project: Project) -> list[Queue]:
+    return list(project.queues.filter(opinions__gt=1).order_by("-opinions", "pk"))
+
+
 def queue_images(queue: Queue) -> QuerySet[Image]:
     filters = dict(queue.filters)
     state = filters.pop("state", None)
@@ -42,6 +46,14 @@ def queue_images(queue: Queue) -> QuerySet[Image]:
         images = images.filter(version__lte=queue.since)
     # The first opinion changes an image's state, and it has to stay in the queue for the others.
     in_round = Q(state=State.COLLECTING)
+    if queue.is_by_referral:
+        images = images.filter(referrals=queue)
     if queue.opinions == 1:
         images = images.exclude(in_round)
+        for blind in blind_queues(queue.project):  # or one review here would end an image that needs several
+            images = images.filter(~Exists(queue_images(blind).filter(pk=OuterRef("pk"))))
     return images.filter(Q(state=state) | in_round) if state else images
+
+
+def count_left(queue: Queue) -> int:
+    return (queue_images(queue) if queue.pk else queue.project.images.filter(is_open=True)).count()

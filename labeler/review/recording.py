@@ -1,5 +1,6 @@
 """Writes a review. The editor, the grid, bulk actions, settlements and imports all come through here."""
 
+from judging.masks import require_fitting_masks
 from labeler.datasets.annotations import NewMark, write_annotation
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Review, Verdict, Who, scene_of
 from labeler.datasets.state import refresh_state
@@ -36,6 +37,7 @@ def record_review(
     if whole:
         verdicts.append(Verdict(subject=Verdict.Subject.ANNOTATION, annotation=annotation, **dict(whole)))
     if submission.image:
+        require_fitting_masks(submission.image.evidence, image.size)
         verdicts.append(Verdict(subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
     for verdict in verdicts:
         verdict.image, verdict.review, verdict.advisory = image, review, is_opinion

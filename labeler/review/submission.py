@@ -79,11 +79,11 @@ def resolve(submission: Submission, base: models.Annotation | None) -> list[Entr
         old = row.to_mark()
         new = _fixed(key, old, submission.fixes[key]) if submission.fixes.get(key) else old
         entries.append(_entry(submission, key, new, row, is_new=new != old))
-    added = {key: _checked(key, mark) for key, mark in submission.added.items()}
-    ids = unused_ids([*(entry.value for entry in entries), *added.values()])
+    ids = unused_ids([*(entry.value for entry in entries), *submission.added.values()])
     is_inventory = base is not None and base.scene is not None
-    for key, mark in added.items():
-        entries.append(_entry(submission, key, described(mark, ids) if is_inventory else mark, None, is_new=True))
+    for key, mark in submission.added.items():
+        value = _checked(key, described(mark, ids) if is_inventory else mark)
+        entries.append(_entry(submission, key, value, None, is_new=True))
     return entries
 
 

@@ -11,7 +11,8 @@ from judging.errors import Refused
 from labeler.datasets.models import Annotation, Decision, Image, Review, State, Who
 from labeler.datasets.state import lock_image
 from labeler.errors import Conflict
-from labeler.review.leases import skip_image
+from labeler.review.drafts import drafts_of
+from labeler.review.leases import require_unchanged, skip_image
 from labeler.review.models import Lease
 from labeler.review.opinions import settle_if_agreed
 from labeler.review.recording import accepted, record_review
@@ -32,7 +33,7 @@ def submit_review(lease: Lease, submission: Submission) -> Review:
     review = record_review(
         image,
         Who.person(lease.user),
-        _action(lease, image),
+        _action(lease),
         submission,
         base,
         whole=whole,
@@ -42,33 +43,33 @@ def submit_review(lease: Lease, submission: Submission) -> Review:
         settle_if_agreed(image)
     elif lease.marks is None and image.is_open:
         skip_image(lease.user, image)  # or the marks that they left undecided would come straight back
-    if submission.draft:
-        image.drafts.filter(user=lease.user, pk=submission.draft).delete()
     _close(lease, review, digest, submission)
     return review
 
 
 @transaction.atomic
-def send_back(lease: Lease, comment: str) -> Review:
-    digest = hashlib.sha256(comment.encode()).hexdigest()
+def send_back(lease: Lease, comment: str, work: Submission) -> Review:
+    digest = _digest(work, comment)
     image = lock_image(lease.image_id)
     if stored := _already_stored(lease, image, digest):
         return stored
     if lease.is_blind:
         raise Refused("A blind review cannot be sent back. Skip it instead.")
-    review = record_rework(image, Who.person(lease.user), comment)
+    review = record_rework(image, Who.person(lease.user), comment, work, base_annotation(lease, work))
     skip_image(lease.user, image)
-    _close(lease, review, digest, Submission())
+    _close(lease, review, digest, work)
     return review
 
 
-def record_rework(image: Image, judge: Who, comment: str) -> Review:
+def record_rework(image: Image, judge: Who, comment: str, work: Submission, base: Annotation | None) -> Review:
     if not comment.strip():
         raise Refused("Say what needs doing, so that the next reviewer knows.")
     # A rejected image is in no queue, so sending it back also lifts the rejection.
     lifted = ImageVerdict(decision=Decision.ACCEPT) if image.state == State.REJECTED else None
     whole = MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
-    return record_review(image, judge, Review.Action.REWORK, Submission(image=lifted), image.annotation, whole=whole)
+    return record_review(
+        image, judge, Review.Action.REWORK, work.model_copy(update={"image": lifted}), base, whole=whole
+    )
 
 
 def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
@@ -84,9 +85,7 @@ def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
 def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
     lease.refresh_from_db(fields=["review", "digest"])
     if lease.review is None:
-        if lease.version != image.version:
-            judge = image.reviews.get(pk=image.version).judge
-            raise Conflict(f"{judge} reviewed {image.name} while you had it open.")
+        require_unchanged(lease, image)
     elif lease.digest != digest:
         raise Conflict(f"A different review of {image.name} was already submitted, perhaps from another tab.")
     return lease.review
@@ -101,19 +100,21 @@ def _decides_everything(lease: Lease, submission: Submission, base: Annotation |
     return not undecided
 
 
-def _action(lease: Lease, image: Image) -> Review.Action:
+def _action(lease: Lease) -> Review.Action:
     if lease.is_blind:
         return Review.Action.OPINION
     if lease.marks is not None:
         return Review.Action.GRID
-    return Review.Action.SETTLEMENT if image.state == State.DISPUTED else Review.Action.REVIEW
+    return Review.Action.SETTLEMENT if lease.settles else Review.Action.REVIEW
 
 
-def _digest(submission: Submission) -> str:
+def _digest(submission: Submission, comment: str = "") -> str:
     content = submission.model_dump(mode="json", exclude={"draft"})
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([content, comment], sort_keys=True).encode()).hexdigest()
 
 
 def _close(lease: Lease, review: Review, digest: str, submission: Submission) -> None:
+    if submission.draft:
+        drafts_of(lease).filter(pk=submission.draft).delete()
     lease.review, lease.digest, lease.draft, lease.expires = review, digest, submission.draft, timezone.now()
     lease.save(update_fields=["review", "digest", "draft", "expires"])

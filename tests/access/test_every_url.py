@@ -13,6 +13,7 @@ from labeler.accounts.models import User
 from labeler.accounts.tokens import issue_token
 from labeler.datasets.models import Label
 from labeler.exchange.exporting import start_export
+from labeler.pipelines import clicks
 from labeler.projects.models import Role
 from labeler.projects.naming import get_or_add_project
 from labeler.projects.team import add_invitation, set_role
@@ -27,11 +28,12 @@ RULES = {
     "anyone": "health GET, sign-in GET, sign-in-link GET, join GET, join",
     "signed in": "projects GET, projects, account GET, account, add-token, revoke-token, sign-out",
     "viewer": "overview GET, progress GET, gallery GET, edit-image GET, history GET, queues GET, jobs GET, job GET, "
-    "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export",
+    "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export, "
+    "calls GET, takes GET, api-repair-mask GET",
     "reviewer": "review GET, grid GET, grid-next, unskip, api-next, api-open, api-submit, api-check, api-skip, "
-    "api-rework, api-renew, api-release, api-reopen, api-draft DELETE",
+    "api-rework, api-renew, api-release, api-reopen, api-draft DELETE, api-segment",
     "lead": "annotate, bulk, restore, save-queue, delete-queue, dispute GET, dispute, cancel-job, retry-job, "
-    "change-labels, guidelines, api-upload",
+    "change-labels, guidelines, api-upload, models GET, models, test-route, raise-budget, keep-take",
     "owner": "invite, withdraw-invitation, change-member",
 }
 CASES = [(level, *[*case.split(), "POST"][:2]) for level, cases in RULES.items() for case in cases.split(", ")]
@@ -59,6 +61,9 @@ def furnish(project, user):
         "invitation_id": project.invitations.get().pk,
         "image_id": image.pk,
         "mark_id": image.marks.first().pk,
+        "route": "rules",
+        "verdict_id": image.verdicts.create(subject="image", decision="reject", advisory=True).pk,
+        "take_id": image.takes.create(job=job, number=1, picture=image).pk,
         "variant": "preview",
         "job_id": job.pk,
         "queue_id": add_queue(project, "q", {}, Order.NAME, 1).pk,
@@ -87,7 +92,8 @@ def test_every_url_has_a_rule():
 
 
 @pytest.mark.parametrize(("needs", "name", "method"), CASES)
-def test_a_url_admits_its_role_and_those_above_and_nobody_else(project, needs, name, method):
+def test_a_url_admits_its_role_and_those_above_and_nobody_else(project, needs, name, method, monkeypatch):
+    monkeypatch.setattr(clicks, "PATIENCE_SECONDS", 0)  # no worker runs here
     user = User.objects.create_user("visitor")
     values = furnish(project, user)
     for level in LEVELS:

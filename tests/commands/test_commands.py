@@ -73,7 +73,7 @@ def test_a_token_from_the_command_line_reviews_through_the_server(install, folde
 def test_the_web_process_loads_no_model_library_and_has_a_private_generated_key(install):
     code = (
         "import sys, labeler.wsgi, labeler.urls; from django.conf import settings;"
-        "print({'torch', 'transformers'} & sys.modules.keys(), settings.DEBUG, settings.SECRET_KEY)"
+        "print({'torch', 'transformers', 'openai'} & sys.modules.keys(), settings.DEBUG, settings.SECRET_KEY)"
     )
     output = subprocess.check_output([sys.executable, "-c", code], env=install.environment, text=True)
     key = install.folder / "secret-key"

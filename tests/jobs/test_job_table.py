@@ -2,13 +2,12 @@ import pytest
 from django.db.models import Q
 from django.utils import timezone
 
-from labeler.annotating.annotate import start_annotating
 from labeler.exchange import importing
 from labeler.exchange.importing import import_paths
 from labeler.jobs.models import Item
 from labeler.jobs.progress import progress_of
 from labeler.jobs.running import MAX_ATTEMPTS, claim, run_item, run_next
-from tests.build import box, fx_box, fx_file, import_files, make_image, picture_bytes, run_jobs, write_files
+from tests.build import box, fx_box, fx_file, import_files, make_image, picture_bytes, run_jobs, start, write_files
 
 
 @pytest.fixture
@@ -73,8 +72,8 @@ def test_marks_wait_for_an_image_that_another_worker_is_importing(project, tmp_p
     assert (claim(Q()).name, claim(Q())) == ("a.png", None)
 
 
-def test_without_the_model_the_page_says_what_to_do_and_manual_work_goes_on(project, lead, monkeypatch, tmp_path):
-    monkeypatch.setenv("TRUEMARK_DETR_MODEL", str(tmp_path))
+def test_without_the_model_the_page_says_what_to_do_and_manual_work_goes_on(project, lead, routes_file, tmp_path):
+    routes_file.write_text(f'[detr]\nmodel = "{tmp_path}"')
     for name in ("a.png", "b.png"):
         make_image(project, name)
     lead.post("annotate/")
@@ -88,10 +87,10 @@ def test_without_the_model_the_page_says_what_to_do_and_manual_work_goes_on(proj
 def test_annotating_takes_only_images_that_need_it(project, detector, tmp_path):
     files = {"bare.png": picture_bytes(), "marked.png": picture_bytes(), "marked.json": fx_file(fx_box("cat"))}
     import_files(project, tmp_path, files)
-    job = start_annotating(project, route_name="detr-fast")
+    job = start(project, annotate={})
     assert [item.name for item in job.items.all()] == ["bare.png"]
-    assert start_annotating(project) is None, "it is on its way already"
+    assert start(project, annotate={}) is None, "it is on its way already"
     run_jobs()
-    assert (summary(job), start_annotating(project, route_name="detr-fast")) == ("1 done", None)
-    other = start_annotating(project, min_score=0.2)
+    assert (summary(job), start(project, annotate={})) == ("1 done", None)
+    other = start(project, annotate={"min_score": 0.2})
     assert [item.name for item in other.items.all()] == ["bare.png"]

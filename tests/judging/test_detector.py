@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import pytest
 from PIL import Image
 
 from judging import geometry
 from judging.detections import Detection, detections_to_marks
-from judging.routes import RouteUnavailable
+from judging.errors import RouteUnavailable
 from judging.routes.detector import detect
 from judging.strap.convert import marks_to_inventory
 from judging.strap.rules import find_breaches
@@ -31,7 +29,7 @@ def test_labels_narrow_the_marks_and_an_unknown_one_is_named(detector):
 
 @pytest.mark.parametrize("size", [(1, 1), (4000, 3)])
 def test_extreme_shapes_do_not_break_the_model(detector, size):
-    assert detect(replace(detector, short_side=256), Image.new("RGB", size), 0.999) == []
+    assert detect(detector, Image.new("RGB", size), 0.999) == []
 
 
 def test_an_inventory_holds_what_was_measured_and_nothing_else():

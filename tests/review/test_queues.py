@@ -5,7 +5,6 @@ import pytest
 from django.db import connection
 
 from labeler.accounts.models import User
-from labeler.annotating.annotate import start_annotating
 from labeler.datasets.models import Review, Verdict
 from labeler.datasets.state import refresh_state
 from labeler.jobs.control import cancel_job
@@ -14,7 +13,7 @@ from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
 from labeler.review.submission import Submission
 from labeler.review.submitting import submit_review
-from tests.build import box, make_image
+from tests.build import box, make_image, start
 
 
 @pytest.fixture
@@ -86,7 +85,7 @@ def test_a_skipped_image_goes_to_others_and_can_be_brought_back(images, first, s
 
 def test_an_image_waits_for_the_model_but_not_for_a_cancelled_one(project, first):
     make_image(project)
-    job = start_annotating(project)
+    job = start(project, annotate={})
     assert first.next() is None
     cancel_job(job)
     assert first.next()["marks"] == []

@@ -124,6 +124,7 @@ class Migration(migrations.Migration):
                 ("name", models.TextField()),
                 ("digest", models.CharField(max_length=64)),
                 ("number", models.PositiveIntegerField()),
+                ("is_listed", models.BooleanField(default=False)),
                 ("place", models.PositiveIntegerField(null=True)),
                 (
                     "merged_into",
@@ -155,6 +156,7 @@ class Migration(migrations.Migration):
                             ("agreement", "Agreed"),
                             ("settlement", "Settled a dispute"),
                             ("rework", "Sent back"),
+                            ("take", "Chose among takes"),
                             ("restore", "Restored a version"),
                         ],
                         max_length=12,
@@ -209,6 +211,7 @@ class Migration(migrations.Migration):
                 ("geometry", models.JSONField()),
                 ("color", models.TextField(null=True)),
                 ("score", models.FloatField(null=True)),
+                ("mask", models.JSONField(null=True)),
                 ("extra", models.JSONField(default=dict)),
                 ("strap", models.JSONField(null=True)),
                 ("is_current", models.BooleanField(default=False)),
@@ -221,6 +224,12 @@ class Migration(migrations.Migration):
                     "annotation",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.annotation"
+                    ),
+                ),
+                (
+                    "basis",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.mark"
                     ),
                 ),
                 (

@@ -11,10 +11,11 @@ from judging.masks import pixel_area, pixel_outlines
 from judging.strap.convert import UNNAMED
 from judging.strap.inventory import empty_scene
 from judging.strap.rules import MIN_CROWD
-from labeler.datasets.labels import current_labels
-from labeler.datasets.models import Label
+from labeler.datasets import models
 from labeler.exchange.bundle import Bundle, to_json
 from labeler.exchange.selection import Selection
+
+UNLABELLED = 1_000_000  # where the ids of marks with no label start, clear of those of labels
 
 
 class _List:
@@ -28,24 +29,15 @@ class _List:
         self.count += 1
 
 
-class _Categories:
-    """A label's id is its number in the project, so it is the same in every export."""
-
-    def __init__(self, selection: Selection) -> None:
-        self._ids = {label.name: label.number for label in current_labels(selection.project)}
-        self._last = Label.objects.filter(project=selection.project).count()
-        self.used: dict[int, str] = {}
-
-    def id_of(self, mark: Mark) -> int:
-        name = mark.label or mark.tag or UNNAMED
-        if name not in self._ids:
-            self._last = self._ids[name] = self._last + 1
-        self.used[self._ids[name]] = name
-        return self._ids[name]
+def _category(row: models.Mark) -> tuple[int, str]:
+    """An id is the name's number in the project, so it is the same in every export."""
+    if row.label and row.label.name:
+        return row.label.current.number, row.label.current.name
+    return (UNLABELLED + row.tag.number, row.tag.name) if row.tag and row.tag.name else (UNLABELLED, UNNAMED)
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
-    categories = _Categories(selection)
+    categories: dict[int, str] = {}
     with bundle.open("annotations.json") as file, tempfile.TemporaryFile() as spool:
         file.write(b'{"info": %s, "licenses": [], "images": [' % to_json({"description": selection.project.name}))
         images, annotations = _List(file), _List(spool)
@@ -54,11 +46,13 @@ def write(selection: Selection, bundle: Bundle) -> None:
             images.add({"id": image.pk, "file_name": image.name, "width": image.width, "height": image.height})
             bundle.losses["inventories' scene fields"] += chosen.scene not in (None, empty_scene())
             for row, mark in zip(chosen.rows, chosen.marks, strict=True):
-                if mark.shape not in ("box", "polygon"):
+                if mark.shape not in ("box", "polygon") and not mark.mask:
                     bundle.losses[f"{mark.shape} marks"] += 1
                     continue
                 bundle.losses["objects' STRAP details"] += mark.strap is not None
-                ids = {"id": row.pk, "image_id": image.pk, "category_id": categories.id_of(mark)}
+                category, name = _category(row)
+                categories[category] = name
+                ids = {"id": row.pk, "image_id": image.pk, "category_id": category}
                 known = {
                     "score": mark.score,
                     "judge_score": row.judge_score,
@@ -72,17 +66,18 @@ def write(selection: Selection, bundle: Bundle) -> None:
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)
-        listed = [{"id": pk, "name": name, "supercategory": ""} for pk, name in sorted(categories.used.items())]
+        listed = [{"id": pk, "name": name, "supercategory": ""} for pk, name in sorted(categories.items())]
         file.write(b'\n], "categories": %s}\n' % to_json(listed))
 
 
 def _region(mark: Mark, size: Size) -> dict[str, Any]:
     assert mark.bounds is not None
-    box = geometry.fractions_to_pixel_xywh(mark.bounds, size)
+    box = geometry.fractions_to_pixel_xywh(mark.mask.bounds if mark.mask and mark.shape != "box" else mark.bounds, size)
+    outlines = [] if mark.box else pixel_outlines(mark, size)
     return {
         "bbox": box,
-        "area": round(box[2] * box[3], 6) if mark.box else pixel_area(mark, size),
-        "segmentation": [] if mark.box else pixel_outlines(mark, size),
+        "area": round(box[2] * box[3], 6) if mark.box and not mark.mask else pixel_area(mark, size),
+        "segmentation": mark.mask.to_coco() if mark.mask else outlines,
         # STRAP's single entry for many that cannot be told apart is what COCO calls a crowd.
         "iscrowd": int(mark.strap is not None and mark.strap["count"] >= MIN_CROWD),
     }

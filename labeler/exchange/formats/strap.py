@@ -26,4 +26,5 @@ def write(selection: Selection, bundle: Bundle) -> None:
         for mark, entry in zip(shaped, inventory.objects, strict=True):
             bundle.losses["outlines of points, lines and polygons, written as boxes"] += mark.box is None
             bundle.losses["marks' tags, colours and extra fields"] += bool(mark.tag or mark.color or mark.extra)
+            bundle.losses["pixel masks"] += mark.mask is not None
             bundle.losses["scores of objects with no hierarchy"] += mark.score is not None and not entry.hierarchy

@@ -23,6 +23,12 @@ class Migration(migrations.Migration):
                 ("error", models.TextField(blank=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
+                    "after",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="followers", to="jobs.job"
+                    ),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="projects.project"
@@ -43,7 +49,13 @@ class Migration(migrations.Migration):
             name="Item",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("lane", models.CharField(choices=[("files", "Files"), ("models", "Models")], max_length=10)),
+                (
+                    "lane",
+                    models.CharField(
+                        choices=[("files", "Files"), ("models", "Models"), ("hosted", "Hosted"), ("clicks", "Clicks")],
+                        max_length=10,
+                    ),
+                ),
                 ("stage", models.PositiveSmallIntegerField(default=0)),
                 ("name", models.TextField()),
                 ("payload", models.JSONField(default=dict)),
@@ -63,6 +75,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("waits", models.PositiveSmallIntegerField(default=0)),
+                ("not_before", models.DateTimeField(null=True)),
                 ("lease", models.UUIDField(null=True)),
                 ("lease_expires", models.DateTimeField(null=True)),
                 ("outcome", models.TextField(blank=True)),

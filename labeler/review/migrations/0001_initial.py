@@ -41,6 +41,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("version", models.BigIntegerField()),
                 ("opinions", models.PositiveSmallIntegerField(default=1)),
+                ("settles", models.BooleanField(default=False)),
                 ("marks", models.JSONField(null=True)),
                 ("expires", models.DateTimeField()),
                 ("digest", models.CharField(blank=True, max_length=64)),
@@ -102,12 +103,14 @@ class Migration(migrations.Migration):
                 ),
                 ("opinions", models.PositiveSmallIntegerField(default=1)),
                 ("since", models.BigIntegerField(default=0)),
+                ("is_by_referral", models.BooleanField(default=False)),
                 (
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="queues", to="projects.project"
                     ),
                 ),
+                ("referred", models.ManyToManyField(related_name="referrals", to="datasets.image")),
             ],
             options={
                 "constraints": [

@@ -9,10 +9,11 @@ from judging.palette import PALETTE
 from judging.strap.inventory import Inventory
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Reason, Tag
+from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 from labeler.review.leases import awaiting_model, skips_of
-from labeler.review.queues import default_queue, queue_images
+from labeler.review.queues import count_left, default_queue
 
 MAX_SUGGESTED = 2000
 
@@ -21,12 +22,12 @@ inventory_schema = functools.cache(Inventory.model_json_schema)
 
 @project_view(Role.REVIEWER)
 def review(request: HttpRequest, member: Member) -> HttpResponse:
-    project, chosen = member.project, request.GET.get("queue", "")
-    queue = get_object_or_404(project.queues, pk=chosen) if chosen.isdecimal() else default_queue(project)
+    project, chosen = member.project, ids_in(request.GET, "queue")
+    queue = get_object_or_404(project.queues, pk=chosen[0]) if chosen else default_queue(project)
     if request.GET.get("part") == "empty":
         context = {
             "queue": queue,
-            "left": queue_images(queue).count(),
+            "left": count_left(queue),
             "awaiting": awaiting_model().filter(job__project=project).count(),
             "skipped": skips_of(member.user, project).count(),
         }

@@ -25,10 +25,13 @@ def history(request: HttpRequest, member: Member, image_id: int) -> HttpResponse
     image = get_object_or_404(project.images, pk=image_id)
     versions = versions_of(image, member)
     by_key = {version.key: version for version in versions}
-    current = by_key.get(f"r{image.version}" if image.version else f"a{image.annotation_id}")
+    standing = (by_key.get(key) for key in (f"r{image.version}", f"a{image.annotation_id}"))
+    current = next((version for version in standing if version and version.annotation == image.annotation), None)
     shown = by_key.get(request.GET.get("version", ""), current)
     # What the reviewers started from: the last marks that a model or a file made current.
-    proposed = next((v for v in reversed(versions) if not v.review and not v.annotation.aside), None)
+    proposed = next(
+        (v for v in reversed(versions) if not (v.review or v.annotation.aside or v.annotation.parent_id)), None
+    )
     context = {
         "image": image,
         "original": file_url(project, image, "original"),

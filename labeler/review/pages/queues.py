@@ -13,7 +13,7 @@ from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 from labeler.review.leases import skips_of
 from labeler.review.models import Draft, Order
-from labeler.review.queues import add_queue, default_queue, queue_images
+from labeler.review.queues import add_queue, count_left, default_queue
 
 
 class QueueForm(forms.Form):
@@ -34,7 +34,7 @@ def queues(request: HttpRequest, member: Member) -> HttpResponse:
     listed = [default_queue(project), *project.queues.order_by("name")]
     drafts = Draft.objects.filter(user=member.user, image__project=project).select_related("image")
     context = {
-        "queues": [(queue, queue_images(queue).count()) for queue in listed],
+        "queues": [(queue, count_left(queue)) for queue in listed],
         "disputes": page_by_name(project.images.filter(state=State.DISPUTED), request.GET.get("after"), 50),
         "skipped": skips_of(member.user, project).count(),
         "drafts": drafts.defer("work").order_by("-saved")[:50],

@@ -9,6 +9,7 @@ class CropGrid extends HTMLElement {
     this.listeners = new AbortController();
     const on = (target, type, listener) => target.addEventListener(type, listener, { signal: this.listeners.signal });
     on(document, "keydown", (event) => this.press(event));
+    this.addEventListener("submit", (event) => this.holdIfUnseen(event), { capture: true, signal: this.listeners.signal });
     on(this.sheet, "change", () => this.remember());
     on(this.sheet, "htmx:after:swap", () => this.start());
     on(window, "pagehide", () => {
@@ -33,6 +34,15 @@ class CropGrid extends HTMLElement {
     (this.boxes[0] ?? this.sheet.querySelector("a"))?.focus({ preventScroll: true });
     scrollTo(0, 0);
     this.remember();
+    this.crops = [...this.sheet.querySelectorAll("image")].map((node) => Object.assign(new Image(), { src: node.href.baseVal }));
+  }
+
+  /** A crop that has not loaded has not been looked at, so it cannot be accepted. */
+  holdIfUnseen(event) {
+    if (event.target !== this.sheet || this.crops?.every((crop) => crop.complete && crop.naturalWidth)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.sheet.querySelector("[data-tally]").textContent = "Some crops have not loaded; wait, or reload";
   }
 
   remember() {

@@ -24,4 +24,7 @@ class Command(TruemarkCommand):
         with progress_bar() as bar:
             task = bar.add_task("Copying", total=None)
             job = import_paths(project, paths, accepted=accepted, on_file=lambda: bar.advance(task))
-        report_job(finish_job(job))
+        imported = finish_job(job)
+        piped = [finish_job(follower) for follower in job.followers.all()]  # the project's pipeline
+        for progress in (imported, *piped):
+            report_job(progress)

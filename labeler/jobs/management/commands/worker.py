@@ -1,24 +1,18 @@
 import contextlib
-import logging
 import os
 import signal
 import sys
-import time
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, connection
 from django.db.models import Q
 from filelock import Timeout
 
 from labeler.commands import TruemarkCommand
+from labeler.jobs.loops import HOSTED_THREADS, keep_running, side_by_side
 from labeler.jobs.models import Lane
-from labeler.jobs.running import lane_lock, run_next
-
-IDLE_SECONDS = 0.25
-RECONNECT_SECONDS = 2
-logger = logging.getLogger(__name__)
+from labeler.jobs.running import lane_lock
 
 
 class Command(TruemarkCommand):
@@ -34,19 +28,17 @@ class Command(TruemarkCommand):
             _become_celery_worker(lanes)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         locks = [lane_lock(lane) for lane in lanes]
-        with contextlib.suppress(KeyboardInterrupt):
-            while parent in (None, os.getppid()):
-                for lock in locks:
-                    with contextlib.suppress(Timeout):  # another worker has it, which says the same
-                        if not lock.is_locked:
-                            lock.acquire()
-                try:
-                    if not run_next(Q(lane__in=lanes)):
-                        time.sleep(IDLE_SECONDS)
-                except Error as error:
-                    logger.warning("Waiting for the database: %s", error)
-                    connection.close()
-                    time.sleep(RECONNECT_SECONDS)
+
+        def goes_on() -> bool:
+            for lock in locks:
+                with contextlib.suppress(Timeout):  # another worker has it, which says the same
+                    if not lock.is_locked:
+                        lock.acquire()
+            return parent in (None, os.getppid())
+
+        hosted = side_by_side(Q(lane=Lane.HOSTED)) if Lane.HOSTED in lanes else contextlib.nullcontext()
+        with contextlib.suppress(KeyboardInterrupt), hosted:
+            keep_running(Q(lane__in=set(lanes) - {Lane.HOSTED}), goes_on, is_alert=Lane.CLICKS in lanes)
 
 
 def _become_celery_worker(lanes: list[str]) -> None:
@@ -54,7 +46,12 @@ def _become_celery_worker(lanes: list[str]) -> None:
     command = [sys.executable, "-m", "celery", "--quiet", "--app", "labeler.jobs.tasks", "worker"]
     command += ["--queues", queues, "--hostname", f"{'-'.join(lanes)}-{os.getpid()}@%h"]
     # One model already uses every core, and each process would load its own copy.
-    command += ["--concurrency", "1" if Lane.MODELS in lanes else "2"]
+    command += [
+        "--concurrency",
+        str({Lane.FILES: 2, Lane.HOSTED: HOSTED_THREADS}.get(Lane(lanes[0]), 1) if len(lanes) == 1 else 1),
+    ]
+    if lanes == [Lane.HOSTED]:
+        command += ["--pool", "threads"]
     if Lane.FILES in lanes:
         command.append("--beat")
     os.execv(sys.executable, command)

@@ -8,6 +8,7 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
     pointer.cancel();
     viewport.stage.style.cursor = tool === "select" ? "" : "crosshair";
     store.set({ tool, hidden: false, tip: "", ...(tool === "select" && { evidenceFor: null }) });
+    pointer.tool.start?.();
   };
   const tool = (name, key, text) => ({ keys: [key], text, run: () => useTool(name), isOn: () => store.tool === name });
 
@@ -64,6 +65,13 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
       point: tool("point", "O", "Point"),
       note: { keys: ["T"], text: "Note on the whole image", run: () => edits.addNote() },
       escape: { keys: ["Escape"], shown: "Esc", text: "Cancel, or drop the focus", midDrag: true, run: escape },
+    },
+    "Pixel masks": {
+      region: tool("region", "R", "Click regions in or out"),
+      brush: tool("brush", "U", "Brush"),
+      eraser: tool("eraser", "Y", "Eraser"),
+      smaller: { keys: ["["], text: "Smaller brush", repeats: true, run: () => store.set({ brush: Math.max(2, store.brush / 1.3) }) },
+      larger: { keys: ["]"], text: "Larger brush", repeats: true, run: () => store.set({ brush: Math.min(150, store.brush * 1.3) }) },
     },
     Fixing: {
       nudge: { keys: Object.keys(ARROWS), shown: "Arrows", text: "Move 1 px; Shift: 10; Alt: resize", repeats: true, run: nudge },

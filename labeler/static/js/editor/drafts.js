@@ -92,8 +92,7 @@ export class Drafts {
     try {
       const { findings, objects } = await call(`${this.config.leases}${item.lease}/check/`, toSubmission(work));
       if (this.store.work !== work) return;
-      const described = work.marks.filter((mark) => objects[mark.key]);
-      this.store.set({ findings, objects: new Map(described.map((mark) => [mark.value, objects[mark.key]])) });
+      this.store.set({ findings, objects: new Map(Object.entries(objects)) });
     } catch (error) {
       if (!error.isPassing && this.store.work === work) this.store.set({ tip: error.message });
     }

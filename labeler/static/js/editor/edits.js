@@ -94,12 +94,12 @@ export class Edits {
     const { focused, handle, sketch } = store;
     if (sketch?.points) return store.set({ sketch: sketch.points.length > 1 ? { ...sketch, points: sketch.points.slice(0, -1) } : null });
     if (!focused) return;
-    const { shape, points, strap } = focused.value;
+    const { shape, points } = focused.value;
     if (handle !== null && points.length > 1) {
       if (points.length <= fewestPoints[shape]) return store.set({ tip: `A ${shape} needs at least ${fewestPoints[shape]} points.` });
       store.fix({ points: points.toSpliced(handle, 1) });
       store.set({ handle: null });
-    } else if (focused.isAdded && !strap) {
+    } else if (focused.isAdded && !focused.edits) {
       // One with details may be referred to by other objects, and rejecting it is what repairs those.
       store.commit({ ...store.work, marks: store.work.marks.filter((mark) => mark !== focused) });
       store.set({ focus: null, handle: null });

@@ -24,6 +24,9 @@ export class Flow {
     this.feed = config.next ? new Feed(config, () => store.item || this.#busy || this.#advance()) : null;
     const renewing = setInterval(() => this.#renew(), RENEW_MS);
     store.addEventListener("change", () => (this.#lastActive = Date.now()), { signal });
+    // Another tab, or this page before a reload, may have shared these leases and let them go.
+    addEventListener("focus", () => this.#renew(true), { signal });
+    setTimeout(() => signal.aborted || this.#renew(), POLL_MS);
     addEventListener("pagehide", () => this.#release(), { signal });
     addEventListener("pageshow", (event) => event.persisted && location.reload(), { signal });
     signal.addEventListener("abort", () => {
@@ -65,7 +68,7 @@ export class Flow {
   async sendBack() {
     if (this.store.item.blind) return;
     const comment = await ask(this.editor.parts.ask, "What needs doing?", "", true);
-    if (comment) this.#end("rework", { comment });
+    if (comment) this.#end("rework", { comment, work: { ...toSubmission(this.store.work), draft: this.editor.drafts.id } });
   }
 
   /** Reopens the last item as it was stored. Submitting it again adds a review; it erases none. */
@@ -123,8 +126,7 @@ export class Flow {
     try {
       await outbox.flush();
       await this.feed.fill();
-      if (!this.store.item) await htmx.ajax("GET", this.config.empty, { target: this.editor.parts.empty, swap: "innerMorph" });
-      if (!this.store.item) this.editor.element.dataset.state = "empty";
+      if (!this.store.item) await this.#explainEmpty();
     } catch (error) {
       if (!this.store.item) this.#explain("The next image cannot be fetched", `${error.message} Trying again.`);
     }
@@ -145,6 +147,15 @@ export class Flow {
     edits.look();
   }
 
+  async #explainEmpty() {
+    const { element, parts } = this.editor;
+    const response = await fetch(this.config.empty, { redirect: "error" });
+    if (!response.ok) throw new Error(`The server answered with status ${response.status}.`);
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").body.firstElementChild;
+    if (fresh.textContent !== parts.empty.textContent) fill(parts.empty, fresh);
+    if (!this.store.item) element.dataset.state = "empty";
+  }
+
   #explain(heading, text, action) {
     fill(this.editor.parts.empty, html("div", { class: "empty" }, html("h2", {}, heading), html("p", {}, text), action));
     this.editor.element.dataset.state = "empty";
@@ -154,11 +165,11 @@ export class Flow {
     return [this.store.item, ...(this.feed?.ready ?? [])].filter(Boolean);
   }
 
-  async #renew() {
-    if (Date.now() - this.#lastActive > IDLE_MS) return;
+  async #renew(isBack = false) {
+    if (!isBack && Date.now() - this.#lastActive > IDLE_MS) return;
     for (const item of this.#held) {
       const error = await call(`${this.config.leases}${item.lease}/renew/`).catch((failure) => failure);
-      if (!error || error.isPassing) continue;
+      if (!error || error.isPassing || !this.#held.includes(item)) continue;
       if (item !== this.store.item) this.feed?.letGo(item);
       else {
         this.warning = `${error.message} Your edits are kept as a draft.`;

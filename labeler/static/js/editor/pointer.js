@@ -4,6 +4,7 @@
 
 import { inImage } from "./shapes.js";
 import { boxTool } from "./tools/box.js";
+import { brushTool, regionTool } from "./tools/mask.js";
 import { pathTool } from "./tools/path.js";
 import { pointTool } from "./tools/point.js";
 import { selectTool } from "./tools/select.js";
@@ -23,6 +24,9 @@ export class Pointer {
       point: pointTool(editor),
       line: pathTool("line", editor),
       polygon: pathTool("polygon", editor),
+      region: regionTool(editor),
+      brush: brushTool(false, editor),
+      eraser: brushTool(true, editor),
     };
     const on = (type, listener) => viewport.stage.addEventListener(type, listener, { signal, passive: false });
     on("pointerdown", (event) => this.#down(event));

@@ -2,6 +2,7 @@
 // its handles and whatever is being drawn lie in another.
 
 import { fill, svg } from "../dom.js";
+import { columns, decode } from "./runs.js";
 import { bounds, edges, handles, midpoint, outline } from "./shapes.js";
 import { isFixed, isRejected, nameOf, newMark } from "./work.js";
 
@@ -12,6 +13,7 @@ const CROWD = 80; // past this many marks, only those wide enough to carry a nam
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "600 11.5px Inter, system-ui, sans-serif" });
 const widths = new Map();
+const maskPaths = new WeakMap();
 
 function widthOf(text) {
   if (!widths.has(text)) widths.set(text, Math.ceil(ruler.measureText(text).width) + 10);
@@ -99,9 +101,18 @@ export class Renderer {
     return svg(
       "g",
       { class: classes.filter(Boolean).join(" "), "data-key": mark.key },
+      this.#mask(value.mask, colour),
       this.#paths(outline(value), value.shape !== "line", colour),
       this.#name(mark, colour, alwaysNamed),
     );
+  }
+
+  #mask(mask, colour) {
+    if (!mask) return null;
+    if (!maskPaths.has(mask)) {
+      maskPaths.set(mask, Array.from(columns(decode(mask), mask.size[0]), ([x, top, length]) => `M${x} ${top}h1v${length}h-1z`).join(""));
+    }
+    return svg("path", { class: "mask", d: maskPaths.get(mask), color: colour, transform: `scale(${this.viewport.scale})` });
   }
 
   #name(mark, colour, always) {
@@ -169,6 +180,9 @@ export class Renderer {
     if (tool === "select") return null;
     const [width, height] = this.viewport.size;
     const [x, y] = pointer ? this.#pixels(pointer) : [];
+    if (tool === "brush" || tool === "eraser") {
+      return [this.#mask(sketch?.mask, "#fff"), pointer && svg("circle", { class: "guide", cx: x, cy: y, r: this.store.brush, fill: "none" })];
+    }
     const guides = pointer && svg("path", { class: "guide", d: `M0 ${y}H${width}M${x} 0V${height}` });
     if (!sketch) return guides;
     const points = sketch.box ? outline(sketch) : [...sketch.points, pointer].filter(Boolean);

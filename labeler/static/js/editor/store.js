@@ -13,6 +13,7 @@ export class Store extends EventTarget {
   tool = "select";
   sketch = null; // the shape being drawn
   pointer = null;
+  brush = 14; // its radius on screen
   evidenceFor = null; // while set, new shapes are evidence against the image, with this label
   tab = "marks";
   filter = { label: "", tag: "", score: "" };
@@ -21,7 +22,7 @@ export class Store extends EventTarget {
   follows = localStorage.getItem("truemark:follows") === "true";
   tip = "";
   findings = [];
-  objects = new Map(); // a mark's value, to the STRAP details that the server will store for it
+  objects = new Map(); // a mark's key, to the STRAP details that the server will store for it
   past = [];
   future = [];
   #beforeDrag = null;
@@ -61,8 +62,9 @@ export class Store extends EventTarget {
     return this.work.marks.filter((mark) => this.revealed || mark.isAdded || mark.was || passes(mark));
   }
 
-  detailsOf({ value }) {
-    return this.objects.get(value) ?? value.strap;
+  detailsOf({ key, value, edits }) {
+    const details = this.objects.get(key) ?? value.strap;
+    return details && { ...details, ...edits };
   }
 
   /** Shows a drag in progress. `commit` ends it, and `cancelDrag` takes it back. */

@@ -2,15 +2,17 @@
 // and what a draft holds.
 //
 //   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}}
-//   mark: {key, value, was, verdict, paint, advice, isAdded, isEvidence}
+//   mark: {key, value, was, edits, verdict, paint, advice, isAdded, isEvidence}
 //
-// `value` has the API's mark fields, and `was` is the value before the first fix.
+// `value` has the API's mark fields, and `was` is the value before the first fix. `edits` holds the STRAP
+// fields that the person set, apart from the rest, which the server keeps in step with the label and the box.
 
-const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, extra: {}, strap: null };
+const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, mask: null, extra: {}, strap: null };
 
 export const same = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
+const edited = ({ value, edits }) => (edits ? { ...value, strap: { ...value.strap, ...edits } } : value);
 export const isRejected = (mark) => mark.verdict?.decision === "reject";
-export const isFixed = (mark) => Boolean(mark.was) && !mark.isAdded && !same(mark.was, mark.value);
+export const isFixed = (mark) => Boolean(mark.was) && !mark.isAdded && !same(mark.was, edited(mark));
 export const isUndecided = (mark) => !mark.verdict && !mark.isEvidence;
 export const nameOf = ({ value }) => value.label || value.tag || value.shape;
 export const verdict = (decision, reason = "", comment = "") => ({ decision, reason, comment });
@@ -68,13 +70,13 @@ export function toSubmission(work) {
   const marks = work.marks.filter((mark) => !mark.isEvidence);
   const byKey = (chosen, value) => Object.fromEntries(chosen.map((mark) => [mark.key, value(mark)]));
   // Only changed fields are sent, so a fix cannot undo a label's renaming or round an untouched number.
-  const changes = ({ value, was }) => Object.fromEntries(Object.entries(value).filter(([name, now]) => !same(now, was[name])));
+  const changes = (mark) => Object.fromEntries(Object.entries(edited(mark)).filter(([name, now]) => !same(now, mark.was[name])));
   const evidence = work.marks.filter((mark) => mark.isEvidence).map((mark) => mark.value);
   return {
     annotation: work.annotation,
     verdicts: byKey(marks.filter((mark) => mark.verdict), (mark) => mark.verdict),
     fixes: byKey(marks.filter(isFixed), changes),
-    added: byKey(marks.filter((mark) => mark.isAdded), (mark) => mark.value),
+    added: byKey(marks.filter((mark) => mark.isAdded), edited),
     scene: work.sceneChanged ? work.scene : null,
     image: { ...work.image, decision: imageDecision(work), evidence },
   };

@@ -1,7 +1,7 @@
 // Verdicts on the image itself: the judges', and the reviewer's own.
 
 import { button, fill, html, plural } from "../../dom.js";
-import { imageDecision } from "../work.js";
+import { imageDecision, newMark } from "../work.js";
 import { Form, field, verdictText } from "./form.js";
 
 export class ImagePanel extends Form {
@@ -23,7 +23,16 @@ export class ImagePanel extends Form {
   #advice(advice) {
     const results = advice.criteria.map(({ criterion, passed }) => html("p", {}, `${passed ? "✓ Passes" : "✕ Fails"}: ${criterion}`));
     const notes = advice.evidence.filter(({ shape }) => shape === "note").map(({ label }) => html("p", { class: "hint" }, label));
-    return html("div", {}, html("p", {}, verdictText(advice)), results, notes);
+    const missing = advice.evidence.filter(({ tag }) => tag === "missing").map((fields) => button(`Add the ${fields.label}`, (event) => this.#adopt(fields, event)));
+    return html("div", {}, html("p", {}, verdictText(advice)), results, notes, html("div", { class: "chips" }, missing));
+  }
+
+  #adopt(fields, event) {
+    const { work } = this.store;
+    const mark = newMark({ ...fields, tag: null });
+    this.store.commit({ ...work, marks: [...work.marks, mark] });
+    this.store.set({ focus: mark.key, handle: null });
+    event.target.remove();
   }
 
   #change(fields, run) {

@@ -1,7 +1,7 @@
 // The Object and Scene panels: the STRAP inventory, with each finding beside its field.
 
 import { button, fill, html } from "../../dom.js";
-import { isRejected, nameOf, withFix } from "../work.js";
+import { isRejected, nameOf, withFix, withMark } from "../work.js";
 import { Form } from "./form.js";
 import { SchemaForm, withValueAt } from "./schema-form.js";
 
@@ -48,15 +48,15 @@ export class InventoryPanels {
     return described.map((mark) => [store.detailsOf(mark).id, `${store.detailsOf(mark).id}: ${nameOf(mark)}${isRejected(mark) ? " (rejected)" : ""}`]);
   }
 
-  /** Added marks take on their details once anything may refer to them, so that their ids stay put. */
+  /** Added marks take on their ids once anything may refer to them, so that those stay put. */
   #settled() {
     const { store } = this;
-    const settle = (mark) => (!mark.value.strap && store.detailsOf(mark) ? { ...mark, value: { ...mark.value, strap: store.detailsOf(mark) } } : mark);
+    const settle = (mark) => (mark.isAdded && !mark.edits && store.detailsOf(mark) ? { ...mark, edits: { id: store.detailsOf(mark).id } } : mark);
     return { ...store.work, marks: store.work.marks.map(settle) };
   }
 
   #host(form, read, write) {
-    const set = (path, held, run = null) => this.store.commit(write(this.#settled(), withValueAt(read(), path, held)), run);
+    const set = (path, held, run = null) => this.store.commit(write(this.#settled(), withValueAt(read(), path, held), path[0]), run);
     return {
       definitions: this.schema.$defs,
       objects: () => this.#objects(),
@@ -72,7 +72,8 @@ export class InventoryPanels {
     const hint = (text) => html("p", { class: "hint" }, text);
     if (!store.work.scene) return hint(NO_INVENTORY);
     if (!details) return hint(store.focused ? "This mark has no inventory details." : "Choose a mark to see its details.");
-    const host = this.#host(this.forms.object, () => this.#details(), (work, strap) => withFix(work, store.focus, { strap }));
+    const write = (work, all, name) => withMark(withFix(work, store.focus, {}), store.focus, ({ edits }) => ({ edits: { ...edits, [name]: all[name] } }));
+    const host = this.#host(this.forms.object, () => this.#details(), write);
     const form = new SchemaForm(host);
     const { anchor_point, bounding_box } = details.location;
     return [

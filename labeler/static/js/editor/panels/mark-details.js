@@ -5,7 +5,7 @@ import { REASON_KEYS } from "../actions.js";
 import { verdict } from "../work.js";
 import { Form, field, verdictText } from "./form.js";
 
-const OWN_FIELDS = ["shape", "box", "at", "points", "closed", "label", "tag", "color", "score", "strap"];
+const OWN_FIELDS = ["shape", "box", "at", "points", "closed", "label", "tag", "color", "score", "strap", "mask"];
 
 /** A new field's text is a number, true, false or a list if it reads as one. */
 function parsed(text) {
@@ -22,8 +22,8 @@ export class MarkDetails extends Form {
   constructor({ store, edits, names, parts, config }) {
     const data = () => {
       const mark = store.focused;
-      const { label, tag, color, extra } = mark?.value ?? {};
-      return mark && { key: mark.key, verdict: mark.verdict, label, tag, color, extra };
+      const { label, tag, color, extra, mask } = mark?.value ?? {};
+      return mark && { key: mark.key, verdict: mark.verdict, label, tag, color, extra, hasMask: Boolean(mask) };
     };
     super(parts.details, data, (shown) => shown && this.#build(store.focused));
     Object.assign(this, { store, edits, names, reasons: config.reasons });
@@ -42,6 +42,7 @@ export class MarkDetails extends Form {
           !mark.isAdded && button(["Reject", html("kbd", {}, "X")], () => this.edits.decide("reject"), { "data-id": "reject" }),
         ],
       ),
+      value.mask && button("Remove the pixel mask", () => this.store.fix({ mask: null }), { class: "add" }),
       mark.advice.map((advice) => html("p", {}, verdictText(advice))),
       !mark.isAdded && html("div", { class: "chips", role: "group", "aria-label": "Reject because" }, this.reasons.map((reason) => this.#reason(mark, ...reason))),
       mark.verdict && html("input", {

@@ -1,0 +1,72 @@
+"""Pixel masks, held as COCO's compressed run lengths at the upright image's full size."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco_mask
+from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationInfo, field_validator
+
+from judging.geometry import Box, Size, pixel_xywh_to_fractions
+
+MAX_RUN_CHARACTERS = 7
+
+
+class PixelMask(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    size: tuple[PositiveInt, PositiveInt]  # height, then width, as COCO has it
+    counts: str
+
+    @field_validator("counts")
+    @classmethod
+    def _fills_its_size(cls, counts: str, info: ValidationInfo) -> str:
+        # pycocotools trusts the runs, and would read or write past its buffer.
+        runs = _runs(counts)
+        if min(runs, default=-1) < 0 or sum(runs) != math.prod(info.data.get("size", ())):
+            raise ValueError("the mask's runs do not add up to its size")
+        return counts
+
+    @classmethod
+    def from_array(cls, pixels: NDArray[np.bool_]) -> "PixelMask":
+        encoded: Any = coco_mask.encode(np.asfortranarray(pixels).view(np.uint8))
+        return cls.model_construct(size=tuple(encoded["size"]), counts=encoded["counts"].decode())
+
+    @property
+    def image_size(self) -> Size:
+        return Size(self.size[1], self.size[0])
+
+    @property
+    def bounds(self) -> Box:
+        return pixel_xywh_to_fractions(coco_mask.toBbox(self.to_coco()).tolist(), self.image_size)
+
+    def columns(self) -> Iterator[tuple[int, int, int]]:
+        """Its pixels as upright strips: x, top and length."""
+        height, edges = self.size[0], list(itertools.accumulate(_runs(self.counts)))
+        for start, end in zip(edges[::2], edges[1::2], strict=False):
+            while start < end:
+                x, top = divmod(start, height)
+                length = min(end - start, height - top)
+                yield x, top, length
+                start += length
+
+    def to_coco(self) -> Any:
+        return {"size": list(self.size), "counts": self.counts}
+
+
+def _runs(counts: str) -> list[int]:
+    """Each run is base-32 digits with a "more" bit and a sign, and from the fourth on a difference."""
+    runs: list[int] = []
+    value = digits = 0
+    for character in counts:
+        code = ord(character) - 48
+        if not 0 <= code < 64 or digits >= MAX_RUN_CHARACTERS:
+            raise ValueError("the mask's counts are not COCO's compressed run lengths")
+        value, digits = value | (code & 31) << 5 * digits, digits + 1
+        if code < 32:
+            runs.append(value - (1 << 5 * digits) * (code >= 16) + (runs[-2] if len(runs) > 2 else 0))
+            value = digits = 0
+    return [] if digits else runs

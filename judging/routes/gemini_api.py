@@ -1,0 +1,48 @@
+"""Google's Gemini API."""
+
+import re
+
+from google import genai
+from google.genai import errors, types
+
+from judging.routes.calls import Outcome, Reply, Request, http_failure, no_answer
+from judging.routes.config import Route
+
+ENDINGS = {None: Outcome.OK, types.FinishReason.STOP: Outcome.OK, types.FinishReason.MAX_TOKENS: Outcome.CUT_OFF}
+
+
+def send(route: Route, request: Request) -> Reply:
+    once = types.HttpRetryOptions(attempts=1)
+    http = types.HttpOptions(base_url=route.base_url, timeout=round(route.timeout * 1000), retry_options=once)
+    parts = [types.Part.from_bytes(data=picture, mime_type="image/jpeg") for picture in request.pictures]
+    content = types.Content(role="user", parts=[*parts, types.Part.from_text(text=request.prompt)])
+    config = types.GenerateContentConfig(
+        response_mime_type="application/json",
+        response_json_schema=request.schema,
+        max_output_tokens=route.max_tokens,
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+    try:
+        with genai.Client(api_key=route.key(), vertexai=False, http_options=http) as client:
+            return _reply(client.models.generate_content(model=route.model, contents=content, config=config))
+    except errors.APIError as error:
+        delay = re.search(r"retryDelay\W+([\d.]+)s", str(error.details))
+        status = 401 if "API_KEY_INVALID" in str(error.details) else error.code
+        raise http_failure(route, status, error.message or "", float(delay[1]) if delay else None) from None
+    except Exception as error:
+        # The SDK lets through the errors of whichever HTTP library it found.
+        kinds = {kind.__name__ for kind in type(error).__mro__}
+        if "TransportError" not in kinds:
+            raise
+        raise no_answer(route, timed_out="TimeoutException" in kinds) from None
+
+
+def _reply(response: types.GenerateContentResponse) -> Reply:
+    usage = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
+    tokens = usage.prompt_token_count or 0, (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+    if response.prompt_feedback and response.prompt_feedback.block_reason:
+        return Reply(response.prompt_feedback.block_reason.name, Outcome.REFUSED, *tokens)
+    ending = response.candidates[0].finish_reason if response.candidates else None
+    if ending and ending not in ENDINGS:
+        return Reply(response.text or ending.name, Outcome.REFUSED, *tokens)
+    return Reply(response.text or "", ENDINGS[ending], *tokens)

@@ -1,0 +1,105 @@
+"""A model judges each mark, and says what seems to be missing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PIL import Image
+
+from judging import geometry
+from judging.crops import crop_pixels
+from judging.geometry import Box, Size
+from judging.marks import Mark
+from judging.pictures import to_jpeg
+from judging.routes.calls import Request
+from judging.routes.dialects import record
+from judging.routes.model import Model
+from judging.steps.judgement import Judgement
+from judging.steps.pointing import Pointing, with_numbers
+
+MARKS_A_CALL = 25  # more numbers than this hide the picture
+CROP_PADDING = 0.15
+MIN_CROP_PIXELS = 16
+YES_FROM = 0.5
+COVERED_IOU = 0.3
+
+
+def review_marks(model: Model, picture: Image.Image, marks: Sequence[Mark], guidelines: str = "") -> Judgement:
+    """For a capable model: it sees the marks outlined and numbered, and judges label and outline together."""
+    places = [place for place, mark in enumerate(marks) if mark.bounds]
+    on_marks: dict[int, Judgement] = {}
+    missing: list[Mark] = []
+    for start in range(0, max(1, len(places)), MARKS_A_CALL):
+        some = places[start : start + MARKS_A_CALL]
+        verdicts, unmarked = _review_numbered(model, picture, [marks[place] for place in some], guidelines)
+        on_marks |= dict(zip(some, verdicts, strict=True))
+        missing += uncovered(unmarked, [*marks, *missing])
+    return _overall(on_marks, missing)
+
+
+def review_crops(
+    model: Model, picture: Image.Image, marks: Sequence[Mark], candidates: Sequence[Mark] = ()
+) -> Judgement:
+    """For a small local model: the odds of "yes" to each label on its crop, which say more than its words do.
+
+    It cannot point, so what is missing is whichever of a detector's `candidates` no mark covers and it agrees with.
+    """
+    chances = {
+        place: chance_of_label(model, picture, mark) for place, mark in enumerate(marks) if mark.bounds and mark.label
+    }
+    on_marks = {
+        place: Judgement(
+            chance >= YES_FROM, "" if chance >= YES_FROM else "the crop does not look like its label", score=chance
+        )
+        for place, chance in chances.items()
+    }
+    return _overall(
+        on_marks, [mark for mark in uncovered(candidates, marks) if chance_of_label(model, picture, mark) >= YES_FROM]
+    )
+
+
+def chance_of_label(model: Model, picture: Image.Image, mark: Mark) -> float:
+    assert mark.bounds is not None
+    crop = model.sized(picture.crop(_window(mark.bounds, Size(*picture.size))))
+    request = Request(f"Is this a photo of a {mark.label}? Answer yes or no.", (to_jpeg(crop),), task="yes-no")
+    return model.call(request, lambda reply: float(reply.text))
+
+
+def _window(box: Box, size: Size) -> tuple[int, int, int, int]:
+    dx, dy = (max((box[axis + 2] - box[axis]) * CROP_PADDING, MIN_CROP_PIXELS / 2 / size[axis]) for axis in (0, 1))
+    return crop_pixels(geometry.grown(box, dx, dy), size)
+
+
+def _review_numbered(
+    model: Model, picture: Image.Image, marks: Sequence[Mark], guidelines: str
+) -> tuple[list[Judgement], list[Mark]]:
+    pointing = Pointing(model, [picture], "native", ["box"])
+    answer = record(reason={"type": "string"}, chance_right={"type": "number", "minimum": 0, "maximum": 1})
+    keys = [f"m{number}" for number in range(1, len(marks) + 1)]
+    listed = "".join(f"\n{key}: {mark.label or mark.tag or 'no label'}" for key, mark in zip(keys, marks, strict=True))
+    parts = [
+        f"Marks are outlined and numbered on this picture:{listed or ' there are none.'}",
+        "A mark is right if its label is true, its outline is tight round one object, and no earlier mark is on the "
+        "same object. For each, say briefly what is wrong, if anything, and give the chance, 0 to 1, that it is right.",
+        f"Then list in `missing` the objects that should have a mark and have none. {pointing.instructions()}",
+        guidelines and f"The team's guidelines:\n{guidelines}",
+    ]
+
+    def read(reply: Any) -> tuple[list[Judgement], list[Mark]]:
+        given = [reply[key] for key in keys]
+        verdicts = [Judgement(one["chance_right"] >= 0.5, one["reason"], score=one["chance_right"]) for one in given]
+        return verdicts, pointing.read(reply["missing"])
+
+    schema = record(**dict.fromkeys(keys, answer), missing=pointing.schema())
+    return model.ask("\n\n".join(filter(None, parts)), [with_numbers(pointing.pictures[0], marks)], schema, read)
+
+
+def uncovered(candidates: Sequence[Mark], marks: Sequence[Mark]) -> list[Mark]:
+    taken = [mark.bounds for mark in marks if mark.bounds]
+    return [new for new in candidates if new.box and all(geometry.iou(new.box, box) < COVERED_IOU for box in taken)]
+
+
+def _overall(on_marks: dict[int, Judgement], missing: Sequence[Mark]) -> Judgement:
+    wrong = sum(not verdict.accepts for verdict in on_marks.values())
+    reason = f"{wrong} of {len(on_marks)} marks seem wrong; {len(missing)} seem to be missing"
+    evidence = [Mark(shape="box", box=mark.box, label=mark.label, tag="missing") for mark in missing]
+    return Judgement(not wrong and not missing, reason, marks=evidence, on_marks=on_marks)

@@ -1,1 +1,0 @@
-"""Jobs in which a model marks images."""

@@ -1,0 +1,51 @@
+"""The embedded worker's loop."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import Error, connection
+from django.db.models import Q
+
+from labeler.jobs.running import run_next
+
+IDLE_SECONDS = 0.25
+ALERT_SECONDS = 0.02  # between looks, for a minute after work that someone was waiting for
+RECONNECT_SECONDS = 2
+HOSTED_THREADS = 8
+logger = logging.getLogger(__name__)
+
+
+def keep_running(among: Q, goes_on: Callable[[], bool], *, is_alert: bool = False, idle: float = IDLE_SECONDS) -> None:
+    alert_until = 0.0
+    while goes_on():
+        try:
+            if run_next(among):
+                alert_until = time.monotonic() + 60 * is_alert
+            else:
+                time.sleep(ALERT_SECONDS if time.monotonic() < alert_until else idle)
+        except Error as error:
+            logger.warning("Waiting for the database: %s", error)
+            connection.close()
+            time.sleep(RECONNECT_SECONDS)
+
+
+@contextmanager
+def side_by_side(among: Q) -> Iterator[None]:
+    """Runs items in several threads meanwhile. Each route's own `concurrency` still holds."""
+    stopped = threading.Event()
+
+    def work(number: int) -> None:
+        try:
+            keep_running(among, lambda: not stopped.is_set(), idle=IDLE_SECONDS * (4 if number else 1))
+        finally:
+            connection.close()
+
+    for number in range(HOSTED_THREADS):
+        threading.Thread(target=work, args=[number], daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()

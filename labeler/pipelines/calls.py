@@ -1,0 +1,133 @@
+"""Puts every model call through the cache, the job's budget and the route's limits, and records it."""
+
+import hashlib
+import io
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from judging.errors import RouteUnavailable
+from judging.routes.calls import CallFailed, Outcome, Reply, Request, TryLater
+from judging.routes.config import Route
+from judging.routes.model import Model
+from labeler.datasets.files import open_original, store_original
+from labeler.jobs.kinds import Later, StopJob
+from labeler.jobs.models import Item
+from labeler.pipelines.models import Call, RouteLock, Spending
+
+T = TypeVar("T")
+# How often one item waits and tries again. A call that timed out may have been charged for, so it gets the fewest.
+MAX_WAITS = {Outcome.RATE_LIMITED: 12, Outcome.ERROR: 4, Outcome.TIMED_OUT: 2}
+FIRST_WAIT_SECONDS = 1.0
+MAX_WAIT_SECONDS = 24 * 3600
+FULL_SECONDS = 0.3
+
+
+class RecordedModel(Model):
+    def __init__(self, route: Route, item: Item) -> None:
+        super().__init__(route)
+        self.item = item
+
+    def recall(self, request: Request) -> Reply | None:
+        call = self._cached(request.digest(self.route))
+        if call and call.picture:
+            with open_original(call.picture) as file:
+                return Reply(call.reply, picture=file.read())
+        return Reply(call.reply) if call else None
+
+    def attempt(self, request: Request, sent: Request, read: Callable[[Reply], T]) -> tuple[Reply, T | None, str]:
+        most = self.route.cost(sent.input_tokens(), self.route.max_tokens)
+        call = self._begin(request.digest(self.route), most)
+        started = time.monotonic()
+        try:
+            reply, value, problem = super().attempt(request, sent, read)
+        except TryLater as setback:
+            wait = min(setback.seconds or FIRST_WAIT_SECONDS * 2**self.item.waits, MAX_WAIT_SECONDS)
+            pause = timezone.now() + timedelta(seconds=wait) if setback.outcome == Outcome.RATE_LIMITED else None
+            cost = most if setback.outcome == Outcome.TIMED_OUT else 0
+            self._end(call, started, setback.outcome, cost, problem=str(setback), holds_until=pause)
+            raise self._later(setback, wait) from None
+        except Exception as error:
+            is_unsent = isinstance(error, CallFailed | RouteUnavailable)
+            self._end(call, started, Outcome.ERROR, 0 if is_unsent else most, problem=str(error))
+            raise
+        self._end(
+            call,
+            started,
+            reply.outcome,
+            self.route.cost(reply.input_tokens, reply.output_tokens),
+            problem=_storable(problem),
+            reply=_storable(reply.text),
+            picture=store_original(io.BytesIO(reply.picture)) if reply.picture else "",
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+        )
+        return reply, value, _storable(problem)
+
+    def remembered(self, inputs: object, compute: Callable[[], str]) -> str:
+        """The cache and the record, for a detector or a segmenter, whose call is not a `Request`."""
+        which = self.route.kind, self.route.model, self.route.short_side, self.route.precision
+        digest = hashlib.sha256(repr((which, inputs)).encode()).hexdigest()
+        if call := self._cached(digest):
+            return call.reply
+        started = time.monotonic()
+        reply = compute()
+        self._end(self._begin(digest, 0), started, Outcome.OK, 0, reply=reply)
+        return reply
+
+    def _cached(self, digest: str) -> Call | None:
+        # Within the project only, so that one team's replies never show in another's.
+        calls = Call.objects.filter(digest=digest, outcome=Outcome.OK, job__project=self.item.job.project_id)
+        return calls.order_by("pk").last()
+
+    @transaction.atomic
+    def _begin(self, digest: str, most: float) -> Call:
+        """Takes one of the route's places, and sets aside the most that the call could cost."""
+        route, now = self.route, timezone.now()
+        if not route.is_local:
+            RouteLock.objects.select_for_update().get_or_create(route=route.name)
+            holders = list(Call.objects.filter(route=route.name, holds_until__gt=now).only("outcome", "holds_until"))
+            if pauses := [c.holds_until for c in holders if c.holds_until and c.outcome == Outcome.RATE_LIMITED]:
+                raise Later("waiting out a rate limit", (max(pauses) - now).total_seconds(), is_setback=False)
+            if len(holders) >= route.concurrency:
+                raise Later("waiting for its turn", FULL_SECONDS, is_setback=False)
+        if most:
+            spending = Spending.objects.select_for_update().get(job=self.item.job)
+            if spending.spent + most > spending.budget:
+                if self.item.job.calls.filter(outcome=Call.RUNNING, holds_until__gt=now).exists():
+                    raise Later("waiting to see what is left of the budget", FULL_SECONDS, is_setback=False)
+                raise StopJob(
+                    f"The job stopped at its budget of ${spending.budget:,.2f}: ${spending.spent:,.4f} is spent, "
+                    f"and the next call could cost ${most:,.4f}. Raise the budget under Calls and cost, or run it "
+                    "again. What is done costs nothing more."
+                )
+            Spending.objects.filter(pk=spending.pk).update(spent=F("spent") + most)
+        holds_until = None if route.is_local else now + timedelta(seconds=route.timeout + 5)
+        return self.item.job.calls.create(
+            subject=self.item.name, route=route.name, digest=digest, cost=most, holds_until=holds_until
+        )
+
+    @transaction.atomic
+    def _end(self, call: Call, started: float, outcome: Outcome, cost: float, **fields: Any) -> None:
+        values = {"outcome": outcome, "cost": cost, "seconds": time.monotonic() - started, "holds_until": None}
+        Call.objects.filter(pk=call.pk).update(**values | fields)
+        if cost != call.cost:
+            Spending.objects.filter(job=call.job_id).update(spent=F("spent") + cost - call.cost)
+
+    def _later(self, setback: TryLater, wait: float) -> Exception:
+        if self.item.waits < MAX_WAITS[setback.outcome]:
+            return Later(f"{setback}; trying again in {wait:.0f} s", wait)
+        if setback.is_unreachable:
+            return RouteUnavailable(
+                f"The server of the route {self.route.name} cannot be reached. Start it, then retry."
+            )
+        return CallFailed(setback.outcome, f"{setback.detail}, after {self.item.waits + 1} tries")
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")

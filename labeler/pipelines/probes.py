@@ -1,0 +1,27 @@
+"""Tests a route from a worker, which is where its key and its model have to be."""
+
+from django.db import transaction
+
+from judging.steps.probe import probe
+from labeler.accounts.models import User
+from labeler.jobs.control import start_job
+from labeler.jobs.kinds import Store
+from labeler.jobs.models import Item, Job
+from labeler.pipelines.calls import RecordedModel
+from labeler.pipelines.models import Spending
+from labeler.pipelines.routes import find_route, lane_of
+from labeler.pipelines.starting import MIN_BUDGET
+from labeler.projects.models import Project
+
+
+@transaction.atomic
+def start_probe(project: Project, name: str, user: User) -> Job:
+    route = find_route(project, name)
+    job = start_job(project, "probe", f"Test the route {name}", [Item(name=name, lane=lane_of(route))], user)
+    Spending.objects.create(job=job, budget=max(MIN_BUDGET, 2 * route.cost(0, route.max_tokens)))
+    return job
+
+
+def probe_item(item: Item) -> Store:
+    outcome = probe(RecordedModel(find_route(item.job.project, item.name), item), take=item.pk)
+    return lambda: outcome
