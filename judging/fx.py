@@ -1,6 +1,5 @@
 """fx annotation files. A mark is accepted or refused just as the fx engine does it."""
 
-import contextlib
 import math
 import re
 from collections.abc import Iterable
@@ -11,7 +10,6 @@ from pydantic import BaseModel, StrictBool, StrictStr, ValidationError
 
 from judging.errors import Refused, explain
 from judging.marks import Fraction, Mark
-from judging.rle import PixelMask
 from judging.strap.convert import holds_an_object
 
 KIND = "fx-annotations-v1"
@@ -78,10 +76,14 @@ def _to_mark(fields: _Fields, extra: dict[str, Any]) -> Mark:
         known["score"] = extra.pop("score")
     if holds_an_object(extra.get("strap")):
         known["strap"] = extra.pop("strap")
-    if fields.shape and "mask" in extra:
-        with contextlib.suppress(ValidationError):
-            known["mask"] = PixelMask.model_validate(extra["mask"])
-            del extra["mask"]
+    mask = extra.get("mask")
+    if (
+        fields.shape
+        and isinstance(mask, dict)
+        and mask.keys() == {"size", "counts"}
+        and isinstance(mask["counts"], str)
+    ):
+        known["mask"] = extra.pop("mask")
     return Mark(**known, extra=extra)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.db.models import Q
 from django.test import Client
+from django.utils import timezone
 from PIL import Image as Pillow
 
 from judging.marks import Mark
@@ -25,6 +26,8 @@ from labeler.exchange.bundle import Bundle
 from labeler.exchange.exporting import write_export
 from labeler.exchange.importing import import_paths
 from labeler.exchange.selection import Selection
+from labeler.home.demo import demo_photos
+from labeler.jobs.models import Item
 from labeler.jobs.running import run_next
 from labeler.pipelines.models import Call
 from labeler.pipelines.plan import make_plan
@@ -50,6 +53,14 @@ def encoded(picture, format="PNG", **options):
 
 def picture_bytes(size=(80, 50), colour="teal", format="PNG", **options):
     return encoded(Pillow.new("RGB", size, colour), format, **options)
+
+
+def demo_photo(name):
+    return Pillow.open(demo_path(name)).convert("RGB")
+
+
+def demo_path(name):
+    return next(path for path in demo_photos() if path.stem == name)
 
 
 def fx_file(*marks):
@@ -117,6 +128,10 @@ def make_image(project, name="a.png", marks=None, *, inventory=None, data=None):
 def run_jobs():
     while run_next(Q()):
         pass
+
+
+def let_leases_expire():
+    Item.objects.update(lease_expires=timezone.now())
 
 
 def start(project, **parts):

@@ -14,6 +14,7 @@ from judging.geometry import Box, Size
 from judging.routes.config import Route
 from judging.routes.loading import device, is_halved, load_pretrained
 
+Pixels = NDArray[np.bool_]
 Click = tuple[float, float, bool]  # x, y, and whether the spot belongs to the object
 
 
@@ -32,23 +33,39 @@ def load_embedding(path: Path) -> Any:
     return [level.float() for level in torch.load(path, map_location=device(), weights_only=True)]
 
 
-def segment(
-    route: Route, embedding: Any, size: Size, box: Box | None, clicks: Sequence[Click] = ()
-) -> NDArray[np.bool_]:
+def segment(route: Route, embedding: Any, size: Size, box: Box | None, clicks: Sequence[Click] = ()) -> Pixels:
+    """The last click always counts. Where the model overrules it, the region under it is added or removed alone."""
+    mask = _pixels(_candidates(route, embedding, box, clicks)[0], size)
+    if not clicks:
+        return mask
+    x, y, belongs = clicks[-1]
+    spot = min(int(y * size.height), size.height - 1), min(int(x * size.width), size.width - 1)
+    if mask[spot] == belongs:
+        return mask
+    regions = (_pixels(logits, size) for logits in _candidates(route, embedding, None, [(x, y, True)]))
+    smallest = min((region for region in regions if region[spot]), key=np.count_nonzero, default=np.zeros_like(mask))
+    return mask | smallest if belongs else mask & ~smallest
+
+
+def _candidates(route: Route, embedding: Any, box: Box | None, clicks: Sequence[Click]) -> Any:
+    """Low-resolution logits, the best first."""
     processor, model = load(route)
     # The model sees the picture stretched to a square, so fractions map to it and back with no padding to undo.
-    side = processor.image_processor.size["height"]
+    side = float(processor.image_processor.size["height"])
     prompts = {}
     if box:
-        prompts["input_boxes"] = torch.tensor([[box]], device=model.device) * float(side)
+        prompts["input_boxes"] = torch.tensor([[box]], device=model.device) * side
     if clicks:
-        prompts["input_points"] = torch.tensor([[[click[:2] for click in clicks]]], device=model.device) * float(side)
+        prompts["input_points"] = torch.tensor([[[click[:2] for click in clicks]]], device=model.device) * side
         prompts["input_labels"] = torch.tensor([[[int(click[2]) for click in clicks]]], device=model.device)
     with torch.inference_mode():
         # One click is ambiguous (a sleeve, a shirt, a person), so the model offers three and rates them.
         outputs = model(image_embeddings=embedding, multimask_output=not box and len(clicks) == 1, **prompts)
-        best = outputs.pred_masks[0, 0, outputs.iou_scores[0, 0].argmax()]
-        full = torch.nn.functional.interpolate(best[None, None], (size.height, size.width), mode="bilinear")
+    return outputs.pred_masks[0, 0, outputs.iou_scores[0, 0].argsort(descending=True)]
+
+
+def _pixels(logits: Any, size: Size) -> Pixels:
+    full = torch.nn.functional.interpolate(logits[None, None], (size.height, size.width), mode="bilinear")
     return np.asarray((full[0, 0] > 0).cpu(), dtype=bool)
 
 

@@ -57,7 +57,7 @@ class Pointing:
     def instructions(self) -> str:
         if self.grounding == "grid":
             how = (
-                f"A {GRID} by {GRID} grid is drawn over the picture and is not part of it. Columns are lettered from the "
+                f"A {GRID} by {GRID} grid is drawn on the picture and is no part of it. Columns are lettered from the "
                 "left and rows numbered from the top. Say where by naming cells: for a box its top left and "
                 "bottom right cells, for a point its cell, for a line or polygon each vertex's cell in order."
             )

@@ -9,7 +9,7 @@ from labeler.exchange.exporting import start_export
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.browser.editor import Editor
-from tests.build import box, cat_and_dog, make_image, picture_bytes, run_jobs, street_inventory
+from tests.build import box, cat_and_dog, make_image, picture_bytes, run_jobs, run_plan, street_inventory
 
 MARKUP = '"><i class=injected onmouseover=alert(1)>'
 
@@ -30,7 +30,22 @@ def paths(transactional_db, project, first, second):
     make_image(project, "z.png", inventory=inventory)
     job = start_export(project, first.user, "fx", undecided_too=True, tags=[MARKUP])
     run_jobs()
-    in_project = ["", "images/", "grid/", "queues/", "labels/", "guidelines/", "team/", "jobs/", f"jobs/{job.pk}/"]
+    run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
+    call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", problem=MARKUP, reply=MARKUP)
+    disputed.takes.create(job=job, number=1, picture=disputed, verdict=disputed.verdicts.last())
+    models = ["models/", f"jobs/{call.job_id}/calls/", f"images/{disputed.pk}/takes/"]
+    in_project = [
+        *models,
+        "",
+        "images/",
+        "grid/",
+        "queues/",
+        "labels/",
+        "guidelines/",
+        "team/",
+        "jobs/",
+        f"jobs/{job.pk}/",
+    ]
     return ["/", "/account/", "/absent/", *in_project, f"images/{disputed.pk}/history/", f"disputes/{disputed.pk}/"]
 
 

@@ -126,6 +126,16 @@ def test_the_grid_by_keyboard_with_flags_that_survive_a_reload(project, visit, f
     page.keyboard.press("x")
     page.reload()
     expect(page.get_by_role("button", name="Reject 1, accept 2")).to_be_visible()
+    page.wait_for_load_state("networkidle")
     page.keyboard.press("Enter")
     expect(page.get_by_text("No more “cat”")).to_be_visible()
     assert [mark["score"] for mark in exported_marks(project)] == [0.9, 0.7]
+
+
+def test_crops_that_did_not_load_cannot_be_accepted(project, visit, first, context):
+    image = make_image(project, marks=[box("cat")])
+    context.route("**/crop/*", lambda route: route.abort())
+    page = visit(first, "grid/")
+    page.get_by_role("button", name="Accept all").click()
+    expect(page.get_by_text("Some crops have not loaded")).to_be_visible()
+    assert state_of(image) == "unreviewed"

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from labeler.home.demo import demo_photos
 from tests.browser.editor import Editor
+from tests.build import demo_path
 from tests.servers import Install
 
 MODEL_MS = 180_000
@@ -31,7 +31,7 @@ def test_a_photo_goes_in_and_reviewed_json_and_masks_come_out(context, detector,
         page.goto(link)
         page.get_by_label("Name of a new project").fill("Kitchen")
         page.get_by_role("button", name="Create").click()
-        page.locator("[type=file]").set_input_files(next(path for path in demo_photos() if path.stem == "coffee"))
+        page.locator("[type=file]").set_input_files(demo_path("coffee"))
         page.get_by_role("link", name="Continue").click()
         page.get_by_role("button", name="Mark 1 with the model").click()
         page.get_by_role("link", name="Start reviewing").click()

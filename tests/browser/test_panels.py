@@ -124,3 +124,19 @@ def test_a_judges_verdict_criteria_and_evidence_show_beside_the_image(project, e
     expect(page.locator(".advice")).to_contain_text("✕ Fails: Plausible paws")
     expect(page.locator(".stage .evidence text")).to_have_text("! vlm: fifth paw")
     expect(page.locator(".mark-details")).to_contain_text("vlm rejects 0.12 · a cushion")
+
+
+def test_derived_details_keep_following_the_label_after_another_field_is_edited(project, edit):
+    make_image(project, inventory=street_inventory())
+    editor = edit()
+    panel = editor.tab("Object")
+    editor.press("e")
+    editor.label("dog")
+    expect(panel.get_by_label("Description")).to_have_value("dog at the center")
+    panel.get_by_label("Salience").fill("0.8")
+    editor.press("Escape", "e")
+    editor.label("bus")
+    editor.submit()
+    bus = inventory_of(project)["objects"][0]
+    assert (bus["brief_description"], bus["salience"]) == ("bus at the center", 0.8)
+    assert bus["hierarchy"]["coarser_levels"][0]["label"] == "road vehicle"

@@ -6,8 +6,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from labeler.home.demo import demo_photos
-from tests.build import fx_box, fx_file, picture_bytes, write_files
+from tests.build import demo_path, fx_box, fx_file, picture_bytes, write_files
 from tests.servers import Install
 
 
@@ -21,15 +20,17 @@ def folder(tmp_path):
     return write_files(tmp_path / "in", {"a/1.jpg": picture_bytes(), "a/1.json": fx_file(fx_box("cat"), fx_box("dog"))})
 
 
-def test_import_annotate_and_export_need_no_server(install, detector, tmp_path):
-    install.run("import", "pets", *(path for path in demo_photos() if path.stem == "chelsea"))
-    install.run("annotate", "pets")
+def test_every_step_runs_with_no_flag_and_no_server(install, detector, segmenter, small_vlm, tmp_path):
+    install.run("import", "pets", demo_path("chelsea"))
+    for step in ("annotate", "segment", "judge"):
+        install.run(step, "pets")
     result = install.run("export", "pets", "--format", "coco", "--out", tmp_path / "out")
     assert "images not reviewed (1)" in result.stdout
     install.run("export", "pets", "--format", "coco", "--out", tmp_path / "out", "--marks", "all")
-    assert "cat" in [
-        entry["name"] for entry in json.loads((tmp_path / "out/annotations.json").read_text())["categories"]
-    ]
+    coco = json.loads((tmp_path / "out/annotations.json").read_text())
+    [cat] = (entry["id"] for entry in coco["categories"] if entry["name"] == "cat")
+    entry = next(entry for entry in coco["annotations"] if entry["category_id"] == cat)
+    assert (entry["judge_score"] > 0.5, entry["segmentation"]["size"]) == (True, [300, 451])
 
 
 def test_a_refused_file_is_named_and_makes_the_exit_status_one(install, folder):

@@ -4,11 +4,13 @@ import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import Q
 
 from labeler.datasets.files import open_original
 from labeler.datasets.models import Annotation
 from labeler.exchange import sources
 from labeler.exchange.importing import import_paths
+from labeler.jobs.running import run_next
 from tests.build import (
     exported_labels,
     fx_box,
@@ -163,3 +165,26 @@ def test_an_upload_in_several_requests_is_one_job(project, lead):
     assert send("set/a.json", CAT, job=job) == job
     run_jobs()
     assert labels(project, "set/a.png") == ["cat"]
+
+
+def test_a_changed_file_replaces_its_earlier_marks_even_with_ones_seen_before(project, tmp_path):
+    for marks, label in ((CAT, "cat"), (DOG, "dog"), (CAT, "cat")):
+        import_files(project, tmp_path, {"a.png": RED, "a.json": marks}, accepted=True)
+        assert exported_labels(project) == [label]
+
+
+def test_an_image_is_not_handed_out_before_its_marks_are_in(project, first, tmp_path):
+    import_paths(project, [write_files(tmp_path, {"a.png": RED, "a.json": CAT})])
+    run_next(Q())
+    assert (project.images.count(), first.next()) == (1, None)
+
+
+def test_a_models_reply_saved_with_its_code_fence_is_read(project, tmp_path):
+    import_files(project, tmp_path, {"a.png": RED, "a.json": b"```json\n" + CAT + b"\n```\n"})
+    assert labels(project, "a.png") == ["cat"]
+
+
+@pytest.mark.parametrize(("counts", "state"), [("0Pm3", "done"), ("0Pm4", "failed")])
+def test_a_pixel_mask_comes_in_only_if_its_runs_fill_the_image(project, tmp_path, counts, state):
+    marks = fx_file(fx_box("cat", mask={"size": [50, 80], "counts": counts}))
+    assert import_files(project, tmp_path, {"a.png": RED, "a.json": marks})["a.json"][0] == state

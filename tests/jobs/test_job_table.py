@@ -1,13 +1,22 @@
 import pytest
 from django.db.models import Q
-from django.utils import timezone
 
 from labeler.exchange import importing
 from labeler.exchange.importing import import_paths
-from labeler.jobs.models import Item
 from labeler.jobs.progress import progress_of
 from labeler.jobs.running import MAX_ATTEMPTS, claim, run_item, run_next
-from tests.build import box, fx_box, fx_file, import_files, make_image, picture_bytes, run_jobs, start, write_files
+from tests.build import (
+    box,
+    fx_box,
+    fx_file,
+    import_files,
+    let_leases_expire,
+    make_image,
+    picture_bytes,
+    run_jobs,
+    start,
+    write_files,
+)
 
 
 @pytest.fixture
@@ -17,10 +26,6 @@ def job(project, tmp_path):
 
 def summary(job):
     return progress_of([job])[0].summary
-
-
-def let_leases_expire():
-    Item.objects.update(lease_expires=timezone.now())
 
 
 def test_a_worker_that_lost_its_lease_stores_nothing(project, job):
@@ -45,9 +50,10 @@ def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, j
     add_image = importing.add_image
 
     def add_then_fail(project, name, *rest):
-        add_image(project, name, *rest)
+        added = add_image(project, name, *rest)
         if name == "b.png":
             raise OSError("disk full")
+        return added
 
     monkeypatch.setattr(importing, "add_image", add_then_fail)
     run_jobs()

@@ -7,24 +7,20 @@ from judging.errors import RouteUnavailable
 from judging.routes.detector import detect
 from judging.strap.convert import marks_to_inventory
 from judging.strap.rules import find_breaches
-from labeler.home.demo import demo_photos
-
-
-def photo(name):
-    return Image.open(next(path for path in demo_photos() if path.stem == name)).convert("RGB")
+from tests.build import demo_photo
 
 
 def test_the_real_model_finds_the_cup_and_writes_a_sound_inventory(detector):
-    marks = detections_to_marks(photo("coffee"), detect(detector, photo("coffee"), detector.min_score))
+    marks = detections_to_marks(demo_photo("coffee"), detect(detector, demo_photo("coffee"), detector.min_score))
     cup = next(mark for mark in marks if mark.label == "cup")
     assert geometry.iou(cup.box, (0.28, 0.04, 0.68, 0.76)) > 0.7
     assert find_breaches(marks_to_inventory(marks, None)) == []
 
 
 def test_labels_narrow_the_marks_and_an_unknown_one_is_named(detector):
-    assert {found.label for found in detect(detector, photo("coffee"), 0.5, ["spoon"])} == {"spoon"}
+    assert {found.label for found in detect(detector, demo_photo("coffee"), 0.5, ["spoon"])} == {"spoon"}
     with pytest.raises(RouteUnavailable, match="does not know “forklift”"):
-        detect(detector, photo("coffee"), 0.5, ["forklift"])
+        detect(detector, demo_photo("coffee"), 0.5, ["forklift"])
 
 
 @pytest.mark.parametrize("size", [(1, 1), (4000, 3)])

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from judging.marks import Mark
 from labeler.datasets.models import Label
-from tests.build import box, cat_and_dog, export, exported_labels, make_image
+from tests.build import box, cat_and_dog, export, exported_labels, make_image, street_inventory
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +62,18 @@ def test_a_label_keeps_the_digit_key_that_a_lead_gave_it(lead):
     lead.post("labels/change/", action="digit", label=Label.objects.get(name="dog").pk, name="dog", digit=1)
     change(lead, "dog", "hound")
     assert [name for name, _ in lead.get("review/").context["config"]["labels"]] == ["hound", "cat"]
+
+
+def test_an_inventory_follows_a_merged_label(project, lead):
+    make_image(project, "b.png", inventory=street_inventory())
+    change(lead, "bicycle", "horse")
+    horse = json.loads(export(project, "strap", everything=True)["b.png.strap.json"])["objects"][2]
+    assert (horse["brief_description"], horse["hierarchy"]["coarser_levels"][0]["label"]) == (
+        "horse at the bottom",
+        "mammal",
+    )
+
+
+def test_a_notes_text_is_not_offered_as_a_label(project, lead):
+    make_image(project, "b.png", [Mark(label="too dark")])
+    assert [name for name, _ in lead.get("review/").context["config"]["labels"]] == ["cat", "dog"]

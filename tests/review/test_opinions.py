@@ -1,6 +1,7 @@
 import pytest
 
-from labeler.review.models import Order
+from labeler.review.leases import release_leases
+from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
 from tests.build import box, cat_and_dog, export, exported_labels, exported_marks, make_image, state_of
 
@@ -27,7 +28,7 @@ def test_two_people_get_the_image_and_a_third_does_not(queue, first, second, lea
 
 def test_an_opinion_shows_nowhere_until_the_round_is_over(project, image, queue, first, second):
     first.review(queue, reject=["dog"], fix={"cat": {"label": "lynx"}})
-    assert (state_of(image), first.next(queue), second.next()) == ("collecting", None, None)
+    assert (state_of(image), first.next(queue), first.next()) == ("collecting", None, None)
     item = second.next(queue)
     assert [(mark["label"], mark["verdict"]) for mark in item["marks"]] == [("cat", None), ("dog", None)]
     assert second.open(image).json()["blind"]
@@ -95,3 +96,28 @@ def test_stepping_back_shows_ones_own_opinion_and_can_end_the_dispute(image, que
 
 def test_a_blind_review_has_to_be_whole(queue, first):
     assert "every mark" in first.act(first.next(queue), "submit").json()["error"]["message"]
+
+
+def test_no_other_way_in_ends_an_image_with_one_review(project, image, queue, first, second):
+    assert first.post("grid/next/", label="cat").context["crops"] == []
+    assert second.open(image).json()["blind"]
+    assert first.review()["blind"]
+    assert state_of(image) == "collecting"
+
+
+def test_a_lapsed_lease_does_not_override_a_round_that_began_since(project, image, first, second):
+    old = first.next()
+    release_leases(Lease.objects.all())
+    second.review(add_queue(project, "blind", {}, Order.NAME, 2))
+    assert "Blind reviews of a.png began" in first.submit(old).json()["error"]["message"]
+
+
+def test_stepping_back_cannot_undo_a_settlement(image, queue, first, second):
+    first.review(queue)
+    assert "are settled" in second.act(second.review(queue), "reopen").json()["error"]["message"]
+
+
+def test_a_rejected_image_stays_out_of_exports_during_a_second_pass(project, image, first, second):
+    first.review(image="reject")
+    second.review(add_queue(project, "again", {"state": "rejected"}, Order.NAME, 2))
+    assert exported_labels(project, everything=True) is None

@@ -152,3 +152,22 @@ def test_state_columns_can_be_recomputed(project, image, first):
     for stored in Image.objects.all():
         refresh_state(stored)
     assert columns() == before
+
+
+@pytest.mark.parametrize(("before", "author"), [(None, MODEL), ([], Who(Kind.IMPORT, "a.json"))])
+def test_marks_that_the_reviewer_never_saw_are_not_discarded(project, first, before, author):
+    image = make_image(project, marks=before)
+    item = first.next()
+    propose_marks(image.pk, [box("cat")], None, author)
+    assert f"Marks from {author.name} arrived" in first.submit(item).json()["error"]["message"]
+    assert exported_labels(project, everything=True) == ["cat"]
+
+
+def test_work_so_far_goes_back_with_an_image(image, first, second):
+    item = first.next()
+    cat, dog = (mark["id"] for mark in item["marks"])
+    first.act(item, "rework", comment="More", work={"verdicts": {dog: "reject"}, "fixes": {cat: {"label": "lynx"}}})
+    assert [(m["label"], m["verdict"]["decision"]) for m in second.next()["marks"]] == [
+        ("lynx", "accept"),
+        ("dog", "reject"),
+    ]

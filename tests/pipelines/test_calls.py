@@ -1,0 +1,148 @@
+"""Money and limits: the cache, the budget, rate limits, and the record of calls."""
+
+import pytest
+from django.db.models import Q
+
+from judging.errors import Refused
+from labeler.jobs.progress import progress_of
+from labeler.jobs.running import claim, run_item, run_next
+from labeler.jobs.terminal import finish_job
+from labeler.pipelines.models import Call
+from labeler.pipelines.plan import make_plan
+from labeler.projects.naming import get_or_add_project
+from tests.build import exported_labels, let_leases_expire, make_image, picture_bytes, run_jobs, run_plan, start
+from tests.pipelines.services import Answer
+from tests.servers import free_port, wait_for
+
+REPLY = {"marks": [{"label": "cat", "shape": "box", "cells": ["B3", "D6"], "tag": ""}]}
+MARK_CATS = {"route": "openai", "prompt": "Mark the cats.", "shapes": ["box"]}
+FORM = {"annotate__route": "openai", "annotate__prompt": "Mark the cats."}
+
+
+@pytest.fixture
+def images(project):
+    return [make_image(project, f"{n}.png", data=picture_bytes(colour=(n * 30, 0, 0))) for n in range(6)]
+
+
+def summary(job):
+    return progress_of([job])[0].summary
+
+
+def test_every_call_is_recorded_with_its_raw_reply(project, service, viewer):
+    make_image(project)
+    service.will("not json", REPLY)
+    job = run_plan(project, annotate=MARK_CATS)
+    calls = job.calls.order_by("pk").values_list("outcome", "input_tokens", "output_tokens", "cost")
+    assert list(calls) == [("invalid", 1000, 200, 0.004), ("ok", 1000, 200, 0.004)]
+    assert job.spending.spent == pytest.approx(0.008)
+    assert "not json" in viewer.get(f"jobs/{job.pk}/calls/").text
+
+
+def test_running_again_costs_nothing_but_another_project_shares_no_reply(project, service):
+    other, _ = get_or_add_project("other")
+    service.will("not json", REPLY)
+    for where in (project, other):
+        make_image(where)
+    counts = [
+        run_plan(where, annotate=MARK_CATS | {"again": True}).calls.count() for where in (project, project, other)
+    ]
+    assert counts == [2, 0, 1]
+
+
+def test_an_item_that_runs_twice_pays_once_and_stores_one_result(project, service):
+    image = make_image(project)
+    service.will(REPLY)
+    start(project, annotate=MARK_CATS)
+    slow = claim(Q())
+    let_leases_expire()
+    quick = claim(Q())
+    run_item(slow)
+    run_item(quick)
+    assert (len(service.seen), image.annotations.count()) == (1, 1)
+
+
+def test_a_job_stops_within_its_budget_and_goes_on_when_that_is_raised(project, images, service, lead):
+    service.will(REPLY)
+    job = run_plan(project, annotate=MARK_CATS, budget=0.015)
+    assert (summary(job), job.spending.spent) == ("3 done, 3 failed", pytest.approx(0.012))
+    assert "stopped at its budget" in job.error
+    lead.post(f"jobs/{job.pk}/budget/", budget=1)
+    run_jobs()
+    assert (summary(job), len(service.seen)) == ("6 done", 6)
+
+
+def test_a_rate_limit_pauses_the_whole_route_in_the_table(project, images, service):
+    service.will(Answer(ending="limit"), REPLY)
+    job = start(project, annotate=MARK_CATS)
+    wait_for(lambda: not run_next(Q()) and summary(job) == "6 done")
+    assert service.seen[1].time - service.seen[0].time >= 0.7
+
+
+def test_timeouts_are_bounded_and_counted_as_spent(project, service):
+    make_image(project)
+    service.will(Answer(delay=0.6))
+    job = run_plan(project, annotate=MARK_CATS | {"route": "slow-openai"})
+    assert job.items.get().outcome == "timed out: no reply in 0.3 s, after 3 tries"
+    assert job.spending.spent > 0.012
+
+
+def test_a_server_that_is_down_stops_the_job_and_says_so(project, images, routes_file):
+    routes_file.write_text(f'[openai]\nkind = "openai"\nmodel = "m"\nbase_url = "http://127.0.0.1:{free_port()}"')
+    assert "cannot be reached" in run_plan(project, annotate=MARK_CATS).error
+
+
+def test_a_missing_key_is_named_before_any_call(project, images, service, monkeypatch):
+    monkeypatch.delenv("TEST_KEY")
+    job = run_plan(project, annotate=MARK_CATS)
+    assert ("Set TEST_KEY" in job.error, job.spending.spent) == (True, pytest.approx(0))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_calls_run_side_by_side_up_to_the_routes_concurrency(project, images, service):
+    service.will(Answer(REPLY, delay=1.5))
+    assert finish_job(start(project, annotate=MARK_CATS)).summary == "6 done"
+    assert service.most_at_once == 2
+
+
+def test_the_page_starts_only_a_plan_whose_cost_it_has_shown(project, images, service, lead):
+    service.will(REPLY)
+    shown = lead.post("models/", action="estimate", **FORM).context
+    assert (shown["estimate"].lines[0].calls, shown["estimate"].cost) == (6, pytest.approx(0.058, abs=0.002))
+    lead.post("models/", action="start", seen=shown["seen"], **FORM | {"annotate__route": "gemini"})
+    assert project.jobs.count() == 0
+    lead.post("models/", action="start", seen=shown["seen"], **FORM)
+    run_jobs()
+    assert exported_labels(project, "0.png", everything=True) == ["cat"]
+
+
+def test_a_route_is_tested_from_the_page_with_a_real_call_each_time(project, service, lead):
+    service.will({"colour": "red"})
+    for _ in range(2):
+        lead.post("models/routes/anthropic/test/")
+        run_jobs()
+    assert "calls a red square “red”" in project.jobs.last().items.get().outcome
+    assert Call.objects.count() == 2
+
+
+def test_the_operator_can_keep_a_route_to_some_projects(project, routes_file):
+    routes_file.write_text('[detr]\nprojects = ["other"]')
+    with pytest.raises(Refused, match="no route 'detr'"):
+        make_plan(project, annotate={})
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({}, "at least one step"),
+        ({"annotate": {"route": "sam"}}, "that can annotate"),
+        ({"annotate": {"route": "owl"}}, "needs a prompt"),
+        ({"annotate": MARK_CATS | {"prompt": "Find ${{ item }}"}}, "“item” has no value"),
+        ({"annotate": MARK_CATS | {"fields": {"label": "text"}}}, "own fields"),
+        ({"annotate": {}, "judge": {}, "on_reject": {"action": "regenerate"}}, "cannot be told"),
+        ({"judge": {"report": "verdict"}, "on_reject": {"action": "repair"}}, "needs the judge's marks"),
+        ({"annotate": {}, "queue": "rest"}, "needs a judge"),
+    ],
+)
+def test_a_plan_that_cannot_work_is_refused_before_it_starts(project, service, parts, cause):
+    with pytest.raises(Refused, match=cause):
+        make_plan(project, **parts)
