@@ -45,9 +45,6 @@ def main():
         f"{np.mean(true >= YES_FROM):.0%} of true labels and {np.mean(false >= YES_FROM):.0%} of false ones. "
         f"{(time.perf_counter() - start) / 2 / len(true):.1f} s a mark."
     )
-    print(
-        "Quartiles of the score: true", np.percentile(true, [25, 50, 75]), "false", np.percentile(false, [25, 50, 75])
-    )
 
 
 if __name__ == "__main__":

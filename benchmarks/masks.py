@@ -64,9 +64,8 @@ def quality(install, truth, folder, scratch):
         else 0
         for entry in json.loads((scratch / "out/annotations.json").read_text())["annotations"]
     ]
-    print(
-        f"Masks from true boxes: mean IoU {np.mean(ious):.3f}, of {len(ious)}; {seconds / len(truth.imgs):.1f} s an image"
-    )
+    print(f"Masks from true boxes: mean IoU {np.mean(ious):.3f}, of {len(ious)}")
+    print(f"{seconds / len(truth.imgs):.1f} s an image")
     return np.mean(ious)
 
 

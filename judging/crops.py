@@ -20,6 +20,13 @@ def crop_pixels(box: Box, size: Size, padding: float = 0.0) -> tuple[int, int, i
     return left, top, right, bottom
 
 
+def square_window(box: Box, size: Size, padding: float, min_side: float) -> tuple[int, int, int, int]:
+    """A square round the box, for looking at it with some surroundings. The image's edges may cut it."""
+    width, height = (box[2] - box[0]) * size.width, (box[3] - box[1]) * size.height
+    side = max(max(width, height) * (1 + 2 * padding), min_side, 2)
+    return crop_pixels(geometry.grown(box, (side - width) / 2 / size.width, (side - height) / 2 / size.height), size)
+
+
 def crop(picture: Image.Image, marks: Iterable[Mark], padding: float = 0.0) -> Image.Image:
     """Cut out the first box among the marks."""
     box = next((mark.box for mark in marks if mark.box), None)

@@ -139,8 +139,10 @@ def start(project, **parts):
 
 
 def run_plan(project, **parts):
-    """Runs it to its end, with no real waiting. Returns the job."""
+    """Runs it to its end, with no real waiting. Returns the job, if there was anything to do."""
     job = start(project, **parts)
+    if job is None:
+        return None
     while job.items.filter(state="pending").update(not_before=None):
         Call.objects.update(holds_until=None)
         run_jobs()

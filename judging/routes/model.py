@@ -37,7 +37,7 @@ def back_end(route: Route) -> ModuleType:
 
 
 class Model:
-    """A route, ready to call. A subclass adds a cache and a record by overriding `recall` and `attempt`."""
+    """A route, ready to call. A subclass adds a cache and a record by overriding the last three methods."""
 
     def __init__(self, route: Route) -> None:
         self.route = route
@@ -74,16 +74,24 @@ class Model:
         if cached := self.recall(request):
             with contextlib.suppress(Refused, ValidationError):  # our own checks may have grown stricter
                 return read(cached)
-        sent = request
-        for _ in range(self.route.tries):
+        failures = self.earlier_failures(request)
+        while True:
+            sent = request
+            if failures:
+                correction = "Your last reply was:\n{:.4000}\n\nIt is invalid: {}\nAnswer again, in full.".format(
+                    *failures[-1]
+                )
+                sent = replace(request, prompt=f"{request.prompt}\n\n{correction}")
             reply, value, problem = self.attempt(request, sent, read)
             if reply.outcome == Outcome.OK:
                 return cast(T, value)
-            if reply.outcome != Outcome.INVALID:
-                break
-            correction = f"Your last reply was:\n{reply.text:.4000}\n\nIt is invalid: {problem}\nAnswer again, in full."
-            sent = replace(request, prompt=f"{request.prompt}\n\n{correction}")
-        raise CallFailed(reply.outcome, problem)
+            failures.append((reply.text, problem))
+            if reply.outcome != Outcome.INVALID or len(failures) >= self.route.tries:
+                raise CallFailed(reply.outcome, problem)
+
+    def earlier_failures(self, request: Request) -> list[tuple[str, str]]:
+        """Invalid replies and their problems, from before a wait interrupted the tries."""
+        return []
 
     def recall(self, request: Request) -> Reply | None:
         return None

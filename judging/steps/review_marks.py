@@ -6,8 +6,8 @@ from typing import Any
 from PIL import Image
 
 from judging import geometry
-from judging.crops import crop_pixels
-from judging.geometry import Box, Size
+from judging.crops import square_window
+from judging.geometry import Size
 from judging.marks import Mark
 from judging.pictures import to_jpeg
 from judging.routes.calls import Request
@@ -18,7 +18,7 @@ from judging.steps.pointing import Pointing, with_numbers
 
 MARKS_A_CALL = 25  # more numbers than this hide the picture
 CROP_PADDING = 0.15
-MIN_CROP_PIXELS = 16
+MIN_CROP_SIDE = 64
 YES_FROM = 0.5
 COVERED_IOU = 0.3
 
@@ -59,14 +59,10 @@ def review_crops(
 
 def chance_of_label(model: Model, picture: Image.Image, mark: Mark) -> float:
     assert mark.bounds is not None
-    crop = model.sized(picture.crop(_window(mark.bounds, Size(*picture.size))))
-    request = Request(f"Is this a photo of a {mark.label}? Answer yes or no.", (to_jpeg(crop),), task="yes-no")
+    crop = model.sized(picture.crop(square_window(mark.bounds, Size(*picture.size), CROP_PADDING, MIN_CROP_SIDE)))
+    # The wording matters: adding "Answer yes or no" makes the model say no to half of the true labels.
+    request = Request(f"Is there a {mark.label} in the image?", (to_jpeg(crop),), task="yes-no")
     return model.call(request, lambda reply: float(reply.text))
-
-
-def _window(box: Box, size: Size) -> tuple[int, int, int, int]:
-    dx, dy = (max((box[axis + 2] - box[axis]) * CROP_PADDING, MIN_CROP_PIXELS / 2 / size[axis]) for axis in (0, 1))
-    return crop_pixels(geometry.grown(box, dx, dy), size)
 
 
 def _review_numbered(

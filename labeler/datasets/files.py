@@ -9,8 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image as Pillow
 
-from judging import geometry
-from judging.crops import crop_pixels
+from judging.crops import square_window
 from judging.geometry import Box, Size
 from judging.pictures import Picture, read_picture, to_jpeg
 from labeler.datasets.models import Image
@@ -19,7 +18,7 @@ PREVIEW_SIDE = 2048
 LONGEST_SIDE = {"thumbnail": 480, "preview": PREVIEW_SIDE, "full": None}
 CROP_SIDE = 320
 CROP_PADDING = 0.12
-MIN_CROP = 0.04  # of the image's longer side, so that a point or a speck has some surroundings
+MIN_CROP = 0.08  # of the image's longer side, so that a point or a speck has some surroundings
 
 
 def store_original(file: IO[bytes]) -> str:
@@ -56,10 +55,7 @@ def open_variant(image: Image, variant: str) -> IO[bytes]:
 
 def crop_window(box: Box, size: Size) -> tuple[int, int, int, int]:
     """The pixels that a mark's crop shows: left, top, right, bottom."""
-    width, height = (box[2] - box[0]) * size.width, (box[3] - box[1]) * size.height
-    margin = max(CROP_PADDING * max(width, height), MIN_CROP * max(size) / 2, 1)
-    side = max(width, height) + 2 * margin  # square, as the grid's cells are
-    return crop_pixels(geometry.grown(box, (side - width) / 2 / size.width, (side - height) / 2 / size.height), size)
+    return square_window(box, size, CROP_PADDING, MIN_CROP * max(size))
 
 
 def open_crop(image: Image, box: Box) -> IO[bytes]:

@@ -232,7 +232,6 @@ class Review(models.Model):
         AGREEMENT = "agreement", "Agreed"
         SETTLEMENT = "settlement", "Settled a dispute"
         REWORK = "rework", "Sent back"
-        TAKE = "take", "Chose among takes"
         RESTORE = "restore", "Restored a version"
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="reviews")

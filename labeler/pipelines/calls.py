@@ -32,17 +32,27 @@ class RecordedModel(Model):
     def __init__(self, route: Route, item: Item) -> None:
         super().__init__(route)
         self.item = item
+        self._has_recalled = False
 
     def recall(self, request: Request) -> Reply | None:
         call = self._cached(request.digest(self.route))
+        self._has_recalled = call is not None
         if call and call.picture:
             with open_original(call.picture) as file:
                 return Reply(call.reply, picture=file.read())
         return Reply(call.reply) if call else None
 
+    def earlier_failures(self, request: Request) -> list[tuple[str, str]]:
+        calls = self.item.job.calls.filter(
+            digest=request.digest(self.route), subject=self.item.name, outcome=Outcome.INVALID
+        )
+        failures = list(calls.order_by("pk").values_list("reply", "problem"))
+        # Each full set of tries failed the item, so what follows one is a retry that someone asked for.
+        return failures[len(failures) - len(failures) % self.route.tries :]
+
     def attempt(self, request: Request, sent: Request, read: Callable[[Reply], T]) -> tuple[Reply, T | None, str]:
         most = self.route.cost(sent.input_tokens(), self.route.max_tokens)
-        call = self._begin(request.digest(self.route), most)
+        call = self._begin(request.digest(self.route), most, was_uncached=not self._has_recalled)
         started = time.monotonic()
         try:
             reply, value, problem = super().attempt(request, sent, read)
@@ -60,7 +70,8 @@ class RecordedModel(Model):
             call,
             started,
             reply.outcome,
-            self.route.cost(reply.input_tokens, reply.output_tokens),
+            # A server that does not say what was used may still charge for it.
+            self.route.cost(reply.input_tokens, reply.output_tokens) if reply.input_tokens else most,
             problem=_storable(problem),
             reply=_storable(reply.text),
             picture=store_original(io.BytesIO(reply.picture)) if reply.picture else "",
@@ -86,15 +97,19 @@ class RecordedModel(Model):
         return calls.order_by("pk").last()
 
     @transaction.atomic
-    def _begin(self, digest: str, most: float) -> Call:
+    def _begin(self, digest: str, most: float, *, was_uncached: bool = False) -> Call:
         """Takes one of the route's places, and sets aside the most that the call could cost."""
         route, now = self.route, timezone.now()
         if not route.is_local:
             RouteLock.objects.select_for_update().get_or_create(route=route.name)
-            holders = list(Call.objects.filter(route=route.name, holds_until__gt=now).only("outcome", "holds_until"))
+            holders = list(
+                Call.objects.filter(route=route.name, holds_until__gt=now).only("outcome", "holds_until", "digest")
+            )
             if pauses := [c.holds_until for c in holders if c.holds_until and c.outcome == Outcome.RATE_LIMITED]:
                 raise Later("waiting out a rate limit", (max(pauses) - now).total_seconds(), is_setback=False)
-            if len(holders) >= route.concurrency:
+            # The same request may be under way for a copy of this image, or have just come back.
+            is_asked = any(holder.digest == digest for holder in holders) or (was_uncached and self._cached(digest))
+            if is_asked or len(holders) >= route.concurrency:
                 raise Later("waiting for its turn", FULL_SECONDS, is_setback=False)
         if most:
             spending = Spending.objects.select_for_update().get(job=self.item.job)

@@ -57,3 +57,4 @@ class Take(models.Model):
     picture = models.ForeignKey(Image, models.CASCADE, related_name="as_take")
     annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")
     verdict = models.ForeignKey(Verdict, models.CASCADE, null=True, related_name="+")
+    loop = models.CharField(max_length=64, blank=True)  # a hash of the plan, once its loop has run to its end

@@ -137,6 +137,12 @@ class Plan(Part):
             raise Refused(f"{annotator.name} needs a prompt that lists what to find, such as “forklift, pallet”.")
         if annotator and self.annotate and self.together and not (annotator.does("talk") and self.annotate.prompt):
             raise Refused("Annotating images together needs a vision-language route and a prompt.")
+        if self.judge and not (judge := self.routes(project, "judge")[0]).does("talk"):
+            reads_criteria = judge.kind == "python" or not (self.judge.criteria or self.judges_image)
+            if self.together or self.judge.question or self.judge.subject == "json" or not reads_criteria:
+                raise Refused(
+                    f"{judge.name} judges one image by its own rules. What you ask needs a vision-language route."
+                )
         if self.retakes_marks and not routes["retake"].does("talk"):
             raise Refused(f"{routes['retake'].name} cannot be told what was wrong, so it cannot regenerate marks.")
 
@@ -162,7 +168,8 @@ def _subject(route: Route, judge: dict[str, Any], plan: dict[str, Any]) -> str:
     if judge.keys() & {"rubric", "document"}:
         return "json"
     repairs = plan.get("on_reject", {}).get("action") == "repair"
-    return "image" if repairs or route.kind == "python" or judge.get("criteria") or "question" in judge else "marks"
+    asks = judge.get("criteria") or "question" in judge or judge.get("report") == "verdict"
+    return "image" if repairs or asks or route.kind == "python" else "marks"
 
 
 def _given(part: Any) -> Any:

@@ -1,5 +1,6 @@
 """The retake step: after a rejection, regenerate or repair until the judge accepts or the takes run out."""
 
+import hashlib
 import io
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
@@ -18,17 +19,16 @@ from judging.strap.inventory import Scene
 from labeler.datasets.annotations import propose_marks
 from labeler.datasets.files import prepare_previews, store_original
 from labeler.datasets.images import add_image, clean_name
-from labeler.datasets.models import Annotation, Decision, Image, Kind, Review, State, Verdict, Who
-from labeler.datasets.state import Standing, is_advice, lock_image, rejects
+from labeler.datasets.models import Annotation, Decision, Image, Kind, State, Verdict, Who
+from labeler.datasets.state import Standing, is_advice, lock_image, refresh_state, rejects
 from labeler.pipelines import models
 from labeler.pipelines.advice import store_advice, to_judgement
 from labeler.pipelines.annotating import make_marks, source_of
+from labeler.pipelines.plan import Plan
 from labeler.pipelines.run import Run
 from labeler.pipelines.verdicts import current_marks, judge, refer
 from labeler.projects.access import Member
 from labeler.review.history import restore_version
-from labeler.review.recording import record_review
-from labeler.review.submission import ImageVerdict, Submission
 
 Marks = tuple[list[Mark], Scene | None]
 TAKES = Who(Kind.RULE, "takes")
@@ -39,6 +39,8 @@ def retake_step(run: Run) -> Callable[[], str]:
     rejection = _rejection(run)
     if rejection is None:
         return lambda: ""
+    if run.plan.retakes_marks and not run.plan.from_people and not _is_a_models(run.image.annotation):
+        return lambda: _conclude(run, run.image, [], "its marks are not a model's")
     return (_retake_marks if run.plan.retakes_marks else _retake_picture)(run, *rejection)
 
 
@@ -47,18 +49,30 @@ def _rejection(run: Run) -> tuple[Verdict, Judgement] | None:
     image, plan = run.image, run.plan
     verdicts = list(image.verdicts.all())
     if plan.from_people:
-        standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
+        standing = Standing(v for v in verdicts if not v.advisory and v.judge_kind == Kind.PERSON)
     elif image.state in (State.UNMARKED, State.UNREVIEWED) and plan.judge:
-        standing = Standing(verdict for verdict in verdicts if is_advice(verdict) and verdict.judge == plan.judge.route)
+        standing = Standing(v for v in verdicts if is_advice(v) and v.judge == plan.judge.route)
     else:
         return None
     verdict = standing.on_annotation(image.annotation) if plan.retakes_marks else standing.on_image()
+    if verdict and image.takes.filter(verdict=verdict, loop=_loop_of(plan)).exists():
+        return None  # this very loop has already answered it
     rows = image.annotation.mark_rows() if image.annotation and plan.retakes_marks else []
     return (
         (verdict, to_judgement(verdict, [standing.on_mark(row) for row in rows]))
         if verdict and rejects(verdict)
         else None
     )
+
+
+def _is_a_models(annotation: Annotation | None) -> bool:
+    while annotation and annotation.author_kind == Kind.MODEL and annotation.parent:  # past those that only add masks
+        annotation = annotation.parent
+    return annotation is not None and annotation.author_kind == Kind.MODEL
+
+
+def _loop_of(plan: Plan) -> str:
+    return hashlib.sha256(plan.model_dump_json(exclude={"budget", "queue"}).encode()).hexdigest()
 
 
 def _retake_marks(run: Run, verdict: Verdict, rejection: Judgement) -> Callable[[], str]:
@@ -78,7 +92,7 @@ def _retake_marks(run: Run, verdict: Verdict, rejection: Judgement) -> Callable[
         for take in takes:
             annotation = propose_marks(image.pk, *take.result, Who(Kind.MODEL, maker.name), source_of(run.plan, maker))
             _add_take(run, take.number, image, annotation, _advise(run, image, take.judgement, annotation))
-        return _conclude(run, [take.judgement for take in takes], stopped)
+        return _conclude(run, image, [take.judgement for take in takes], stopped)
 
     return store
 
@@ -103,18 +117,22 @@ def _retake_picture(run: Run, verdict: Verdict, rejection: Judgement) -> Callabl
 
     def store() -> str:
         _add_take(run, 1, image, None, verdict)
-        # The last take stands in for the image only if it was accepted, or a person is to be its judge.
-        replaces = bool(takes) and (takes[-1].judgement.accepts if takes[-1].judgement else not run.plan.judge)
+        # The last take stands in for the image if it was accepted, or if a person has already rejected the image.
+        last = takes[-1] if takes else None
+        replaces = last is not None and (run.plan.from_people or bool(last.judgement and last.judgement.accepts))
+        goes_on = image
         for take, (sha256, picture) in zip(takes, stored, strict=True):
             made, is_new = add_image(image.project, _take_name(image, take.number, sha256), sha256, picture)
             if is_new and image.annotation and settings.action == "repair":
                 propose_marks(made.pk, marks, scene, Who(Kind.IMPORT, image.name))
             _add_take(run, take.number, made, None, _advise(run, made, take.judgement, None))
-            if not (replaces and take is takes[-1]):
+            if replaces and take is last:
+                goes_on = made
+                decide_picture(made, TAKES, Decision.ACCEPT, "the take that was kept")
+                decide_picture(image, TAKES, Decision.REJECT, f"replaced by take {take.number}")
+            else:
                 decide_picture(made, TAKES, Decision.REJECT, "not the take that was kept")
-        if replaces and not run.plan.from_people:
-            decide_picture(image, TAKES, Decision.REJECT, f"replaced by take {takes[-1].number}")
-        return _conclude(run, [take.judgement for take in takes], stopped)
+        return _conclude(run, goes_on, [take.judgement for take in takes], stopped)
 
     return store
 
@@ -131,10 +149,13 @@ def keep_take(member: Member, take: models.Take) -> None:
 
 
 def decide_picture(image: Image, who: Who, decision: Decision, comment: str) -> None:
+    """A verdict on the picture alone. It is no review, so the image's marks stay open to models and people."""
     image = lock_image(image.pk)
-    if (image.state == State.REJECTED) != (decision == Decision.REJECT) or who.kind == Kind.PERSON:
-        submission = Submission(image=ImageVerdict(decision=decision, comment=comment))
-        record_review(image, who, Review.Action.TAKE, submission, image.annotation)
+    changes_it = (image.state == State.REJECTED) != (decision == Decision.REJECT)
+    if who.kind == Kind.PERSON or (changes_it and not image.reviews.exists()):
+        judge = {"judge": who.name, "judge_kind": who.kind}
+        image.verdicts.create(subject=Verdict.Subject.IMAGE, decision=decision, comment=comment, **judge)
+        refresh_state(image)
 
 
 def _feedback(last: Take[Any], judged: Sequence[Mark] = ()) -> str:
@@ -155,9 +176,11 @@ def _add_take(run: Run, number: int, picture: Image, annotation: Annotation | No
     run.image.takes.create(job=run.item.job, number=number, picture=picture, annotation=annotation, verdict=verdict)
 
 
-def _conclude(run: Run, judgements: list[Judgement | None], stopped: str) -> str:
+def _conclude(run: Run, goes_on: Image, judgements: list[Judgement | None], stopped: str) -> str:
     count = len(judgements) + 1
+    if not stopped:
+        run.image.takes.filter(job=run.item.job).update(loop=_loop_of(run.plan))
     if judgements and judgements[-1] and judgements[-1].accepts:
         return f"take {count} accepted"
-    refer(run, run.image)
+    refer(run, goes_on)
     return f"left to a person after take {count}" + (f" ({stopped})" if stopped else "")

@@ -16,11 +16,11 @@ from judging.routes.config import Route
 from judging.steps.review_marks import MARKS_A_CALL
 from labeler.accounts.models import User
 from labeler.datasets.images import in_name_order
-from labeler.datasets.models import Decision, Image, Mark, State
+from labeler.datasets.models import Decision, Image, Kind, Mark, State, Verdict
 from labeler.jobs.control import add_items, items_for, start_job
 from labeler.jobs.models import Item, Job, Lane
 from labeler.pipelines.annotating import needs_marks
-from labeler.pipelines.models import Pipeline, Spending
+from labeler.pipelines.models import Pipeline, Spending, Take
 from labeler.pipelines.plan import Plan, Step
 from labeler.pipelines.routes import lane_of
 from labeler.projects.models import Project
@@ -56,7 +56,12 @@ class Estimate:
 def images_for(project: Project, plan: Plan, among: QuerySet[Image]) -> QuerySet[Image]:
     """Those of `among` on which the plan has something to do."""
     if plan.from_people:
-        return among.filter(state=State.REWORK if plan.retakes_marks else State.REJECTED).exclude(as_take__number__gt=1)
+        by_a_person = Verdict.objects.filter(
+            image=OuterRef("pk"), judge_kind=Kind.PERSON, decision=Decision.REJECT, mark=None
+        )
+        return among.filter(Exists(by_a_person), state=State.REWORK if plan.retakes_marks else State.REJECTED)
+    if plan.on_reject and not plan.retakes_marks:  # a loop has judged its own takes
+        among = among.filter(~Exists(Take.objects.filter(picture=OuterRef("pk"), number__gt=1)))
     if plan.annotate:
         among = among.filter(~Exists(awaiting_model().filter(image=OuterRef("pk"))))
     if plan.steps == ["annotate"]:

@@ -100,8 +100,8 @@ def judge_part(options: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def add_retake_flags(parser: ArgumentParser, **action: Any) -> None:
-    parser.add_argument("--on-reject", choices=["regenerate", "repair"], **action)
+def add_retake_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--on-reject", choices=["regenerate", "repair"])
     parser.add_argument("--edit-route", metavar="R")
     parser.add_argument("--edit-prompt", metavar="TEXT")
     parser.add_argument("--max-takes", type=int, metavar="N", help="counting the first; 3 by default")
@@ -125,12 +125,12 @@ def read_file(path: Path, read: Callable[[bytes], Any]) -> Any:
         raise Refused(f"{path}: {getattr(error, 'strerror', error)}") from None
 
 
-def add_all_flags(parser: ArgumentParser, **on_reject: Any) -> None:
+def add_all_flags(parser: ArgumentParser) -> None:
     add_annotate_flags(parser, "--annotator")
     parser.add_argument("--segmenter", metavar="R")
     add_judge_flags(parser, "--judge")
     add_grounding_flag(parser)
-    add_retake_flags(parser, **on_reject)
+    add_retake_flags(parser)
 
 
 def all_parts(options: dict[str, Any]) -> dict[str, Any]:

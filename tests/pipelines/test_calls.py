@@ -4,6 +4,7 @@ import pytest
 from django.db.models import Q
 
 from judging.errors import Refused
+from labeler.jobs.control import retry_job
 from labeler.jobs.progress import progress_of
 from labeler.jobs.running import claim, run_item, run_next
 from labeler.jobs.terminal import finish_job
@@ -78,6 +79,24 @@ def test_a_rate_limit_pauses_the_whole_route_in_the_table(project, images, servi
     assert service.seen[1].time - service.seen[0].time >= 0.7
 
 
+def test_waiting_does_not_renew_the_tries_but_a_retry_does(project, service):
+    make_image(project)
+    service.will(*["junk", "junk", Answer(ending="limit")] * 2, "junk", "junk", REPLY)
+    job = run_plan(project, annotate=MARK_CATS)
+    assert (summary(job), job.calls.filter(outcome="invalid").count()) == ("1 failed", 3)
+    retry_job(job)
+    wait_for(lambda: not run_next(Q()) and summary(job) != "1 waiting")
+    assert job.calls.filter(outcome="invalid").count() == 6
+
+
+@pytest.mark.django_db(transaction=True)
+def test_copies_of_an_image_are_paid_for_once(project, service):
+    for name in ("a.png", "b.png"):
+        make_image(project, name)
+    service.will(Answer(REPLY, delay=0.5))
+    assert (finish_job(start(project, annotate=MARK_CATS)).summary, len(service.seen)) == ("2 done", 1)
+
+
 def test_timeouts_are_bounded_and_counted_as_spent(project, service):
     make_image(project)
     service.will(Answer(delay=0.6))
@@ -140,6 +159,8 @@ def test_the_operator_can_keep_a_route_to_some_projects(project, routes_file):
         ({"annotate": MARK_CATS | {"fields": {"label": "text"}}}, "own fields"),
         ({"annotate": {}, "judge": {}, "on_reject": {"action": "regenerate"}}, "cannot be told"),
         ({"judge": {"report": "verdict"}, "on_reject": {"action": "repair"}}, "needs the judge's marks"),
+        ({"judge": {"route": "glare"}, "together": True}, "its own rules"),
+        ({"judge": {"route": "rules", "criteria": ["No text"]}}, "its own rules"),
         ({"annotate": {}, "queue": "rest"}, "needs a judge"),
     ],
 )

@@ -13,7 +13,8 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from judging import geometry
-from judging.routes.calls import CallFailed
+from judging.pictures import to_jpeg
+from judging.routes.calls import CallFailed, Request
 from judging.routes.config import Route
 from judging.routes.dialects import record
 from judging.routes.model import Model, back_end
@@ -41,7 +42,7 @@ def test_an_open_vocabulary_detector_finds_what_the_prompt_names(project, open_d
 def test_a_detector_with_no_background_class_runs_from_a_folder(detector, tmp_path):
     import transformers
 
-    sizes = {"num_labels": 3, "decoder_layers": 1, "num_queries": 5}
+    sizes = {"num_labels": 3, "decoder_layers": 2, "num_queries": 5}
     transformers.RTDetrV2ForObjectDetection(transformers.RTDetrV2Config(**sizes)).save_pretrained(tmp_path)
     transformers.RTDetrImageProcessor(size={"height": 128, "width": 128}).save_pretrained(tmp_path)
     route = Route(name="own", kind="detector", model=str(tmp_path))
@@ -111,11 +112,13 @@ def test_the_openai_route_talks_to_a_real_server(small_vlm):
         except URLError:
             return False
 
-    # This server enforces no schema, and the model is too small to follow one, so it is shown the answer's form.
-    settings = {"base_url": f"{url}/v1", "dialect": "strict", "image_size": 256, "max_tokens": 30, "timeout": 300}
+    settings = {"base_url": f"{url}/v1", "image_size": 256, "max_tokens": 30, "timeout": 300}
     model = Model(Route(name="served", kind="openai", model=small_vlm.model, **settings))
-    prompt = 'What animal is this? Answer in JSON like {"animal": "name"}.'
+    # This server ignores schemas and the model is too small to keep to one, so the reply is read as text.
+    request = Request("What animal is this? One word.", (to_jpeg(demo_photo("chelsea"), 256),), record())
     with process(command):
         wait_for(is_up)
-        reply = model.ask(prompt, [model.sized(demo_photo("chelsea"))], record(animal={"type": "string"}), dict)
-    assert reply["animal"].lower() == "cat"
+        reply = model.call(request, lambda reply: reply)
+    assert "cat" in reply.text.lower()
+    assert reply.input_tokens > 64
+    assert reply.output_tokens > 0

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from labeler.datasets.files import load_picture
+from labeler.pipelines import retaking
 from labeler.pipelines.forms import PlanForm, initial_from
 from labeler.pipelines.plan import make_plan
 from labeler.pipelines.starting import save_pipeline
@@ -27,6 +28,7 @@ from tests.build import (
     state_of,
     street_inventory,
 )
+from tests.pipelines.services import Answer
 
 BY_CRITERIA = {"route": "openai", "criteria": ["It shows ${{ image.stem }}.", "No text."]}
 REPAIR = {"action": "repair", "route": "openai-edit"}
@@ -159,7 +161,7 @@ def test_when_the_takes_run_out_a_person_gets_the_image_and_can_choose(project, 
     assert first.next(project.queues.get()) is None
     take = lead.get(f"images/{image.pk}/takes/").context["takes"][1][0]
     lead.post(f"images/{image.pk}/takes/{take.pk}/keep/")
-    assert (state_of(image), state_of(take.picture)) == ("rejected", "unreviewed")
+    assert (state_of(image), state_of(take.picture)) == ("rejected", "unmarked")
 
 
 def test_a_persons_rejection_starts_the_same_loop(project, service, first):
@@ -235,3 +237,39 @@ def test_the_form_shows_a_saved_pipeline_as_it_was_saved(project, service, parts
     }
     plan = make_plan(project, annotate=annotate, variables={"a": "b"}, **parts)
     assert PlanForm(project, initial_from(plan)).plan() == plan
+
+
+def test_a_loop_does_not_reject_an_image_that_a_person_reviewed_meanwhile(project, service, first, monkeypatch):
+    image = make_image(project, marks=cat_and_dog())
+    item = first.next()
+    service.will(review(False), "red", review(True))
+    retake = retaking.retake
+    monkeypatch.setattr(retaking, "retake", lambda *arguments: (first.submit(item), retake(*arguments))[1])
+    run_plan(project, judge=BY_CRITERIA, on_reject=REPAIR)
+    assert (image.takes.count(), exported_labels(project)) == (2, ["cat", "dog"])
+
+
+def test_a_loop_that_broke_off_can_be_finished_and_then_costs_nothing_more(project, service):
+    image = make_image(project)
+    service.will(review(False), "red", Answer("{", "length"), review(True))
+    calls = [run_plan(project, judge=BY_CRITERIA, on_reject=REPAIR) for _ in range(3)]
+    assert [job and job.calls.count() for job in calls] == [3, 1, None]
+    take = image.takes.filter(number=2).last().picture
+    assert (state_of(image), state_of(take)) == ("rejected", "unmarked")
+
+
+@pytest.mark.parametrize(
+    ("files", "calls", "label"), [({}, [6, 0], "cow"), ({"a.json": fx_file(fx_box("mine"))}, [1, 0], "mine")]
+)
+def test_regenerating_spares_imported_marks_and_is_not_paid_for_twice(project, service, tmp_path, files, calls, label):
+    import_files(project, tmp_path, {"a.png": picture_bytes(), **files})
+    wrong = {"m1": {"reason": "no", "chance_right": 0}, "missing": []}
+    takes = [answer for name in ("cat", "dog", "cow") for answer in ({"marks": [cell_box(name)]}, wrong)]
+    service.will(*([wrong] if files else takes))
+    parts = {
+        "annotate": {"route": "openai", "prompt": "Pets"},
+        "judge": {"route": "openai"},
+        "on_reject": {"action": "regenerate"},
+    }
+    assert [run_plan(project, **parts).calls.count() for _ in range(2)] == calls
+    assert exported_labels(project, everything=True) == [label]

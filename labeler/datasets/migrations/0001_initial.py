@@ -156,7 +156,6 @@ class Migration(migrations.Migration):
                             ("agreement", "Agreed"),
                             ("settlement", "Settled a dispute"),
                             ("rework", "Sent back"),
-                            ("take", "Chose among takes"),
                             ("restore", "Restored a version"),
                         ],
                         max_length=12,

@@ -74,6 +74,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveSmallIntegerField()),
+                ("loop", models.CharField(blank=True, max_length=64)),
                 (
                     "annotation",
                     models.ForeignKey(

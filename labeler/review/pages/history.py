@@ -7,7 +7,6 @@ from django.views.decorators.http import require_POST
 from labeler.datasets.api import file_url
 from labeler.datasets.figures import Figure, figure
 from labeler.datasets.models import Image
-from labeler.datasets.state import is_advice
 from labeler.forms import cleaned
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
@@ -42,7 +41,7 @@ def history(request: HttpRequest, member: Member, image_id: int) -> HttpResponse
         "sides": [
             (v, _figure(project, image, v)) for v in ([shown] if proposed in (None, shown) else [proposed, shown])
         ],
-        "advice": list(filter(is_advice, image.verdicts.select_related("mark__label").order_by("-pk"))),
+        "advice": image.verdicts.filter(review=None).select_related("mark__label").order_by("-pk"),
     }
     return render(request, "review/history.html", context)
 

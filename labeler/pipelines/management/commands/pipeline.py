@@ -4,7 +4,7 @@ from typing import Any
 from judging.errors import Refused
 from labeler.pipelines import terminal
 from labeler.pipelines.models import Pipeline
-from labeler.pipelines.plan import Plan
+from labeler.pipelines.plan import Plan, make_plan, read_pairs
 from labeler.pipelines.starting import save_pipeline, title_of
 from labeler.projects.models import Project
 from labeler.projects.naming import find_project
@@ -29,7 +29,9 @@ class Command(terminal.PlanCommand):
         elif any(self.parts(options).values()):
             super().handle(**options)
         elif saved := Pipeline.objects.filter(project=project).first():
-            super().run_plan(project, Plan.model_validate(saved.plan), dry_run=options["dry_run"])
+            changes = {"variables": saved.plan["variables"] | read_pairs(options["var"])}
+            changes |= {} if options["budget"] is None else {"budget": options["budget"]}
+            self.run_plan(project, make_plan(project, **saved.plan | changes), dry_run=options["dry_run"])
         else:
             raise Refused(
                 "This project has no saved pipeline. Name its steps with --annotator, --segmenter or --judge."

@@ -10,7 +10,8 @@ class Command(terminal.PlanCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        terminal.add_all_flags(parser, default="repair")
+        terminal.add_all_flags(parser)
 
     def parts(self, options: dict[str, Any]) -> dict[str, Any]:
-        return terminal.all_parts(options) | {"from_people": True}
+        action = options["on_reject"] or ("regenerate" if options["annotator"] else "repair")
+        return terminal.all_parts(options | {"on_reject": action}) | {"from_people": True}

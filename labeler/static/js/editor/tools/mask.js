@@ -7,6 +7,7 @@ import { bounds, inImage } from "../shapes.js";
 import { withFix } from "../work.js";
 
 const either = (a, b) => a || b;
+const less = (a, b) => a && !b;
 const around = (a, b) => a.map((side, index) => (index < 2 ? Math.min : Math.max)(side, b[index]));
 const target = ({ focused }) => (focused && bounds(focused.value) ? focused : null);
 
@@ -34,7 +35,7 @@ export function brushTool(erases, { store, viewport, edits }) {
         for (let step = 0; step <= steps; step++) {
           const [x, y] = viewport.toImage(last.map((value, axis) => value + ((to[axis] - value) * step) / steps));
           const dab = disc([x * image.width, y * image.height], Math.max(0.75, store.brush / viewport.scale), image);
-          edges = combine(edges, dab, erases ? (a, b) => a && !b : either);
+          edges = combine(edges, dab, erases ? less : either);
         }
         last = to;
         if (mark) store.preview(withFix(store.work, mark.key, masked(mark, edges, image)));
@@ -80,11 +81,13 @@ export function regionTool({ store, viewport, edits, config }) {
     const clicks = click ? [...earlier, click] : [];
     const box = mark && mark.value.shape !== "point" ? bounds(mark.value) : null;
     const found = await ask(item, { clicks, box: box && click?.[2] ? around(box, [...click.slice(0, 2), ...click.slice(0, 2)]) : box });
+    // A removal takes only what the model saw without this click and no longer sees, so brushwork elsewhere stays.
+    const without = found && click && !click[2] && (await ask(item, { clicks: earlier, box }));
     const now = target(store);
     if (!found || store.item !== item || now?.key !== key || store.isDragging) return;
-    // A click only adds or only removes, so what was painted by hand stays.
-    const keep = !click || !now?.value.mask ? (_, b) => b : click[2] ? either : (a, b) => a && b;
-    const fields = masked(now, combine(decode(now?.value.mask), decode(found), keep), item.image);
+    const held = decode(now?.value.mask);
+    const removed = combine(decode(without || null), decode(found), less);
+    const fields = masked(now, without && held.length ? combine(held, removed, less) : combine(held, decode(found), either), item.image);
     if (now) store.fix(fields);
     else if (fields.mask) edits.add(fields);
     given = { key: store.focus, mask: fields.mask, clicks };
