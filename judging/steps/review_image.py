@@ -11,6 +11,7 @@ from judging.steps.pointing import Grounding, Pointing
 from judging.steps.prompts import fill_in
 
 DEFAULT_QUESTION = "Is this picture free of visible faults?"
+MAX_LOCAL_MARKS = 5
 MARK_FIRST = "Before you decide, mark each place where it falls short, and say in the label what is wrong there."
 
 
@@ -36,7 +37,9 @@ def review_image(
         return model.ask(prompt, sent, decision_schema(criteria), lambda reply: read_decision(reply, criteria))
     pointing = Pointing(model, pictures, grounding, ("box", "polygon", "note"), longest_side=review_size)
     prompt = "\n\n".join(filter(None, [earlier, MARK_FIRST, pointing.instructions(), asked]))
-    schema = decision_schema(criteria, marks=pointing.schema())
+    # A small model may repeat a mark until it is cut off, and then there would be no verdict.
+    limit = {"maxItems": MAX_LOCAL_MARKS} if model.route.is_local else {}
+    schema = decision_schema(criteria, marks=pointing.schema() | limit)
     return model.ask(
         prompt, pointing.pictures, schema, lambda reply: read_decision(reply, criteria, pointing.read(reply["marks"]))
     )

@@ -96,6 +96,6 @@ def uncovered(candidates: Sequence[Mark], marks: Sequence[Mark]) -> list[Mark]:
 
 def _overall(on_marks: dict[int, Judgement], missing: Sequence[Mark]) -> Judgement:
     wrong = sum(not verdict.accepts for verdict in on_marks.values())
-    reason = f"{wrong} of {len(on_marks)} marks seem wrong; {len(missing)} seem to be missing"
+    reason = ", ".join(f"{count} {what}" for count, what in ((wrong, "doubtful"), (len(missing), "missing")) if count)
     evidence = [Mark(shape="box", box=mark.box, label=mark.label, tag="missing") for mark in missing]
     return Judgement(not wrong and not missing, reason, marks=evidence, on_marks=on_marks)

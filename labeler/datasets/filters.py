@@ -64,7 +64,8 @@ def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
     if filters.keys() & {"label", "min_score", "max_score"}:
         images = images.filter(Exists(filter_marks(project, filters).filter(image=OuterRef("pk"))))
     if "author" in filters:
-        theirs = Mark.objects.filter(image=OuterRef("pk"), is_current=True, annotation__author=filters["author"])
+        by_them = Q(annotation__author=filters["author"]) | Q(basis__annotation__author=filters["author"])
+        theirs = Mark.objects.filter(by_them, image=OuterRef("pk"), is_current=True)
         images = images.filter(Q(annotation__author=filters["author"]) | Exists(theirs))
     if filters.keys() & {"judge", "verdict"}:
         wanted = {"judge": filters.get("judge"), "decision": filters.get("verdict")}

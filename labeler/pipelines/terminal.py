@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db.models import Count, Sum
+from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from judging.json_text import decode_text, read_json
@@ -49,14 +50,16 @@ class PlanCommand(TruemarkCommand):
             print(self.nothing_to_do)
             return
         for line in expected.lines:
-            print(f"{line.what}: about {line.calls:,} calls to {line.route.name}, ${line.cost:,.2f}.")
+            print(
+                f"{line.what}: about {line.calls:,} call{pluralize(line.calls)} to {line.route.name}, ${line.cost:,.2f}."
+            )
         if expected.cost:
             print(f"It stops at a budget of ${expected.budget:,.2f}.")
         if dry_run or (job := start_plan(project, plan, project.images.all())) is None:
             return
         progress = finish_job(job)
         spent = job.calls.aggregate(calls=Count("pk"), cost=Sum("cost", default=0))
-        print(f"Made {spent['calls']:,} calls for ${spent['cost']:,.4f}; any others came from the cache.")
+        print(f"Calls made, besides cached ones: {spent['calls']:,}, for ${spent['cost']:,.4f}.")
         for outcome in job.items.filter(image=None, state="done").values_list("outcome", flat=True):
             print(outcome)
         report_job(progress)

@@ -10,7 +10,7 @@ from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
-from labeler.datasets.models import Decision, Verdict, scene_of
+from labeler.datasets.models import Annotation, Decision, Kind, Verdict, scene_of
 from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
 from labeler.projects.models import Project
 from labeler.review.drafts import drafts_of
@@ -47,7 +47,8 @@ def describe_item(project: Project, lease: Lease) -> Json:
             "verdict": on_image and describe_verdict(on_image),
             "advice": _described(v for judge in judges for v in (judge.on_image(), judge.on_annotation(annotation))),
         },
-        "annotation": annotation and {"id": annotation.pk, "author": annotation.author, "kind": annotation.author_kind},
+        "annotation": annotation
+        and {"id": annotation.pk, "author": _authors(annotation), "kind": annotation.author_kind},
         "marks": [
             {
                 "id": row.pk,
@@ -84,6 +85,12 @@ def describe_verdict(verdict: Verdict) -> Json:
 
 def describe_draft(draft: Draft) -> Json:
     return {name: getattr(draft, name) for name in ("id", "revision", "version", "saved", "work")}
+
+
+def _authors(annotation: Annotation) -> str:
+    if annotation.author_kind == Kind.MODEL and annotation.parent:
+        return f"{annotation.parent.author}, masks by {annotation.author}"
+    return annotation.author
 
 
 def _described(verdicts: Iterable[Verdict | None]) -> list[Json]:

@@ -20,7 +20,7 @@ def paths(transactional_db, project, first, second):
     project.save()
     marks = [box(MARKUP, tag=MARKUP, color=MARKUP, extra={MARKUP: MARKUP}, score=0.5), Mark(label=MARKUP)]
     disputed = make_image(project, f"{MARKUP}1.png", [*marks, *cat_and_dog()])
-    queue = add_queue(project, MARKUP, {"label": MARKUP}, Order.NAME, 2)
+    queue = add_queue(project, MARKUP, {"label": MARKUP, "name": "1.png"}, Order.NAME, 2)
     first.review(queue, reject=[MARKUP], image={"decision": "reject", "comment": MARKUP})
     second.review(queue)
     make_image(project, f"{MARKUP}2.png", [*marks, *cat_and_dog()])

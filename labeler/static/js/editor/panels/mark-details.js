@@ -42,7 +42,6 @@ export class MarkDetails extends Form {
           !mark.isAdded && button(["Reject", html("kbd", {}, "X")], () => this.edits.decide("reject"), { "data-id": "reject" }),
         ],
       ),
-      value.mask && button("Remove the pixel mask", () => this.store.fix({ mask: null }), { class: "add" }),
       mark.advice.map((advice) => html("p", {}, verdictText(advice))),
       !mark.isAdded && html("div", { class: "chips", role: "group", "aria-label": "Reject because" }, this.reasons.map((reason) => this.#reason(mark, ...reason))),
       mark.verdict && html("input", {
@@ -53,10 +52,11 @@ export class MarkDetails extends Form {
         oninput: this.typed((input) => this.store.judge(mark.key, { ...this.store.focused.verdict, comment: input.value }, "comment")),
       }),
       html("details", { open: this.#showsMore || count > 0 },
-        html("summary", { onclick: (event) => (this.#showsMore = !event.target.parentNode.open) }, `Tag, colour and extra fields${count ? ` (${count})` : ""}`),
+        html("summary", { onclick: (event) => (this.#showsMore = !event.target.parentNode.open) }, `Tag, colour and other fields${count ? ` (${count})` : ""}`),
         html("div", { class: "pair" }, this.#text("Tag", "tag", value), this.#text("Colour", "color", value, "#rrggbb")),
         Object.entries(value.extra).map(([name, held]) => this.#extra(name, held)),
         this.#newExtra(),
+        value.mask && button("Remove the pixel mask", () => this.store.fix({ mask: null }), { class: "add" }),
       ),
     ];
   }
