@@ -50,9 +50,8 @@ class PlanCommand(TruemarkCommand):
             print(self.nothing_to_do)
             return
         for line in expected.lines:
-            print(
-                f"{line.what}: about {line.calls:,} call{pluralize(line.calls)} to {line.route.name}, ${line.cost:,.2f}."
-            )
+            calls = f"{line.calls:,} call{pluralize(line.calls)}"
+            print(f"{line.what}: about {calls} to {line.route.name}, ${line.cost:,.2f}.")
         if expected.cost:
             print(f"It stops at a budget of ${expected.budget:,.2f}.")
         if dry_run or (job := start_plan(project, plan, project.images.all())) is None:
