@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from judging import geometry
-from judging.geometry import Box
+from judging.geometry import Box, Point
 from judging.rle import PixelMask
 
 Shape = Literal["point", "line", "polygon", "box", "note"]
@@ -50,6 +50,11 @@ class Mark(BaseModel):
     def bounds(self) -> Box | None:
         """The tightest box round the mark. A note has none."""
         return geometry.bounds(self.points) if self.points else self.box
+
+    @property
+    def vertices(self) -> tuple[Point, ...]:
+        """Its points, or a box's four corners."""
+        return geometry.corners(self.box) if self.box else self.points
 
     @property
     def image_index(self) -> int | None:

@@ -51,7 +51,7 @@ def edit_mask(marks: Iterable[Mark], size: Size, tags: Collection[str] = ()) -> 
 
 def pixel_outlines(mark: Mark, size: Size) -> list[list[float]]:
     """Polygons in COCO's form, x, y, x, y..., whose union is the mark's area."""
-    points = geometry.fractions_to_pixels(geometry.corners(mark.box) if mark.box else mark.points, size)
+    points = geometry.fractions_to_pixels(mark.vertices, size)
     if mark.shape == "point":
         shapes = [_disc(points[0], max(1.0, POINT_RADIUS * max(size)))]
     elif mark.shape == "line" or len(points) == 2:

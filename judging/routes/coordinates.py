@@ -7,6 +7,7 @@ from judging.errors import Refused
 from judging.geometry import Point, Size
 
 Convention = Literal["fractions", "pixels", "xy-1000", "yx-1000"]
+REVERSED = {"repaired": "the corners were reversed"}  # the extra field of a box that we put in order
 OVERSHOOT = 0.02  # models round, so a little outside the image is clipped and not refused
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 from judging import geometry
 from judging.geometry import Size
 from judging.marks import Mark
-from judging.routes.coordinates import explain_convention, to_fractions
+from judging.routes.coordinates import REVERSED, explain_convention, to_fractions
 from judging.routes.dialects import Schema, inlined
 from judging.routes.model import Model
 from judging.strap.convert import inventory_to_marks
@@ -35,8 +35,7 @@ def take_inventory(
             repaired.append(box != (*first, *second))
             entry["location"] = {"anchor_point": list(anchor[0]), "bounding_box": list(box)}
         marks, scene = inventory_to_marks(read_inventory(reply))
-        note = {"repaired": "the corners were reversed"}
-        return [mark.changed(extra=note) if was else mark for mark, was in zip(marks, repaired, strict=True)], scene
+        return [mark.changed(extra=REVERSED) if was else mark for mark, was in zip(marks, repaired, strict=True)], scene
 
     prompt = INSTRUCTIONS.format(convention=explain_convention(convention, [size]))
     return model.ask(f"{prompt}\n{feedback}".strip(), [sent], _schema(), read, take)

@@ -11,7 +11,7 @@ from judging import fx, geometry
 from judging.geometry import Point, Size
 from judging.marks import Mark, Shape
 from judging.palette import nth_colour
-from judging.routes.coordinates import explain_convention, to_fractions
+from judging.routes.coordinates import REVERSED, explain_convention, to_fractions
 from judging.routes.dialects import Schema, record
 from judging.routes.model import Model
 
@@ -111,7 +111,7 @@ class Pointing:
         if entry["shape"] == "box":
             where = {"box": geometry.bounds(points)}
             if where["box"] != (*points[0], *points[1]):
-                extra["repaired"] = "the corners were reversed"
+                extra |= REVERSED
             if self.grounding == "grid":
                 where["box"] = [round(side, 6) for side in geometry.grown(where["box"], 0.5 / GRID, 0.5 / GRID)]
         mark = Mark(shape=entry["shape"], label=entry["label"], tag=entry["tag"] or None, extra=extra, **where)
@@ -145,7 +145,7 @@ def with_numbers(picture: Image.Image, marks: Sequence[Mark]) -> Image.Image:
     drawn = picture.copy()
     draw, size = ImageDraw.Draw(drawn), Size(*picture.size)
     for number, mark in enumerate(marks, start=1):
-        points = geometry.fractions_to_pixels(geometry.corners(mark.box) if mark.box else mark.points, size)
+        points = geometry.fractions_to_pixels(mark.vertices, size)
         if points:
             colour = nth_colour(number)
             draw.line(points if mark.shape == "line" else [*points, points[0]], colour, 2)

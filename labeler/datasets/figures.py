@@ -79,12 +79,7 @@ def outlines(
 
 def evidence_outlines(image: Image, verdict: Verdict) -> list[Outline]:
     marks = [mark for mark in map(MarkValue.model_validate, verdict.evidence) if mark.bounds]
-    return [
-        _outline(
-            image, geometry.corners(m.box) if m.box else m.points, m.shape, EVIDENCE_PAINT, "", m.label or "", m.mask
-        )
-        for m in marks
-    ]
+    return [_outline(image, m.vertices, m.shape, EVIDENCE_PAINT, "", m.label or "", m.mask) for m in marks]
 
 
 def _outline(

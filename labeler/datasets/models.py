@@ -150,9 +150,14 @@ class Annotation(models.Model):
     created = models.DateTimeField(auto_now_add=True)
 
     @property
-    def same_ids(self) -> list[int]:
-        """Those whose verdicts count for this one. A model that builds on an annotation only adds masks to it."""
-        return [self.pk, self.parent_id] if self.parent_id and self.author_kind == Kind.MODEL else [self.pk]
+    def only_adds_masks(self) -> bool:
+        """A model builds on another annotation only to give its boxes masks."""
+        return self.author_kind == Kind.MODEL and self.parent_id is not None
+
+    @property
+    def same_ids(self) -> list[int | None]:
+        """Those whose verdicts count for this one."""
+        return [self.pk, self.parent_id] if self.only_adds_masks else [self.pk]
 
     def mark_rows(self) -> list["Mark"]:
         return list(Mark.objects.filter(Q(annotation=self) | Q(pk__in=self.kept)).named())

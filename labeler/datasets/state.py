@@ -62,6 +62,11 @@ def rejects(verdict: Verdict | None) -> bool:
     return verdict is not None and verdict.decision == Decision.REJECT
 
 
+def stands_rejected(image: Image) -> bool:
+    """Asks the verdicts, since a round of blind reviews hides a rejection from `image.state`."""
+    return rejects(Standing(image.verdicts.filter(advisory=False)).on_image())
+
+
 def open_opinions(image: Image) -> list[Review]:
     """Each person's latest opinion in the round that is not settled yet."""
     reviews = image.reviews.filter(action=Review.Action.OPINION, version=image.version).order_by("pk")

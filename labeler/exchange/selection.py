@@ -9,7 +9,7 @@ from judging.strap.inventory import Scene
 from judging.strap.repair import without
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Decision, Image, Mark, State, scene_of
-from labeler.datasets.state import Standing, rejects
+from labeler.datasets.state import stands_rejected
 from labeler.projects.models import Project
 
 LEFT_OUT = {
@@ -76,7 +76,7 @@ class Selection:
             return None
         reason = LEFT_OUT.get(State(image.state), LEFT_OUT[State.UNMARKED])
         in_round = image.state in (State.COLLECTING, State.DISPUTED)
-        if in_round and rejects(Standing(image.verdicts.filter(advisory=False)).on_image()):
+        if in_round and stands_rejected(image):
             return LEFT_OUT[State.REJECTED]
         if self.undecided_too:
             return reason if image.annotation is None or image.state == State.REJECTED else None

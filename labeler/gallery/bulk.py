@@ -2,7 +2,6 @@
 
 from django.db.models import QuerySet, TextChoices
 
-from judging.errors import Refused
 from labeler.datasets.filters import Filters, filter_marks
 from labeler.datasets.models import Decision, Image, Review, State, Who
 from labeler.datasets.state import lock_image
@@ -13,7 +12,7 @@ from labeler.projects.access import Member
 from labeler.review.leases import with_room
 from labeler.review.recording import accept_undecided, record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
-from labeler.review.submitting import record_rework
+from labeler.review.submitting import record_rework, require_rework_comment
 
 
 class Action(TextChoices):
@@ -25,8 +24,8 @@ class Action(TextChoices):
 
 def start_bulk(member: Member, images: QuerySet[Image], action: Action, filters: Filters, comment: str) -> Job:
     """With a label or scores in the filter, the two actions on marks touch only the marks that match."""
-    if action == Action.REWORK and not comment.strip():
-        raise Refused("Say what needs doing, so that the next reviewer knows.")
+    if action == Action.REWORK:
+        require_rework_comment(comment)
     settings = {"action": action, "filters": filters, "comment": comment}
     return start_job(member.project, "bulk", action.label, items_for(images), member.user, **settings)
 

@@ -55,18 +55,16 @@ def _rejection(run: Run) -> tuple[Verdict, Judgement] | None:
     else:
         return None
     verdict = standing.on_annotation(image.annotation) if plan.retakes_marks else standing.on_image()
-    if verdict and image.takes.filter(verdict=verdict, loop=_loop_of(plan)).exists():
+    if verdict is None or not rejects(verdict):
+        return None
+    if image.takes.filter(verdict=verdict, loop=_loop_of(plan)).exists():
         return None  # this very loop has already answered it
-    rows = image.annotation.mark_rows() if image.annotation and plan.retakes_marks else []
-    return (
-        (verdict, to_judgement(verdict, [standing.on_mark(row) for row in rows]))
-        if verdict and rejects(verdict)
-        else None
-    )
+    rows = run.all_rows if plan.retakes_marks else []
+    return verdict, to_judgement(verdict, [standing.on_mark(row) for row in rows])
 
 
 def _is_a_models(annotation: Annotation | None) -> bool:
-    while annotation and annotation.author_kind == Kind.MODEL and annotation.parent:  # past those that only add masks
+    while annotation and annotation.only_adds_masks:
         annotation = annotation.parent
     return annotation is not None and annotation.author_kind == Kind.MODEL
 
@@ -83,7 +81,7 @@ def _retake_marks(run: Run, verdict: Verdict, rejection: Judgement) -> Callable[
     def make(last: Take[Marks]) -> Marks:
         return make_marks(run, _feedback(last, last.result[0]), last.number + 1)
 
-    first: Take[Marks] = Take(1, ([row.to_mark() for row in image.annotation.mark_rows()], None), rejection)
+    first: Take[Marks] = Take(1, ([row.to_mark() for row in run.all_rows], None), rejection)
     judge_again = (lambda made, last: judge(run, run.pictures, *made)) if run.plan.judge else None
     takes, stopped = retake(first, run.plan.on_reject.max_takes, make, judge_again)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from PIL import Image as Pillow
 
+from judging.marks import Mark as MarkValue
 from judging.routes.config import Route
 from labeler.datasets.files import load_picture
 from labeler.datasets.models import Decision, Image, Mark
@@ -34,10 +35,17 @@ class Run:
         return [load_picture(image.sha256).pixels for image in self.images]
 
     @cached_property
+    def all_rows(self) -> list[Mark]:
+        return self.image.annotation.mark_rows() if self.image.annotation else []
+
+    @property
     def rows(self) -> list[Mark]:
         """The current marks that nobody has rejected."""
-        rows = self.image.annotation.mark_rows() if self.image.annotation else []
-        return [row for row in rows if row.decision != Decision.REJECT]
+        return [row for row in self.all_rows if row.decision != Decision.REJECT]
+
+    @property
+    def rejected(self) -> list[MarkValue]:
+        return [row.to_mark() for row in self.all_rows if row.decision == Decision.REJECT]
 
     @property
     def variables(self) -> dict[str, str]:

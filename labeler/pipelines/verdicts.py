@@ -18,7 +18,7 @@ from judging.strap.convert import marks_to_inventory
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
 from labeler.datasets.labels import current_labels
-from labeler.datasets.models import Decision, Image, scene_of
+from labeler.datasets.models import Image, scene_of
 from labeler.pipelines.advice import store_advice
 from labeler.pipelines.annotating import detect_marks
 from labeler.pipelines.routes import routes_for
@@ -52,10 +52,7 @@ def judge_step(run: Run) -> Callable[[], str]:
 
 def current_marks(run: Run) -> tuple[list[Mark], Scene | None]:
     """One for each of `run.rows`, as an export would hold them."""
-    rejected = run.image.marks.filter(is_current=True, decision=Decision.REJECT).named()
-    return without(
-        [row.to_mark() for row in run.rows], [row.to_mark() for row in rejected], scene_of(run.image.annotation)
-    )
+    return without([row.to_mark() for row in run.rows], run.rejected, scene_of(run.image.annotation))
 
 
 def judge(
@@ -81,9 +78,8 @@ def judge(
 
 def refer(run: Run, image: Image) -> None:
     if run.plan.queue:
-        run.item.job.project.queues.get_or_create(name=run.plan.queue, defaults={"is_by_referral": True})[
-            0
-        ].referred.add(image)
+        queue, _ = run.item.job.project.queues.get_or_create(name=run.plan.queue, defaults={"is_by_referral": True})
+        queue.referred.add(image)
 
 
 def describe(judgement: Judgement) -> str:
@@ -110,5 +106,4 @@ def _candidates(run: Run) -> list[Mark]:
     found = detect_marks(run, run.model_of(route), None)
     sure = [mark for mark in found if (mark.score or 0) >= CANDIDATE_SCORE]
     names = set(current_labels(project).filter(name__in=[mark.label for mark in sure]).values_list("name", flat=True))
-    rejected = run.image.marks.filter(is_current=True, decision=Decision.REJECT).named()
-    return uncovered([mark for mark in sure if mark.label in names], [row.to_mark() for row in rejected])
+    return uncovered([mark for mark in sure if mark.label in names], run.rejected)

@@ -9,7 +9,7 @@ from django.db import transaction
 from judging.errors import Refused
 from labeler.datasets.annotations import NewMark, write_annotation
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State, Verdict, Who, scene_of
-from labeler.datasets.state import Standing, lock_image, refresh_state, rejects
+from labeler.datasets.state import Standing, lock_image, refresh_state, stands_rejected
 from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.review.recording import record_review
@@ -41,7 +41,7 @@ class Version:
     def what(self) -> str:
         if self.review:
             return self.review.get_action_display()
-        if self.annotation.parent_id:
+        if self.annotation.only_adds_masks:
             return "Given masks"
         return "Imported" if self.annotation.author_kind == Kind.IMPORT else "Marked by a model"
 
@@ -58,15 +58,11 @@ def versions_of(image: Image, member: Member) -> list[Version]:
     """Oldest first. Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
     verdicts = list(image.verdicts.exclude(review=None).order_by("pk"))
     proposed = image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
-    versions = [
-        Version(
-            annotation,
-            None,
-            Standing(v for v in verdicts if not v.advisory and v.created < annotation.created and annotation.parent_id),
-            [],
-        )
-        for annotation in proposed
-    ]
+    versions = []
+    for annotation in proposed:
+        earlier = verdicts if annotation.only_adds_masks else []
+        carried = Standing(v for v in earlier if not v.advisory and v.created < annotation.created)
+        versions.append(Version(annotation, None, carried, []))
     sees_round = member.can_lead and image.state == State.DISPUTED
     for review in image.reviews.select_related("annotation").order_by("pk"):
         given = [verdict for verdict in verdicts if verdict.review_id == review.pk]
@@ -99,7 +95,7 @@ def restore_version(image_id: int, member: Member, key: str, seen_version: int) 
             submission.verdicts[str(row.pk)] = MarkVerdict.model_validate(verdict, from_attributes=True)
     if on_image := version.standing.on_image():
         submission.image = ImageVerdict.model_validate(on_image, from_attributes=True)
-    elif rejects(Standing(image.verdicts.filter(advisory=False)).on_image()):
+    elif stands_rejected(image):
         submission.image = ImageVerdict(decision=Decision.ACCEPT)
     on_whole = version.standing.on_annotation(version.annotation)
     whole = MarkVerdict.model_validate(on_whole, from_attributes=True) if on_whole else None

@@ -10,7 +10,7 @@ from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
-from labeler.datasets.models import Annotation, Decision, Kind, Verdict, scene_of
+from labeler.datasets.models import Annotation, Decision, Verdict, scene_of
 from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
 from labeler.projects.models import Project
 from labeler.review.drafts import drafts_of
@@ -88,7 +88,7 @@ def describe_draft(draft: Draft) -> Json:
 
 
 def _authors(annotation: Annotation) -> str:
-    if annotation.author_kind == Kind.MODEL and annotation.parent:
+    if annotation.only_adds_masks and annotation.parent:
         return f"{annotation.parent.author}, masks by {annotation.author}"
     return annotation.author
 

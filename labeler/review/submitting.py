@@ -61,9 +61,13 @@ def send_back(lease: Lease, comment: str, work: Submission) -> Review:
     return review
 
 
-def record_rework(image: Image, judge: Who, comment: str, work: Submission, base: Annotation | None) -> Review:
+def require_rework_comment(comment: str) -> None:
     if not comment.strip():
         raise Refused("Say what needs doing, so that the next reviewer knows.")
+
+
+def record_rework(image: Image, judge: Who, comment: str, work: Submission, base: Annotation | None) -> Review:
+    require_rework_comment(comment)
     # A rejected image is in no queue, so sending it back also lifts the rejection.
     lifted = ImageVerdict(decision=Decision.ACCEPT) if image.state == State.REJECTED else None
     whole = MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
