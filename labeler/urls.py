@@ -1,6 +1,8 @@
 from django.urls import include, path
 
 from labeler.accounts import views as accounts
+from labeler.certificates import urls as certificates
+from labeler.clips import urls as clips
 from labeler.datasets import api as datasets_api
 from labeler.datasets import views as datasets
 from labeler.exchange import views as exchange
@@ -10,6 +12,8 @@ from labeler.jobs import views as jobs
 from labeler.pipelines import clicks
 from labeler.pipelines.pages import calls, plans, takes
 from labeler.projects import views as projects
+from labeler.quality import urls as quality
+from labeler.questions import urls as questions
 from labeler.review import api as review_api
 from labeler.review.pages import disputes, editor, grid, history, queues
 
@@ -49,6 +53,10 @@ project_pages = [
     path("team/invite/", projects.invite, name="invite"),
     path("team/invitations/<int:invitation_id>/withdraw/", projects.withdraw, name="withdraw-invitation"),
     path("team/<int:user_id>/", projects.change_member, name="change-member"),
+    *certificates.project_pages,
+    *clips.project_pages,
+    *quality.project_pages,
+    *questions.project_pages,
 ]
 
 project_api = [
@@ -58,6 +66,10 @@ project_api = [
     path("images/<int:image_id>/files/<str:variant>/", datasets_api.image_file, name="api-image-file"),
     path("verdicts/<int:verdict_id>/mask/", datasets_api.repair_mask, name="api-repair-mask"),
     path("marks/<int:mark_id>/crop/", datasets_api.mark_crop, name="api-crop"),
+    *certificates.project_api,
+    *clips.project_api,
+    *quality.project_api,
+    *questions.project_api,
 ]
 
 lease_api = [

@@ -1,7 +1,9 @@
 """Walks every URL as every role. A new URL fails here until it has a rule."""
 
+import importlib
 import re
 import uuid
+from pathlib import Path
 
 import pytest
 from django.db import transaction
@@ -36,7 +38,17 @@ RULES = {
     "change-labels, guidelines, api-upload, models GET, models, test-route, raise-budget, keep-take",
     "owner": "invite, withdraw-invitation, change-member",
 }
-CASES = [(level, *[*case.split(), "POST"][:2]) for level, cases in RULES.items() for case in cases.split(", ")]
+# An app may keep its own `RULES` in `tests/<app>/access.py`, with a `furnish(project, user, values)` that adds values.
+APPS = [
+    importlib.import_module(f"tests.{path.parent.name}.access")
+    for path in sorted(Path(__file__).parents[1].glob("*/access.py"))
+]
+CASES = [
+    (level, *[*case.split(), "POST"][:2])
+    for rules in (RULES, *(app.RULES for app in APPS))
+    for level, cases in rules.items()
+    for case in cases.split(", ")
+]
 
 
 def routes(patterns=None, prefix="/"):
@@ -55,7 +67,7 @@ def furnish(project, user):
     job = start_export(project, author, "fx", undecided_too=True, tags=[])
     run_jobs()
     issue_token(user, "own")
-    return {
+    values = {
         "project": project.slug,
         "secret": add_invitation(project, Role.VIEWER, author),
         "invitation_id": project.invitations.get().pk,
@@ -73,6 +85,9 @@ def furnish(project, user):
         "token": sign_in_path(author).split("/")[-2],
         "token_id": user.tokens.first().pk,
     }
+    for app in APPS:
+        values |= app.furnish(project, user, values)
+    return values
 
 
 def request(user, name, method, values):

@@ -1,0 +1,1 @@
+"""Accepting or rejecting marks without a person, under a bound on the error."""

@@ -1,0 +1,1 @@
+"""Questions about images, whose answers come with witness marks."""
