@@ -1,0 +1,1 @@
+"""Questions with witnesses, in the row format of Trace."""
