@@ -5,6 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
+MAX_ANSWER = 2000  # characters
 NUMBER = re.compile(r"[+-]?(?:\d{1,100}\.?\d{0,100}|\.\d{1,100})(?:e[+-]?\d{1,3})?", re.ASCII)
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from judging import fx
 from judging.errors import Refused, explain
 from judging.marks import MAX_MARKS, Mark
+from judging.questions.answers import MAX_ANSWER
 from judging.strap.convert import details_to_object, unused_ids
 from judging.strap.inventory import Scene
 from judging.strap.repair import described, follow_fix
@@ -51,6 +52,7 @@ class Submission(Body):
     fixes: dict[str, dict[str, Any]] = {}  # only the fields that change
     added: dict[str, Mark] = {}
     scene: Scene | None = None
+    answer: str | None = Field(None, max_length=MAX_ANSWER)  # to the image's question; null keeps the one that it has
     image: Annotated[ImageVerdict, BeforeValidator(_spelled_out)] | None = None
     annotation: RowId | None = None  # the one that the keys refer to, if not the one that was handed out
     draft: UUID | None = None
