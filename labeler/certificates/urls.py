@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-project_pages: list[URLPattern] = []
+from labeler.certificates import views
+
+project_pages = [path("certificates/", views.certificates, name="certificates")]
 project_api: list[URLPattern] = []

@@ -1,0 +1,5 @@
+RULES = {"viewer": "certificates GET"}
+
+
+def furnish(project, user, values):
+    return {}
