@@ -22,7 +22,7 @@ class Queue(models.Model):
     opinions = models.PositiveSmallIntegerField(default=1)  # above 1, reviews are blind
     # The last review when the queue was made. A second pass over reviewed images is done with any reviewed since.
     since = models.BigIntegerField(default=0)
-    is_by_referral = models.BooleanField(default=False)  # holds only what a pipeline has sent to it
+    is_by_referral = models.BooleanField(default=False)  # holds only what a pipeline or a check has sent to it
     referred = models.ManyToManyField(Image, related_name="referrals")
 
     class Meta:
@@ -34,7 +34,7 @@ class Queue(models.Model):
     @property
     def description(self) -> str:
         if self.is_by_referral:
-            return "what the pipeline's judge did not accept"
+            return "what a judge or a check has sent to it"
         return describe_filters(self.filters) or "every image still to review"
 
 

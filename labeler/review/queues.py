@@ -40,7 +40,9 @@ def queue_images(queue: Queue) -> QuerySet[Image]:
     filters = dict(queue.filters)
     state = filters.pop("state", None)
     images = filter_images(queue.project, filters).order_by(*ORDERINGS[Order(queue.order)])
-    if state is None or state in OPEN_STATES:
+    if queue.is_by_referral and queue.since:  # a check can find fault with images that were already reviewed
+        images = images.filter(Q(is_open=True) | Q(version__lte=queue.since))
+    elif state is None or state in OPEN_STATES:
         images = images.filter(is_open=True)
     else:
         images = images.filter(version__lte=queue.since)
