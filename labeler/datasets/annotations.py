@@ -26,7 +26,14 @@ class NewMark:
 
 @transaction.atomic
 def propose_marks(
-    image_id: int, marks: Sequence[MarkValue], scene: Scene | None, author: Who, source: str = "", *, over: str = ""
+    image_id: int,
+    marks: Sequence[MarkValue],
+    scene: Scene | None,
+    author: Who,
+    source: str = "",
+    *,
+    over: str = "",
+    answer: str = "",
 ) -> Annotation:
     """Store a model's or a file's marks. They become the current ones unless the image has been reviewed.
 
@@ -35,7 +42,7 @@ def propose_marks(
     image = lock_image(image_id)
     is_reviewed = image.reviews.exclude(judge=over).exists()
     new = [NewMark(mark) for mark in marks]
-    annotation, _ = write_annotation(image, author, new, scene, aside=is_reviewed, source=source)
+    annotation, _ = write_annotation(image, author, new, scene, aside=is_reviewed, source=source, answer=answer)
     refresh_state(image)
     return annotation
 
@@ -55,6 +62,7 @@ def write_annotation(
     kept: Sequence[Mark] = (),
     aside: bool = False,
     source: str = "",
+    answer: str | None = None,  # None keeps the parent's
 ) -> tuple[Annotation, list[Mark]]:
     """Returns the annotation and the rows of `marks`. The caller holds the image's lock and refreshes it."""
     if len(marks) + len(kept) > MAX_MARKS:
@@ -69,6 +77,7 @@ def write_annotation(
         user=author.user,
         kept=[mark.pk for mark in kept],
         scene=scene.model_dump() if scene else None,
+        answer=(parent.answer if parent else "") if answer is None else answer,
         aside=aside,
         source=source,
     )

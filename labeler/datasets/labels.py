@@ -73,7 +73,8 @@ def rename_label(label: Label, name: str) -> bool:
         # The label keeps its colour, its digit key and its COCO category id under the new name.
         label.number, target.number = target.number, label.number
         label.place, target.place = target.place, label.place
-        Label.objects.bulk_update([label, target], ["number", "place"])
+        label.category, target.category = target.category, label.category
+        Label.objects.bulk_update([label, target], ["number", "place", "category"])
     Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=target)
     Label.objects.filter(pk=target.pk).update(merged_into=None, is_listed=True)
     return merges

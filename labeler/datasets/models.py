@@ -1,6 +1,7 @@
 """Rows here are only ever added. The columns under "State" are the exception: see `state.py`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -9,6 +10,7 @@ from django.db.models import Q
 from judging import marks
 from judging.geometry import Size
 from judging.palette import checked_colour, nth_colour
+from judging.questions.instances import Instance, read_instance
 from judging.rle import PixelMask
 from judging.strap.inventory import Scene
 from judging.strap.repair import renamed
@@ -87,6 +89,7 @@ class Label(Name):
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="aliases")
     is_listed = models.BooleanField(default=False)  # not while it is only the text of a note
     place = models.PositiveIntegerField(null=True)  # in the list, if not `number`; the first nine have digit keys
+    category = models.JSONField(null=True)  # as a COCO file gave it, without the name
 
     @property
     def current(self) -> "Label":
@@ -96,13 +99,14 @@ class Label(Name):
 class Image(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="images", db_index=False)
     name = models.TextField()
-    stem = models.TextField()  # the name in lower case without its suffix, to pair it with `1.json`
+    stem = models.TextField()  # in lower case, without folders or suffix: what annotation files find it by
     sha256 = models.CharField(max_length=64)
     format = models.CharField(max_length=10)
     width = models.PositiveIntegerField()  # upright
     height = models.PositiveIntegerField()
     orientation = models.PositiveSmallIntegerField(default=1)
     shuffle = models.PositiveIntegerField()  # its place in a queue with random order
+    coco_id = models.BigIntegerField(null=True)  # in the first COCO file that listed it
     created = models.DateTimeField(auto_now_add=True)
 
     # State
@@ -118,6 +122,7 @@ class Image(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="image_name_is_unique")]
         indexes = [
             models.Index(fields=["project", "stem"]),
+            models.Index(fields=["project", "coco_id"], condition=Q(coco_id__isnull=False), name="with_coco_id"),
             models.Index(fields=["project", "state", "name"]),
             models.Index(fields=["project", "name"], condition=~Q(findings=""), name="with_findings"),
             models.Index(fields=["project", "name"], condition=Q(is_open=True), name="open_by_name"),
@@ -135,6 +140,31 @@ class Image(models.Model):
         return Size(self.width, self.height)
 
 
+class LinkedFile(models.Model):
+    """An original that was registered where it lies, and has no copy in storage."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    path = models.TextField()
+    stamp = models.TextField()  # its size and time of change when it was hashed
+
+
+class Question(models.Model):
+    """An image has at most one. A second question on a picture gets its own image, which shares the stored file."""
+
+    image = models.OneToOneField(Image, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
+    instance_id = models.TextField()
+    task = models.TextField(blank=True)
+    row = models.JSONField()  # as it was imported. It holds the truth, so no reviewer is sent it.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "instance_id"], name="question_is_unique")]
+
+    @cached_property
+    def instance(self) -> Instance:
+        return read_instance(self.row)
+
+
 class Annotation(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="annotations")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
@@ -144,6 +174,7 @@ class Annotation(models.Model):
     # A fix shares its untouched marks with its parent, so that their ids and verdicts carry over.
     kept = models.JSONField(default=list)
     scene = models.JSONField(null=True)  # set on an inventory
+    answer = models.TextField(blank=True, default="")  # to the image's question; the marks are its witnesses
     # Stored, but never the current one: a blind opinion, or marks that arrived after a review.
     aside = models.BooleanField(default=False)
     source = models.CharField(max_length=64, blank=True)  # a hash of the file or the model run
@@ -238,6 +269,9 @@ class Review(models.Model):
         SETTLEMENT = "settlement", "Settled a dispute"
         REWORK = "rework", "Sent back"
         RESTORE = "restore", "Restored a version"
+        AUDIT = "audit", "Audited"
+        CERTIFY = "certify", "Decided by a certificate"
+        REVOKE = "revoke", "Certificate revoked"
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="reviews")
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # with the fixes applied
@@ -247,6 +281,22 @@ class Review(models.Model):
     version = models.BigIntegerField()  # the image's version before it; opinions that share one are a round
     opinions = models.PositiveSmallIntegerField(default=1)  # how many the round asks for
     created = models.DateTimeField(auto_now_add=True)
+
+
+class Score(models.Model):
+    """State: how an author's latest answer to a question scores against its truth. See `questions.py`."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="scores", db_index=False)
+    author_kind = models.CharField(max_length=12, choices=Kind)
+    author = models.TextField()
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")
+    witnesses = models.JSONField()  # the ids of its marks that the author stood by
+    overall = models.FloatField()
+    answer_reward = models.FloatField()
+    annotation_reward = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["question", "author_kind", "author"], name="score_is_unique")]
 
 
 class Verdict(models.Model):
@@ -269,7 +319,12 @@ class Verdict(models.Model):
     comment = models.TextField(blank=True)
     criteria = models.JSONField(default=list)  # [{"criterion": text, "passed": bool}]
     evidence = models.JSONField(default=list)  # marks that show where the image fails
+    signals = models.JSONField(default=dict)  # by name, how well a detector's second passes agreed with the mark
+    chance = models.FloatField(null=True)  # that the mark is right, by the project's ranking, given this advice
     created = models.DateTimeField(auto_now_add=True)
+
+    # State
+    is_revoked = models.BooleanField(default=False)  # given by a certificate that has been revoked
 
     class Meta:
         constraints = [

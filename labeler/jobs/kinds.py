@@ -14,6 +14,9 @@ KINDS = {
     "bulk": "labeler.gallery.bulk.decide_item",
     "annotate": "labeler.pipelines.running.run_step",  # changes marks, so queues wait for it
     "judge": "labeler.pipelines.running.run_step",
+    "freeze": "labeler.certificates.freezing.freeze_item",
+    "certify": "labeler.certificates.issuing.decide_item",
+    "revoke": "labeler.certificates.issuing.revoke_item",
     "probe": "labeler.pipelines.probes.probe_item",
     "click": "labeler.pipelines.clicks.click_item",
 }

@@ -54,6 +54,7 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["state", "lane", "stage", "id"]),
             models.Index(fields=["job", "state", "stage", "id"]),
+            models.Index(fields=["job", "name"]),
         ]
 
 

@@ -1,0 +1,57 @@
+"""An image's question: showing it without its truth, and checking and scoring answers to it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from judging.errors import Refused
+from judging.questions.answers import answer_value
+from judging.questions.scoring import score_marks
+from labeler.datasets.models import Annotation, Decision, Image, Mark, Question, Score, Who
+
+
+def question_of(image: Image) -> Question | None:
+    return Question.objects.filter(image=image).first()
+
+
+def describe_question(image: Image) -> dict[str, Any] | None:
+    """All that someone who is asked to answer may see."""
+    if (question := question_of(image)) is None:
+        return None
+    instance, kind = question.instance, question.instance.witness_type
+    return {
+        "text": instance.text,
+        "prompt": instance.prompt,
+        "answer_type": instance.answer_type,
+        "is_count": instance.is_count,
+        "witness": {"type": kind.name, "shape": kind.shape, "form": kind.form, "wanted": instance.wanted("annotation")},
+    }
+
+
+def checked_answer(image: Image, answer: str) -> str:
+    if not (answer := answer.strip()):
+        return ""
+    if (question := question_of(image)) is None:
+        raise Refused(f"{image.name} has no question to answer.")
+    answer_type = question.instance.answer_type
+    value = answer_value(answer, answer_type)
+    if answer_type == "integer" and not isinstance(value, int):
+        raise Refused(f"The answer should be a whole number, and {answer!r:.60} is not.")
+    return str(value)
+
+
+def is_miscounted(image: Image, marks: Sequence[Mark]) -> bool:
+    """Whether the current answer is a count that differs from the number of its own witnesses."""
+    if not (image.annotation and image.annotation.answer and (question := question_of(image))):
+        return False
+    standing = (mark.to_mark() for mark in marks if mark.decision != Decision.REJECT)
+    return question.instance.miscounts(image.annotation.answer, standing)
+
+
+def record_score(image: Image, author: Who, annotation: Annotation, witnesses: Sequence[Mark]) -> None:
+    """Does nothing without both an answer and a truth. The caller holds the image's lock."""
+    if not (annotation.answer and (question := question_of(image)) and question.instance.truth):
+        return
+    score = score_marks(question.instance, annotation.answer, [mark.to_mark() for mark in witnesses], image.size)
+    values = {name: getattr(score, name) for name in ("overall", "answer_reward", "annotation_reward")}
+    values |= {"annotation": annotation, "witnesses": [mark.pk for mark in witnesses]}
+    Score.objects.update_or_create(values, question=question, author_kind=author.kind, author=author.name)
