@@ -52,11 +52,14 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "axes",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "labeler.api.errors.ErrorShapeMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -147,10 +150,22 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["labeler.api.reading.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "labeler.api.AnyAcceptHeader",
-    "EXCEPTION_HANDLER": "labeler.api.handle_error",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "labeler.api.reading.AnyAcceptHeader",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "labeler.api.schema.EndpointSchema",
+    "EXCEPTION_HANDLER": "labeler.api.errors.handle_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Truemark",
+    "VERSION": "1",
+    "DESCRIPTION": "Geometry is in fractions of the upright image, from its top left. A box is x0, y0, x1, y1. "
+    'A list comes in pages: follow `next` until it is null. Every error is `{"error": {"code", "message"}}`.',
+    "OAS_VERSION": "3.1.0",  # whose schemas are JSON Schema, as Pydantic's are
+    "POSTPROCESSING_HOOKS": [],
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
 }
 
 ROUTES_FILE = Path(os.environ.get("TRUEMARK_ROUTES") or DATA_DIR / "routes.toml")

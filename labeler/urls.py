@@ -1,6 +1,8 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from labeler.accounts import views as accounts
+from labeler.api import route
+from labeler.api import views as api
 from labeler.certificates import urls as certificates
 from labeler.clips import urls as clips
 from labeler.datasets import api as datasets_api
@@ -8,6 +10,7 @@ from labeler.datasets import views as datasets
 from labeler.exchange import views as exchange
 from labeler.gallery import views as gallery
 from labeler.home import views as home
+from labeler.jobs import api as jobs_api
 from labeler.jobs import views as jobs
 from labeler.pipelines import clicks
 from labeler.pipelines.pages import calls, plans, takes
@@ -61,27 +64,21 @@ project_pages = [
 
 project_api = [
     path("uploads/", exchange.upload, name="api-upload"),
-    path("queue/next/", review_api.next_item, name="api-next"),
-    path("images/<int:image_id>/lease/", review_api.open_item, name="api-open"),
-    path("images/<int:image_id>/files/<str:variant>/", datasets_api.image_file, name="api-image-file"),
-    path("verdicts/<int:verdict_id>/mask/", datasets_api.repair_mask, name="api-repair-mask"),
-    path("marks/<int:mark_id>/crop/", datasets_api.mark_crop, name="api-crop"),
+    *datasets_api.project_api,
+    *review_api.project_api,
+    *jobs_api.project_api,
     *certificates.project_api,
     *clips.project_api,
     *quality.project_api,
     *questions.project_api,
 ]
 
-lease_api = [
-    path("submit/", review_api.submit, name="api-submit"),
-    path("segment/", clicks.segment, name="api-segment"),
-    path("check/", review_api.check, name="api-check"),
-    path("skip/", review_api.skip, name="api-skip"),
-    path("rework/", review_api.rework, name="api-rework"),
-    path("renew/", review_api.renew, name="api-renew"),
-    path("release/", review_api.release, name="api-release"),
-    path("reopen/", review_api.reopen, name="api-reopen"),
-    path("drafts/<uuid:draft_id>/", review_api.draft, name="api-draft"),
+api_v1: list[URLPattern | URLResolver] = [
+    path("schema/", api.schema, name="api-schema"),
+    path("docs/", api.docs, name="api-docs"),
+    path("projects/<str:project>/", include(project_api)),
+    path("leases/<int:lease_id>/", include(review_api.lease_api)),
+    route("leases/<int:lease_id>/segment/", clicks.segment_clicks, name="api-segment"),
 ]
 
 urlpatterns = [
@@ -95,6 +92,5 @@ urlpatterns = [
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
     path("join/<str:secret>/", projects.join, name="join"),
     path("projects/<str:project>/", include(project_pages)),
-    path("api/v1/projects/<str:project>/", include(project_api)),
-    path("api/v1/leases/<int:lease_id>/", include(lease_api)),
+    path("api/v1/", include(api_v1)),
 ]

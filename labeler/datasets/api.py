@@ -6,16 +6,21 @@ from typing import IO
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from rest_framework.decorators import api_view
+from pydantic import Field
 from rest_framework.request import Request
 
 from judging.marks import Mark as MarkValue
 from judging.masks import edit_mask
 from judging.pictures import to_png
+from labeler.api import Query, endpoint, route
 from labeler.datasets import files
 from labeler.datasets.models import Image, Kind, Mark, Verdict
-from labeler.projects.access import Member, project_view
+from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
+
+
+class TagQuery(Query):
+    tag: list[str] = Field([], description="Only marks with one of these tags count.")
 
 
 def file_url(project: Project, image: Image, variant: str) -> str:
@@ -23,9 +28,12 @@ def file_url(project: Project, image: Image, variant: str) -> str:
     return f"{reverse('api-image-file', args=[project.slug, image.pk, variant])}?v={image.sha256[:12]}"
 
 
-@api_view(["GET"])
-@project_view(Role.VIEWER)
-def image_file(request: Request, member: Member, image_id: int, variant: str) -> FileResponse:
+@endpoint("GET", Role.VIEWER, media=["image/jpeg", "application/octet-stream"])
+def get_image_file(request: Request, member: Member, image_id: int, variant: str) -> FileResponse:
+    """Fetch an image's file.
+
+    `variant` is `original`, or an upright JPEG: `full`, `preview` (2048 px) or `thumbnail` (480 px).
+    """
     image = get_object_or_404(member.project.images, pk=image_id)
     if variant == "original":
         return FileResponse(
@@ -39,23 +47,29 @@ def image_file(request: Request, member: Member, image_id: int, variant: str) ->
     return _jpeg(files.open_variant(image, variant))
 
 
-@api_view(["GET"])
-@project_view(Role.VIEWER)
-def mark_crop(request: Request, member: Member, mark_id: int) -> FileResponse:
+@endpoint("GET", Role.VIEWER, media=["image/jpeg"])
+def get_mark_crop(request: Request, member: Member, mark_id: int) -> FileResponse:
+    """Fetch a JPEG round one mark."""
     visible = Mark.objects.filter(image__project=member.project, is_current=True)
     mark = get_object_or_404(visible.select_related("image"), pk=mark_id)
     return _jpeg(files.open_crop(mark.image, mark.to_mark().bounds or (0, 0, 1, 1)))
 
 
-@api_view(["GET"])
-@project_view(Role.VIEWER)
-def repair_mask(request: Request, member: Member, verdict_id: int) -> HttpResponse:
-    """Transparent where the verdict's evidence says that the image fails."""
+@endpoint("GET", Role.VIEWER, media=["image/png"])
+def get_repair_mask(request: Request, member: Member, verdict_id: int, query: TagQuery) -> HttpResponse:
+    """Fetch a mask that is transparent where a verdict's evidence says that the image fails."""
     visible = Verdict.objects.filter(image__project=member.project).exclude(advisory=True, judge_kind=Kind.PERSON)
     verdict = get_object_or_404(visible.select_related("image"), pk=verdict_id)
-    mask = edit_mask(map(MarkValue.model_validate, verdict.evidence), verdict.image.size, request.GET.getlist("tag"))
+    mask = edit_mask(map(MarkValue.model_validate, verdict.evidence), verdict.image.size, query.tag)
     return HttpResponse(to_png(mask), content_type="image/png")
 
 
 def _jpeg(file: IO[bytes]) -> FileResponse:
     return FileResponse(file, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+
+
+project_api = [
+    route("images/<int:image_id>/files/<str:variant>/", get_image_file, name="api-image-file"),
+    route("marks/<int:mark_id>/crop/", get_mark_crop, name="api-crop"),
+    route("verdicts/<int:verdict_id>/mask/", get_repair_mask, name="api-repair-mask"),
+]

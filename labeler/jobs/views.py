@@ -40,18 +40,18 @@ def job(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
 @project_view(Role.VIEWER)
 @require_POST
 def cancel(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
-    cancel_job(_controlled_job(member, job_id))
+    cancel_job(controlled_job(member, job_id))
     return redirect("job", member.project.slug, job_id)
 
 
 @project_view(Role.VIEWER)
 @require_POST
 def retry(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
-    retry_job(_controlled_job(member, job_id))
+    retry_job(controlled_job(member, job_id))
     return redirect("job", member.project.slug, job_id)
 
 
-def _controlled_job(member: Member, job_id: int) -> Job:
+def controlled_job(member: Member, job_id: int) -> Job:
     job = get_object_or_404(member.project.jobs, pk=job_id)
     if job.kind != "export" or job.user_id != member.user.pk:
         member.require(Role.LEAD)

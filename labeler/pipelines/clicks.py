@@ -4,25 +4,23 @@ import json
 import time
 
 from pydantic import Field, StrictBool
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from judging.errors import Refused
 from judging.marks import Fraction, OrderedBox
 from judging.rle import PixelMask
 from judging.routes.config import DEFAULTS
 from judging.routes.model import back_end
-from labeler.api import read_body
+from labeler.api import Body, Resource, endpoint
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Store
 from labeler.jobs.models import UNFINISHED, Item, Lane
 from labeler.pipelines.embeddings import embedding_of
 from labeler.pipelines.routes import find_route
 from labeler.projects.access import Member
+from labeler.projects.models import Role
 from labeler.review.api import lease_view
 from labeler.review.models import Lease
-from labeler.review.submission import Body
 
 PATIENCE_SECONDS = 10
 POLL_SECONDS = 0.01
@@ -35,24 +33,32 @@ class Prompt(Body):
     clicks: list[tuple[Fraction, Fraction, StrictBool]] = Field([], max_length=100)
 
 
-@api_view(["POST"])
-@lease_view
-def segment(request: Request, member: Member, lease: Lease) -> Response:
-    """202 means "ask again": the first click may have to wait for the model's download."""
-    item = Item(
-        name=lease.image.name, image=lease.image, lane=Lane.CLICKS, payload=read_body(request, Prompt).model_dump()
-    )
+class Segmented(Resource):
+    mask: PixelMask | None
+
+
+class Waiting(Resource):
+    waiting: bool = True
+
+
+@endpoint("POST", Role.REVIEWER, guard=lease_view, statuses={Waiting: 202})
+def segment_clicks(request: Request, member: Member, lease: Lease, body: Prompt) -> Segmented | Waiting:
+    """Make a pixel mask from a box and clicks.
+
+    A click is `[x, y, belongs]`. 202 means "ask again": the first click may have to wait for the model's download.
+    """
+    item = Item(name=lease.image.name, image=lease.image, lane=Lane.CLICKS, payload=body.model_dump())
     job = start_job(member.project, "click", "Click", [item], member.user)
     try:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while job.items.filter(state__in=UNFINISHED).exists():
             if time.monotonic() > deadline:
-                return Response({"waiting": True}, status=202)
+                return Waiting()
             time.sleep(POLL_SECONDS)
         item = job.items.select_related("job").get()
         if item.state != Item.State.DONE:
             raise Refused(item.job.error or item.outcome)
-        return Response(json.loads(item.outcome))
+        return Segmented.model_validate_json(item.outcome)
     finally:
         job.delete()
 

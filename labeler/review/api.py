@@ -1,120 +1,165 @@
 """The queue API. The editor is one of its clients."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from pydantic import Field
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from labeler.accounts.users import signed_in_user
-from labeler.api import read_body
-from labeler.projects.access import Member, View, member_of, project_view
+from labeler.api import Body, Resource, RowId, endpoint, route
+from labeler.datasets.models import Review
+from labeler.projects.access import Member, View, member_of
 from labeler.projects.models import Role
 from labeler.review import leases
 from labeler.review.drafts import DraftBody, drafts_of, save_draft
-from labeler.review.items import check_submission, describe_draft, describe_item
+from labeler.review.items import check_submission, describe_item
 from labeler.review.models import Lease
 from labeler.review.queues import default_queue
-from labeler.review.submission import Body, RowId, Submission
+from labeler.review.resources import DraftResource, Finding, ItemResource
+from labeler.review.submission import Submission
 from labeler.review.submitting import send_back, submit_review
 
 
-class NextBody(Body):
-    queue: RowId | None = None
-    holding: list[RowId] = Field([], max_length=5000)
+class NextItem(Body):
+    queue: RowId | None = Field(None, description="A queue's id. With none, any image that is still to review.")
+    holding: list[RowId] = Field([], max_length=5000, description="Leases that you have in hand and do not want again.")
 
 
-class ReworkBody(Body):
-    comment: str
-    work: Submission = Submission()  # the verdicts and fixes made so far, which go back with it
+class Rework(Body):
+    comment: str = Field(description="What needs doing.")
+    work: Submission = Field(default_factory=Submission, description="The verdicts and fixes made so far.")
 
 
-def lease_view(view: View) -> View:
-    """A lease exists only for its holder, and only while they may review in its project."""
-
-    @functools.wraps(view)
-    def checked(request: Request, lease_id: int, **arguments: Any) -> Any:
-        user = signed_in_user(request)
-        lease = get_object_or_404(Lease.objects.select_related("image__project", "user"), pk=lease_id, user=user)
-        return view(request, member_of(user, lease.image.project, Role.REVIEWER), lease, **arguments)
-
-    return checked
+class StoredReview(Resource):
+    review: int
+    annotation: int = Field(description="The marks with the fixes applied.")
 
 
-@api_view(["POST"])
-@project_view(Role.REVIEWER)
-def next_item(request: Request, member: Member) -> Response:
-    body = read_body(request, NextBody)
+class Checked(Resource):
+    findings: list[Finding]
+    objects: dict[str, dict[str, Any]] = Field(description="The STRAP details of each new or fixed mark, by key.")
+
+
+class SavedDraft(Resource):
+    others: list[DraftResource] = Field(description="Your other drafts of this image.")
+
+
+def lease_view(needs: Role) -> Callable[[View], View]:
+    """A lease exists only for its holder, and only while they have the role in its project."""
+
+    def decorate(view: View) -> View:
+        @functools.wraps(view)
+        def checked(request: Request, lease_id: int, **arguments: Any) -> Any:
+            user = signed_in_user(request)
+            lease = get_object_or_404(Lease.objects.select_related("image__project", "user"), pk=lease_id, user=user)
+            return view(request, member_of(user, lease.image.project, needs), lease, **arguments)
+
+        return checked
+
+    return decorate
+
+
+def describe_review(review: Review) -> StoredReview:
+    return StoredReview(review=review.pk, annotation=review.annotation_id)
+
+
+@endpoint("POST", Role.REVIEWER)
+def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource | None:
+    """Lease the next item to review.
+
+    Answers 204 when nothing is left for you. You get your own unsubmitted item again, unless it is in `holding`.
+    """
     project = member.project
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else default_queue(project)
     lease = leases.take_next(member.user, queue, body.holding)
-    return Response(describe_item(project, lease)) if lease else Response(status=204)
+    return _item(member, lease) if lease else None
 
 
-@api_view(["POST"])
-@project_view(Role.REVIEWER)
-def open_item(request: Request, member: Member, image_id: int) -> Response:
+@endpoint("POST", Role.REVIEWER)
+def lease_image(request: Request, member: Member, image_id: int) -> ItemResource:
+    """Lease one chosen image."""
     image = get_object_or_404(member.project.images, pk=image_id)
-    return Response(describe_item(member.project, leases.open_image(member, image.pk)))
+    return _item(member, leases.open_image(member, image.pk))
 
 
-@api_view(["POST"])
-@lease_view
-def reopen(request: Request, member: Member, lease: Lease) -> Response:
-    return Response(describe_item(member.project, leases.reopen_lease(member, lease)))
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def submit_lease(request: Request, member: Member, lease: Lease, body: Submission) -> StoredReview:
+    """Store a review.
+
+    Repeating it changes nothing. An expired lease still submits if nobody has reviewed since.
+    """
+    return describe_review(submit_review(lease, body))
 
 
-@api_view(["POST"])
-@lease_view
-def submit(request: Request, member: Member, lease: Lease) -> Response:
-    review = submit_review(lease, read_body(request, Submission))
-    return Response({"review": review.pk, "annotation": review.annotation_id})
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def check_lease(request: Request, member: Member, lease: Lease, body: Submission) -> Checked:
+    """Give the rule findings that a submission would leave, and store nothing."""
+    return Checked.model_validate(check_submission(lease, body))
 
 
-@api_view(["POST"])
-@lease_view
-def check(request: Request, member: Member, lease: Lease) -> Response:
-    return Response(check_submission(lease, read_body(request, Submission)))
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def send_lease_back(request: Request, member: Member, lease: Lease, body: Rework) -> StoredReview:
+    """Send the item back for rework."""
+    return describe_review(send_back(lease, body.comment, body.work))
 
 
-@api_view(["POST"])
-@lease_view
-def rework(request: Request, member: Member, lease: Lease) -> Response:
-    body = read_body(request, ReworkBody)
-    review = send_back(lease, body.comment, body.work)
-    return Response({"review": review.pk, "annotation": review.annotation_id})
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def reopen_lease(request: Request, member: Member, lease: Lease) -> ItemResource:
+    """Lease a submitted item again."""
+    return _item(member, leases.reopen_lease(member, lease))
 
 
-@api_view(["POST"])
-@lease_view
-def skip(request: Request, member: Member, lease: Lease) -> Response:
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def skip_lease(request: Request, member: Member, lease: Lease) -> None:
+    """Pass on the item, which keeps it out of your queues."""
     leases.skip_lease(lease)
-    return Response(status=204)
 
 
-@api_view(["POST"])
-@lease_view
-def renew(request: Request, member: Member, lease: Lease) -> Response:
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def renew_lease(request: Request, member: Member, lease: Lease) -> None:
+    """Keep the item for ten more minutes."""
     leases.renew_lease(lease)
-    return Response(status=204)
 
 
-@api_view(["POST"])
-@lease_view
-def release(request: Request, member: Member, lease: Lease) -> Response:
+@endpoint("POST", Role.REVIEWER, guard=lease_view)
+def release_lease(request: Request, member: Member, lease: Lease) -> None:
+    """Give the item back."""
     leases.release_leases(Lease.objects.filter(pk=lease.pk))
-    return Response(status=204)
 
 
-@api_view(["PUT", "DELETE"])
-@lease_view
-def draft(request: Request, member: Member, lease: Lease, draft_id: UUID) -> Response:
-    if request.method == "DELETE":
-        drafts_of(lease).filter(pk=draft_id).delete()
-        return Response(status=204)
-    save_draft(lease, draft_id, read_body(request, DraftBody))
-    return Response({"others": [describe_draft(other) for other in drafts_of(lease).exclude(pk=draft_id)]})
+@endpoint("PUT", Role.REVIEWER, guard=lease_view)
+def put_draft(request: Request, member: Member, lease: Lease, draft_id: UUID, body: DraftBody) -> SavedDraft:
+    """Save unsubmitted work, under an id that you choose."""
+    save_draft(lease, draft_id, body)
+    return SavedDraft(others=[DraftResource.of(other) for other in drafts_of(lease).exclude(pk=draft_id)])
+
+
+@endpoint("DELETE", Role.REVIEWER, guard=lease_view)
+def delete_draft(request: Request, member: Member, lease: Lease, draft_id: UUID) -> None:
+    """Discard a draft."""
+    drafts_of(lease).filter(pk=draft_id).delete()
+
+
+def _item(member: Member, lease: Lease) -> ItemResource:
+    return ItemResource.model_validate(describe_item(member.project, lease))
+
+
+project_api = [
+    route("queue/next/", lease_next, name="api-next"),
+    route("images/<int:image_id>/lease/", lease_image, name="api-open"),
+]
+
+lease_api = [
+    route("submit/", submit_lease, name="api-submit"),
+    route("check/", check_lease, name="api-check"),
+    route("rework/", send_lease_back, name="api-rework"),
+    route("reopen/", reopen_lease, name="api-reopen"),
+    route("skip/", skip_lease, name="api-skip"),
+    route("renew/", renew_lease, name="api-renew"),
+    route("release/", release_lease, name="api-release"),
+    route("drafts/<uuid:draft_id>/", put_draft, delete_draft, name="api-draft"),
+]

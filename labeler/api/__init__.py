@@ -1,0 +1,20 @@
+"""The frame of the REST API. Each app keeps its own endpoints, in its `api.py`."""
+
+from labeler.api.endpoints import endpoint, route
+from labeler.api.paging import Page, PageQuery, each, page_of
+from labeler.api.reading import read_body
+from labeler.api.shapes import Body, Query, Resource, RowId
+
+__all__ = [
+    "Body",
+    "Page",
+    "PageQuery",
+    "Query",
+    "Resource",
+    "RowId",
+    "each",
+    "endpoint",
+    "page_of",
+    "read_body",
+    "route",
+]

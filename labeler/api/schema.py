@@ -1,0 +1,149 @@
+"""Tells drf-spectacular what each endpoint's signature says."""
+
+import inspect
+from http import HTTPStatus
+from typing import Any
+
+from drf_spectacular.authentication import TokenScheme
+from drf_spectacular.drainage import warn
+from drf_spectacular.extensions import OpenApiSerializerExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import Direction, OpenApiParameter, OpenApiResponse
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+from labeler.api.endpoints import Endpoint
+from labeler.api.errors import ERRORS, Error
+
+# Paths that are listed under another's heading.
+TOPICS = {
+    "projects": "me progress",
+    "team": "members invitations",
+    "images": "bulk-actions",
+    "queues": "queue grid skips drafts",
+    "models": "routes plans pipeline",
+    "exports": "formats",
+}
+
+
+class EndpointSchema(AutoSchema):
+    @property
+    def endpoint(self) -> Endpoint:
+        found: Endpoint = self.view.endpoints[self.method]  # type: ignore[attr-defined]
+        return found
+
+    def is_excluded(self) -> bool:
+        if is_undeclared := not hasattr(self.view, "endpoints"):
+            warn(f"{self.path} was not declared with `endpoint` and `route`.")
+        return is_undeclared
+
+    def get_operation_id(self) -> str:
+        return self.endpoint.function.__name__
+
+    def get_summary(self) -> str:
+        return self._docstring()[0].removesuffix(".")
+
+    def get_description(self) -> str:  # type: ignore[override]
+        role = self.endpoint.role
+        return f"{self._docstring()[2]}\n\n{f'Needs the **{role}** role.' if role else ''}".strip()
+
+    def get_tags(self) -> list[str]:
+        """The part of the path that says what it is about."""
+        words = [word for word in self.path.split("/")[3:] if word and not word.startswith("{")]
+        word = words[1] if words[0] == "projects" and len(words) > 1 else words[0]
+        return [next((topic for topic, others in TOPICS.items() if word in others.split()), word)]
+
+    def get_override_parameters(self) -> list[Any]:
+        if "query" not in self.endpoint.inputs:
+            return []
+        schema = json_schema(self.endpoint.inputs["query"], self, "request")
+        return [
+            OpenApiParameter(
+                name,
+                _never_null(field),
+                description=field.get("description", ""),
+                required=name in schema.get("required", ()),
+            )
+            for name, field in schema["properties"].items()
+        ]
+
+    def get_request_serializer(self) -> Any:
+        return self.endpoint.inputs.get("body") or self.endpoint.inputs.get("form")
+
+    def get_response_serializers(self) -> Any:
+        responses: dict[Any, OpenApiResponse] = {}
+        for status, kind in self.endpoint.answers.items():
+            phrase = HTTPStatus(status).phrase
+            if issubclass(kind, BaseModel | None):
+                responses[status] = OpenApiResponse(kind if issubclass(kind, BaseModel) else None, phrase)
+            for media in self.endpoint.media:
+                content = OpenApiTypes.ANY if media == "application/json" else OpenApiTypes.BINARY
+                responses[status, media] = OpenApiResponse(content, phrase)
+        return responses | {status: OpenApiResponse(Error, ERRORS[status][1]) for status in self._error_statuses()}
+
+    def _error_statuses(self) -> list[int]:
+        writes = [] if self.method == "GET" else [409]
+        return [400, 401, 403, 404, *writes, *([413, 415] if self.get_request_serializer() else [])]
+
+    def _docstring(self) -> tuple[str, str, str]:
+        return (inspect.getdoc(self.endpoint.function) or "").partition("\n\n")
+
+
+class ModelExtension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    """The library's own describes requests as if they were answers, and lets two models share a name."""
+
+    target_class = "pydantic.BaseModel"
+    match_subclasses = True
+    priority = 1
+
+    def get_name(self, auto_schema: AutoSchema, direction: Direction) -> str:
+        return _public_name(self.target.__name__)
+
+    def get_identity(self, auto_schema: AutoSchema, direction: Direction) -> Any:
+        return self.get_name(auto_schema, direction)
+
+    def map_serializer(self, auto_schema: AutoSchema, direction: Direction) -> dict[str, Any]:
+        return json_schema(self.target, auto_schema, direction)
+
+
+class HashedTokenScheme(TokenScheme):  # type: ignore[no-untyped-call]
+    target_class = "labeler.accounts.tokens.TokenAuthentication"
+    priority = 1
+
+
+class _Generator(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        return _public_name(super().normalize_name(name))
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def json_schema(model: type[BaseModel], auto_schema: AutoSchema, direction: Direction) -> dict[str, Any]:
+    """Also registers the models that it refers to."""
+    schema = model.model_json_schema(
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_Generator,
+        mode="validation" if direction == "request" else "serialization",
+    )
+    for name, part in schema.pop("$defs", {}).items():
+        part.pop("title", None)
+        component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
+        auto_schema.registry.register_on_missing(component)
+        if auto_schema.registry[component].schema not in (part, None):
+            warn(f"Two different models are named {name}.")
+    schema.pop("title", None)
+    return schema
+
+
+def _public_name(name: str) -> str:
+    return name.replace("Resource", "")
+
+
+def _never_null(field: dict[str, Any]) -> dict[str, Any]:
+    """A query has no null. An optional parameter is left out."""
+    kinds = [kind for kind in field.get("anyOf", [field]) if kind.get("type") != "null"]
+    schema = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    return {key: value for key, value in schema.items() if key != "description"}

@@ -1,0 +1,89 @@
+"""A leased item, as the API answers with it. `items.py` fills it in."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from pydantic import Field
+
+from judging.marks import Mark
+from judging.strap.inventory import Scene
+from labeler.api import Resource
+from labeler.datasets.models import Decision, Kind, State
+from labeler.datasets.resources import MarkFields, OptionalReason
+from labeler.review.submission import Criterion
+
+
+class VerdictFields(Resource):
+    decision: Decision
+    judge: str
+    judge_kind: Kind
+    score: float | None = Field(description="Higher is likelier right.")
+    comment: str
+
+
+class ItemMarkVerdict(VerdictFields):
+    reason: OptionalReason
+
+
+class ItemImageVerdict(VerdictFields):
+    criteria: list[Criterion]
+    evidence: list[Mark]
+
+
+class ItemImage(Resource):
+    id: int
+    name: str
+    width: int
+    height: int
+    state: State
+    version: int
+    preview: str = Field(description="The path of an upright JPEG of at most 2048 px.")
+    full: str = Field(description="The path of an upright JPEG at full size.")
+    history: str = Field(description="The path of its history page.")
+    verdict: ItemImageVerdict | None
+    advice: list[ItemImageVerdict]
+
+
+class ItemAnnotation(Resource):
+    id: int
+    author: str
+    kind: Kind
+
+
+class ItemMark(MarkFields):
+    paint: str = Field(description="The colour to draw it in, as #rrggbb.")
+    verdict: ItemMarkVerdict | None
+    advice: list[ItemMarkVerdict]
+
+
+class Finding(Resource):
+    """A STRAP rule that is broken."""
+
+    mark: str | None = Field(description="The mark's id, or its key in `added`.")
+    rule: str
+    field: str
+    message: str
+
+
+class DraftResource(Resource):
+    id: UUID
+    revision: int
+    version: int = Field(description="The image's, when the draft was made.")
+    saved: datetime
+    work: dict[str, Any]
+
+
+class ItemResource(Resource):
+    """One image to review, under a lease."""
+
+    lease: int
+    expires: datetime
+    blind: bool = Field(description="Whether the review is one of several opinions.")
+    image: ItemImage
+    annotation: ItemAnnotation | None
+    marks: list[ItemMark]
+    scene: Scene | None
+    findings: list[Finding]
+    rework: ItemImageVerdict | None = Field(description="Why it was sent back.")
+    drafts: list[DraftResource]
