@@ -20,6 +20,7 @@ class Project(models.Model):
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     guidelines = models.TextField(blank=True)
     criteria = models.TextField(blank=True)  # one a line
+    has_clips = models.BooleanField(default=False)  # or a catalogue. Kept here so that their tab costs no query.
     created = models.DateTimeField(auto_now_add=True)
 
     @property
