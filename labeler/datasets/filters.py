@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from judging.questions.instances import COUNT_FINDING
 from judging.strap.rules import RULES
 from labeler.datasets.labels import label_ids
 from labeler.datasets.models import Decision, Image, Kind, Mark, MarkQuerySet, State, Verdict
@@ -26,7 +27,12 @@ class FilterForm(forms.Form):
     verdict = forms.ChoiceField(required=False, choices=[("", "Any"), *Decision.choices])
     finding = forms.ChoiceField(
         required=False,
-        choices=[("", "Either"), ("any", "Any finding"), *RULES.items()],
+        choices=[
+            ("", "Either"),
+            ("any", "Any finding"),
+            (COUNT_FINDING, "A count differs from its witnesses"),
+            *RULES.items(),
+        ],
         label="Rule finding",
     )
 

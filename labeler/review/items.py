@@ -11,6 +11,7 @@ from judging.strap.review import findings_under_review
 from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.models import Annotation, Decision, Verdict, scene_of
+from labeler.datasets.questions import describe_question
 from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
 from labeler.projects.models import Project
 from labeler.review.drafts import drafts_of
@@ -60,6 +61,8 @@ def describe_item(project: Project, lease: Lease) -> Json:
             for row, value in zip(rows, values, strict=True)
         ],
         "scene": annotation and annotation.scene,
+        "question": describe_question(image),
+        "answer": annotation.answer if annotation else "",
         "findings": _findings([str(row.pk) for row in rows], decided, scene_of(annotation)),
         "rework": describe_verdict(whole) if whole and rejects(whole) else None,
         "drafts": [describe_draft(draft) for draft in drafts_of(lease)],

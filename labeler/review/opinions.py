@@ -8,6 +8,7 @@ from django.db import transaction
 from judging.errors import Refused
 from judging.marks import Mark as MarkValue
 from judging.matching import pair_marks, same_mark
+from judging.questions.answers import same_answer
 from judging.strap.convert import object_ids
 from labeler.accounts.models import User
 from labeler.datasets.models import Image, Kind, Mark, Review, State, Verdict, Who, scene_of
@@ -82,7 +83,9 @@ def agree_on_image(opinions: list[Opinion]) -> bool:
 
 
 def agree_on_scene(opinions: list[Opinion]) -> bool:
-    return all(opinion.review.annotation.scene == opinions[0].review.annotation.scene for opinion in opinions)
+    """On what an annotation holds besides marks: an inventory's scene, or the answer to a question."""
+    first, *others = (opinion.review.annotation for opinion in opinions)
+    return all(other.scene == first.scene and same_answer(other.answer, first.answer) for other in others)
 
 
 def settle_if_agreed(image: Image) -> None:
@@ -124,7 +127,7 @@ def _matter_of(row: Mark | None, handed_out: dict[int, Matter]) -> Matter | None
 
 
 def _merged(whole: Opinion, chosen: list[tuple[Matter, Answer | None]]) -> Submission:
-    submission = Submission(scene=scene_of(whole.review.annotation))
+    submission = Submission(scene=scene_of(whole.review.annotation), answer=whole.review.annotation.answer or None)
     if verdict := whole.verdicts.on_image():
         submission.image = ImageVerdict.model_validate(verdict, from_attributes=True)
     for matter, answer in chosen:
