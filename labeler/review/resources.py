@@ -74,6 +74,21 @@ class DraftResource(Resource):
     work: dict[str, Any]
 
 
+class ItemWitness(Resource):
+    type: str = Field(description="One of Trace's annotation types.")
+    shape: str
+    form: str
+    wanted: str = Field(description="What the prompt says to mark.")
+
+
+class ItemQuestion(Resource):
+    text: str = Field(description="The prompt, less its lines on the format of a response.")
+    prompt: str
+    answer_type: str
+    is_count: bool = Field(description="Whether the answer is the number of its witnesses.")
+    witness: ItemWitness
+
+
 class ItemResource(Resource):
     """One image to review, under a lease."""
 
@@ -84,6 +99,8 @@ class ItemResource(Resource):
     annotation: ItemAnnotation | None
     marks: list[ItemMark]
     scene: Scene | None
+    question: ItemQuestion | None
+    answer: str
     findings: list[Finding]
     rework: ItemImageVerdict | None = Field(description="Why it was sent back.")
     drafts: list[DraftResource]
