@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from judging.questions.instances import COUNT_FINDING
 from judging.strap.review import findings_under_review
 from labeler.datasets.models import (
     OPEN_STATES,
@@ -15,6 +16,7 @@ from labeler.datasets.models import (
     Verdict,
     scene_of,
 )
+from labeler.datasets.questions import is_miscounted
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
@@ -94,7 +96,8 @@ def refresh_state(image: Image) -> None:
     )
     scene = scene_of(image.annotation)
     decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
-    image.findings = " ".join(sorted({finding.rule for finding in findings_under_review(decided, scene)}))
+    rules = {finding.rule for finding in findings_under_review(decided, scene)}
+    image.findings = " ".join(sorted(rules | ({COUNT_FINDING} if is_miscounted(image, marks) else set())))
     image.save(update_fields=IMAGE_COLUMNS)
 
 

@@ -48,7 +48,8 @@ class Version:
     @property
     def summary(self) -> str:
         counts = Counter(verdict.decision for verdict in self.given if verdict.mark_id)
-        return ", ".join(f"{counts[decision]} {decision}ed" for decision in Decision.values if counts[decision])
+        decided = [f"{counts[decision]} {decision}ed" for decision in Decision.values if counts[decision]]
+        return ", ".join([f"answer {self.annotation.answer}", *decided] if self.annotation.answer else decided)
 
     def marks(self) -> list[tuple[Mark, Verdict | None]]:
         return [(row, self.standing.on_mark(row)) for row in self.annotation.mark_rows()]
@@ -86,7 +87,8 @@ def restore_version(image_id: int, member: Member, key: str, seen_version: int) 
     judge, marks = Who.person(member.user), version.marks()
     # Copies, because a verdict cannot be taken back, and a mark that was undecided then must be so again.
     copies = [NewMark(row.to_mark(), row) for row, _ in marks]
-    annotation, rows = write_annotation(image, judge, copies, scene_of(version.annotation), parent=image.annotation)
+    scene, answer = scene_of(version.annotation), version.annotation.answer
+    annotation, rows = write_annotation(image, judge, copies, scene, parent=image.annotation, answer=answer)
     refresh_state(image)
 
     submission = Submission()
