@@ -16,6 +16,13 @@ from labeler.projects.naming import slug_of
 
 View = Callable[..., HttpResponseBase]
 
+# The only URLs of a project that a tested member may open. Whatever shows an image's state or history, or counts
+# images or marks, would tell gold from other work. So it is closed for all images alike, and a new URL starts closed.
+OPEN_TO_TESTED = frozenset(
+    {"overview", "review", "edit-image", "queues", "unskip", "guidelines", "team"}
+    | {"api-next", "api-open", "api-image-file", "api-project", "api-members", "api-labels", "api-queues", "api-skips"}
+)
+
 
 @dataclass(frozen=True)
 class Member:
@@ -34,6 +41,11 @@ class Member:
     @property
     def can_own(self) -> bool:
         return self.role.includes(Role.OWNER)
+
+    @property
+    def is_tested(self) -> bool:
+        """Gold is mixed into this member's queues. A lead can look it up, and so gets none."""
+        return self.role == Role.REVIEWER and self.project.gold_rate > 0
 
     def require(self, role: Role) -> None:
         if not self.role.includes(role):
@@ -65,6 +77,10 @@ def project_view(needs: Role) -> Callable[[View], View]:
         def checked(request: Any, project: str, **arguments: Any) -> HttpResponseBase:
             found = Project.objects.filter(slug=slug_of(project)).first()
             request.member = member_of(signed_in_user(request), found, needs)
+            if request.member.is_tested and request.resolver_match.url_name not in OPEN_TO_TESTED:
+                raise PermissionDenied(
+                    "While this project mixes gold into its queues, reviewers see only their own work."
+                )
             return view(request, request.member, **arguments)
 
         return checked
@@ -74,4 +90,4 @@ def project_view(needs: Role) -> Callable[[View], View]:
 
 def member_context(request: HttpRequest) -> dict[str, Any]:
     member: Member | None = getattr(request, "member", None)
-    return {"member": member, "project": member.project} if member else {}
+    return {"member": member, "project": member.project, "open_to_tested": OPEN_TO_TESTED} if member else {}

@@ -21,6 +21,8 @@ class Project(models.Model):
     guidelines = models.TextField(blank=True)
     criteria = models.TextField(blank=True)  # one a line
     has_clips = models.BooleanField(default=False)  # or a catalogue. Kept here so that their tab costs no query.
+    gold_rate = models.FloatField(default=0)  # the share of a reviewer's items that are gold
+    planted_rate = models.FloatField(default=0.5)  # the share of those that get a planted mistake
     created = models.DateTimeField(auto_now_add=True)
 
     @property
