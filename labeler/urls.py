@@ -1,23 +1,17 @@
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import include, path
 
 from labeler.accounts import views as accounts
-from labeler.api import route
-from labeler.api import views as api
 from labeler.certificates import urls as certificates
 from labeler.clips import urls as clips
-from labeler.datasets import api as datasets_api
 from labeler.datasets import views as datasets
 from labeler.exchange import views as exchange
 from labeler.gallery import views as gallery
 from labeler.home import views as home
-from labeler.jobs import api as jobs_api
 from labeler.jobs import views as jobs
-from labeler.pipelines import clicks
 from labeler.pipelines.pages import calls, plans, takes
 from labeler.projects import views as projects
 from labeler.quality import urls as quality
 from labeler.questions import urls as questions
-from labeler.review import api as review_api
 from labeler.review.pages import disputes, editor, grid, history, queues
 
 project_pages = [
@@ -62,25 +56,6 @@ project_pages = [
     *questions.project_pages,
 ]
 
-project_api = [
-    path("uploads/", exchange.upload, name="api-upload"),
-    *datasets_api.project_api,
-    *review_api.project_api,
-    *jobs_api.project_api,
-    *certificates.project_api,
-    *clips.project_api,
-    *quality.project_api,
-    *questions.project_api,
-]
-
-api_v1: list[URLPattern | URLResolver] = [
-    path("schema/", api.schema, name="api-schema"),
-    path("docs/", api.docs, name="api-docs"),
-    path("projects/<str:project>/", include(project_api)),
-    path("leases/<int:lease_id>/", include(review_api.lease_api)),
-    route("leases/<int:lease_id>/segment/", clicks.segment_clicks, name="api-segment"),
-]
-
 urlpatterns = [
     path("", home.projects, name="projects"),
     path("healthz", home.health, name="health"),
@@ -92,5 +67,5 @@ urlpatterns = [
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
     path("join/<str:secret>/", projects.join, name="join"),
     path("projects/<str:project>/", include(project_pages)),
-    path("api/v1/", include(api_v1)),
+    path("api/v1/", include("labeler.api_urls")),
 ]

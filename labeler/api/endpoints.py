@@ -18,7 +18,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from labeler.api.reading import read_body, read_form, read_query
+from labeler.api.reading import AnyAcceptHeader, JsonParser, read_body, read_form, read_query
 from labeler.projects.access import View, project_view
 from labeler.projects.models import Role
 
@@ -75,13 +75,11 @@ def endpoint(
 
 def route(pattern: str, *endpoints: Endpoint, name: str) -> URLPattern:
     """One path, with an endpoint for each of its methods."""
-    members: dict[str, Any] = {e.method.lower(): _handler(e) for e in endpoints}
-    members["endpoints"] = {e.method: e for e in endpoints}
-    if any("form" in e.inputs for e in endpoints):
-        members["parser_classes"] = [MultiPartParser]
+    members = {
+        "endpoints": {e.method: e for e in endpoints},
+        "parser_classes": [MultiPartParser if any("form" in e.inputs for e in endpoints) else JsonParser],
+        "content_negotiation_class": AnyAcceptHeader,
+        **{e.method.lower(): staticmethod(e.serve) for e in endpoints},
+    }
     view: type[APIView] = type(name, (APIView,), members)
     return path(pattern, view.as_view(), name=name)
-
-
-def _handler(endpoint: Endpoint) -> Callable[..., HttpResponseBase]:
-    return lambda view, request, **arguments: endpoint.serve(request, **arguments)

@@ -3,24 +3,16 @@
 from pathlib import PurePosixPath
 from typing import IO
 
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from pydantic import Field
 from rest_framework.request import Request
 
-from judging.marks import Mark as MarkValue
-from judging.masks import edit_mask
-from judging.pictures import to_png
-from labeler.api import Query, endpoint, route
+from labeler.api import endpoint, route
 from labeler.datasets import files
-from labeler.datasets.models import Image, Kind, Mark, Verdict
+from labeler.datasets.models import Image, Mark
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
-
-
-class TagQuery(Query):
-    tag: list[str] = Field([], description="Only marks with one of these tags count.")
 
 
 def file_url(project: Project, image: Image, variant: str) -> str:
@@ -55,15 +47,6 @@ def get_mark_crop(request: Request, member: Member, mark_id: int) -> FileRespons
     return _jpeg(files.open_crop(mark.image, mark.to_mark().bounds or (0, 0, 1, 1)))
 
 
-@endpoint("GET", Role.VIEWER, media=["image/png"])
-def get_repair_mask(request: Request, member: Member, verdict_id: int, query: TagQuery) -> HttpResponse:
-    """Fetch a mask that is transparent where a verdict's evidence says that the image fails."""
-    visible = Verdict.objects.filter(image__project=member.project).exclude(advisory=True, judge_kind=Kind.PERSON)
-    verdict = get_object_or_404(visible.select_related("image"), pk=verdict_id)
-    mask = edit_mask(map(MarkValue.model_validate, verdict.evidence), verdict.image.size, query.tag)
-    return HttpResponse(to_png(mask), content_type="image/png")
-
-
 def _jpeg(file: IO[bytes]) -> FileResponse:
     return FileResponse(file, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
@@ -71,5 +54,4 @@ def _jpeg(file: IO[bytes]) -> FileResponse:
 project_api = [
     route("images/<int:image_id>/files/<str:variant>/", get_image_file, name="api-image-file"),
     route("marks/<int:mark_id>/crop/", get_mark_crop, name="api-crop"),
-    route("verdicts/<int:verdict_id>/mask/", get_repair_mask, name="api-repair-mask"),
 ]

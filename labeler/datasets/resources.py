@@ -1,31 +1,37 @@
 """Images, marks and their filter, as the API has them."""
 
-from typing import Any, Literal, Self
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
 
+from django.db.models import QuerySet
 from pydantic import Field, JsonValue
 
 from judging.marks import Shape
-from judging.strap.rules import RULES
-from labeler.api import Query, Resource
-from labeler.datasets.filters import FilterForm, Filters
-from labeler.datasets.models import Decision, Mark, Reason, State
+from labeler.api import Body, Query, Resource, RowId
+from labeler.datasets.api import file_url
+from labeler.datasets.filters import FilterForm, Filters, filter_images
+from labeler.datasets.models import Decision, Image, Mark, Reason, State
+from labeler.projects.models import Project
 
 OptionalReason = Reason | Literal[""]
+# The filter takes a blank for "any", so an empty variable in a script would choose every image.
+Words = Annotated[str, Field(pattern=r"\S")]
+FINDINGS = [name for name, _ in FilterForm.base_fields["finding"].choices if name]  # type: ignore[attr-defined]
 
 
 class ImageFilter(Query):
     """The gallery's filter. An image has to meet all that is given."""
 
-    name_contains: str | None = Field(None, description="A part of its name, in any case.")
+    name_contains: Words | None = Field(None, description="A part of its name, in any case.")
     state: State | None = None
-    label: str | None = Field(None, description="One current mark has this label and lies within the scores.")
+    label: Words | None = Field(None, description="One current mark has this label and lies within the scores.")
     min_score: float | None = Field(None, ge=0, le=1)
     max_score: float | None = Field(None, ge=0, le=1)
-    author: str | None = Field(None, description="The person, route or file that made a current mark.")
-    judge: str | None = Field(None, description="The person or route that gave a verdict.")
+    author: Words | None = Field(None, description="The person, route or file that made a current mark.")
+    judge: Words | None = Field(None, description="The person or route that gave a verdict.")
     verdict: Decision | None = Field(None, description="It has such a verdict, by `judge` if that is given.")
-    finding: str | None = Field(
-        None, description="A STRAP rule that it breaks.", json_schema_extra={"enum": ["any", *RULES, None]}
+    finding: Annotated[Words, Field(json_schema_extra={"enum": FINDINGS})] | None = Field(
+        None, description="A rule that it breaks."
     )
 
     def filters(self) -> Filters:
@@ -35,6 +41,42 @@ class ImageFilter(Query):
     @classmethod
     def of(cls, filters: Filters) -> Self:
         return cls(**{"name_contains" if name == "name" else name: value for name, value in filters.items()})
+
+
+class ImageChoice(Body):
+    filter: ImageFilter | None = None
+    images: list[RowId] | None = Field(None, max_length=10_000, description="Only these, if they meet the filter.")
+
+    def filters(self) -> Filters:
+        return self.filter.filters() if self.filter else {}
+
+    def among(self, project: Project) -> QuerySet[Image]:
+        images = filter_images(project, self.filters())
+        return images if self.images is None else images.filter(pk__in=self.images)
+
+
+class ImageFiles(Resource):
+    """Paths. All but the original are upright JPEGs."""
+
+    original: str
+    full: str
+    preview: str
+    thumbnail: str
+
+
+class ImageResource(Resource):
+    id: int
+    name: str
+    width: int = Field(description="Of the upright image, in pixels.")
+    height: int
+    format: str
+    sha256: str = Field(description="Of the original.")
+    state: State
+    annotation: int | None = Field(description="The current one.")
+    version: int = Field(description="The id of its last review that stands, or 0.")
+    findings: list[str] = Field(description="The rules that it breaks.")
+    files: ImageFiles
+    created: datetime
 
 
 class StoredMask(Resource):
@@ -65,6 +107,11 @@ class StoredMark(MarkFields):
     replaces: int | None = Field(description="The mark that it is a fix or a copy of.")
     decision: Decision | None = Field(description="Null while it is undecided.")
     judge_score: float | None = Field(description="A model judge's score. Higher is likelier right.")
+
+
+def describe_image(image: Image) -> ImageResource:
+    files = ImageFiles(**{variant: file_url(image.project, image, variant) for variant in ImageFiles.model_fields})
+    return ImageResource.of(image, annotation=image.annotation_id, findings=image.findings.split(), files=files)
 
 
 def describe_mark(row: Mark, **fields: Any) -> StoredMark:

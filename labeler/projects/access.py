@@ -1,7 +1,7 @@
 """Who may do what. Every view that touches a project gets it from here, so none can forget the check."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,6 +54,12 @@ class Member:
 
 def projects_of(user: User) -> QuerySet[Project]:
     return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def members_in(user: User, projects: Sequence[Project]) -> list[Member]:
+    """For projects from `projects_of`, in one query."""
+    roles = dict(user.memberships.filter(project__in=projects).values_list("project", "role"))
+    return [Member(user, one, Role.OWNER if user.is_superuser else Role(roles[one.pk])) for one in projects]
 
 
 def member_of(user: User, project: Project | None, needs: Role) -> Member:

@@ -1,6 +1,7 @@
 """Walks every URL as every role. A new URL fails here until it has a rule."""
 
 import importlib
+import json
 import re
 import uuid
 from pathlib import Path
@@ -39,10 +40,12 @@ RULES = {
     "owner": "invite, withdraw-invitation, change-member",
 }
 # An app may keep its own `RULES` in `tests/<app>/access.py`, with a `furnish(project, user, values)` that adds values.
+# Its `BODIES` has a valid body for each endpoint that would refuse an empty one before it looks up its row.
 APPS = [
     importlib.import_module(f"tests.{path.parent.name}.access")
     for path in sorted(Path(__file__).parents[1].glob("*/access.py"))
 ]
+BODIES = {name: body for app in APPS for name, body in getattr(app, "BODIES", {}).items()}
 CASES = [
     (level, *[*case.split(), "POST"][:2])
     for rules in (RULES, *(app.RULES for app in APPS))
@@ -74,7 +77,7 @@ def furnish(project, user):
         "image_id": image.pk,
         "mark_id": image.marks.first().pk,
         "route": "rules",
-        "verdict_id": image.verdicts.create(subject="image", decision="reject", advisory=True).pk,
+        "verdict_id": image.verdicts.create(subject="image", decision="reject", judge_kind="model", advisory=True).pk,
         "take_id": image.takes.create(job=job, number=1, picture=image).pk,
         "variant": "preview",
         "job_id": job.pk,
@@ -95,7 +98,7 @@ def request(user, name, method, values):
     if user:
         client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     url = re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), dict(routes())[name])
-    return client.generic(method, url)
+    return client.generic(method, url, json.dumps(BODIES[name]) if name in BODIES else "", "application/json")
 
 
 def is_turned_away(response):

@@ -1,0 +1,216 @@
+"""Running models: routes, plans, the pipeline, calls and takes."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+from rest_framework.request import Request
+
+from judging.errors import Refused
+from judging.routes.config import KINDS, Route
+from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.datasets.resources import ImageChoice
+from labeler.jobs.api import JobResource, describe_job
+from labeler.jobs.control import retry_job
+from labeler.pipelines import retaking, starting
+from labeler.pipelines.models import Pipeline, Spending, Take
+from labeler.pipelines.plan import Plan, make_plan
+from labeler.pipelines.probes import start_probe
+from labeler.pipelines.routes import routes_for
+from labeler.projects.access import Member
+from labeler.projects.models import Project, Role
+
+
+class RouteResource(Resource):
+    """Prices are in dollars."""
+
+    name: str
+    kind: str
+    model: str
+    does: list[str] = Field(description="Of `annotate`, `segment`, `judge`, `edit`, and `talk` for reading prompts.")
+    is_local: bool
+    price_input: float = Field(description="For a million tokens.")
+    price_output: float = Field(description="For a million tokens.")
+    price_call: float
+
+
+class PlanRun(ImageChoice):
+    plan: Plan
+
+
+class EstimateLine(Resource):
+    what: str
+    route: str
+    calls: int
+    cost: float
+
+
+class EstimateResource(Resource):
+    """In dollars, as if nothing were cached and every take were needed."""
+
+    images: int = Field(description="How many of the chosen images the plan has something to do on.")
+    lines: list[EstimateLine]
+    cost: float
+    budget: float = Field(description="The plan's, or one that would be enough.")
+
+
+class PipelineResource(Resource):
+    plan: Plan | None
+
+
+class NewPipeline(Body):
+    plan: Plan
+
+
+class CallResource(Resource):
+    id: int
+    subject: str = Field(description="The name of the item that it was for.")
+    route: str
+    outcome: str
+    problem: str
+    reply: str
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    seconds: float
+    created: datetime
+
+
+class Budget(Resource):
+    """In dollars."""
+
+    budget: float
+    spent: float
+
+
+class NewBudget(Body):
+    budget: float = Field(ge=0, allow_inf_nan=False)
+
+
+class TakeResource(Resource):
+    id: int
+    job: int
+    number: int
+    picture: int = Field(description="The image that it made, or the image itself where marks were made again.")
+    annotation: int | None
+    verdict: int | None
+
+
+@endpoint("GET", Role.LEAD)
+def list_routes(request: Request, member: Member) -> Page[RouteResource]:
+    """List the routes that the operator lets this project use."""
+    return Page(results=[_route(found) for found in routes_for(member.project).values()], next=None)
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def test_route(request: Request, member: Member, route: str) -> JobResource:
+    """Try a route with one small call, as a job."""
+    return describe_job(start_probe(member.project, route, member.user))
+
+
+@endpoint("POST", Role.LEAD)
+def estimate_plan(request: Request, member: Member, body: PlanRun) -> EstimateResource:
+    """Say what a plan would cost, and start nothing."""
+    project = member.project
+    expected = starting.estimate(project, _completed(project, body.plan), body.among(project))
+    return EstimateResource.of(
+        expected, lines=[EstimateLine.of(line, route=line.route.name) for line in expected.lines]
+    )
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource | None:
+    """Run a plan, as a job.
+
+    A plan that costs money has to name its `budget`. Answers 204 when no image needs the plan.
+    """
+    project = member.project
+    plan, images = _completed(project, body.plan), body.among(project)
+    if plan.budget is None and (cost := starting.estimate(project, plan, images).cost):
+        raise Refused(f"This would cost about ${cost:,.2f}. Give the plan a `budget`, at which it stops.")
+    job = starting.start_plan(project, plan, images, member.user)
+    return describe_job(job) if job else None
+
+
+@endpoint("GET", Role.LEAD)
+def get_pipeline(request: Request, member: Member) -> PipelineResource:
+    """Fetch the plan that runs on each new image."""
+    return PipelineResource(plan=Pipeline.objects.filter(project=member.project).values_list("plan", flat=True).first())
+
+
+@endpoint("PUT", Role.LEAD)
+def put_pipeline(request: Request, member: Member, body: NewPipeline) -> PipelineResource:
+    """Run a plan on each image that is imported from now on."""
+    starting.save_pipeline(member.project, plan := _completed(member.project, body.plan))
+    return PipelineResource(plan=plan)
+
+
+@endpoint("DELETE", Role.LEAD)
+def delete_pipeline(request: Request, member: Member) -> None:
+    """Run nothing on new images."""
+    starting.save_pipeline(member.project, None)
+
+
+@endpoint("GET", Role.VIEWER)
+def list_calls(request: Request, member: Member, job_id: int, query: PageQuery) -> Page[CallResource]:
+    """List the calls that a job made to models."""
+    calls = get_object_or_404(member.project.jobs, pk=job_id).calls.all()
+    return page_of(request, query, calls, ["pk"], each(CallResource.of))
+
+
+@endpoint("GET", Role.VIEWER)
+def get_budget(request: Request, member: Member, job_id: int) -> Budget:
+    """Say what a job that calls models has spent."""
+    return Budget.of(get_object_or_404(Spending, job=job_id, job__project=member.project))
+
+
+@endpoint("PUT", Role.LEAD)
+def put_budget(request: Request, member: Member, job_id: int, body: NewBudget) -> Budget:
+    """Change a job's budget, and run again what had stopped."""
+    spending = get_object_or_404(Spending, job=job_id, job__project=member.project)
+    with transaction.atomic():
+        spending.budget = body.budget
+        spending.save(update_fields=["budget"])
+        retry_job(spending.job)
+    return Budget.of(spending)
+
+
+@endpoint("GET", Role.VIEWER)
+def list_takes(request: Request, member: Member, image_id: int, query: PageQuery) -> Page[TakeResource]:
+    """List the takes that loops made of an image."""
+    takes = get_object_or_404(member.project.images, pk=image_id).takes.all()
+    return page_of(request, query, takes, ["pk"], each(_take))
+
+
+@endpoint("POST", Role.LEAD)
+def keep_take(request: Request, member: Member, image_id: int, take_id: int) -> None:
+    """Choose one take over the others."""
+    retaking.keep_take(member, get_object_or_404(Take, pk=take_id, image=image_id, image__project=member.project))
+
+
+def _completed(project: Project, plan: Plan) -> Plan:
+    """What the caller left out takes the same defaults as on the Models page."""
+    return make_plan(project, **plan.model_dump(exclude_unset=True))
+
+
+def _route(found: Route) -> RouteResource:
+    return RouteResource.of(found, does=sorted(KINDS[found.kind].does))
+
+
+def _take(take: Take) -> TakeResource:
+    ids = {name: getattr(take, f"{name}_id") for name in ("job", "picture", "annotation", "verdict")}
+    return TakeResource.of(take, **ids)
+
+
+project_api = [
+    route("routes/", list_routes, name="api-routes"),
+    route("routes/<str:route>/test/", test_route, name="api-test-route"),
+    route("plans/estimate/", estimate_plan, name="api-estimate"),
+    route("plans/start/", start_plan, name="api-start-plan"),
+    route("pipeline/", get_pipeline, put_pipeline, delete_pipeline, name="api-pipeline"),
+    route("jobs/<int:job_id>/calls/", list_calls, name="api-calls"),
+    route("jobs/<int:job_id>/budget/", get_budget, put_budget, name="api-budget"),
+    route("images/<int:image_id>/takes/", list_takes, name="api-takes"),
+    route("images/<int:image_id>/takes/<int:take_id>/keep/", keep_take, name="api-keep-take"),
+]

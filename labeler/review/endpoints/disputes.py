@@ -1,0 +1,112 @@
+"""Rounds of blind reviews that disagree."""
+
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+from rest_framework.request import Request
+
+from judging.errors import Refused
+from judging.strap.inventory import Scene
+from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of, route
+from labeler.datasets.models import State
+from labeler.datasets.resources import ImageResource, StoredMark, describe_image, describe_mark
+from labeler.projects.access import Member
+from labeler.projects.models import Role
+from labeler.review.api import StoredReview
+from labeler.review.endpoints.annotations import VerdictResource, describe_verdict
+from labeler.review.opinions import Answer, Matter, Opinion, compare, load_opinions, settle
+
+
+class OpinionResource(Resource):
+    review: int
+    judge: str
+    image_verdict: VerdictResource | None
+    scene: Scene | None
+    answer: str
+
+
+class MatterAnswer(Resource):
+    mark: StoredMark = Field(description="As the reviewer left it.")
+    verdict: VerdictResource | None
+
+
+class MatterResource(Resource):
+    """One mark that was handed out or added."""
+
+    number: int
+    original: StoredMark | None = Field(description="Null if a reviewer added it.")
+    is_agreed: bool
+    answers: list[MatterAnswer | None] = Field(description="One for each opinion. Null where it lacks the mark.")
+
+
+class Dispute(Resource):
+    image: ImageResource
+    opinions: list[OpinionResource]
+    matters: list[MatterResource]
+
+
+class Settlement(Body):
+    """An opinion is named by the id of its review."""
+
+    seen: list[RowId] = Field(description="Every opinion, in the order given. If they have changed, the answer is 409.")
+    follow: RowId = Field(description="The opinion that stands, except where `choices` names another.")
+    choices: dict[int, RowId] = Field({}, description="From a matter's number to the opinion that stands on it.")
+
+
+@endpoint("GET", Role.VIEWER)
+def list_disputes(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
+    """List the images that wait for a lead."""
+    return page_of(request, query, member.project.images.filter(state=State.DISPUTED), ["name"], each(describe_image))
+
+
+@endpoint("GET", Role.LEAD)
+def get_dispute(request: Request, member: Member, image_id: int) -> Dispute:
+    """Compare the opinions on a disputed image."""
+    image = get_object_or_404(member.project.images, pk=image_id)
+    if image.state != State.DISPUTED:
+        raise Refused(f"{image.name} is not in dispute.")
+    opinions = load_opinions(image)
+    return Dispute(
+        image=describe_image(image),
+        opinions=[_opinion(opinion) for opinion in opinions],
+        matters=[_matter(number, matter) for number, matter in enumerate(compare(image, opinions))],
+    )
+
+
+@endpoint("POST", Role.LEAD)
+def settle_dispute(request: Request, member: Member, image_id: int, body: Settlement) -> StoredReview:
+    """Settle a dispute by choosing among its opinions.
+
+    To decide otherwise than any of them, lease the image and submit a review.
+    """
+    image = get_object_or_404(member.project.images, pk=image_id)
+    if strangers := {body.follow, *body.choices.values()} - set(body.seen):
+        raise Refused(f"The opinion {min(strangers)} is not in `seen`.")
+    choices = {number: body.seen.index(review) for number, review in body.choices.items()}
+    review = settle(image.pk, member.user, body.seen, body.seen.index(body.follow), choices)
+    return StoredReview(review=review.pk, annotation=review.annotation_id)
+
+
+def _opinion(opinion: Opinion) -> OpinionResource:
+    review, verdict = opinion.review, opinion.verdicts.on_image()
+    return OpinionResource.of(
+        review.annotation, review=review.pk, judge=review.judge, image_verdict=verdict and describe_verdict(verdict)
+    )
+
+
+def _matter(number: int, matter: Matter) -> MatterResource:
+    original = matter.original and describe_mark(matter.original)
+    return MatterResource.of(
+        matter, number=number, original=original, answers=[a and _answer(a) for a in matter.answers]
+    )
+
+
+def _answer(answer: Answer) -> MatterAnswer:
+    verdict = describe_verdict(answer.verdict) if answer.verdict else None
+    return MatterAnswer(mark=describe_mark(answer.row, decision=verdict and verdict.decision), verdict=verdict)
+
+
+project_api = [
+    route("disputes/", list_disputes, name="api-disputes"),
+    route("disputes/<int:image_id>/", get_dispute, name="api-dispute"),
+    route("disputes/<int:image_id>/settle/", settle_dispute, name="api-settle"),
+]

@@ -1,0 +1,87 @@
+"""An image's history, and going back in it."""
+
+from datetime import datetime
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+from rest_framework.request import Request
+
+from labeler.api import Body, Resource, endpoint, route
+from labeler.datasets.models import Review
+from labeler.datasets.resources import StoredMark, describe_mark
+from labeler.projects.access import Member
+from labeler.projects.models import Role
+from labeler.review import history
+from labeler.review.api import StoredReview
+
+
+class VersionSummary(Resource):
+    key: str
+    annotation: int
+    review: int | None = Field(description="Null where marks arrived from a model or a file.")
+    action: Review.Action | None
+    who: str
+    what: str = Field(description="In words.")
+    created: datetime
+
+
+class VersionResource(VersionSummary):
+    marks: list[StoredMark] = Field(description="Each with the `decision` that it had then.")
+
+
+class History(Resource):
+    version: int = Field(description="The image's, which a restore has to name.")
+    versions: list[VersionSummary] = Field(description="Oldest first.")
+
+
+class Restore(Body):
+    key: str = Field(description="Of the version to go back to.")
+    version: int = Field(description="The image's, as you saw it. If it has been reviewed since, the answer is 409.")
+
+
+@endpoint("GET", Role.VIEWER)
+def get_history(request: Request, member: Member, image_id: int) -> History:
+    """List every version of an image's marks and verdicts."""
+    image = get_object_or_404(member.project.images, pk=image_id)
+    return History(version=image.version, versions=[_summary(v) for v in history.versions_of(image, member)])
+
+
+@endpoint("GET", Role.VIEWER)
+def get_version(request: Request, member: Member, image_id: int, version_key: str) -> VersionResource:
+    """Fetch the marks as they were in one version."""
+    image = get_object_or_404(member.project.images, pk=image_id)
+    for version in history.versions_of(image, member):
+        if version.key == version_key:
+            marks = [describe_mark(row, decision=verdict and verdict.decision) for row, verdict in version.marks()]
+            return VersionResource.of(_summary(version), marks=marks)
+    raise Http404
+
+
+@endpoint("POST", Role.LEAD)
+def restore_version(request: Request, member: Member, image_id: int, body: Restore) -> StoredReview:
+    """Make an earlier version current again.
+
+    This adds a copy of it. Nothing in between is removed.
+    """
+    image = get_object_or_404(member.project.images, pk=image_id)
+    review = history.restore_version(image.pk, member, body.key, body.version)
+    return StoredReview(review=review.pk, annotation=review.annotation_id)
+
+
+def _summary(version: history.Version) -> VersionSummary:
+    review = version.review
+    return VersionSummary.of(
+        version,
+        annotation=version.annotation.pk,
+        review=review and review.pk,
+        action=review and review.action,
+        created=version.when,
+    )
+
+
+project_api = [
+    route("images/<int:image_id>/history/", get_history, name="api-history"),
+    route("images/<int:image_id>/history/<str:version_key>/", get_version, name="api-version"),
+    route("images/<int:image_id>/restore/", restore_version, name="api-restore"),
+]

@@ -1,0 +1,149 @@
+"""Queues, the grid, and what one person has skipped or left as a draft."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from pydantic import Field, StringConstraints
+from rest_framework.request import Request
+
+from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.datasets.resources import ImageFilter, StoredMark, describe_mark
+from labeler.projects.access import Member
+from labeler.projects.models import Role
+from labeler.review import grid, queues
+from labeler.review.leases import skips_of
+from labeler.review.models import Draft, Order, Queue
+
+
+class QueueResource(Resource):
+    id: int
+    name: str
+    description: str
+    filter: ImageFilter
+    order: Order
+    opinions: int
+    is_by_referral: bool = Field(description="It holds only what a plan's judge has sent to it.")
+
+
+class CountedQueue(QueueResource):
+    left: int = Field(description="How many images it still holds.")
+
+
+class DefaultQueue(Resource):
+    left: int = Field(description="How many images are still to review.")
+    skipped: int = Field(description="How many you have skipped.")
+
+
+class NewQueue(Body):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+    filter: ImageFilter = Field(default_factory=ImageFilter)
+    order: Order = Order.NAME
+    opinions: int = Field(1, ge=1, le=9, description="Reviews of each image. Above 1, they are blind.")
+
+
+class DraftSummary(Resource):
+    id: UUID
+    image: int
+    saved: datetime
+
+
+class NextSheet(Body):
+    label: str
+    order: Literal["surest", "least-sure"] = "surest"
+
+
+class SheetLease(Resource):
+    lease: int
+    expires: datetime
+    marks: list[StoredMark]
+
+
+class Sheet(Resource):
+    leases: list[SheetLease] = Field(description="One for each image. Empty when no mark is left for you.")
+
+
+@endpoint("GET", Role.VIEWER)
+def get_default_queue(request: Request, member: Member) -> DefaultQueue:
+    """Count what is left in the queue of all images."""
+    left = queues.count_left(queues.default_queue(member.project))
+    return DefaultQueue(left=left, skipped=skips_of(member.user, member.project).count())
+
+
+@endpoint("GET", Role.VIEWER)
+def list_queues(request: Request, member: Member, query: PageQuery) -> Page[QueueResource]:
+    """List the saved queues."""
+    return page_of(request, query, member.project.queues.all(), ["name"], each(_queue))
+
+
+@endpoint("POST", Role.LEAD, status=201)
+def add_queue(request: Request, member: Member, body: NewQueue) -> CountedQueue:
+    """Save a filter as a queue."""
+    return _counted(queues.add_queue(member.project, body.name, body.filter.filters(), body.order, body.opinions))
+
+
+@endpoint("GET", Role.VIEWER)
+def get_queue(request: Request, member: Member, queue_id: int) -> CountedQueue:
+    """Count what is left in a queue."""
+    return _counted(get_object_or_404(member.project.queues, pk=queue_id))
+
+
+@endpoint("DELETE", Role.LEAD)
+def delete_queue(request: Request, member: Member, queue_id: int) -> None:
+    """Delete a queue.
+
+    Its reviews are kept.
+    """
+    get_object_or_404(member.project.queues, pk=queue_id).delete()
+
+
+@endpoint("DELETE", Role.REVIEWER)
+def clear_skips(request: Request, member: Member) -> None:
+    """Let the images that you skipped back into your queues."""
+    skips_of(member.user, member.project).delete()
+
+
+@endpoint("GET", Role.VIEWER)
+def list_drafts(request: Request, member: Member, query: PageQuery) -> Page[DraftSummary]:
+    """List your unsubmitted work.
+
+    Leasing the image gives the drafts themselves.
+    """
+    drafts = Draft.objects.filter(user=member.user, image__project=member.project).defer("work")
+    return page_of(request, query, drafts, ["image_id", "pk"], each(lambda d: DraftSummary.of(d, image=d.image_id)))
+
+
+@endpoint("POST", Role.REVIEWER)
+def lease_sheet(request: Request, member: Member, body: NextSheet) -> Sheet:
+    """Lease a sheet of undecided marks that have one label.
+
+    Submit each lease as any other. This gives back what you still hold of the sheet before.
+    """
+    leases, marks = grid.take_sheet(member.user, member.project, body.label, surest_first=body.order == "surest")
+    return Sheet(
+        leases=[
+            SheetLease.of(
+                lease, lease=lease.pk, marks=[describe_mark(m) for m in marks if m.image_id == lease.image_id]
+            )
+            for lease in leases
+        ]
+    )
+
+
+def _queue(queue: Queue) -> QueueResource:
+    return QueueResource.of(queue, filter=ImageFilter.of(queue.filters))
+
+
+def _counted(queue: Queue) -> CountedQueue:
+    return CountedQueue.of(_queue(queue), left=queues.count_left(queue))
+
+
+project_api = [
+    route("queue/", get_default_queue, name="api-default-queue"),
+    route("queues/", list_queues, add_queue, name="api-queues"),
+    route("queues/<int:queue_id>/", get_queue, delete_queue, name="api-queue"),
+    route("skips/", clear_skips, name="api-skips"),
+    route("drafts/", list_drafts, name="api-drafts"),
+    route("grid/next/", lease_sheet, name="api-sheet"),
+]
