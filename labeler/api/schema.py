@@ -17,6 +17,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from labeler.api.endpoints import Endpoint
 from labeler.api.errors import ERRORS, Error
 
+COMPONENTS = "#/components/schemas/"
 # Paths that are listed under another's heading.
 TOPICS = {
     "projects": "me progress",
@@ -124,11 +125,15 @@ class _Generator(GenerateJsonSchema):
 def json_schema(model: type[BaseModel], auto_schema: AutoSchema, direction: Direction) -> dict[str, Any]:
     """Also registers the models that it refers to."""
     schema = model.model_json_schema(
-        ref_template="#/components/schemas/{model}",
+        ref_template=f"{COMPONENTS}{{model}}",
         schema_generator=_Generator,
         mode="validation" if direction == "request" else "serialization",
     )
-    for name, part in schema.pop("$defs", {}).items():
+    parts = schema.pop("$defs", {})
+    # Enums are written out where they are used, since names such as `Action` mean little outside their modules.
+    enums = {f"{COMPONENTS}{name}": parts.pop(name) for name in list(parts) if "enum" in parts[name]}
+    schema, parts = _inlined([schema, parts], enums)
+    for name, part in parts.items():
         part.pop("title", None)
         component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
         auto_schema.registry.register_on_missing(component)
@@ -136,6 +141,16 @@ def json_schema(model: type[BaseModel], auto_schema: AutoSchema, direction: Dire
             warn(f"Two different models are named {name}.")
     schema.pop("title", None)
     return schema
+
+
+def _inlined(value: Any, enums: dict[str, dict[str, Any]]) -> Any:
+    if isinstance(value, list):
+        return [_inlined(item, enums) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if enum := enums.get(value.get("$ref", "")):
+        return {"type": enum["type"], "enum": enum["enum"]} | {k: v for k, v in value.items() if k != "$ref"}
+    return {key: _inlined(item, enums) for key, item in value.items()}
 
 
 def _public_name(name: str) -> str:
