@@ -23,7 +23,7 @@ NO_CLASS = "n/a"  # the name of the gaps in COCO's numbering
 def detect(route: Route, picture: Image.Image, min_score: float, labels: Collection[str] = ()) -> list[Detection]:
     """Given `labels`, only those classes are returned."""
     processor, model = load(route)
-    known = {label.casefold() for label in model.config.id2label.values()} - {NO_CLASS}
+    known = known_labels(route)
     wanted = {label.casefold() for label in labels} or known
     if unknown := wanted - known:
         raise RouteUnavailable(
@@ -51,6 +51,11 @@ def detect(route: Route, picture: Image.Image, min_score: float, labels: Collect
     return detections
 
 
+def known_labels(route: Route) -> set[str]:
+    """In lower case."""
+    return {label.casefold() for label in load(route)[1].config.id2label.values()} - {NO_CLASS}
+
+
 def _scaled(picture: Image.Image, short_side: int) -> Image.Image:
     """Resize here, where a 24-megapixel photo is cheap to shrink and a thin strip keeps some height."""
     scale = min(short_side / min(picture.size), short_side * MAX_ASPECT / max(picture.size))
@@ -58,8 +63,12 @@ def _scaled(picture: Image.Image, short_side: int) -> Image.Image:
     return picture.resize(size, Image.Resampling.BILINEAR)
 
 
-@functools.lru_cache(maxsize=2)
 def load(route: Route) -> tuple[Any, Any]:
+    return _load(route.model_copy(update={"short_side": None}))  # a pass at another size shares the weights
+
+
+@functools.lru_cache(maxsize=2)
+def _load(route: Route) -> tuple[Any, Any]:
     processor, model = load_pretrained(route, "AutoImageProcessor", "AutoModelForObjectDetection")
     if model.config.model_type == "detr":
         _speed_up(model.model, halved=is_halved(route))

@@ -1,6 +1,9 @@
 """Derives the state columns of an image and its marks from the rows that are never changed."""
 
+import math
 from collections.abc import Iterable
+
+from django.db.models import QuerySet
 
 from judging.questions.instances import COUNT_FINDING
 from judging.strap.review import findings_under_review
@@ -20,13 +23,16 @@ from labeler.datasets.questions import is_miscounted
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
+# These leave an image's version alone. They overrule no person, so they need not stop anyone's work in progress.
+UNVERSIONED = (Review.Action.OPINION, Review.Action.CERTIFY, Review.Action.REVOKE)
 
 
 class Standing:
     """The verdict that counts on each subject: the latest, except that only a person overrules a person."""
 
     def __init__(self, verdicts: Iterable[Verdict]) -> None:
-        self._latest = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in sorted(verdicts, key=_rank)}
+        in_force = sorted((verdict for verdict in verdicts if not verdict.is_revoked), key=_rank)
+        self._latest = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in in_force}
 
     def on_mark(self, mark: Mark) -> Verdict | None:
         return self._best((pk, None) for pk in (mark.pk, mark.basis_id) if pk)
@@ -41,8 +47,8 @@ class Standing:
         return max(filter(None, map(self._latest.get, keys)), key=_rank, default=None)
 
 
-def _rank(verdict: Verdict) -> tuple[bool, int]:
-    return verdict.judge_kind == Kind.PERSON, verdict.pk
+def _rank(verdict: Verdict) -> tuple[bool, float]:
+    return verdict.judge_kind == Kind.PERSON, verdict.pk or math.inf  # one that is about to be stored is the latest
 
 
 def advice_by_judge(verdicts: Iterable[Verdict]) -> list[Standing]:
@@ -58,6 +64,12 @@ def lock_image(image_id: int) -> Image:
 
 def is_advice(verdict: Verdict) -> bool:
     return verdict.advisory and verdict.judge_kind != Kind.PERSON
+
+
+def looked_at(verdicts: QuerySet[Verdict]) -> QuerySet[Verdict]:
+    """Those that a person gave on seeing the mark, and that count."""
+    by_people = verdicts.filter(judge_kind=Kind.PERSON, advisory=False, mark__isnull=False)
+    return by_people.exclude(review__action__in=[Review.Action.BULK, Review.Action.RESTORE])
 
 
 def rejects(verdict: Verdict | None) -> bool:
@@ -78,13 +90,14 @@ def open_opinions(image: Image) -> list[Review]:
 def refresh_state(image: Image) -> None:
     """The only writer of state columns. Running it again changes nothing."""
     verdicts = list(image.verdicts.all())
+    _refresh_revocations(image, verdicts)
     standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
-    scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and verdict.score is not None)
+    scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and _judge_score(verdict) is not None)
     image.annotation = image.annotations.filter(aside=False).order_by("pk").last()
     marks = image.annotation.mark_rows() if image.annotation else []
     _refresh_marks(image, marks, standing, scored)
 
-    stood = image.reviews.exclude(action=Review.Action.OPINION).order_by("pk").last()
+    stood = image.reviews.exclude(action__in=UNVERSIONED).order_by("pk").last()
     image.version = stood.pk if stood else 0
     image.state = _state(image, marks, standing)
     image.is_open = image.state in OPEN_STATES
@@ -101,12 +114,26 @@ def refresh_state(image: Image) -> None:
     image.save(update_fields=IMAGE_COLUMNS)
 
 
+def _judge_score(advice: Verdict) -> float | None:
+    return advice.score if advice.chance is None else advice.chance
+
+
+def _refresh_revocations(image: Image, verdicts: list[Verdict]) -> None:
+    certified = [verdict for verdict in verdicts if verdict.judge_kind == Kind.CERTIFICATE]
+    revocations = image.reviews.filter(action=Review.Action.REVOKE).values_list("judge", flat=True)
+    revoked = set(revocations) if certified else set()
+    changed = [verdict for verdict in certified if verdict.is_revoked != (verdict.judge in revoked)]
+    for verdict in changed:
+        verdict.is_revoked = not verdict.is_revoked
+    Verdict.objects.bulk_update(changed, ["is_revoked"])
+
+
 def _refresh_marks(image: Image, current: list[Mark], standing: Standing, advice: Standing) -> None:
     ids = {mark.pk for mark in current}
     changed: dict[tuple[bool, str, float | None], list[int]] = {}
     for mark in (*current, *image.marks.exclude(pk__in=ids).only("image", "basis", *MARK_COLUMNS)):
         verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
-        values = mark.pk in ids, verdict.decision if verdict else "", advised.score if advised else None
+        values = mark.pk in ids, verdict.decision if verdict else "", _judge_score(advised) if advised else None
         if (mark.is_current, mark.decision, mark.judge_score) != values:
             changed.setdefault(values, []).append(mark.pk)
         mark.is_current, mark.decision, mark.judge_score = values

@@ -1,35 +1,53 @@
 """Stores a judge's conclusions as verdicts that advise people and decide nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from judging.certify.ranking import Ranking
 from judging.marks import Mark as MarkValue
 from judging.routes.config import Route
 from judging.steps.judgement import Judgement
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Verdict
 from labeler.datasets.state import lock_image, refresh_state
+from labeler.pipelines.ranking import load_marks, signals_by_id
 
-CONTENT = ("decision", "score", "comment", "criteria", "evidence")
+CONTENT = ("decision", "score", "comment", "criteria", "evidence", "signals", "chance")
 
 
 def store_advice(
-    image: Image, route: Route, judgement: Judgement, annotation: Annotation | None = None, rows: Sequence[Mark] = ()
+    image: Image,
+    route: Route,
+    judgement: Judgement,
+    annotation: Annotation | None = None,
+    rows: Sequence[Mark] = (),
+    *,
+    agreed: Mapping[int, float] | None = None,
+    ranking: Ranking | None = None,
 ) -> Verdict:
-    """It is about the annotation if one is given, else the image. Advice that repeats the judge's last adds no row."""
+    """It is about the annotation if one is given, else the image. Advice that repeats the judge's last adds no row.
+
+    `agreed` is how well a second pass agreed with some of `rows`, by index.
+    """
     image = lock_image(image.pk)
     whole = Verdict(subject=Verdict.Subject.ANNOTATION if annotation else Verdict.Subject.IMAGE, annotation=annotation)
     parts = [
         (Verdict(subject=Verdict.Subject.MARK, mark=rows[index]), one) for index, one in judgement.on_marks.items()
     ]
-    earlier = image.verdicts.filter(advisory=True, judge=route.name).exclude(judge_kind=Kind.PERSON).order_by("pk")
-    last = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in earlier}
-    new = []
+    for (verdict, _), index in zip(parts, judgement.on_marks, strict=True):
+        verdict.signals = {"agreement": agreed[index]} if agreed and index in agreed else {}
     for verdict, one in [(whole, judgement), *parts]:
         verdict.image, verdict.advisory, verdict.judge = image, True, route.name
-        verdict.judge_kind = Kind.MODEL if route.does("talk") else Kind.RULE
+        verdict.judge_kind = Kind.RULE if route.kind in ("rules", "python") else Kind.MODEL
         verdict.decision = Decision.ACCEPT if one.accepts else Decision.REJECT
         verdict.score, verdict.comment = one.score, one.reason
         verdict.criteria = [{"criterion": criterion, "passed": passed} for criterion, passed in one.criteria.items()]
         verdict.evidence = [mark.model_dump(mode="json") for mark in one.marks]
+    earlier = list(image.verdicts.filter(advisory=True).exclude(judge_kind=Kind.PERSON).order_by("pk"))
+    on_marks = [verdict for verdict, _ in parts]
+    _rank(image, on_marks, [verdict for verdict in earlier if verdict.judge != route.name], ranking or Ranking())
+
+    last = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in earlier if verdict.judge == route.name}
+    new = []
+    for verdict in [whole, *on_marks]:
         before = last.get((verdict.mark_id, verdict.annotation_id))
         if before and all(getattr(before, name) == getattr(verdict, name) for name in CONTENT):
             verdict.pk = before.pk
@@ -38,6 +56,15 @@ def store_advice(
     Verdict.objects.bulk_create(new)
     refresh_state(image)
     return whole
+
+
+def _rank(image: Image, fresh: Sequence[Verdict], others: Sequence[Verdict], ranking: Ranking) -> None:
+    """Gives each verdict that measured something its mark's chance of being right, all judges considered."""
+    if measured := [verdict for verdict in fresh if verdict.score is not None or verdict.signals]:
+        signals = signals_by_id(load_marks([image.pk])[image.pk], [*others, *fresh])
+        chances = dict(zip(signals, ranking.chances(list(signals.values())).round(6).tolist(), strict=True))
+        for verdict in measured:
+            verdict.chance = chances.get(verdict.mark_id or 0)
 
 
 def to_judgement(verdict: Verdict, on_marks: Sequence[Verdict | None] = ()) -> Judgement:

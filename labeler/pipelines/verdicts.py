@@ -6,8 +6,10 @@ from dataclasses import replace
 from PIL import Image as Pillow
 
 from judging import fx
+from judging.certify import second_pass
 from judging.marks import Mark
-from judging.routes.config import DEFAULTS
+from judging.routes.config import DEFAULTS, Route
+from judging.routes.model import back_end
 from judging.steps.judgement import Judgement
 from judging.steps.own_judges import Context, run_own_judge
 from judging.steps.prompts import fill_in
@@ -20,7 +22,8 @@ from judging.strap.repair import without
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Image, scene_of
 from labeler.pipelines.advice import store_advice
-from labeler.pipelines.annotating import detect_marks
+from labeler.pipelines.annotating import DETECTIONS, detect_marks
+from labeler.pipelines.ranking import learn_ranking
 from labeler.pipelines.routes import routes_for
 from labeler.pipelines.run import Run
 
@@ -38,11 +41,17 @@ def judge_step(run: Run) -> Callable[[], str]:
         return lambda: "no marks to judge"
     marks, scene = current_marks(run)
     judgement = judge(run, run.pictures, marks, scene)
+    # A hosted judge's worker may have no local model, and such a judge sees the outlines for itself.
+    looks_again = model.route.kind in ("local-vlm", "detector") and settings.subject == "marks"
+    agreed = _agreements(run, marks) if looks_again else {}
+    ranking = learn_ranking(run.item.job.project_id, run.item.job.created) if judgement.on_marks else None
 
     def store() -> str:
         for index, image in enumerate(run.images):
             own = [mark for mark in judgement.marks if len(run.images) == 1 or mark.image_index == index]
-            store_advice(image, model.route, replace(judgement, marks=own), annotation, run.rows)
+            store_advice(
+                image, model.route, replace(judgement, marks=own), annotation, run.rows, agreed=agreed, ranking=ranking
+            )
             if not judgement.accepts and not run.plan.on_reject:
                 refer(run, image)
         return describe(judgement)
@@ -62,6 +71,8 @@ def judge(
     assert settings is not None
     if model.route.kind == "rules":
         return review_rules(marks, scene)
+    if model.route.kind == "detector":
+        return second_pass.judge_by_agreement(_agreements(run, marks))
     if model.route.kind == "python":
         criteria = [fill_in(criterion, run.variables) for criterion in settings.criteria]
         return run_own_judge(model.route, Context(run.item.name, pictures[0].copy(), marks, criteria))
@@ -97,11 +108,30 @@ def _judge_json(run: Run, subject: object) -> Judgement:
     )
 
 
+def _detector(run: Run) -> Route | None:
+    """The judge if it is one, else the default."""
+    routes = run.model("judge").route, routes_for(run.item.job.project).get(DEFAULTS["annotate"])
+    return next((route for route in routes if route and route.kind == "detector"), None)
+
+
+def _agreements(run: Run, marks: Sequence[Mark]) -> dict[int, float]:
+    if (route := _detector(run)) is None:
+        return {}
+    detector = back_end(route)
+    known = detector.known_labels(route)
+    if not second_pass.agreements(marks, [], known):
+        return {}
+    found = run.model_of(route).remembered(
+        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE),
+        lambda: DETECTIONS.dump_json(second_pass.detect_mirrored(detector.detect, route, run.pictures[0])).decode(),
+    )
+    return second_pass.agreements(marks, DETECTIONS.validate_json(found), known)
+
+
 def _candidates(run: Run) -> list[Mark]:
     """What the default detector sees, of the kinds that this project labels, less what people have rejected."""
     project = run.item.job.project
-    route = routes_for(project).get(DEFAULTS["annotate"])
-    if route is None or route.kind != "detector":
+    if (route := _detector(run)) is None:
         return []
     found = detect_marks(run, run.model_of(route), None)
     sure = [mark for mark in found if (mark.score or 0) >= CANDIDATE_SCORE]

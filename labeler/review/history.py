@@ -1,5 +1,6 @@
 """Every version of an image's marks, and going back to one."""
 
+import copy
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -59,20 +60,29 @@ def versions_of(image: Image, member: Member) -> list[Version]:
     """Oldest first. Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
     verdicts = list(image.verdicts.exclude(review=None).order_by("pk"))
     proposed = image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
+    revoked = dict(image.reviews.filter(action=Review.Action.REVOKE).values_list("judge", "created"))
     versions = []
     for annotation in proposed:
         earlier = verdicts if annotation.only_adds_masks else []
-        carried = Standing(v for v in earlier if not v.advisory and v.created < annotation.created)
+        carried = _as_at(annotation.created, [v for v in earlier if v.created < annotation.created], revoked)
         versions.append(Version(annotation, None, carried, []))
     sees_round = member.can_lead and image.state == State.DISPUTED
     for review in image.reviews.select_related("annotation").order_by("pk"):
         given = [verdict for verdict in verdicts if verdict.review_id == review.pk]
         if review.action != Review.Action.OPINION:
-            stood = [v for v in verdicts if not v.advisory and (v.review_id or 0) <= review.pk]
-            versions.append(Version(review.annotation, review, Standing(stood), given))
+            stood = _as_at(review.created, [v for v in verdicts if (v.review_id or 0) <= review.pk], revoked)
+            versions.append(Version(review.annotation, review, stood, given))
         elif review.version != image.version or review.user_id == member.user.pk or sees_round:
             versions.append(Version(review.annotation, review, Standing(given), given))
     return sorted(versions, key=lambda version: version.when)
+
+
+def _as_at(when: datetime, verdicts: list[Verdict], revoked: dict[str, datetime]) -> Standing:
+    """A certificate's verdicts stood until it was revoked."""
+    then = [copy.copy(verdict) for verdict in verdicts if not verdict.advisory]
+    for verdict in then:
+        verdict.is_revoked = verdict.is_revoked and revoked[verdict.judge] <= when
+    return Standing(then)
 
 
 @transaction.atomic
@@ -93,7 +103,8 @@ def restore_version(image_id: int, member: Member, key: str, seen_version: int) 
 
     submission = Submission()
     for row, (_, verdict) in zip(rows, marks, strict=True):
-        if verdict:
+        # A certificate covers only the marks that it froze, and its verdict must not pass for a person's.
+        if verdict and verdict.judge_kind != Kind.CERTIFICATE:
             submission.verdicts[str(row.pk)] = MarkVerdict.model_validate(verdict, from_attributes=True)
     if on_image := version.standing.on_image():
         submission.image = ImageVerdict.model_validate(on_image, from_attributes=True)

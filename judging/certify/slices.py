@@ -1,0 +1,138 @@
+"""Nested slices from the top of a frozen ranking, and what the audits so far prove about each."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from judging.certify.bounds import Counts, Floats, most_wrong
+
+GROWTH = 1.1  # each slice is this much larger than the last
+SMALLEST_SHARE = 0.08
+SMALLEST_SLICE = 100  # fewer marks are quicker to review than to certify
+# Part of the risk is spread evenly. The rest goes to slices whose forecast is near this multiple of the bearable
+# error, which is about the most that a thousand audits can tell from it.
+EVEN_RISK = 0.4
+PASSABLE, PASSABLE_SPREAD = 0.6, 0.3
+
+
+class Outcome(IntEnum):
+    """Of one drawn mark. Wrong means that the certificate's decision would be."""
+
+    RIGHT = 0
+    WRONG = 1
+    SKIPPED = 2  # this and the next count as wrong in a bound
+    WAITING = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All of this is fixed before any mark is drawn."""
+
+    sizes: Counts
+    forecast: Floats  # the share of each band that the ranking expects to be wrong
+    error: float
+    confidence: float
+
+    @classmethod
+    def of(cls, doubts: Floats, error: float, confidence: float) -> Self:
+        """`doubts` are the ranking's chances that each mark is wrong, in ranked order."""
+        sizes = slice_sizes(len(doubts))
+        return cls(sizes, np.array([band.mean() for band in np.split(doubts, sizes[:-1])]), error, confidence)
+
+    @property
+    def widths(self) -> Counts:
+        """Of the bands. A band is what a slice adds to the one before."""
+        return np.diff(self.sizes, prepend=0)
+
+    @property
+    def expected_errors(self) -> Floats:
+        return np.asarray((self.forecast * self.widths).cumsum() / self.sizes)
+
+    @cached_property
+    def risks(self) -> Floats:
+        """Each slice's part of the risk. All their bounds then hold together, so any may be chosen afterwards."""
+        distance = np.log(self.expected_errors.clip(1e-6) / (PASSABLE * self.error)) / PASSABLE_SPREAD
+        shares = EVEN_RISK / len(self.sizes) + (1 - EVEN_RISK) * softmax(-(distance**2) / 2)
+        return np.asarray((1 - self.confidence) * shares)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """The marks drawn so far, by turn. A mark's turn is its place in one random order of the whole set.
+
+    A draw from a slice takes its undrawn marks of the lowest turns, so each slice has a random sample of its own.
+    """
+
+    bands: Counts  # the first slice that holds each
+    outcomes: Counts
+
+    def sample(self, index: int) -> Counts:
+        """The outcomes of the slice's marks, as far along the random order as all of them were drawn."""
+        # A mark of this band or a later one was drawn from a slice that holds all of this one.
+        reach = np.flatnonzero(self.bands >= index).max(initial=-1) + 1
+        return np.asarray(self.outcomes[:reach][self.bands[:reach] <= index])
+
+    def count(self, slices: int, *outcomes: Outcome) -> Counts:
+        """In each band."""
+        return np.bincount(self.bands[np.isin(self.outcomes, outcomes)], minlength=slices)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """One number a slice."""
+
+    left: Counts  # the marks that a certificate would decide
+    most_wrong: Counts  # among those
+    error: float
+
+    @property
+    def bounds(self) -> Floats:
+        return np.where(self.left > 0, self.most_wrong / np.maximum(self.left, 1), 1)
+
+    @property
+    def best(self) -> int | None:
+        """The largest slice that meets the bound."""
+        return max(np.flatnonzero(self.bounds <= self.error).tolist(), default=None)
+
+
+def slice_sizes(total: int) -> Counts:
+    sizes = [total]
+    while (size := round(sizes[-1] / GROWTH)) >= max(SMALLEST_SLICE, total * SMALLEST_SHARE):
+        sizes.append(size)
+    return np.array(sizes[::-1])
+
+
+def bands_of(places: Counts, sizes: Counts) -> Counts:
+    """Places in the ranking count from 0."""
+    return np.searchsorted(sizes, places, side="right")
+
+
+def weigh(terms: Terms, draws: Draws, left: Counts | None = None) -> Findings:
+    """`left` counts the marks of each band that are still undecided, if more than the audits has happened to them."""
+    slices = len(terms.sizes)
+    if left is None:
+        left = terms.widths - draws.count(slices, Outcome.RIGHT, Outcome.WRONG, Outcome.SKIPPED)
+    # Audits take mostly right marks out of a slice, so the rest are held to the bound by themselves.
+    unfound = _most_wrong_in_slices(terms, draws) - draws.count(slices, Outcome.WRONG).cumsum()
+    # More found than the bound allows means that the bound has failed, and then it says nothing.
+    return Findings(
+        left.cumsum(), np.where(unfound < 0, left.cumsum(), np.minimum(unfound, left.cumsum())), terms.error
+    )
+
+
+def _most_wrong_in_slices(terms: Terms, draws: Draws) -> Counts:
+    """The bound holds at every length of a sample, so the best of them may be kept."""
+    looks = []
+    for index in range(len(terms.sizes)):
+        sample = draws.sample(index)
+        # It is at its best just before each mark that counts against it.
+        lengths = np.append(np.flatnonzero(sample != Outcome.RIGHT), len(sample))
+        looks.append([np.full(len(lengths), index), lengths, np.arange(len(lengths))])
+    slices, drawn, wrong = np.hstack(looks)
+    least = terms.sizes.copy()
+    np.minimum.at(least, slices, most_wrong(terms.sizes[slices], drawn, wrong, terms.error, terms.risks[slices]))
+    return least
