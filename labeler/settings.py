@@ -156,7 +156,7 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "labeler.api.errors.handle_error",
 }
 SPECTACULAR_SETTINGS = {
-    "TITLE": "Truemark",
+    "TITLE": "Truemark API",
     "VERSION": "1",
     "DESCRIPTION": "Geometry is in fractions of the upright image, from its top left. A box is x0, y0, x1, y1. "
     'A list comes in pages: follow `next` until it is null. Every error is `{"error": {"code", "message"}}`.',

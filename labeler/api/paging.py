@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from django.core import signing
 from django.db.models import Model, Q, QuerySet
 from pydantic import Field
+from pydantic_core import to_jsonable_python
 from rest_framework.request import Request
 
 from judging.errors import Refused
@@ -18,7 +19,7 @@ Described = TypeVar("Described", bound=Resource)
 
 class PageQuery(Query):
     limit: int = Field(100, ge=1, le=1000, description="The most results on a page.")
-    cursor: str = Field("", description="Where the page starts, as in the `next` of the page before.")
+    cursor: str | None = Field(None, description="Where the page starts, as in the `next` of the page before.")
 
 
 class Page(Resource, Generic[Described]):
@@ -50,7 +51,7 @@ def page_of(
         found.pop()
         place = [functools.reduce(getattr, key.lstrip("-").split("__"), found[-1]) for key in order]
         parameters = request.query_params.copy()
-        parameters["cursor"] = signer.sign_object(place)
+        parameters["cursor"] = signer.sign_object(to_jsonable_python(place))
         following = f"{request.get_full_path().partition('?')[0]}?{parameters.urlencode()}"
     return Page(results=list(describe(found)), next=following)
 

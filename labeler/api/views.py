@@ -7,6 +7,7 @@ from csp.decorators import csp_update
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 
@@ -19,12 +20,14 @@ def openapi_document() -> dict[str, Any]:
 
 
 @login_not_required
+@csrf_exempt
 @require_safe
 def schema(request: HttpRequest) -> HttpResponse:
     return JsonResponse(openapi_document())
 
 
 @login_not_required
+@csrf_exempt
 @require_safe
 @csp_update({"img-src": ["'self'", "data:", "blob:"]})  # Swagger UI's icons, and pictures that a trial fetched
 def docs(request: HttpRequest) -> HttpResponse:

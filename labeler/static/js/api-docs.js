@@ -5,6 +5,7 @@ SwaggerUIBundle({
   domNode: docs,
   url: docs.dataset.schema,
   deepLinking: true,
+  docExpansion: "none",
   defaultModelsExpandDepth: 0,
   validatorUrl: null, // or it would send the schema's address to another host
   requestInterceptor(request) {
