@@ -61,7 +61,7 @@ class Instance:
 
     def wanted(self, field: str) -> str:
         """What the prompt says should go in `answer` or `annotation`."""
-        found = re.search(rf'set "{field}" to (.+)', self.prompt, re.IGNORECASE)
+        found = re.search(rf'set "?{field}"? to (.+)', self.prompt, re.IGNORECASE)
         return found[1] if found else ""
 
     @property

@@ -87,7 +87,9 @@ class WitnessType(NamedTuple):
 
     def _numbers(self, witness: Witness) -> list[Any]:
         points = [[round(x, DECIMALS), round(y, DECIMALS)] for x, y in witness]
-        return points if self.shape == "line" else [value for point in points for value in point]
+        if self.shape == "line":
+            return points
+        return [value for point in points for value in point]
 
 
 def _are_numbers(item: Any, count: int) -> bool:

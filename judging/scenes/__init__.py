@@ -1,0 +1,1 @@
+"""Generated pictures whose questions have a known answer."""
