@@ -1,11 +1,15 @@
-"""An image's question: showing it without its truth, and checking and scoring answers to it."""
+"""An image's question: adding it, showing it without its truth, and checking and scoring answers to it."""
 
+import hashlib
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from judging.errors import Refused
 from judging.questions.answers import answer_value
+from judging.questions.instances import Instance
 from judging.questions.scoring import score_marks
+from labeler.datasets.images import clean_name, stem_of
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Question, Score, Who
 
 
@@ -55,3 +59,32 @@ def record_score(image: Image, author: Who, annotation: Annotation, witnesses: S
     values = {name: getattr(score, name) for name in ("overall", "answer_reward", "annotation_reward")}
     values |= {"annotation": annotation, "witnesses": [mark.pk for mark in witnesses]}
     Score.objects.update_or_create(values, question=question, author_kind=author.kind, author=author.name)
+
+
+def add_question(image: Image, instance: Instance) -> tuple[Image, bool]:
+    """Returns the image that has the question, and whether the question is new. The caller holds the image's lock.
+
+    Marks on an image with a question are its witnesses, so one that has marks or a question already gets a twin.
+    """
+    known = Question.objects.filter(project=image.project_id, instance_id=instance.id).select_related("image").first()
+    if known:
+        if (known.instance.text, known.instance.truth) != (instance.text, instance.truth):
+            raise Refused(f"the project has a different question with the id {instance.id:.80}")
+        return known.image, False
+    if image.annotation_id or question_of(image):
+        image = _twin(image, instance.id)
+    Question.objects.create(
+        image=image, project_id=image.project_id, instance_id=instance.id, task=instance.task, row=instance.row
+    )
+    return image, True
+
+
+def _twin(image: Image, instance_id: str) -> Image:
+    path, digest = PurePosixPath(image.name), hashlib.sha256(instance_id.encode()).hexdigest()
+    name = clean_name(str(path.with_stem(f"{path.stem}~{digest[:10]}")))
+    same = {field: getattr(image, field) for field in ("sha256", "format", "width", "height", "orientation")}
+    own = {"stem": stem_of(name), "shuffle": int(digest[:8], 16) >> 1}
+    twin, _ = Image.objects.get_or_create(same | own, project_id=image.project_id, name=name)
+    if twin.sha256 != image.sha256 or question_of(twin):
+        raise Refused(f"the project has another image named {name}")
+    return twin

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from pydantic import TypeAdapter
 
 from judging.detections import Detection, detections_to_marks
@@ -11,10 +11,14 @@ from judging.marks import Mark
 from judging.routes.config import Route
 from judging.routes.model import back_end
 from judging.steps.annotate import annotate
+from judging.steps.answer import answer_question
 from judging.steps.inventory import take_inventory
+from judging.steps.prompts import fill_in
 from judging.strap.inventory import Scene, empty_scene
 from labeler.datasets.annotations import describe_proposal, propose_marks
-from labeler.datasets.models import Image, Kind, State, Who
+from labeler.datasets.models import Image, Kind, Question, State, Who
+from labeler.datasets.questions import question_of, record_score
+from labeler.jobs.kinds import Skipped
 from labeler.pipelines.calls import RecordedModel
 from labeler.pipelines.plan import Plan
 from labeler.pipelines.run import Run
@@ -34,12 +38,18 @@ def source_of(plan: Plan, route: Route) -> str:
     return hashlib.sha256(repr(settings).encode()).hexdigest()
 
 
+def suits(plan: Plan) -> Q:
+    """On an image with a question every mark is a witness, so such an image is answered and never just marked."""
+    has_question = Q(Exists(Question.objects.filter(image=OuterRef("pk"))))
+    return has_question if plan.answers else ~has_question
+
+
 def needs_marks(plan: Plan, route: Route) -> Q:
     """No marks, or a model's unreviewed ones from other settings. So a second run does nothing, and imports stay."""
     assert plan.annotate is not None
     by_a_model = Q(state=State.UNREVIEWED, annotation__author_kind=Kind.MODEL, annotation__parent=None)
     outdated = by_a_model & ~Q(annotation__source=source_of(plan, route))
-    return Q() if plan.annotate.again else Q(state=State.UNMARKED) | outdated
+    return suits(plan) & (Q() if plan.annotate.again else Q(state=State.UNMARKED) | outdated)
 
 
 def annotate_step(run: Run) -> Callable[[], str]:
@@ -48,8 +58,10 @@ def annotate_step(run: Run) -> Callable[[], str]:
     chosen = set(wanted.values_list("pk", flat=True))
     if not chosen:
         return lambda: ""
-    marks, scene = make_marks(run)
     author, source = Who(Kind.MODEL, route.name), source_of(run.plan, route)
+    if run.plan.answers:
+        return _answer(run, author, source)
+    marks, scene = make_marks(run)
 
     def store() -> str:
         notes = []
@@ -58,6 +70,29 @@ def annotate_step(run: Run) -> Callable[[], str]:
             if image.pk in chosen:
                 notes.append(describe_proposal(propose_marks(image.pk, own, scene, author, source), len(own)))
         return ", ".join(notes)
+
+    return store
+
+
+def _answer(run: Run, author: Who, source: str) -> Callable[[], str]:
+    settings, model, question = run.plan.annotate, run.model("annotate"), question_of(run.image)
+    assert settings is not None
+    assert question is not None
+    instance = question.instance
+    if model.route.does("talk"):
+        advice = fill_in(settings.prompt, run.variables)
+        answer, marks = answer_question(model, run.pictures[0], instance, advice=advice, grounding=settings.grounding)
+    elif instance.is_count and instance.witness_type.shape == "box":
+        marks = [mark.changed(strap=None) for mark in detect_marks(run, model, settings.min_score, settings.labels)]
+        answer = str(len(marks))
+    else:
+        raise Skipped(f"{author.name} can only count boxes, and this question asks for something else")
+
+    def store() -> str:
+        annotation = propose_marks(run.image.pk, marks, None, author, source, answer=answer)
+        record_score(run.image, author, annotation, annotation.mark_rows())
+        flag = "; the count differs from its witnesses" * instance.miscounts(answer, marks)
+        return f"answer {answer:.60}, {describe_proposal(annotation, len(marks))}{flag}"
 
     return store
 

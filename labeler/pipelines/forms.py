@@ -50,6 +50,7 @@ class PlanForm(forms.Form):
     )
     annotate__fields = text("Extra fields on every mark, one a line", "severity=minor,major\ncount=number", 2)
     annotate__again = forms.BooleanField(label="Also mark images that have marks", required=False)
+    annotate__answers = forms.BooleanField(label="Answer the images' questions", required=False)
     segment__route = choice("Segmenter")
     judge__route = choice("Judge")
     judge__subject = choice("What it judges", SUBJECTS)
@@ -75,7 +76,7 @@ class PlanForm(forms.Form):
 
     # Each section's title, the fields that always show, and the prefix of those that are folded away.
     SECTIONS = (
-        ("Annotate", ["annotate__route", "annotate__prompt"], "annotate__"),
+        ("Annotate", ["annotate__route", "annotate__prompt", "annotate__answers"], "annotate__"),
         ("Segment", ["segment__route"], "segment__"),
         ("Judge", ["judge__route", "judge__criteria"], "judge__"),
         ("Then", ["on_reject__action", "queue"], ("on_reject__", "from_people")),
@@ -92,7 +93,7 @@ class PlanForm(forms.Form):
             )
 
     def sections(self) -> list[tuple[str, list[forms.BoundField], list[forms.BoundField]]]:
-        return [
+        sections = [
             (
                 title,
                 [self[name] for name in shown],
@@ -100,6 +101,9 @@ class PlanForm(forms.Form):
             )
             for title, shown, prefix in self.SECTIONS
         ]
+        if not self.project.questions.exists():
+            sections[0][1].remove(self["annotate__answers"])
+        return sections
 
     def plan(self) -> Plan:
         values = dict(cleaned(self))

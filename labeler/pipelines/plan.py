@@ -30,6 +30,7 @@ class Annotate(Part):
     fields: dict[str, FieldType] = {}
     grounding: Grounding = "grid"
     again: bool = False  # also on images that have marks
+    answers: bool = False  # answer images' questions. Without it, images that have one are left alone.
 
     @property
     def labels(self) -> list[str]:
@@ -91,9 +92,15 @@ class Plan(Part):
             raise ValueError("repair needs the judge's marks, so it cannot use the verdict-only report")
         if self.retakes_marks and not self.annotate:
             raise ValueError("regenerating marks needs an annotator")
+        if self.answers and (self.together or self.on_reject):
+            raise ValueError("a question is answered by itself, and once")
         if self.annotate and (taken := TAKEN_NAMES & self.annotate.fields.keys()):
             raise ValueError(f"`{min(taken)}` is one of a mark's own fields")
         return self
+
+    @property
+    def answers(self) -> bool:
+        return self.annotate is not None and self.annotate.answers
 
     @property
     def judges_image(self) -> bool:
@@ -135,6 +142,8 @@ class Plan(Part):
         annotator = routes.get("annotate")
         if annotator and self.annotate and annotator.kind == "open-detector" and not self.annotate.labels:
             raise Refused(f"{annotator.name} needs a prompt that lists what to find, such as “forklift, pallet”.")
+        if annotator and self.annotate and self.answers and not (annotator.does("talk") or self.annotate.labels):
+            raise Refused(f"{annotator.name} cannot read a question. Give it a prompt that lists what to count.")
         if annotator and self.annotate and self.together and not (annotator.does("talk") and self.annotate.prompt):
             raise Refused("Annotating images together needs a vision-language route and a prompt.")
         if self.judge and not (judge := self.routes(project, "judge")[0]).does("talk"):

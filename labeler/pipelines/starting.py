@@ -19,7 +19,7 @@ from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Decision, Image, Kind, Mark, State, Verdict
 from labeler.jobs.control import add_items, items_for, start_job
 from labeler.jobs.models import Item, Job, Lane
-from labeler.pipelines.annotating import needs_marks
+from labeler.pipelines.annotating import needs_marks, suits
 from labeler.pipelines.models import Pipeline, Spending, Take
 from labeler.pipelines.plan import Plan, Step
 from labeler.pipelines.routes import lane_of
@@ -55,6 +55,8 @@ class Estimate:
 
 def images_for(project: Project, plan: Plan, among: QuerySet[Image]) -> QuerySet[Image]:
     """Those of `among` on which the plan has something to do."""
+    if plan.annotate:
+        among = among.filter(suits(plan))
     if plan.from_people:
         by_a_person = Verdict.objects.filter(
             image=OuterRef("pk"), judge_kind=Kind.PERSON, decision=Decision.REJECT, mark=None
@@ -83,7 +85,7 @@ def estimate(project: Project, plan: Plan, among: QuerySet[Image]) -> Estimate:
         calls = groups
         if step == "judge" and plan.judge and plan.judge.subject == "marks" and route.does("talk"):
             calls = marks if route.is_local else max(count, math.ceil(marks / MARKS_A_CALL))
-        is_inventory = step == "annotate" and plan.annotate is not None and not plan.annotate.prompt
+        is_inventory = step == "annotate" and plan.annotate is not None and not (plan.annotate.prompt or plan.answers)
         text, reply = USUAL_TOKENS[
             "edit" if route.does("edit") else "inventory" if is_inventory else step.replace("segment", "judge")
         ]
@@ -92,7 +94,7 @@ def estimate(project: Project, plan: Plan, among: QuerySet[Image]) -> Estimate:
         return Line(what, route, calls * times, cost * times)
 
     lines = [
-        line(step, plan.routes(project, step)[0], 1, step.title())
+        line(step, plan.routes(project, step)[0], 1, _verb(plan, step).title())
         for step in dict.fromkeys(plan.steps)
         if step != "retake"
     ]
@@ -148,8 +150,16 @@ def save_pipeline(project: Project, plan: Plan | None) -> None:
 
 
 def title_of(plan: Plan) -> str:
-    named = [f"{step} with {getattr(plan, step).route}" for step in dict.fromkeys(plan.steps) if step != "retake"]
+    named = [
+        f"{_verb(plan, step)} with {getattr(plan, step).route}"
+        for step in dict.fromkeys(plan.steps)
+        if step != "retake"
+    ]
     return str(capfirst(", ".join(named + ([f"{plan.on_reject.action} on reject"] if plan.on_reject else []))))
+
+
+def _verb(plan: Plan, step: Step) -> str:
+    return "answer" if step == "annotate" and plan.answers else step
 
 
 def _new_job(project: Project, plan: Plan, user: User | None, budget: float) -> Job:

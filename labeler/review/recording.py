@@ -3,6 +3,7 @@
 from judging.masks import require_fitting_masks
 from labeler.datasets.annotations import NewMark, write_annotation
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Review, Verdict, Who, scene_of
+from labeler.datasets.questions import checked_answer, record_score
 from labeler.datasets.state import refresh_state
 from labeler.review.submission import Entry, MarkVerdict, Submission, resolve
 
@@ -44,6 +45,8 @@ def record_review(
         verdict.judge_kind, verdict.judge = judge.kind, judge.name
     Verdict.objects.bulk_create(verdicts)
     refresh_state(image)
+    if whole and whole.decision == Decision.ACCEPT and action in (Review.Action.REVIEW, Review.Action.OPINION):
+        _score(image, judge, annotation, entries, rows, submission)
     return review
 
 
@@ -56,6 +59,15 @@ def accept_undecided(image: Image, judge: Who) -> Review:
     undecided = image.marks.filter(is_current=True, decision="").values_list("pk", flat=True)
     submission = Submission(verdicts={str(pk): accepted() for pk in undecided})
     return record_review(image, judge, Review.Action.BULK, submission, image.annotation, whole=accepted())
+
+
+def _score(
+    image: Image, judge: Who, annotation: Annotation, entries: list[Entry], rows: dict[str, Mark], given: Submission
+) -> None:
+    """Someone who passes an answer makes it their own, with the witnesses that are not rejected."""
+    if not (given.image and given.image.decision == Decision.REJECT):
+        decisions = {rows[entry.key]: (entry.verdict or rows[entry.key]).decision for entry in entries}
+        record_score(image, judge, annotation, [row for row, made in decisions.items() if made != Decision.REJECT])
 
 
 def _with_fixes(
@@ -72,10 +84,12 @@ def _with_fixes(
     new = {entry.key: NewMark(entry.value, entry.row) for entry in entries if entry.is_new}
     old_scene = scene_of(base)
     scene = submission.scene or old_scene
+    old_answer = base.answer if base else ""
+    answer = old_answer if submission.answer is None else checked_answer(image, submission.answer)
     # If a model's marks arrived in the meantime, the reviewed ones need a new annotation to be current again.
-    if base and not new and scene == old_scene and (aside or base.pk == image.annotation_id):
+    if base and not new and (scene, answer) == (old_scene, old_answer) and (aside or base.pk == image.annotation_id):
         return base, kept
     annotation, rows = write_annotation(
-        image, author, list(new.values()), scene, parent=base, kept=list(kept.values()), aside=aside
+        image, author, list(new.values()), scene, parent=base, kept=list(kept.values()), aside=aside, answer=answer
     )
     return annotation, kept | dict(zip(new, rows, strict=True))

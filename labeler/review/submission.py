@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from judging import fx
 from judging.errors import Refused, explain
@@ -13,14 +13,10 @@ from judging.questions.answers import MAX_ANSWER
 from judging.strap.convert import details_to_object, unused_ids
 from judging.strap.inventory import Scene
 from judging.strap.repair import described, follow_fix
+from labeler.api import Body as Body
+from labeler.api import RowId
 from labeler.datasets import models
 from labeler.datasets.models import Decision, Reason
-
-RowId = Annotated[int, Field(ge=1, lt=2**63)]
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
 
 
 class MarkVerdict(Body):
@@ -48,12 +44,12 @@ def _spelled_out(value: Any) -> Any:
 class Submission(Body):
     """Marks are keyed by id. An added mark has any key that is not an id, and `verdicts` may use it too."""
 
-    verdicts: dict[str, Annotated[MarkVerdict, BeforeValidator(_spelled_out)]] = {}
+    verdicts: dict[str, Annotated[MarkVerdict, BeforeValidator(_spelled_out, MarkVerdict | Decision)]] = {}
     fixes: dict[str, dict[str, Any]] = {}  # only the fields that change
     added: dict[str, Mark] = {}
     scene: Scene | None = None
     answer: str | None = Field(None, max_length=MAX_ANSWER)  # to the image's question; null keeps the one that it has
-    image: Annotated[ImageVerdict, BeforeValidator(_spelled_out)] | None = None
+    image: Annotated[ImageVerdict, BeforeValidator(_spelled_out, ImageVerdict | Decision)] | None = None
     annotation: RowId | None = None  # the one that the keys refer to, if not the one that was handed out
     draft: UUID | None = None
 

@@ -104,7 +104,9 @@ def test_each_mark_gets_a_judge_score_and_missing_objects_are_suggested(project,
     for route in ("openai", "openai", "rules"):
         run_plan(project, judge={"route": route})
     coco = json.loads(export(project, "coco", everything=True)["annotations.json"])
-    assert [entry["judge_score"] for entry in coco["annotations"]] == [0.9, 0.2]
+    cat, dog = (entry["judge_score"] for entry in coco["annotations"])
+    assert dog < 0.2 < 0.5 < cat, "the judge's scores, weighed with the detector's"
+    assert [mark["advice"][0]["score"] for mark in first.next()["marks"]] == [0.9, 0.2]
     assert [mark["label"] for mark in first.next()["image"]["advice"][0]["evidence"]] == ["hen"]
     assert (image.verdicts.count(), project.images.get().judge_rejected) == (4, True)
 

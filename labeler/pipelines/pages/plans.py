@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
@@ -26,7 +27,10 @@ def annotate(request: HttpRequest, member: Member) -> HttpResponse:
     """One click for the default annotator, unless the operator has made that a paid one."""
     project = member.project
     plan, unmarked = make_plan(project, annotate={}), project.images.filter(state=State.UNMARKED)
-    if estimate(project, plan, unmarked).cost:
+    expected = estimate(project, plan, unmarked)
+    if not expected.images and project.questions.exists():
+        return redirect(reverse("models", args=[project.slug], query={"answer": ""}))
+    if expected.cost:
         return redirect("models", project.slug)
     start_plan(project, plan, unmarked, member.user)
     return redirect("overview", project.slug)
@@ -76,6 +80,8 @@ def test_route(request: HttpRequest, member: Member, route: str) -> HttpResponse
 def _initial(request: HttpRequest, member: Member, saved: Plan | None) -> dict[str, Any]:
     if "retake" in request.GET:
         return {"on_reject__action": "repair", "from_people": True}
+    if "answer" in request.GET:
+        return {"annotate__route": DEFAULTS["judge"], "annotate__answers": True, "annotate__grounding": "native"}
     if saved:
         return initial_from(saved)
     return {"annotate__route": DEFAULTS["annotate"], "judge__criteria": member.project.criteria}

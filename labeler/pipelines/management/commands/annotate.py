@@ -6,7 +6,7 @@ from labeler.pipelines import terminal
 
 class Command(terminal.PlanCommand):
     help = "Have a model mark a project's images."
-    nothing_to_do = "No image needs marks. --again marks those that have some, too."
+    nothing_to_do = "No image needs marks. --again marks those that have some, too; `truemark answer` takes questions."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)

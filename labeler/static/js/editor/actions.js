@@ -34,6 +34,14 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
     queueMicrotask(() => parts.filter.elements.label.focus());
   }
 
+  function digit({ key }) {
+    const { question } = store.item;
+    if (!question) return edits.relabel(names.onDigit(Number(key)));
+    store.answer(key);
+    parts.answer.value = key;
+    if (!question.is_count) parts.answer.focus(); // more digits may follow
+  }
+
   const reasons = config.reasons.map(([reason, text]) => [
     reason,
     { keys: [REASON_KEYS[reason]], text: `Reject: ${text.toLowerCase()}`, run: () => edits.decide("reject", reason) },
@@ -48,10 +56,11 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
       next: { keys: ["J"], text: "Next mark", repeats: true, run: () => edits.step(1) },
       previous: { keys: ["K"], text: "Previous mark", repeats: true, run: () => edits.step(-1) },
       relabel: { keys: ["E"], text: "Relabel by typing", run: () => edits.askLabel() },
-      digit: { keys: [..."123456789"], shown: "1–9", text: "Relabel by number", run: (event) => edits.relabel(names.onDigit(Number(event.key))) },
+      digit: { keys: [..."1234567890"], shown: "1–9", text: "Relabel by number, or answer", run: digit },
     },
     Images: {
       submit: { keys: ["Enter"], text: "Accept the rest, and go on", run: (event) => (store.tool !== "select" && event.key ? pointer.finish() : flow.submit()) },
+      answer: { keys: ["Q"], text: "Type the question's answer", run: () => (parts.answer.focus(), parts.answer.select()) },
       rejectImage: { keys: ["Shift+X"], text: "Reject the image", run: () => flow.rejectImage() },
       skip: { keys: ["S"], text: "Skip", run: () => flow.skip() },
       rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.blind },

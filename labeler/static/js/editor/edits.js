@@ -59,10 +59,13 @@ export class Edits {
   async add(fields) {
     const { store } = this;
     const isEvidence = store.evidenceFor !== null;
-    const mark = newMark({ ...fields, ...(isEvidence && { label: store.evidenceFor || null }) }, isEvidence);
+    // Only in a map does a witness's label matter.
+    const { witness } = store.item.question ?? {};
+    const isNamed = witness?.shape === fields.shape && !witness.form.endsWith("map");
+    const mark = newMark({ ...fields, ...(isNamed && { label: "witness" }), ...(isEvidence && { label: store.evidenceFor || null }) }, isEvidence);
     store.commit({ ...store.work, marks: [...store.work.marks, mark] }, `${mark.key} label`);
     store.set({ focus: mark.key, handle: null, tool: "select", sketch: null, evidenceFor: null, hidden: false });
-    if (!isEvidence && mark.value.shape !== "note") await this.askLabel("label");
+    if (!isEvidence && !isNamed && mark.value.shape !== "note") await this.askLabel("label");
   }
 
   async addNote() {

@@ -10,6 +10,7 @@ import { ImagePanel } from "./panels/image.js";
 import { InventoryPanels } from "./panels/inventory.js";
 import { MarkDetails } from "./panels/mark-details.js";
 import { MarkList } from "./panels/mark-list.js";
+import { QuestionPanel } from "./panels/question.js";
 import { Pointer } from "./pointer.js";
 import { Renderer } from "./renderer.js";
 import { Store } from "./store.js";
@@ -31,7 +32,7 @@ class ReviewEditor extends HTMLElement {
     editor.flow = new Flow(editor);
     const renderer = new Renderer(editor);
     const frame = [new Controls(editor), new Frame(editor)];
-    const panels = [MarkList, MarkDetails, InventoryPanels, ImagePanel].map((Panel) => new Panel(editor));
+    const panels = [QuestionPanel, MarkList, MarkDetails, InventoryPanels, ImagePanel].map((Panel) => new Panel(editor));
 
     function update() {
       if (store.item) renderer.draw();

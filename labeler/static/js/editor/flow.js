@@ -5,7 +5,7 @@ import { fill, html, plural } from "../dom.js";
 import { outbox } from "../outbox.js";
 import { ask } from "./dialogs.js";
 import { Feed, withPicture } from "./feed.js";
-import { imageDecision, isUndecided, toSubmission, withRestAccepted } from "./work.js";
+import { answerOf, imageDecision, isMiscounted, isUndecided, toSubmission, withRestAccepted } from "./work.js";
 
 const POLL_MS = 2000;
 const RENEW_MS = 60_000;
@@ -16,6 +16,7 @@ export class Flow {
   warning = "";
   #poll = 0;
   #busy = false;
+  #doubted = null; // the work whose count was last pointed out
   #lastActive = Date.now();
 
   constructor(editor) {
@@ -52,8 +53,24 @@ export class Flow {
     if (!store.item.picture) return store.set({ tip: "The picture did not load, so its marks cannot be accepted. Reload, or skip it." });
     const shown = new Set(store.hidden ? [] : store.visible);
     const unseen = store.work.marks.filter((mark) => isUndecided(mark) && !shown.has(mark)).length;
-    if (!unseen) return this.#submit(withRestAccepted(store.work));
-    store.set({ revealed: true, hidden: false, tip: `${plural(unseen, "hidden mark")} now shown. Press Enter again to accept.` });
+    if (unseen) return store.set({ revealed: true, hidden: false, tip: `${plural(unseen, "hidden mark")} now shown. Press Enter again to accept.` });
+    if (!store.item.question || this.#isAnswered()) this.#submit({ ...withRestAccepted(store.work), answer: answerOf(store.work) || null });
+  }
+
+  /** Says what is amiss, if anything. A count that differs from its witnesses passes the second time. */
+  #isAnswered() {
+    const { store } = this;
+    const { work, item } = store;
+    const isInteger = item.question.answer_type === "integer";
+    if (!(isInteger ? /^[+-]?\d{1,100}$/ : /./).test(answerOf(work))) {
+      store.set({ tip: isInteger ? "Type the answer, as a whole number." : "Type the answer." });
+      this.editor.parts.answer.focus();
+      return false;
+    }
+    if (!isMiscounted(work) || this.#doubted === work) return true;
+    this.#doubted = work;
+    store.set({ tip: "The answer is not the number of witnesses. Correct one of them, or press Enter again to submit it as it is." });
+    return false;
   }
 
   rejectImage() {

@@ -2,7 +2,7 @@
 
 import { fill, html, plural } from "../dom.js";
 import { outbox } from "../outbox.js";
-import { imageDecision, isUndecided } from "./work.js";
+import { answerOf, imageDecision, isUndecided } from "./work.js";
 
 function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
@@ -39,7 +39,8 @@ export class Frame {
     parts.history.href = item.image.history;
     write(parts.tip, store.tip || (pointer.tool.tip ?? ""));
     const left = work.marks.filter(isUndecided).length;
-    const verb = left ? `Accept ${left} remaining` : work.marks.length ? "Submit" : "Submit as empty";
+    const rest = left ? `Accept ${left} remaining` : work.marks.length ? "Submit" : "Submit as empty";
+    const verb = item.question ? `Answer ${answerOf(work).slice(0, 20)}` : rest;
     write(parts.submit, imageDecision(work) === "reject" ? "Submit as rejected" : verb);
     this.#showTabs();
   }

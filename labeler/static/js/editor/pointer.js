@@ -67,7 +67,14 @@ export class Pointer {
     const at = this.viewport.pointOf(event);
     const pans = event.button !== 0 || this.spaceHeld;
     this.viewport.stage.setPointerCapture(event.pointerId);
-    this.#press = { start: at, last: at, moved: false, pans, gesture: pans ? null : this.tool.press(at, event) };
+    this.#press = { start: at, last: at, moved: false, pans, gesture: pans ? null : this.#gesture(at, event) };
+  }
+
+  /** On a question, empty ground draws a witness, so that several take no key between them. */
+  #gesture(at, event) {
+    const shape = this.store.work.witnessShape;
+    const draws = this.store.tool === "select" && (shape === "box" || shape === "point");
+    return this.tool.press(at, event) ?? (draws ? this.tools[shape].press(at) : null);
   }
 
   #move(event) {
@@ -94,7 +101,7 @@ export class Pointer {
     this.#press = null;
     if (!press || press.pans) return;
     if (press.moved) press.gesture?.drop?.();
-    else if (press.gesture) press.gesture.click?.();
-    else this.store.set({ focus: null, handle: null });
+    else if (press.gesture?.click) press.gesture.click();
+    else if (!press.gesture || this.store.tool === "select") this.store.set({ focus: null, handle: null });
   }
 }

@@ -96,6 +96,10 @@ export class Store extends EventTarget {
     this.commit(withMark(this.work, key, () => ({ verdict })), run && `${key} ${run}`);
   }
 
+  answer(answer, run = null) {
+    this.commit({ ...this.work, answer }, run);
+  }
+
   undo() {
     this.#step(this.past, this.future);
   }

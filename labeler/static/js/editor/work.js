@@ -1,11 +1,12 @@
 // A reviewer's work on one item, as plain data that is never changed in place. It is what undo steps through
 // and what a draft holds.
 //
-//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}}
+//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}, answer, witnessShape, isCount}
 //   mark: {key, value, was, edits, verdict, paint, advice, isAdded, isEvidence}
 //
 // `value` has the API's mark fields, and `was` is the value before the first fix. `edits` holds the STRAP
 // fields that the person set, apart from the rest, which the server keeps in step with the label and the box.
+// On a count, a null `answer` stands for the number of witnesses, whatever that becomes.
 
 const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, mask: null, extra: {}, strap: null };
 
@@ -21,7 +22,7 @@ const valueOf = (fields) => Object.fromEntries(Object.keys(BLANK).map((name) => 
 
 export function workFrom(item) {
   const given = item.image.verdict;
-  return {
+  const work = {
     annotation: item.annotation?.id ?? null,
     marks: [
       ...item.marks.map((mark) => ({
@@ -36,8 +37,17 @@ export function workFrom(item) {
     scene: item.scene,
     sceneChanged: false,
     image: { decision: given?.decision ?? null, comment: given?.comment ?? "", criteria: given?.criteria ?? [] },
+    answer: item.answer || null,
+    witnessShape: item.question?.witness.shape,
+    isCount: item.question?.is_count,
   };
+  return work.isCount && !isMiscounted(work) ? { ...work, answer: null } : work;
 }
+
+const isWitness = (work, mark) => mark.value.shape === work.witnessShape && mark.value.points.length <= 2 && !mark.isEvidence && !isRejected(mark);
+export const witnessCount = (work) => work.marks.filter((mark) => isWitness(work, mark)).length;
+export const answerOf = (work) => work.answer ?? (work.isCount ? String(witnessCount(work)) : "");
+export const isMiscounted = (work) => Boolean(work.isCount) && Number(answerOf(work)) !== witnessCount(work);
 
 export function newMark(fields, isEvidence = false) {
   const key = `new-${Math.random().toString(36).slice(2)}`;
@@ -78,6 +88,7 @@ export function toSubmission(work) {
     fixes: byKey(marks.filter(isFixed), changes),
     added: byKey(marks.filter((mark) => mark.isAdded), edited),
     scene: work.sceneChanged ? work.scene : null,
+    answer: work.answer ?? null,
     image: { ...work.image, decision: imageDecision(work), evidence },
   };
 }

@@ -41,7 +41,8 @@ export class MarkList {
 
     const hidden = work.marks.length - visible.length;
     this.none.hidden = work.marks.length > 0 && !hidden;
-    this.none.textContent = hidden ? `${hidden} more hidden by the filter.` : "No marks. Press B to draw a box, or Enter if there is nothing to mark.";
+    const empty = store.item.question ? "No witnesses yet." : "No marks. Press B to draw a box, or Enter if there is nothing to mark.";
+    this.none.textContent = hidden ? `${hidden} more hidden by the filter.` : empty;
     const current = rows.get(store.focused) ?? null;
     if (current === this.#current) return;
     this.#current?.removeAttribute("aria-current");

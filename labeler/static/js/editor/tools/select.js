@@ -43,7 +43,7 @@ export function selectTool({ store, viewport, edits }) {
   return {
     cursor(at) {
       const found = target(at);
-      if (!found) return "grab";
+      if (!found) return ["box", "point"].includes(store.work.witnessShape) ? "crosshair" : "grab";
       if (found.insertAfter !== undefined) return "copy";
       return found.handle === undefined ? "move" : found.mark.value.box ? BOX_CURSORS[found.handle] : "pointer";
     },
