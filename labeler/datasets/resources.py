@@ -45,14 +45,14 @@ class ImageFilter(Query):
 
 class ImageChoice(Body):
     filter: ImageFilter | None = None
-    images: list[RowId] | None = Field(None, max_length=10_000, description="Only these, if they meet the filter.")
+    image_ids: list[RowId] | None = Field(None, max_length=10_000, description="Only these, if they meet the filter.")
 
     def filters(self) -> Filters:
         return self.filter.filters() if self.filter else {}
 
     def among(self, project: Project) -> QuerySet[Image]:
         images = filter_images(project, self.filters())
-        return images if self.images is None else images.filter(pk__in=self.images)
+        return images if self.image_ids is None else images.filter(pk__in=self.image_ids)
 
 
 class ImageFiles(Resource):

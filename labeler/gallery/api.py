@@ -60,8 +60,8 @@ def start_bulk_action(request: Request, member: Member, body: BulkAction) -> Job
 
     With a label or scores in the filter, the two actions on marks touch only the marks that match.
     """
-    if body.filter is None and body.images is None:
-        raise Refused('Give `images` or a `filter`. For every image, give `"filter": {}`.')
+    if body.filter is None and body.image_ids is None:
+        raise Refused('Give `image_ids` or a `filter`. For every image, give `"filter": {}`.')
     images = body.among(member.project)
     if not images.exists():
         raise Refused("No image matches.")

@@ -32,6 +32,7 @@ class ItemCounts(Resource):
 class JobResource(Resource):
     id: int
     url: str = Field(description="The path to ask again until `ended` is true.")
+    page: str = Field(description="The path of its page.")
     kind: str = Field(description="Such as `import`, `export`, `bulk`, `annotate` or `judge`.")
     title: str
     user: str | None = Field(description="Who started it. Null for the command line.")
@@ -65,6 +66,7 @@ def describe_jobs(jobs: Iterable[Job]) -> list[JobResource]:
         JobResource.of(
             (job := progress.job),
             url=reverse("api-job", args=[job.project.slug, job.pk]),
+            page=reverse("job", args=[job.project.slug, job.pk]),
             user=job.user and job.user.username,
             state=progress.state.value,
             ended=not progress.left,

@@ -118,13 +118,13 @@ def test_a_version_is_restored_only_by_someone_who_saw_the_latest(images, api):
 
 def test_a_bulk_action_touches_only_the_marks_that_match(project, api):
     chosen, _ = (make_image(project, name, cat_and_dog()) for name in ("a.png", "b.png"))
-    job = api.post("bulk-actions/", action="accept-marks", filter={"min_score": 0.8}, images=[chosen.pk])
+    job = api.post("bulk-actions/", action="accept-marks", filter={"min_score": 0.8}, image_ids=[chosen.pk])
     run_jobs()
     assert api.all(f"{job['url']}items/", "outcome") == ["1 accepted"]
     assert api.all("marks/", "decision") == ["accept", None, None, None]
 
 
-@pytest.mark.parametrize("choice", [{}, {"images": []}, {"filter": {"label": ""}}, {"filter": {"name_contains": " "}}])
+@pytest.mark.parametrize("choice", [{}, {"image_ids": []}, {"filter": {"label": ""}}, {"filter": {"name_contains": " "}}])
 def test_a_slip_in_a_bulk_action_never_chooses_every_image(project, images, api, choice):
     api.refusal("POST", "bulk-actions/", {"action": "reject-images", **choice})
     assert not project.jobs.exists()

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from pydantic import Field
@@ -114,8 +115,10 @@ def get_annotation(request: Request, member: Member, annotation_id: int) -> Anno
 @endpoint("GET", Role.VIEWER)
 def list_marks(request: Request, member: Member, query: MarkQuery) -> Page[StoredMark]:
     """List the marks of current annotations, image by image."""
-    marks = filter_marks(member.project, query.given("label", "min_score", "max_score"))
-    marks = marks.filter(image__project=member.project, **query.given("image"))
+    matching = filter_marks(member.project, query.given("label", "min_score", "max_score"))
+    # As a subquery, or SQLite would start from the label's index and sort all of its marks for each page.
+    marks = Mark.objects.filter(Exists(matching.filter(pk=OuterRef("pk"))), image__project=member.project)
+    marks = marks.filter(**query.given("image"))
     if query.decision:
         marks = marks.filter(decision="" if query.decision == "undecided" else query.decision)
     return page_of(request, query, marks.named().select_related("image"), BY_IMAGE, each(describe_mark))
