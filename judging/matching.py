@@ -20,14 +20,14 @@ def same_mark(a: Mark, b: Mark) -> bool:
     """Whether the two say the same thing about the same place, allowing for two people's hands."""
     if (a.shape, a.label, a.tag, a.extra) != (b.shape, b.label, b.tag, b.extra) or _stated(a) != _stated(b):
         return False
-    if a.mask != b.mask and not (a.mask and b.mask and _same_area(a, b, a.mask.image_size)):
+    if a.mask != b.mask and not (a.mask and b.mask and area_overlap(a, b, a.mask.image_size) >= SAME_PLACE):
         return False
     if (a.box, a.points) == (b.box, b.points):
         return True
     if a.box and b.box:
         return geometry.iou(a.box, b.box) >= SAME_PLACE
     if a.shape == "polygon":
-        return _same_area(a, b, a.mask.image_size if a.mask else RASTER)
+        return area_overlap(a, b, a.mask.image_size if a.mask else RASTER) >= SAME_PLACE
     # A line is the same line whichever end it was drawn from.
     return len(a.points) == len(b.points) and any(
         np.allclose(a.points, points, rtol=0, atol=POINT_TOLERANCE) for points in (b.points, b.points[::-1])
@@ -43,9 +43,10 @@ def pair_marks(first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int,
     return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if same[row, column]]
 
 
-def _same_area(a: Mark, b: Mark, size: Size) -> bool:
+def area_overlap(a: Mark, b: Mark, size: Size) -> float:
+    """The IoU of their pixels."""
     first, second = rasterise([a], size), rasterise([b], size)
-    return bool((first & second).sum() >= SAME_PLACE * max(1, (first | second).sum()))
+    return float((first & second).sum() / max(1, (first | second).sum()))
 
 
 def _stated(mark: Mark) -> dict[str, object]:

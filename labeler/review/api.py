@@ -75,14 +75,14 @@ def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource
     """
     project = member.project
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else default_queue(project)
-    lease = leases.take_next(member.user, queue, body.holding)
+    lease = leases.take_next(member, queue, body.holding)
     return _item(member, lease) if lease else None
 
 
 @endpoint("POST", Role.REVIEWER)
 def lease_image(request: Request, member: Member, image_id: int) -> ItemResource:
     """Lease one chosen image."""
-    image = get_object_or_404(member.project.images, pk=image_id)
+    image = get_object_or_404(leases.openable_images(member), pk=image_id)
     return _item(member, leases.open_image(member, image.pk))
 
 
@@ -145,7 +145,7 @@ def delete_draft(request: Request, member: Member, lease: Lease, draft_id: UUID)
 
 
 def _item(member: Member, lease: Lease) -> ItemResource:
-    return ItemResource.model_validate(describe_item(member.project, lease))
+    return ItemResource.model_validate(describe_item(member, lease))
 
 
 project_api = [

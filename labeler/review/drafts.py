@@ -25,7 +25,7 @@ class DraftBody(Body):
 
 
 def drafts_of(lease: Lease) -> QuerySet[Draft]:
-    return Draft.objects.filter(image=lease.image_id, user=lease.user_id).order_by("-saved")
+    return Draft.objects.filter(image=lease.image_id, user=lease.user_id, attempt=lease.attempt).order_by("-saved")
 
 
 @transaction.atomic
@@ -38,6 +38,6 @@ def save_draft(lease: Lease, draft_id: UUID, body: DraftBody) -> None:
     if Lease.objects.filter(pk=lease.pk, draft=draft_id).exists():
         return
     values = {"version": lease.version, "revision": body.revision, "work": body.work}
-    owner = {"image_id": lease.image_id, "user_id": lease.user_id}
+    owner = {"image_id": lease.image_id, "user_id": lease.user_id, "attempt": lease.attempt}
     if not Draft.objects.get_or_create(pk=draft_id, defaults=owner | values)[1]:
         drafts_of(lease).filter(pk=draft_id, revision__lt=body.revision).update(saved=timezone.now(), **values)

@@ -10,11 +10,13 @@ from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
-from labeler.datasets.models import Annotation, Decision, Verdict, scene_of
+from labeler.datasets.models import Decision, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
 from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
-from labeler.projects.models import Project
+from labeler.projects.access import Member
+from labeler.review.authors import authors_of
 from labeler.review.drafts import drafts_of
+from labeler.review.gold.hands import as_annotation, as_image, as_verdicts, held_in
 from labeler.review.models import Draft, Lease
 from labeler.review.submission import Submission, resolve
 from labeler.review.submitting import base_annotation
@@ -22,11 +24,18 @@ from labeler.review.submitting import base_annotation
 Json = dict[str, Any]
 
 
-def describe_item(project: Project, lease: Lease) -> Json:
-    image, annotation = lease.image, lease.annotation
-    verdicts = list(image.verdicts.order_by("pk"))
-    standing = Standing(_visible(lease, verdicts))
-    judges = advice_by_judge(verdicts)
+def describe_item(member: Member, lease: Lease) -> Json:
+    project = member.project
+    if lease.hand:
+        held = held_in(lease.hand)
+        image = as_image(lease.hand.attempt, held)
+        annotation, verdicts = as_annotation(image, held), as_verdicts(lease.user.username, held)
+        standing = Standing(verdicts)
+    else:
+        image, annotation, verdicts = lease.image, lease.annotation, list(lease.image.verdicts.order_by("pk"))
+        standing = Standing(_visible(lease, verdicts))
+    # No judge has seen a planted mistake, so any advice would show that an item is not gold.
+    judges = [] if member.is_tested else advice_by_judge(verdicts)
     rows = annotation.mark_rows() if annotation else []
     values = [row.to_mark() for row in rows]
     decided = [(value, rejects(standing.on_mark(row))) for row, value in zip(rows, values, strict=True)]
@@ -40,7 +49,7 @@ def describe_item(project: Project, lease: Lease) -> Json:
             "name": image.name,
             "width": image.width,
             "height": image.height,
-            "state": image.state,
+            "state": State.COLLECTING if lease.is_blind else image.state,
             "version": lease.version,
             "preview": file_url(project, image, "preview"),
             "full": file_url(project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
@@ -49,7 +58,7 @@ def describe_item(project: Project, lease: Lease) -> Json:
             "advice": _described(v for judge in judges for v in (judge.on_image(), judge.on_annotation(annotation))),
         },
         "annotation": annotation
-        and {"id": annotation.pk, "author": _authors(annotation), "kind": annotation.author_kind},
+        and {"id": annotation.pk, "author": authors_of(annotation), "kind": annotation.author_kind},
         "marks": [
             {
                 "id": row.pk,
@@ -88,12 +97,6 @@ def describe_verdict(verdict: Verdict) -> Json:
 
 def describe_draft(draft: Draft) -> Json:
     return {name: getattr(draft, name) for name in ("id", "revision", "version", "saved", "work")}
-
-
-def _authors(annotation: Annotation) -> str:
-    if annotation.only_adds_masks and annotation.parent:
-        return f"{annotation.parent.author}, masks by {annotation.author}"
-    return annotation.author
 
 
 def _described(verdicts: Iterable[Verdict | None]) -> list[Json]:

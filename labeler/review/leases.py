@@ -2,27 +2,31 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import LessThan
 from django.utils import timezone
 
 from labeler.accounts.models import User
-from labeler.datasets.models import Image, Kind, Review, State
+from labeler.datasets.models import OPEN_STATES, Image, Kind, Review, State
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.models import UNFINISHED, Item
 from labeler.projects.access import Member
 from labeler.projects.models import Project
-from labeler.review.models import Draft, Lease, Queue, Skip
-from labeler.review.queues import blind_queues, queue_images
+from labeler.review.gold.dealing import deal
+from labeler.review.gold.hands import held_in, last_hand
+from labeler.review.models import Attempt, Draft, Lease, Order, Queue, Skip
+from labeler.review.queues import ORDERINGS, blind_queues, queue_images
 
 LEASE_TIME = timedelta(minutes=10)
 
 
 def live_leases() -> QuerySet[Lease]:
-    return Lease.objects.filter(review=None, expires__gt=timezone.now())
+    """A lease on gold holds nothing: any number of people can have that image at once."""
+    return Lease.objects.filter(review=None, hand=None, expires__gt=timezone.now())
 
 
 def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Image]:
@@ -47,24 +51,57 @@ def awaiting_model() -> QuerySet[Item]:
     return Item.objects.filter(job__kind="annotate", state__in=UNFINISHED)
 
 
-def take_next(user: User, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
+def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
     """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first.
 
     The default queue has every image, so it goes on to the blind queues, on their terms.
     """
+    user = member.user
     in_hand = Lease.objects.filter(user=user, pk__in=holding, review=None).values("image")
     leased = live_leases().filter(user=user, marks__isnull=True).values("image")
-    drafted = Draft.objects.filter(user=user).values("image")
+    drafted = Draft.objects.filter(user=user, attempt=None).values("image")
     importing = Item.objects.filter(job__project=queue.project, job__kind="import", state__in=UNFINISHED).exists()
     for source in [queue] if queue.pk else [queue, *blind_queues(queue.project)]:
         images = available(queue_images(source), user, source.opinions).exclude(pk__in=in_hand)
         if importing:  # their marks may be on the way
             images = images.exclude(state=State.UNMARKED)
+        if member.is_tested:
+            if lease := _take_among_gold(member, source, images, in_hand):
+                return lease
+            continue
         for choice in (images.filter(pk__in=drafted), images.filter(pk__in=leased), images):
             with transaction.atomic():
                 if image := lock_first(choice):
                     return grant(user, image, source.opinions)
     return None
+
+
+@transaction.atomic
+def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: QuerySet[Any]) -> Lease | None:
+    user = member.user
+    images = images.filter(gold=None)
+    if queue.order == Order.NAME:  # in which gold would be out of place
+        images = images.order_by(*ORDERINGS[Order.RANDOM])
+    # Unfinished items come back in the order in which they first came, whether they are gold or not.
+    in_queue = Q(queue=queue) if queue.pk else Q(queue=None) | Q(opinions=1)
+    attempts = member.project.attempts.filter(in_queue, user=user, state__in=OPEN_STATES).exclude(
+        Q(state=State.COLLECTING) | Q(image__in=in_hand) | Q(image__in=skips_of(user, member.project).values("image"))
+    )
+    unfinished = Lease.objects.filter(
+        Q(Exists(images.filter(pk=OuterRef("image"))), hand=None) | Q(hand__attempt__in=attempts),
+        user=user,
+        review=None,
+        marks__isnull=True,
+    ).annotate(is_drafted=Exists(Draft.objects.filter(user=user, image=OuterRef("image"))))
+    if earlier := unfinished.order_by("-is_drafted", "pk").first():
+        if earlier.attempt:
+            return grant_attempt(earlier.attempt)
+        if image := lock_first(images.filter(pk=earlier.image_id)):
+            return grant(user, image, queue.opinions)
+    if (image := lock_first(images)) is None:
+        return None
+    attempt = deal(member, queue, images, image)
+    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions)
 
 
 def lock_first(images: QuerySet[Image]) -> Image | None:
@@ -92,10 +129,33 @@ def grant(user: User, image: Image, opinions: int, marks: list[int] | None = Non
     return image.leases.create(user=user, marks=marks, expires=expires, **terms)
 
 
+def grant_attempt(attempt: Attempt) -> Lease:
+    hand, expires = last_hand(attempt), timezone.now() + LEASE_TIME
+    if lease := attempt.image.leases.filter(hand=hand, answer=None, expires__gt=timezone.now()).first():
+        lease.expires = expires
+        lease.save(update_fields=["expires"])
+        return lease
+    terms = {"version": held_in(hand).version, "opinions": attempt.opinions, "expires": expires}
+    return attempt.image.leases.create(user=attempt.user, hand=hand, **terms)
+
+
+def openable_images(member: Member) -> QuerySet[Image]:
+    """A tested member can open only what a queue has handed to them."""
+    images = member.project.images.all()
+    handed = Lease.objects.filter(image=OuterRef("pk"), user=member.user)
+    return images.filter(Exists(handed)) if member.is_tested else images
+
+
+def attempt_at(member: Member, image_id: int) -> Attempt | None:
+    return member.project.attempts.filter(image=image_id, user=member.user).first() if member.is_tested else None
+
+
 @transaction.atomic
 def open_image(member: Member, image_id: int, *, own_opinion: bool = False) -> Lease:
     """Lease one chosen image. In a round of blind reviews this gives an opinion, unless a lead is settling it."""
     image = lock_image(image_id)
+    if attempt := attempt_at(member, image_id):
+        return grant_attempt(attempt)
     round_ = open_opinions(image)
     gave_one = any(opinion.user_id == member.user.pk for opinion in round_)
     settles = image.state == State.DISPUTED and member.can_lead and not (own_opinion and gave_one)
@@ -115,6 +175,8 @@ def open_image(member: Member, image_id: int, *, own_opinion: bool = False) -> L
 @transaction.atomic
 def reopen_lease(member: Member, lease: Lease) -> Lease:
     image = lock_image(lease.image_id)
+    if lease.attempt:
+        return grant_attempt(lease.attempt)
     if lease.is_blind and lease.version != image.version:
         raise Conflict(f"The reviews of {image.name} are settled, so yours can no longer be changed.")
     return open_image(member, image.pk, own_opinion=lease.is_blind)
@@ -122,6 +184,10 @@ def reopen_lease(member: Member, lease: Lease) -> Lease:
 
 def require_unchanged(lease: Lease, image: Image) -> None:
     """Refuse to act on what someone else's work has overtaken. The caller holds the image's lock."""
+    if lease.attempt:
+        if lease.version != held_in(last_hand(lease.attempt)).version:
+            raise Conflict(f"{lease.user} reviewed {lease.attempt.name} while you had it open.")
+        return
     if lease.version != image.version:
         raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
     if lease.is_blind:
@@ -139,9 +205,9 @@ def require_unchanged(lease: Lease, image: Image) -> None:
 def renew_lease(lease: Lease) -> None:
     image = lock_image(lease.image_id)
     require_unchanged(lease, image)
-    if not live_leases().filter(pk=lease.pk).exists():
+    if not lease.hand and not live_leases().filter(pk=lease.pk).exists():
         _require_room(image, lease.user, lease.opinions)
-    Lease.objects.filter(pk=lease.pk, review=None).update(expires=timezone.now() + LEASE_TIME)
+    Lease.objects.filter(pk=lease.pk, review=None, answer=None).update(expires=timezone.now() + LEASE_TIME)
 
 
 def release_leases(leases: QuerySet[Lease]) -> None:

@@ -3,7 +3,7 @@ from django.db.models import Q
 
 from labeler.accounts.models import User
 from labeler.datasets.filters import describe_filters
-from labeler.datasets.models import Annotation, Image, Review
+from labeler.datasets.models import Annotation, Image, Review, State
 from labeler.projects.models import Project
 
 
@@ -38,6 +38,42 @@ class Queue(models.Model):
         return describe_filters(self.filters) or "every image still to review"
 
 
+class Gold(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    image = models.OneToOneField(Image, models.CASCADE, related_name="gold")
+
+
+class Attempt(models.Model):
+    """One reviewer's turn at one gold image. Nothing in it is a mark, a verdict or a review of that image."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="attempts")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="attempts", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    queue = models.ForeignKey(Queue, models.SET_NULL, null=True, related_name="+")
+    opinions = models.PositiveSmallIntegerField()
+    name = models.TextField()  # as shown
+    plant = models.CharField(max_length=12, blank=True)
+    place = models.JSONField(null=True)  # a mark where the mistake was planted
+
+    # State
+    state = models.CharField(max_length=12, choices=State)  # as shown
+    answered = models.DateTimeField(null=True)  # not while any mark is undecided, or once it is sent back
+    key_version = models.BigIntegerField(default=0)  # of the image, when it was graded
+    decisions = models.PositiveIntegerField(null=True)  # null if it has no grade
+    mistakes = models.JSONField(default=dict)  # how many of each kind
+    is_caught = models.BooleanField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["image", "user"], name="one_attempt_a_person")]
+
+
+class Hand(models.Model):
+    """An attempt as it was dealt, or as a submission left it."""
+
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="hands")
+    content = models.JSONField()
+
+
 class Lease(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="leases")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -51,6 +87,10 @@ class Lease(models.Model):
     review = models.ForeignKey(Review, models.CASCADE, null=True, related_name="+")
     digest = models.CharField(max_length=64, blank=True)
     draft = models.UUIDField(null=True)
+    # On gold, these stand in for `annotation` and `review`, which stay null. An index on columns that are
+    # nearly always null would only tempt SQLite away from the right one.
+    hand = models.ForeignKey(Hand, models.CASCADE, null=True, related_name="+", db_index=False)
+    answer = models.ForeignKey(Hand, models.CASCADE, null=True, related_name="+", db_index=False)
 
     class Meta:
         indexes = [models.Index(fields=["user", "expires"], condition=Q(review=None), name="unsubmitted_leases")]
@@ -58,6 +98,10 @@ class Lease(models.Model):
     @property
     def is_blind(self) -> bool:
         return self.opinions > 1
+
+    @property
+    def attempt(self) -> Attempt | None:
+        return self.hand.attempt if self.hand else None
 
 
 class Skip(models.Model):
@@ -78,6 +122,8 @@ class Draft(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="drafts")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     version = models.BigIntegerField()  # of the image that it was made from
+    # Work on gold may hold a planted mistake, so it is never offered on the image itself.
+    attempt = models.ForeignKey(Attempt, models.CASCADE, null=True, related_name="+", db_index=False)
     revision = models.PositiveIntegerField()
     work = models.JSONField()  # the editor's own state
     saved = models.DateTimeField(auto_now=True)

@@ -8,10 +8,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from judging.errors import Refused
-from labeler.datasets.models import Annotation, Decision, Image, Review, State, Who
+from labeler.datasets.models import OPEN_STATES, Annotation, Decision, Image, Review, State, Who
 from labeler.datasets.state import lock_image
 from labeler.errors import Conflict
 from labeler.review.drafts import drafts_of
+from labeler.review.gold.answers import base_hand, record_answer
+from labeler.review.gold.hands import as_annotation, held_in
 from labeler.review.leases import require_unchanged, skip_image
 from labeler.review.models import Lease
 from labeler.review.opinions import settle_if_agreed
@@ -30,21 +32,18 @@ def submit_review(lease: Lease, submission: Submission) -> Review:
     base = base_annotation(lease, submission)
     is_whole = lease.marks is None and _decides_everything(lease, submission, base)
     whole = accepted() if is_whole else None
-    review = record_review(
-        image,
-        Who.person(lease.user),
-        _action(lease),
-        submission,
-        base,
-        whole=whole,
-        opinions=lease.opinions,
-    )
-    if lease.is_blind:
-        settle_if_agreed(image)
-    elif lease.marks is None and image.is_open:
+    if lease.hand:
+        lease.answer = record_answer(lease, submission, whole)
+        is_open = lease.hand.attempt.state in OPEN_STATES
+    else:
+        judge, action = Who.person(lease.user), _action(lease)
+        lease.review = record_review(image, judge, action, submission, base, whole=whole, opinions=lease.opinions)
+        is_open = image.is_open
+        if lease.is_blind:
+            settle_if_agreed(image)
+    if is_open and not lease.is_blind and lease.marks is None:
         skip_image(lease.user, image)  # or the marks that they left undecided would come straight back
-    _close(lease, review, digest, submission)
-    return review
+    return _close(lease, digest, submission)
 
 
 @transaction.atomic
@@ -55,10 +54,12 @@ def send_back(lease: Lease, comment: str, work: Submission) -> Review:
         return stored
     if lease.is_blind:
         raise Refused("A blind review cannot be sent back. Skip it instead.")
-    review = record_rework(image, Who.person(lease.user), comment, work, base_annotation(lease, work))
+    if lease.attempt:
+        lease.answer = record_answer(lease, *_as_rework(lease.attempt.state, comment, work))
+    else:
+        lease.review = record_rework(image, Who.person(lease.user), comment, work, base_annotation(lease, work))
     skip_image(lease.user, image)
-    _close(lease, review, digest, work)
-    return review
+    return _close(lease, digest, work)
 
 
 def require_rework_comment(comment: str) -> None:
@@ -67,17 +68,14 @@ def require_rework_comment(comment: str) -> None:
 
 
 def record_rework(image: Image, judge: Who, comment: str, work: Submission, base: Annotation | None) -> Review:
-    require_rework_comment(comment)
-    # A rejected image is in no queue, so sending it back also lifts the rejection.
-    lifted = ImageVerdict(decision=Decision.ACCEPT) if image.state == State.REJECTED else None
-    whole = MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
-    return record_review(
-        image, judge, Review.Action.REWORK, work.model_copy(update={"image": lifted}), base, whole=whole
-    )
+    submission, whole = _as_rework(image.state, comment, work)
+    return record_review(image, judge, Review.Action.REWORK, submission, base, whole=whole)
 
 
 def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
     """The annotation that the submission's keys refer to. A draft may be older than the lease."""
+    if lease.hand:
+        return as_annotation(lease.image, base_hand(lease, submission))
     if submission.annotation is None or submission.annotation == lease.annotation_id:
         return lease.annotation
     seen = Annotation.objects.filter(Q(aside=False) | Q(user=lease.user), image=lease.image_id)
@@ -87,12 +85,30 @@ def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
 
 
 def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
-    lease.refresh_from_db(fields=["review", "digest"])
-    if lease.review is None:
+    lease.refresh_from_db(fields=["review", "answer", "digest"])
+    if not lease.digest:
         require_unchanged(lease, image)
-    elif lease.digest != digest:
-        raise Conflict(f"A different review of {image.name} was already submitted, perhaps from another tab.")
+        return None
+    if lease.digest != digest:
+        name = (lease.attempt or image).name
+        raise Conflict(f"A different review of {name} was already submitted, perhaps from another tab.")
+    return _stored(lease)
+
+
+def _stored(lease: Lease) -> Review:
+    """On gold, an unsaved review with the ids that the reviewer is told."""
+    if lease.answer:
+        held = held_in(lease.answer)
+        return Review(held.review, annotation_id=held.annotation or 0)
+    assert lease.review
     return lease.review
+
+
+def _as_rework(state: str, comment: str, work: Submission) -> tuple[Submission, MarkVerdict]:
+    require_rework_comment(comment)
+    # A rejected image is in no queue, so sending it back also lifts the rejection.
+    lifted = ImageVerdict(decision=Decision.ACCEPT) if state == State.REJECTED else None
+    return work.model_copy(update={"image": lifted}), MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
 
 
 def _decides_everything(lease: Lease, submission: Submission, base: Annotation | None) -> bool:
@@ -117,8 +133,9 @@ def _digest(submission: Submission, comment: str = "") -> str:
     return hashlib.sha256(json.dumps([content, comment], sort_keys=True).encode()).hexdigest()
 
 
-def _close(lease: Lease, review: Review, digest: str, submission: Submission) -> None:
+def _close(lease: Lease, digest: str, submission: Submission) -> Review:
     if submission.draft:
         drafts_of(lease).filter(pk=submission.draft).delete()
-    lease.review, lease.digest, lease.draft, lease.expires = review, digest, submission.draft, timezone.now()
-    lease.save(update_fields=["review", "digest", "draft", "expires"])
+    lease.digest, lease.draft, lease.expires = digest, submission.draft, timezone.now()
+    lease.save(update_fields=["review", "answer", "digest", "draft", "expires"])
+    return _stored(lease)

@@ -8,6 +8,8 @@ from labeler.accounts.models import User
 from labeler.datasets.models import Review, Verdict
 from labeler.datasets.state import refresh_state
 from labeler.jobs.control import cancel_job
+from labeler.projects.access import Member
+from labeler.projects.models import Role
 from labeler.review.leases import release_leases, take_next
 from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
@@ -104,7 +106,7 @@ def test_people_asking_at_once_never_share_an_item_beyond_the_opinions_wanted(pr
         start.wait()
         try:
             taken = []
-            while lease := take_next(user, queue):
+            while lease := take_next(Member(user, project, Role.REVIEWER), queue):
                 taken.append(lease.image_id)
                 submit_review(lease, Submission(verdicts={str(lease.image.marks.get().pk): "accept"}))
             return taken

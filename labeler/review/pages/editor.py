@@ -12,7 +12,7 @@ from labeler.datasets.models import Reason, Tag
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
-from labeler.review.leases import awaiting_model, skips_of
+from labeler.review.leases import awaiting_model, openable_images, skips_of
 from labeler.review.queues import count_left, default_queue
 
 MAX_SUGGESTED = 2000
@@ -27,7 +27,7 @@ def review(request: HttpRequest, member: Member) -> HttpResponse:
     if request.GET.get("part") == "empty":
         context = {
             "queue": queue,
-            "left": count_left(queue),
+            "left": 0 if member.is_tested else count_left(queue),
             "awaiting": awaiting_model().filter(job__project=project).count(),
             "skipped": skips_of(member.user, project).count(),
         }
@@ -44,16 +44,18 @@ def review(request: HttpRequest, member: Member) -> HttpResponse:
 @project_view(Role.VIEWER)
 def edit_image(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
     project = member.project
-    image = get_object_or_404(project.images, pk=image_id)
+    image = get_object_or_404(openable_images(member), pk=image_id)
     if not member.can_review:
         return redirect("history", project.slug, image.pk)
-    gallery = reverse("gallery", args=[project.slug], query=request.GET)
+    done = reverse("queues" if member.is_tested else "gallery", args=[project.slug], query=request.GET)
+    back = request.GET.get("back", "")  # a page of this project that sent them here
+    came_from = back if back.startswith(reverse("overview", args=[project.slug])) else ""
     config = _config(member) | {
         "open": reverse("api-open", args=[project.slug, image.pk]),
         "history": reverse("history", args=[project.slug, image.pk]),
-        "done": gallery,
+        "done": came_from or done,
     }
-    return render(request, "review/editor.html", {"config": config, "image": image})
+    return render(request, "review/editor.html", {"config": config})
 
 
 def _config(member: Member) -> dict[str, Any]:

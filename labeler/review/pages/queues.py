@@ -12,7 +12,7 @@ from labeler.paging import page_by_name
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 from labeler.review.leases import skips_of
-from labeler.review.models import Draft, Order
+from labeler.review.models import Draft, Lease, Order
 from labeler.review.queues import add_queue, count_left, default_queue
 
 
@@ -32,15 +32,23 @@ class QueueForm(forms.Form):
 def queues(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     listed = [default_queue(project), *project.queues.order_by("name")]
-    drafts = Draft.objects.filter(user=member.user, image__project=project).select_related("image")
+    drafts = Draft.objects.filter(user=member.user, image__project=project).select_related("image", "attempt")
+    disputes = page_by_name(project.images.filter(state=State.DISPUTED), request.GET.get("after"), 50)
     context = {
-        "queues": [(queue, count_left(queue)) for queue in listed],
-        "disputes": page_by_name(project.images.filter(state=State.DISPUTED), request.GET.get("after"), 50),
+        "queues": [(queue, None if member.is_tested else count_left(queue)) for queue in listed],
+        "disputes": None if member.is_tested else disputes,
+        "tally": _tally(member) if member.is_tested else None,
         "skipped": skips_of(member.user, project).count(),
-        "drafts": drafts.defer("work").order_by("-saved")[:50],
+        "drafts": (drafts if member.is_tested else drafts.filter(attempt=None)).defer("work").order_by("-saved")[:50],
         "queue_form": QueueForm(),
     }
     return render(request, "review/queues.html", context)
+
+
+def _tally(member: Member) -> int:
+    """How many images they have submitted, gold among them. The project's own counts would not move for gold."""
+    submitted = Lease.objects.filter(user=member.user, image__project=member.project).exclude(digest="")
+    return submitted.values("image").distinct().count()
 
 
 @project_view(Role.LEAD)

@@ -1,0 +1,56 @@
+"""Shares with 95% intervals, where the marks of one image tend to be right or wrong together."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Share:
+    hits: int
+    total: int
+    low: float
+    high: float
+
+    @property
+    def value(self) -> float:
+        return self.hits / self.total
+
+    @property
+    def misses(self) -> int:
+        return self.total - self.hits
+
+
+def share_of(clusters: Iterable[tuple[int, int]]) -> Share | None:
+    """Takes each image's (hits, total).
+
+    This is Korn and Graubard's interval: Clopper-Pearson's, on the number of independent marks that would give the
+    variance seen between images. With one mark an image it is plain Clopper-Pearson.
+    """
+    counts = np.array([cluster for cluster in clusters if cluster[1]]).reshape(-1, 2)
+    if not len(counts):
+        return None
+    hits, total = map(int, counts.sum(axis=0))
+    images, value, tail = len(counts), hits / total, (1 - CONFIDENCE) / 2
+    spread = float(((counts[:, 0] - value * counts[:, 1]) ** 2).sum())
+    size = float(images)  # where there is no variance to measure, an image counts once
+    if spread > 1e-9 and total > images:
+        variance = images / (images - 1) * spread / total**2
+        for_few_images = float(stdtrit(total - 1, tail) / stdtrit(images - 1, tail)) ** 2
+        size = min(total, value * (1 - value) / variance * for_few_images)
+    good, bad = value * size, (1 - value) * size
+    low = float(betaincinv(good, bad + 1, tail)) if hits else 0
+    high = float(betaincinv(good + 1, bad, 1 - tail)) if hits < total else 1
+    return Share(hits, total, low, high)
+
+
+def share_by_image(outcomes: Iterable[tuple[Hashable, bool]]) -> Share | None:
+    """Takes each mark's (image, is a hit)."""
+    counts = Counter(outcomes)
+    images = {image for image, _ in counts}
+    return share_of((counts[image, True], counts[image, True] + counts[image, False]) for image in images)

@@ -1,0 +1,165 @@
+"""Stores and grades a review of gold. It answers as `record_review` would, and leaves the image as it was."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from judging.errors import Refused
+from judging.grading import Grade, Kept, grade
+from judging.marks import MAX_MARKS
+from judging.marks import Mark as MarkValue
+from judging.masks import require_fitting_masks
+from judging.questions.answers import same_answer
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State
+from labeler.datasets.questions import checked_answer
+from labeler.review.gold.hands import (
+    Held,
+    HeldMark,
+    add_hand,
+    as_annotation,
+    as_image,
+    held_in,
+    last_hand,
+    unsaved_rows,
+)
+from labeler.review.gold.keys import FINISHED, Key, key_of
+from labeler.review.models import Attempt, Hand, Lease
+from labeler.review.submission import MarkVerdict, Submission, resolve
+
+WRONG_ANSWER, WRONG_ON_IMAGE = "wrong-answer", "wrong-on-image"
+
+
+def base_hand(lease: Lease, submission: Submission) -> Held:
+    """The hand that the submission's keys refer to."""
+    assert lease.hand
+    held = held_in(lease.hand)
+    if submission.annotation in (None, held.annotation):
+        return held
+    earlier = (held_in(hand) for hand in lease.hand.attempt.hands.order_by("-pk"))
+    if found := next((one for one in earlier if one.annotation == submission.annotation), None):
+        return found
+    raise Refused(f"This image has no annotation {submission.annotation}.")
+
+
+def record_answer(lease: Lease, submission: Submission, whole: MarkVerdict | None) -> Hand:
+    """`whole` is a verdict on the annotation itself. The caller holds the image's lock."""
+    assert lease.hand
+    attempt, base = lease.hand.attempt, base_hand(lease, submission)
+    image = as_image(attempt, base)
+    entries = resolve(submission, as_annotation(image, base))
+    if len(entries) > MAX_MARKS:
+        raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
+    evidence = submission.image.evidence if submission.image else []
+    require_fitting_masks([*(entry.value for entry in entries if entry.is_new), *evidence], image.size)
+
+    held = base.model_copy()
+    held.scene = submission.scene or base.scene
+    held.answer = base.answer if submission.answer is None else checked_answer(image, submission.answer)
+    new = sum(entry.is_new for entry in entries)
+    annotation, held.review, mark_ids = _unused_ids(image, new)
+    if base.annotation is None or new or (held.scene, held.answer) != (base.scene, base.answer):
+        held.annotation, held.author, held.author_kind = annotation, lease.user.username, Kind.PERSON
+        held.on_whole = None
+    before = {str(mark.id): mark for mark in base.marks}
+    held.marks = []
+    for entry in entries:
+        old = before.get(entry.key)
+        held.marks.append(
+            HeldMark(
+                id=mark_ids.pop(0) if entry.is_new else int(entry.key),
+                value=entry.value,
+                origin=old.origin if old else None,
+                verdict=entry.verdict or (old.verdict if old and not lease.is_blind else None),
+            )
+        )
+    held.on_image = submission.image or (None if lease.is_blind else base.on_image)
+    held.on_whole = whole or held.on_whole
+    held.version = 0 if lease.is_blind else held.review
+    held.state = State.COLLECTING if lease.is_blind else _state(held)
+
+    hand = add_hand(attempt, held)
+    attempt.state = held.state
+    attempt.answered = timezone.now() if _state(held) in FINISHED else None
+    grade_attempt(attempt)
+    return hand
+
+
+def grade_attempt(attempt: Attempt) -> None:
+    """The only writer of an attempt's grade. It can run again at any time."""
+    key, held = key_of(attempt.image), held_in(last_hand(attempt))
+    attempt.key_version, attempt.decisions, attempt.mistakes, attempt.is_caught = attempt.image.version, None, {}, None
+    if key and attempt.answered:
+        found = grade_hand(attempt, key)
+        mistakes = Counter(str(mistake.conflict) for mistake in found.mistakes)
+        attempt.decisions = found.decisions
+        if _rejects_image(held) != key.rejects_image:
+            mistakes[WRONG_ON_IMAGE] += 1
+            attempt.decisions += 1
+        elif key.question and not key.rejects_image:
+            mistakes[WRONG_ANSWER] += not same_answer(held.answer, key.answer)
+            attempt.decisions += 1
+        attempt.mistakes = dict(+mistakes)
+        if attempt.place and not key.rejects_image:
+            place = MarkValue.model_validate(attempt.place)
+            # Rejecting everything is no way of catching it.
+            attempt.is_caught = not _rejects_image(held) and not any(one.is_at(place) for one in found.mistakes)
+    attempt.save()
+
+
+def grade_hand(attempt: Attempt, key: Key) -> Grade:
+    if key.rejects_image:
+        return Grade(0, [])
+    first, last = held_in(attempt.hands.earliest("pk")), held_in(last_hand(attempt))
+    stood = [mark for mark in last.marks if mark.verdict and mark.verdict.decision == Decision.ACCEPT]
+    stood = [] if _rejects_image(last) else stood
+    kept = _comparable(attempt, key, [mark.value for mark in stood])
+    return grade(
+        _comparable(attempt, key, key.marks),
+        _comparable(attempt, key, [mark.value for mark in first.marks]),
+        [Kept(value, mark.origin) for value, mark in zip(kept, stood, strict=True)],
+    )
+
+
+def regrade(attempts: QuerySet[Attempt]) -> None:
+    """Grades again those whose image has been reviewed again since."""
+    for pk in attempts.exclude(answered=None).exclude(key_version=F("image__version")).values_list("pk", flat=True):
+        with transaction.atomic():
+            grade_attempt(Attempt.objects.select_for_update().get(pk=pk))
+
+
+def _comparable(attempt: Attempt, key: Key, marks: Sequence[MarkValue]) -> list[MarkValue]:
+    """Under the names that their labels have now."""
+    if key.ignores_labels:
+        return [mark.model_copy(update={"label": None}) for mark in marks]
+    return [row.to_mark() for row in unsaved_rows(attempt.project_id, marks)]
+
+
+def _rejects_image(held: Held) -> bool:
+    return held.on_image is not None and held.on_image.decision == Decision.REJECT
+
+
+def _state(held: Held) -> State:
+    if _rejects_image(held):
+        return State.REJECTED
+    if held.on_whole and held.on_whole.decision == Decision.REJECT:
+        return State.REWORK
+    if (held.marks or held.on_whole) and all(mark.verdict for mark in held.marks):
+        return State.REVIEWED
+    return State.PARTIAL if any(mark.verdict for mark in held.marks) else State.UNREVIEWED
+
+
+def _unused_ids(image: Image, marks: int) -> tuple[int, int, list[int]]:
+    """The ids that a real review would get: an annotation's, a review's and its new marks'.
+
+    Adding rows and deleting them before the commit is the one way to draw on a table's sequence in both databases.
+    """
+    annotation = Annotation.objects.create(image_id=image.pk, aside=True)
+    about = {"image_id": image.pk, "annotation": annotation}
+    review = Review.objects.create(version=0, **about)
+    rows = Mark.objects.bulk_create(Mark(position=0, geometry=[], **about) for _ in range(marks))
+    ids = annotation.pk, review.pk, [row.pk for row in rows]
+    annotation.delete()
+    return ids

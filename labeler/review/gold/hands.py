@@ -1,0 +1,111 @@
+"""A gold item's marks and verdicts at one time, and the unsaved rows that let it pass for any other item."""
+
+import copy
+from collections.abc import Sequence
+
+from django.db.models import Max
+from pydantic import BaseModel
+
+from judging.marks import Mark as MarkValue
+from judging.strap.inventory import Scene
+from labeler.datasets.labels import N
+from labeler.datasets.models import OPEN_STATES, Annotation, Image, Kind, Label, Mark, State, Tag, Verdict
+from labeler.review.models import Attempt, Hand
+from labeler.review.submission import ImageVerdict, MarkVerdict
+
+
+class HeldMark(BaseModel):
+    id: int
+    value: MarkValue
+    origin: int | None  # its index in the first hand, through any fixes
+    verdict: MarkVerdict | None = None
+
+
+class Held(BaseModel):
+    """What `Hand.content` holds. Its ids are for show: they name no row of this image."""
+
+    state: State
+    version: int = 0
+    review: int = 0
+    annotation: int | None = None
+    author: str = ""
+    author_kind: Kind = Kind.MODEL
+    marks: list[HeldMark] = []
+    scene: Scene | None = None
+    answer: str = ""
+    on_image: ImageVerdict | None = None
+    on_whole: MarkVerdict | None = None
+
+
+def held_in(hand: Hand) -> Held:
+    return Held.model_validate(hand.content)
+
+
+def add_hand(attempt: Attempt, held: Held) -> Hand:
+    return attempt.hands.create(content=held.model_dump(mode="json"))
+
+
+def last_hand(attempt: Attempt) -> Hand:
+    return attempt.hands.latest("pk")
+
+
+def as_image(attempt: Attempt, held: Held) -> Image:
+    """Never to be saved."""
+    image = copy.copy(attempt.image)
+    image.name, image.state, image.version = attempt.name, held.state, held.version
+    image.is_open = held.state in OPEN_STATES
+    return image
+
+
+def as_annotation(image: Image, held: Held) -> Annotation | None:
+    if held.annotation is None:
+        return None
+    annotation = Annotation(
+        pk=held.annotation,
+        author=held.author,
+        author_kind=held.author_kind,
+        scene=held.scene.model_dump() if held.scene else None,
+        answer=held.answer,
+    )
+    rows = unsaved_rows(image.project_id, [mark.value for mark in held.marks])
+    for row, mark in zip(rows, held.marks, strict=True):
+        row.pk, row.decision = mark.id, mark.verdict.decision if mark.verdict else ""
+    annotation.mark_rows = lambda: rows  # type: ignore[method-assign]
+    return annotation
+
+
+def as_verdicts(judge: str, held: Held) -> list[Verdict]:
+    verdicts = [Verdict(mark_id=mark.id, **dict(mark.verdict)) for mark in held.marks if mark.verdict]
+    if held.on_whole:
+        verdicts.append(Verdict(annotation_id=held.annotation, **dict(held.on_whole)))
+    if held.on_image:
+        verdicts.append(Verdict(**held.on_image.model_dump(mode="json")))
+    for number, verdict in enumerate(verdicts, start=1):
+        verdict.pk, verdict.judge, verdict.judge_kind = number, judge, Kind.PERSON
+    return verdicts
+
+
+def unsaved_rows(project_id: int, marks: Sequence[MarkValue]) -> list[Mark]:
+    """Adds no label or tag to the project."""
+    labels = _named(Label, project_id, [mark.label for mark in marks])
+    tags = _named(Tag, project_id, [mark.tag for mark in marks])
+    return [
+        Mark(
+            shape=mark.shape,
+            geometry=mark.box or mark.points,
+            label=labels.get(mark.label),
+            tag=tags.get(mark.tag),
+            mask=mark.mask and mark.mask.to_coco(),
+            **mark.model_dump(include={"color", "score", "extra", "strap"}),
+        )
+        for mark in marks
+    ]
+
+
+def _named(model: type[N], project_id: int, names: Sequence[str | None]) -> dict[str | None, N]:
+    known = model._default_manager.filter(project_id=project_id)
+    rows: dict[str | None, N] = {row.name: row for row in known.filter(name__in=set(names))}
+    if new := [name for name in dict.fromkeys(names) if name is not None and name not in rows]:
+        last = known.aggregate(last=Max("number"))["last"] or 0
+        rows |= {name: model(name=name, number=number) for number, name in enumerate(new, last + 1)}
+    return rows

@@ -1,0 +1,92 @@
+"""Which images are gold, and the right answer on each."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from judging.errors import Refused
+from judging.marks import Mark as MarkValue
+from judging.questions.instances import Instance
+from judging.strap.inventory import Scene
+from judging.strap.repair import without
+from labeler.accounts.models import User
+from labeler.datasets.models import Decision, Image, Kind, Question, Review, State, Verdict, scene_of
+from labeler.datasets.questions import question_of
+from labeler.projects.models import Project
+from labeler.review.models import Gold, Lease
+
+MAX_GOLD = 10_000
+FINISHED = (State.REVIEWED, State.REJECTED)
+
+
+@dataclass(frozen=True)
+class Key:
+    marks: list[MarkValue]
+    scene: Scene | None
+    answer: str
+    question: Instance | None
+    rejects_image: bool = False
+
+    @property
+    def ignores_labels(self) -> bool:
+        """A witness's label matters only where it is a key in a map."""
+        return self.question is not None and not self.question.witness_type.is_map
+
+
+def key_of(image: Image) -> Key | None:
+    """A question's truth, or else the review that stands now. So correcting the image corrects its key."""
+    question = question_of(image)
+    instance = question.instance if question else None
+    if instance and instance.truth:
+        return Key(instance.true_marks(image.size), None, instance.truth.answer, instance)
+    if image.state not in FINISHED or image.annotation is None:
+        return None
+    rows = image.annotation.mark_rows()
+    kept = [row.to_mark() for row in rows if row.decision != Decision.REJECT]
+    rejected = [row.to_mark() for row in rows if row.decision == Decision.REJECT]
+    marks, scene = without(kept, rejected, scene_of(image.annotation))
+    return Key(marks, scene, image.annotation.answer, instance, image.state == State.REJECTED)
+
+
+def with_key(images: QuerySet[Image]) -> QuerySet[Image]:
+    """What a certificate decided is known to be partly wrong, so it is no key."""
+    certified = Verdict.objects.filter(image=OuterRef("pk"), judge_kind=Kind.CERTIFICATE, is_revoked=False)
+    asked = Question.objects.filter(image=OuterRef("pk"), row__answer_gt__has_key="value")
+    return images.filter(
+        (Q(state__in=FINISHED) & ~Exists(certified)) | Exists(asked.exclude(row__answer_gt__value=None))
+    )
+
+
+def gold_images(project: Project) -> QuerySet[Image]:
+    return project.images.filter(pk__in=Gold.objects.filter(project=project).values("image"))
+
+
+def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
+    """Nobody is tested on an image that they have had in front of them."""
+    return with_key(gold_images(project)).filter(
+        ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user)),
+        ~Exists(Review.objects.filter(image=OuterRef("pk"), user=user)),
+    )
+
+
+@transaction.atomic
+def add_gold(project: Project, images: QuerySet[Image], at_most: int | None = None) -> int:
+    """Returns how many became gold. `at_most` draws that many at random."""
+    room = MAX_GOLD - Gold.objects.filter(project=project).count()
+    candidates = with_key(images).filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
+    ids = list(candidates.order_by("shuffle").values_list("pk", flat=True)[: min(at_most or room + 1, room + 1)])
+    if not ids:
+        raise Refused(
+            "None of those images can become gold. Gold needs a finished review that no certificate had a part in, "
+            "or a question with its truth, and must not be gold already."
+        )
+    if len(ids) > room:
+        raise Refused(f"A project holds at most {MAX_GOLD:,} gold images, and has room for {room:,}. Choose fewer.")
+    Gold.objects.bulk_create((Gold(project=project, image_id=pk) for pk in ids), batch_size=500, ignore_conflicts=True)
+    return len(ids)
+
+
+def remove_gold(project: Project, images: QuerySet[Image]) -> int:
+    """Attempts on them are kept, and count again if they become gold again."""
+    return Gold.objects.filter(project=project, image__in=images).delete()[0]
