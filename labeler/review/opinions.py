@@ -113,7 +113,10 @@ def settle(image_id: int, lead: User, seen: list[int], whole: int, choices: Mapp
         raise Conflict(f"The opinions on {image.name} changed while you were comparing them.")
     if not {whole, *choices.values()} <= set(range(len(opinions))):
         raise Refused("Choose one of the opinions shown.")
-    chosen = [(m, m.answers[choices.get(number, whole)]) for number, m in enumerate(compare(image, opinions))]
+    matters = compare(image, opinions)
+    if unknown := choices.keys() - range(len(matters)):
+        raise Refused(f"This dispute has no matter {min(unknown)}.")
+    chosen = [(m, m.answers[choices.get(number, whole)]) for number, m in enumerate(matters)]
     submission = _merged(opinions[whole], chosen)
     return record_review(
         image, Who.person(lead), Review.Action.SETTLEMENT, submission, image.annotation, whole=accepted()
