@@ -1,5 +1,6 @@
 """Points and boxes in fractions of the upright image, origin top left, boxes as x0, y0, x1, y1."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,29 @@ def iou(a: Box, b: Box) -> float:
 
 def grown(box: Box, dx: float, dy: float) -> Box:
     return box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy
+
+
+def rotated(points: Iterable[Point], degrees: float, pivot: Point) -> list[Point]:
+    """Clockwise. Give it pixels: in fractions, a turn would shear an image that is not square."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    offsets = ((x - pivot[0], y - pivot[1]) for x, y in points)
+    return [(pivot[0] + x * cos - y * sin, pivot[1] + x * sin + y * cos) for x, y in offsets]
+
+
+def cut_to(polygon: Sequence[Point], box: Box) -> list[Point]:
+    """The part of a convex polygon that lies in the box."""
+    points = list(polygon)
+    for side, edge in enumerate(box):
+        beyond = [(point[side % 2] - edge) * (-1 if side < 2 else 1) for point in points]
+        kept = []
+        for index, (x, y) in enumerate(points):
+            if beyond[index - 1] * beyond[index] < 0:
+                (x0, y0), share = points[index - 1], beyond[index - 1] / (beyond[index - 1] - beyond[index])
+                kept.append((x0 + (x - x0) * share, y0 + (y - y0) * share))
+            if beyond[index] <= 0:
+                kept.append((x, y))
+        points = kept
+    return points
 
 
 def fractions_to_pixels(points: Iterable[Point], size: Size) -> list[Point]:

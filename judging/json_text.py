@@ -67,6 +67,6 @@ def check_storable(value: Any, depth: int = 0) -> None:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for key, value in pairs:
-        if result.setdefault(key, value) != value:
+        if (first := result.setdefault(key, value)) is not value and first != value:  # NaN differs from itself
             raise Refused(f"the key {key!r:.60} is in one object twice, with different values")
     return result

@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -48,11 +50,7 @@ def is_picture(file: IO[bytes]) -> bool:
 
 
 def read_picture(file: IO[bytes]) -> Picture:
-    too_large = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE:,} pixels a side"
-    try:
-        image = Image.open(file, formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
-            raise Refused(too_large)
+    with open_picture(file) as image:
         # A JPEG's further frames are previews and depth maps, not pictures of their own.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         orientation = _orientation(image)
@@ -60,6 +58,17 @@ def read_picture(file: IO[bytes]) -> Picture:
         if orientation != 1:
             ImageOps.exif_transpose(image, in_place=True)
         return Picture(_to_srgb(image), image.format or "", orientation, frames)
+
+
+@contextmanager
+def open_picture(file: IO[bytes]) -> Iterator[Image.Image]:
+    """The file as Pillow reads it, if it is within the limits. A failure to decode it becomes a refusal."""
+    too_large = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE:,} pixels a side"
+    try:
+        image = Image.open(file, formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+            raise Refused(too_large)
+        yield image
     except Refused:
         raise
     except Image.DecompressionBombError:
@@ -70,13 +79,13 @@ def read_picture(file: IO[bytes]) -> Picture:
         raise Refused(f"the image is damaged: {error}") from error
 
 
-def to_jpeg(pixels: Image.Image, longest_side: int | None = None) -> bytes:
+def to_jpeg(pixels: Image.Image, longest_side: int | None = None, quality: int = 90) -> bytes:
     if longest_side and max(pixels.size) > longest_side:
         scale = longest_side / max(pixels.size)
         size = max(1, round(pixels.width * scale)), max(1, round(pixels.height * scale))
         pixels = pixels.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
     buffer = io.BytesIO()
-    pixels.save(buffer, "JPEG", quality=90, subsampling=0)
+    pixels.save(buffer, "JPEG", quality=quality, subsampling=0)
     return buffer.getvalue()
 
 

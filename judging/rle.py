@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationInfo, field_validator
 
+from judging.errors import Refused
 from judging.geometry import Box, Size, pixel_xywh_to_fractions
 
 MAX_RUN_CHARACTERS = 7
@@ -34,6 +35,18 @@ class PixelMask(BaseModel):
     def from_array(cls, pixels: NDArray[np.bool_]) -> "PixelMask":
         encoded: Any = coco_mask.encode(np.asfortranarray(pixels).view(np.uint8))
         return cls.model_construct(size=tuple(encoded["size"]), counts=encoded["counts"].decode())
+
+    @classmethod
+    def from_runs(cls, runs: list[int], size: Size) -> "PixelMask":
+        """COCO's uncompressed form: lengths down the columns, starting with the background."""
+        if any(type(run) is not int or run < 0 for run in runs) or sum(runs) != size.width * size.height:
+            raise Refused("the mask's runs do not add up to its size")
+        plain: Any = {"size": [size.height, size.width], "counts": runs}
+        encoded: Any = coco_mask.frPyObjects(plain, size.height, size.width)
+        return cls.model_construct(size=(size.height, size.width), counts=encoded["counts"].decode())
+
+    def to_array(self) -> NDArray[np.bool_]:
+        return coco_mask.decode(self.to_coco()).astype(bool)
 
     @property
     def image_size(self) -> Size:

@@ -14,6 +14,7 @@ from judging.errors import Refused
 class TruemarkCommand(BaseCommand):
     """Brings the database up to date first, and reports refused input without a traceback."""
 
+    uses_database = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *(
@@ -29,7 +30,8 @@ class TruemarkCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            prepare_database()
+            if self.uses_database:
+                prepare_database()
         except OperationalError as error:
             raise CommandError(f"The database cannot be opened: {error}") from error
         try:

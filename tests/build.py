@@ -25,7 +25,7 @@ from labeler.datasets.models import Kind, Who
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.exporting import write_export
 from labeler.exchange.importing import import_paths
-from labeler.exchange.selection import Selection
+from labeler.exchange.options import ExportOptions
 from labeler.home.demo import demo_photos
 from labeler.jobs.models import Item
 from labeler.jobs.running import run_next
@@ -157,11 +157,13 @@ def import_files(project, folder, files, **options):
     return {item.name: (item.state, item.outcome) for item in job.items.all()}
 
 
-def export(project, format="fx", *, everything=False, tags=()):
+def export(project, format="fx", *, everything=False, **options):
     """Returns each file's bytes by name."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_export(Selection(project, everything, list(tags)), format, Bundle(folder))
+        write_export(
+            project, ExportOptions(format=format, marks="all" if everything else "accepted", **options), Bundle(folder)
+        )
         return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 

@@ -34,7 +34,7 @@ KINDS = {
     ),
     "openai-edit": Kind("openai_api", {"edit"}, False, {"key_env": "OPENAI_API_KEY", "timeout": 300}),
     "local-vlm": Kind("local_vlm", TALKS, True, {"dialect": "grammar", "timeout": 600}),
-    "detector": Kind("detector", {"annotate"}),
+    "detector": Kind("detector", {"annotate", "judge"}),
     "open-detector": Kind("open_detector", {"annotate"}, True, {"min_score": 0.15}),
     "segmenter": Kind("segmenter", {"segment"}),
     "inpainter": Kind("inpainter", {"edit"}),

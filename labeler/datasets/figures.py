@@ -79,7 +79,12 @@ def outlines(
 
 def evidence_outlines(image: Image, verdict: Verdict) -> list[Outline]:
     marks = [mark for mark in map(MarkValue.model_validate, verdict.evidence) if mark.bounds]
-    return [_outline(image, m.vertices, m.shape, EVIDENCE_PAINT, "", m.label or "", m.mask) for m in marks]
+    return [value_outline(image, mark, EVIDENCE_PAINT, mark.label or "") for mark in marks]
+
+
+def value_outline(image: Image, mark: MarkValue, paint: str, name: str) -> Outline:
+    """For a mark that is no row of its own."""
+    return _outline(image, mark.vertices, mark.shape, paint, "", name, mark.mask)
 
 
 def _outline(

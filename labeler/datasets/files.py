@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from pathlib import Path
 from typing import IO
 
 from django.core.files import File
@@ -10,9 +11,10 @@ from django.core.files.storage import default_storage
 from PIL import Image as Pillow
 
 from judging.crops import square_window
+from judging.errors import Refused
 from judging.geometry import Box, Size
 from judging.pictures import Picture, read_picture, to_jpeg
-from labeler.datasets.models import Image
+from labeler.datasets.models import Image, LinkedFile
 
 PREVIEW_SIDE = 2048
 LONGEST_SIDE = {"thumbnail": 480, "preview": PREVIEW_SIDE, "full": None}
@@ -21,18 +23,48 @@ CROP_PADDING = 0.12
 MIN_CROP = 0.08  # of the image's longer side, so that a point or a speck has some surroundings
 
 
-def store_original(file: IO[bytes]) -> str:
+def content_hash(file: IO[bytes]) -> str:
     digest = hashlib.sha256()
     while chunk := file.read(2**20):
         digest.update(chunk)
-    sha256 = digest.hexdigest()
+    return digest.hexdigest()
+
+
+def store_original(file: IO[bytes]) -> str:
+    sha256 = content_hash(file)
     if not default_storage.exists(_original(sha256)):
         default_storage.save(_original(sha256), File(file))
     return sha256
 
 
 def open_original(sha256: str) -> IO[bytes]:
-    return default_storage.open(_original(sha256))
+    try:
+        return default_storage.open(_original(sha256))
+    except FileNotFoundError:
+        if link := LinkedFile.objects.filter(pk=sha256).first():
+            return open_linked(link)
+        raise
+
+
+def stamp_of(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def open_linked(link: LinkedFile) -> IO[bytes]:
+    """Marks were made on one picture, so another one at the same path is never shown in its place."""
+    path = Path(link.path)
+    try:
+        if stamp_of(path) != link.stamp:
+            with path.open("rb") as file:
+                if content_hash(file) != link.sha256:
+                    raise Refused(f"{path.name} was registered in place, and has been changed since.")
+        return path.open("rb")
+    except OSError as error:
+        raise Refused(
+            f"{path.name} was registered in place, and cannot be read: {error.strerror}. "
+            "If its folder has moved, import that again."
+        ) from error
 
 
 def load_picture(sha256: str) -> Picture:

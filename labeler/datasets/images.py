@@ -5,16 +5,18 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
 
 from django.db.models import Count, QuerySet
 
 from judging.errors import Refused
-from judging.pictures import Picture
+from judging.pictures import SUFFIXES, Picture
 from labeler.datasets.models import Image
 from labeler.projects.models import Project
 
 MAX_NAME_BYTES = 1000
 MAX_PART_BYTES = 230  # leaves room for an export's suffix within a file system's 255
+NAME_IS_TAKEN = "the project has a different image of this name; rename the file or put it in a folder"
 
 
 def clean_name(path: str) -> str:
@@ -31,26 +33,29 @@ def clean_name(path: str) -> str:
 
 
 def stem_of(name: str) -> str:
-    return name.removesuffix(PurePosixPath(name).suffix).casefold()
+    """`a/Cat.JPG` gives `cat`. Only an image's suffix goes, so `x.rgb` is a stem too."""
+    path = PurePosixPath(name.casefold())
+    return path.stem if path.suffix in SUFFIXES else path.name
 
 
 def add_image(project: Project, name: str, sha256: str, picture: Picture) -> tuple[Image, bool]:
     """Also returns whether it is new. The same bytes under the same name change nothing."""
-    image, is_new = project.images.get_or_create(
-        name=name,
-        defaults={
-            "stem": stem_of(name),
-            "sha256": sha256,
-            "format": picture.format,
-            "width": picture.pixels.width,
-            "height": picture.pixels.height,
-            "orientation": picture.orientation,
-            "shuffle": zlib.crc32(f"{name}{sha256}".encode()) >> 1,
-        },
-    )
+    image, is_new = project.images.get_or_create(name=name, defaults=image_fields(name, sha256, picture))
     if image.sha256 != sha256:
-        raise Refused("the project has a different image of this name; rename the file or put it in a folder")
+        raise Refused(NAME_IS_TAKEN)
     return image, is_new
+
+
+def image_fields(name: str, sha256: str, picture: Picture) -> dict[str, Any]:
+    return {
+        "stem": stem_of(name),
+        "sha256": sha256,
+        "format": picture.format,
+        "width": picture.pixels.width,
+        "height": picture.pixels.height,
+        "orientation": picture.orientation,
+        "shuffle": zlib.crc32(f"{name}{sha256}".encode()) >> 1,
+    }
 
 
 def in_name_order(images: QuerySet[Image], size: int = 500) -> Iterator[list[Image]]:

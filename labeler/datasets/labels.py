@@ -21,7 +21,7 @@ def rows_named(model: type[N], project_id: int, names: Iterable[str | None]) -> 
     rows = model._default_manager.filter(project_id=project_id)
     found = list(rows.filter(digest__in=wanted))
     if len(found) < len(wanted):
-        _lock(project_id)
+        lock_project(project_id)
         known = set(rows.filter(digest__in=wanted).values_list("digest", flat=True))
         last = rows.aggregate(last=Max("number"))["last"] or 0
         model._default_manager.bulk_create(
@@ -60,7 +60,7 @@ def put_in_list(labels: Iterable[Label]) -> None:
 @transaction.atomic
 def rename_label(label: Label, name: str) -> bool:
     """Returns whether this merged it into another label, as a name already in use does."""
-    _lock(label.project_id)
+    lock_project(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     if name == label.name:
         return False
@@ -83,7 +83,7 @@ def rename_label(label: Label, name: str) -> bool:
 @transaction.atomic
 def put_on_digit(label: Label, digit: int) -> None:
     """It changes places with the label that has this key now."""
-    _lock(label.project_id)
+    lock_project(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     for other in current_labels(label.project)[digit - 1 : digit]:
         label.place, other.place = other.place or other.number, label.place or label.number
@@ -99,5 +99,5 @@ def _digest(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()
 
 
-def _lock(project_id: int) -> None:
+def lock_project(project_id: int) -> None:
     Project.objects.select_for_update(no_key=True).get(pk=project_id)

@@ -124,6 +124,7 @@ class Image(models.Model):
             models.Index(fields=["project", "stem"]),
             models.Index(fields=["project", "coco_id"], condition=Q(coco_id__isnull=False), name="with_coco_id"),
             models.Index(fields=["project", "state", "name"]),
+            models.Index(fields=["project", "state", "shuffle"]),
             models.Index(fields=["project", "name"], condition=~Q(findings=""), name="with_findings"),
             models.Index(fields=["project", "name"], condition=Q(is_open=True), name="open_by_name"),
             models.Index(fields=["project", "sureness", "id"], condition=Q(is_open=True), name="open_by_sureness"),
@@ -280,7 +281,7 @@ class Review(models.Model):
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     version = models.BigIntegerField()  # the image's version before it; opinions that share one are a round
     opinions = models.PositiveSmallIntegerField(default=1)  # how many the round asks for
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(auto_now_add=True, db_index=True)
 
 
 class Score(models.Model):

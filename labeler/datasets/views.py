@@ -1,16 +1,13 @@
-from collections import Counter
-
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
-from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from labeler.datasets.label_counts import count_marks
 from labeler.datasets.labels import add_labels, current_labels, put_on_digit, rename_label, separate_label
-from labeler.datasets.models import Decision, Label, Mark
+from labeler.datasets.models import Decision, Label
 from labeler.forms import cleaned
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
@@ -29,10 +26,7 @@ class LabelForm(forms.Form):
 def labels(request: HttpRequest, member: Member) -> HttpResponse:
     listed = current_labels(member.project).prefetch_related("aliases")
     page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
-    ids = [label.pk for label in page]
-    marks = Mark.objects.filter(Q(label__in=ids) | Q(label__merged_into__in=ids), is_current=True)
-    groups = marks.values_list(Coalesce("label__merged_into", "label"), "decision").annotate(Count("pk"))
-    counts = Counter({(label, decision): count for label, decision, count in groups})
+    counts = count_marks([label.pk for label in page])
     rows = [(label, *(counts[label.pk, decision] for decision in ("", *Decision.values))) for label in page]
     return render(
         request,

@@ -1,5 +1,6 @@
 """The folder that an export is written to, with its record of what it holds."""
 
+import copy
 import hashlib
 import json
 import shutil
@@ -8,9 +9,16 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
-MANIFEST, CHECKSUMS, VERDICTS = OWN_FILES = "manifest.json", "SHA256SUMS", "verdicts.jsonl"
+from judging.errors import Refused
+from judging.pictures import SUFFIXES, to_jpeg, to_png
+from labeler.datasets.files import load_picture, open_original
+from labeler.datasets.models import Image
+from labeler.exchange.spool import Spool
+
+MANIFEST, CHECKSUMS = "manifest.json", "SHA256SUMS"
+UPRIGHT_QUALITY = 97
 
 
 def to_json(value: Any, indent: int | None = None) -> bytes:
@@ -21,49 +29,79 @@ class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.losses: Counter[str] = Counter()  # what the format could not hold
-        self._checksums: dict[str, str] = {}
+        self.record: dict[str, Any] = {}  # what else the format wants in the manifest
+        self._prefix = ""
+        self._checksums = Spool()
+
+    def within(self, folder: str) -> Self:
+        part = copy.copy(self)
+        part._prefix += f"{folder}/"
+        return part
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
+        name = self._prefix + name
+        if name in self._checksums:
+            raise Refused(f"Two files of this export would be named {name}. Export them apart, by a filter on names.")
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             yield file
-        self._checksums[name] = _checksum(path)
+        self._checksums.add(name, checksum_of(path))
+
+    def write(self, name: str, data: bytes) -> None:
+        with self.open(name) as file:
+            file.write(data)
 
     def write_json(self, name: str, value: Any) -> None:
-        with self.open(name) as file:
-            file.write(to_json(value, indent=2) + b"\n")
+        self.write(name, to_json(value, indent=2) + b"\n")
+
+    def write_image(self, name: str, image: Image) -> None:
+        """The original bytes, unless a loader that ignores EXIF would then see it sideways to its marks."""
+        if image.orientation == 1:
+            with open_original(image.sha256) as source, self.open(name) as target:
+                shutil.copyfileobj(source, target)
+        else:
+            pixels = load_picture(image.sha256).pixels
+            self.write(
+                name, to_jpeg(pixels, quality=UPRIGHT_QUALITY) if image.format in ("JPEG", "MPO") else to_png(pixels)
+            )
+            self.losses["EXIF orientations, applied to the image files"] += 1
 
     def finish(self, manifest: dict[str, Any]) -> None:
         self._remove_stale_files(manifest)
         self.write_json(MANIFEST, manifest)
-        lines = (f"{checksum}  {name}\n" for name, checksum in sorted(self._checksums.items()))
-        (self.folder / CHECKSUMS).write_bytes("".join(lines).encode())
+        with (self.folder / CHECKSUMS).open("wb") as file:
+            file.writelines(f"{checksum}  {name}\n".encode() for name, [checksum] in self._checksums)
+
+    def names(self) -> Iterator[str]:
+        return (name for name, _ in self._checksums)
 
     def write_zip(self, file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w") as archive:
-            for name in sorted([*self._checksums, CHECKSUMS]):
+            for name in (CHECKSUMS, *self.names()):
                 member = zipfile.ZipInfo(name)  # with no date, so that the same data gives the same bytes
-                member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+                is_packed = Path(name).suffix.lower() in SUFFIXES or name.startswith("files/")
+                member.compress_type = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
+                member.create_system, member.external_attr = 3, 0o644 << 16
                 member.file_size = (self.folder / name).stat().st_size
                 with (self.folder / name).open("rb") as source, archive.open(member, "w") as target:
                     shutil.copyfileobj(source, target)
 
     def _remove_stale_files(self, manifest: dict[str, Any]) -> None:
         """An earlier export to this folder may hold an image that has since been rejected."""
-        with suppress(OSError, ValueError, KeyError, TypeError):
+        with suppress(OSError, ValueError, KeyError, TypeError), (self.folder / CHECKSUMS).open("rb") as lines:
             earlier = json.loads((self.folder / MANIFEST).read_bytes())
             if (earlier["project"], earlier["format"]) != (manifest["project"], manifest["format"]):
                 return
-            for line in (self.folder / CHECKSUMS).read_bytes().decode().split("\n")[:-1]:
-                checksum, name = line.split("  ", 1)
+            for line in lines:
+                checksum, name = line.decode().removesuffix("\n").split("  ", 1)
                 path = (self.folder / name).resolve()
                 is_stale = name not in self._checksums and path.is_relative_to(self.folder.resolve())
-                if is_stale and path.is_file() and _checksum(path) == checksum:  # never a file that someone edited
+                if is_stale and path.is_file() and checksum_of(path) == checksum:  # never a file that someone edited
                     path.unlink()
 
 
-def _checksum(path: Path) -> str:
+def checksum_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

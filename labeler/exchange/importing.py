@@ -1,49 +1,56 @@
-"""Imports images, and the fx and STRAP files beside them."""
+"""Starts imports, from the command line's paths or from uploads. `reading.py` runs their items."""
 
+import io
+import itertools
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.utils import timezone
 
 from judging.errors import Refused
-from judging.json_text import read_json
 from labeler.accounts.models import User
-from labeler.datasets.annotations import describe_proposal, propose_marks
-from labeler.datasets.files import load_picture, open_original, prepare_previews
-from labeler.datasets.images import add_image
-from labeler.datasets.models import Kind, State, Who
-from labeler.datasets.state import lock_image
-from labeler.exchange.formats import read_annotation
-from labeler.exchange.intake import Stage, is_zip, take_in
-from labeler.exchange.sidecars import image_of
+from labeler.exchange.intake import Intake
+from labeler.exchange.options import ImportOptions
 from labeler.exchange.sources import Source, is_system_file, sources_in_paths
-from labeler.jobs.control import add_items, start_job
-from labeler.jobs.kinds import Store
-from labeler.jobs.models import Item, Job
-from labeler.pipelines.starting import pipe_in
+from labeler.exchange.stages import Stage
+from labeler.exchange.unpacking import is_archive
+from labeler.jobs.control import BATCH, add_items, start_job, wake_workers
+from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.projects.models import Project
-from labeler.review.recording import accept_undecided
 
-ON_IMPORT = Who(Kind.RULE, "accepted on import")
+PATIENCE = timedelta(minutes=30)  # for more files, before those that have come are read without them
 
 
 def import_paths(
     project: Project,
     paths: Sequence[Path],
     *,
-    accepted: bool = False,
+    in_place: bool = False,
     on_file: Callable[[], None] = lambda: None,
+    **options: Any,
 ) -> Job:
-    """Copies the files into storage now, so that the job needs nothing from this machine's folders."""
-    items = []
-    for item in take_in(sources_in_paths(paths)):
-        items.append(item)
-        on_file()
-    title = f"Import {paths[0].resolve().name}" + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    return start_job(project, "import", title.encode(errors="replace").decode(), items, None, accepted=accepted)
+    """Copies the files into storage now, so that the job needs nothing from this machine's folders.
+
+    `options` are those of `ImportOptions`. With `in_place`, images stay where they are.
+    """
+    name = paths[0].resolve().name.encode(errors="replace").decode()
+    job = _start(project, None, name + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""), options)
+    items = Intake(job, in_place).items(sources_in_paths(paths))
+    try:
+        while batch := list(itertools.islice(items, BATCH)):
+            for item in batch:
+                item.lane = COMMAND_LANE if job.settings["dry_run"] else Lane.FILES
+                on_file()
+            _add(job, batch, more=True)
+    finally:
+        _add(job, [], more=False)
+    return job
 
 
 def import_uploads(
@@ -51,82 +58,55 @@ def import_uploads(
     user: User,
     files: Iterable[tuple[str, UploadedFile]],
     *,
-    job: Job | None,
-    accepted: bool,
+    job: Job | None = None,
+    more: bool = False,
+    **options: Any,
 ) -> Job:
-    """A browser sends a large drop in several requests. Passing the first one's `job` adds to it."""
-    items = [item for name, file in files if not is_system_file(name) for item in _uploaded(name, file)]
-    if job is None:
-        return start_job(project, "import", "Import uploaded files", items, user, accepted=accepted)
-    with transaction.atomic():
-        add_items(job, items)
+    """A large drop comes in several requests. All but the last say `more`, and all but the first name the `job`."""
+    job = job or _start(project, user, "uploaded files", options)
+    items = [item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file)]
+    _add(job, items, more=more)
     return job
 
 
-def _uploaded(name: str, file: UploadedFile) -> Iterable[Item]:
-    if is_zip(file, name):  # unpacking can take minutes, which is a worker's job
+@transaction.atomic
+def import_for_real(dry_run: Job, user: User) -> Job:
+    """Imports the files that a dry run was given, with no second upload."""
+    if dry_run.items.filter(state__in=UNFINISHED).exists():
+        raise Refused("Wait for the dry run to end.")
+    job = _start(dry_run.project, user, "uploaded files", dry_run.settings | {"dry_run": False})
+    files = dry_run.items.filter(payload__has_key="sha256").order_by("pk").iterator()
+    _add(job, (Item(name=item.name, stage=item.stage, payload=item.payload) for item in files), more=False)
+    return job
+
+
+def _start(project: Project, user: User | None, what: str, options: dict[str, Any]) -> Job:
+    checked = ImportOptions.read(**options)
+    kind, verb = ("dry-run", "Dry run of") if checked.dry_run else ("import", "Import")
+    return start_job(project, kind, f"{verb} {what}", [_arrival()], user, **checked.model_dump())
+
+
+def _arrival() -> Item:
+    return Item(name="The rest of the files", stage=Stage.ARRIVAL, not_before=timezone.now() + PATIENCE)
+
+
+@transaction.atomic
+def _add(job: Job, items: Iterable[Item], *, more: bool) -> None:
+    job.items.filter(stage=Stage.ARRIVAL, state__in=[Item.State.PENDING, Item.State.FAILED]).delete()
+    add_items(job, itertools.chain(items, [_arrival()] if more else []))
+    wake_workers([Lane.FILES])
+
+
+def _uploaded(job: Job, name: str, file: UploadedFile) -> Iterator[Item]:
+    if is_archive(name, file.read(512)):  # unpacking can take minutes, which is a worker's job
         upload = default_storage.save(f"uploads/{uuid.uuid4()}", file)
-        return [Item(name=name.replace("\0", "?"), stage=Stage.ARCHIVE, payload={"upload": upload})]
-    return take_in([Source(name, lambda: file, file.size or 0, chosen="/" not in name)])
+        yield Item(name=name.replace("\0", "?")[-600:], stage=Stage.ARCHIVE, payload={"upload": upload})
+    else:
+        yield from Intake(job).items([Source(name, lambda: _reopened(file), file.size or 0, chosen="/" not in name)])
 
 
-def import_item(item: Item) -> Store:
-    if "refused" in item.payload:
-        raise Refused(item.payload["refused"])
-    return {Stage.ARCHIVE: _unpack, Stage.IMAGE: _import_image, Stage.MARKS: _import_marks}[Stage(item.stage)](item)
-
-
-def _unpack(item: Item) -> Store:
-    upload = item.payload["upload"]
-    items = list(take_in([Source(item.name, lambda: default_storage.open(upload), default_storage.size(upload))]))
-
-    def store() -> str:
-        add_items(item.job, items)
-        transaction.on_commit(lambda: default_storage.delete(upload), robust=True)
-        return "unpacked"
-
-    return store
-
-
-def _import_image(item: Item) -> Store:
-    project, sha256 = item.job.project, item.payload["sha256"]
-    if project.images.filter(name=item.name, sha256=sha256).exists():
-        return lambda: "already in the project"
-    picture = load_picture(sha256)
-    prepare_previews(sha256, picture)
-
-    def store() -> str:
-        image, is_new = add_image(project, item.name, sha256, picture)
-        if is_new:
-            pipe_in(image, item.job)
-        frames = f", the first of {picture.frames} frames" if picture.frames > 1 else ""
-        return f"{picture.pixels.width}x{picture.pixels.height} {picture.format}{frames}"
-
-    return store
-
-
-def _import_marks(item: Item) -> Store:
-    sha256 = item.payload["sha256"]
-    with open_original(sha256) as file:
-        marks, scene = read_annotation(read_json(file.read()))
-    found = image_of(item.job.project, item.name)
-    if item.job.items.filter(name=found.name, stage=Stage.IMAGE, state=Item.State.FAILED).exists():
-        raise Refused(f"its image was refused, and the {found.name} in the project is a different one")
-
-    def store() -> str:
-        image = lock_image(found.pk)
-        outcome = "already in the project"
-        annotation = image.annotations.filter(author_kind=Kind.IMPORT, author=item.name).order_by("pk").last()
-        if annotation is None or annotation.source != sha256:
-            over = ON_IMPORT.name if item.job.settings["accepted"] else ""
-            annotation = propose_marks(image.pk, marks, scene, Who(Kind.IMPORT, item.name), sha256, over=over)
-            outcome = describe_proposal(annotation, len(marks))
-            if image.annotation and not annotation.aside:
-                outcome += f"; those from {image.annotation.author} move to the history"
-            image.refresh_from_db()
-        if item.job.settings["accepted"] and image.annotation == annotation and image.state == State.UNREVIEWED:
-            accept_undecided(image, ON_IMPORT)
-            outcome += ", accepted"
-        return outcome
-
-    return store
+def _reopened(file: UploadedFile) -> IO[bytes]:
+    """Closing an upload deletes it, and intake opens a file more than once."""
+    if hasattr(file, "temporary_file_path"):
+        return Path(file.temporary_file_path()).open("rb")
+    return io.BytesIO(b"".join(file.chunks()))

@@ -1,84 +1,87 @@
 """Sorts incoming files by content, stores them, and makes a job item of each."""
 
-import lzma
-import re
-import zipfile
-import zlib
+import io
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
-from pathlib import PurePosixPath
-from typing import IO
+from dataclasses import dataclass
+from typing import Any
 
 from judging import pictures
 from judging.errors import Refused
-from labeler.datasets.files import store_original
+from labeler.datasets.files import content_hash, stamp_of, store_original
 from labeler.datasets.images import clean_name
-from labeler.exchange.bundle import OWN_FILES
-from labeler.exchange.sources import Source, sources_in_zip
-from labeler.jobs.models import Item
+from labeler.exchange.documents import Document
+from labeler.exchange.formats import READERS, recognise, why_skipped
+from labeler.exchange.sources import Source
+from labeler.exchange.stages import Stage
+from labeler.exchange.unpacking import MAX_NESTING, READ_ERRORS, Allowance, is_archive, sources_in_archive
+from labeler.jobs.models import Item, Job
 
 MAX_IMAGE_BYTES = 2**30
-MAX_JSON_BYTES = 64 * 2**20
-READ_ERRORS = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+MAX_FILE_BYTES = 64 * 2**30
+NEVER_EMPTY = {".json", ".xml", ".zip", ".tar", ".parquet", *pictures.SUFFIXES}
+ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
 
 
-class Stage(IntEnum):
-    """Marks come last, so that their images are there by then."""
+@dataclass(frozen=True)
+class Intake:
+    job: Job
+    in_place: bool = False
 
-    ARCHIVE = 0
-    IMAGE = 1
-    MARKS = 2
-
-
-def take_in(sources: Iterable[Source], *, in_archive: bool = False) -> Iterator[Item]:
-    """One bad file becomes one failed item, and the rest go on."""
-    for source in sources:
-        shown = source.name.encode(errors="replace").decode().replace("\0", "?")
-        try:
-            with source.open() as file:
-                if not is_zip(file, source.name):
-                    yield _item(source, file)
-                elif in_archive:
-                    raise Refused("a zip inside a zip is not unpacked; import it by itself")
+    def items(self, sources: Iterable[Source], depth: int = 0, allowance: Allowance | None = None) -> Iterator[Item]:
+        """One bad file becomes one failed item, and the rest go on."""
+        for source in sources:
+            try:
+                document = Document(source.name, source.open, source.size, self.job, source.chosen, source.within)
+                if not is_archive(source.name, document.start):
+                    document.name = clean_name(source.name)
+                    yield self._item(source, document)
+                elif depth == MAX_NESTING:
+                    raise Refused("archives this deep inside others are not unpacked; import it by itself")
                 else:
-                    yield from take_in(sources_in_zip(file, source.name, source.size), in_archive=True)
-        except Refused as cause:
-            yield _failed(shown, str(cause))
-        except READ_ERRORS as error:
-            yield _failed(shown, f"it could not be read or stored: {getattr(error, 'strerror', None) or error}")
+                    shared = allowance or Allowance(source.size)
+                    yield from self.items(sources_in_archive(source, shared), depth + 1, shared)
+            except Refused as cause:
+                yield failed_item(source.name, str(cause), Stage.IMAGE)
+            except READ_ERRORS as error:
+                cause_ = f"it could not be read or stored: {getattr(error, 'strerror', None) or error}"
+                yield failed_item(source.name, cause_, Stage.IMAGE)
+
+    def _item(self, source: Source, document: Document) -> Item:
+        if source.size == 0 and document.suffix in NEVER_EMPTY:
+            raise Refused("the file is empty")
+        if reason := why_skipped(document):
+            return skipped_item(document.name, reason)
+        if format_name := recognise(document):
+            stage, limit = READERS[format_name].stage, MAX_FILE_BYTES
+        elif document.suffix in pictures.SUFFIXES or pictures.is_picture(io.BytesIO(document.start)):
+            stage, limit = Stage.IMAGE, MAX_IMAGE_BYTES
+        elif document.suffix in ARCHIVES:
+            raise Refused("not a zip or a tar, or its start is damaged")
+        elif source.chosen:
+            raise Refused("not an image, an archive or an annotation format that Truemark reads")
+        else:
+            return skipped_item(document.name, "not an image or an annotation format that Truemark reads")
+        if source.size > limit:
+            raise Refused(f"the file is over the limit of {limit // 2**30} GiB")
+        payload = {"format": format_name, "size": source.size, "chosen": source.chosen, "within": source.within}
+        return Item(name=document.name, stage=stage, payload=payload | self._keep(source, stage))
+
+    def _keep(self, source: Source, stage: Stage) -> dict[str, Any]:
+        where = {"path": str(source.path)} if source.path and str(source.path).isprintable() else {}
+        with source.open() as file:
+            if source.path and where and (self.job.settings["dry_run"] or (self.in_place and stage == Stage.IMAGE)):
+                return where | {"stamp": stamp_of(source.path), "sha256": content_hash(file)}
+            return where | {"sha256": store_original(file)}
 
 
-def is_zip(file: IO[bytes], name: str) -> bool:
-    start = file.read(4)
-    file.seek(0)
-    # Office documents are zips too, and their thumbnails are nobody's data.
-    return start in (b"PK\x03\x04", b"PK\x05\x06") and not re.search(
-        r"\.(docx|xlsx|pptx|od[tsp]|npz|pt)$", name.lower()
-    )
+def failed_item(name: str, cause: str, stage: Stage = Stage.MARKS) -> Item:
+    cause = _storable(cause)
+    return Item(name=_storable(name), stage=stage, payload={"refused": cause}, state=Item.State.FAILED, outcome=cause)
 
 
-def _item(source: Source, file: IO[bytes]) -> Item:
-    name = clean_name(source.name)
-    path = PurePosixPath(name)
-    suffix = path.suffix.lower()
-    if source.size == 0 and (suffix in {".json", ".zip", *pictures.SUFFIXES} or source.chosen):
-        raise Refused("the file is empty")
-    if suffix in pictures.SUFFIXES or pictures.is_picture(file):
-        stage, limit = Stage.IMAGE, MAX_IMAGE_BYTES
-    elif path.name in OWN_FILES and not source.chosen:
-        return Item(name=name, state=Item.State.SKIPPED, outcome="part of an export's record, not of its marks")
-    elif suffix == ".json":
-        stage, limit = Stage.MARKS, MAX_JSON_BYTES
-    elif suffix == ".zip":
-        raise Refused("not a zip, or its start is damaged")
-    elif source.chosen:
-        raise Refused("not an image, a zip, or an fx or STRAP .json file")
-    else:
-        return Item(name=name, state=Item.State.SKIPPED, outcome="not an image, a zip or a .json file")
-    if source.size > limit:
-        raise Refused(f"the file is over the limit of {limit // 2**20:,} MiB")
-    return Item(name=name, stage=stage, payload={"sha256": store_original(file)})
+def skipped_item(name: str, reason: str) -> Item:
+    return Item(name=name, stage=Stage.MARKS, state=Item.State.SKIPPED, outcome=_storable(reason))
 
 
-def _failed(name: str, cause: str) -> Item:
-    return Item(name=name, stage=Stage.IMAGE, payload={"refused": cause}, state=Item.State.FAILED, outcome=cause)
+def _storable(text: str) -> str:
+    return text[:600].encode(errors="replace").decode().replace("\0", "?")

@@ -1,15 +1,25 @@
 """Which images and marks an export holds. Every format gets the same ones."""
 
+import bisect
+import hashlib
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from django.db.models import QuerySet
 
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
+from labeler.datasets.filters import filter_images
 from labeler.datasets.images import in_name_order
-from labeler.datasets.models import Decision, Image, Mark, State, scene_of
-from labeler.datasets.state import stands_rejected
+from labeler.datasets.models import Decision, Image, Mark, State, Verdict, scene_of
+from labeler.datasets.state import Standing, stands_rejected
+from labeler.exchange.classes import Classes
+from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.projects.models import Project
 
 LEFT_OUT = {
@@ -22,32 +32,72 @@ LEFT_OUT = {
 
 @dataclass(frozen=True)
 class Chosen:
-    image: Image
+    image: Image  # with its current `annotation`
     rows: list[Mark]
     marks: list[MarkValue]  # one for each row, with no reference left to an object that is not among them
     scene: Scene | None
+    split: str  # empty unless a split was asked for
+
+    def __iter__(self) -> Iterator[tuple[Mark, MarkValue]]:
+        return zip(self.rows, self.marks, strict=True)
 
 
 @dataclass
 class Selection:
     project: Project
-    undecided_too: bool
-    tags: list[str] = field(default_factory=list)
+    options: ExportOptions
     on_image: Callable[[], None] = lambda: None
-    exported: Counter[str] = field(default_factory=Counter)
+    only: Image | None = None
+    part: str = ""  # one part of the split
+    exported: Counter[str] = field(default_factory=lambda: Counter(images=0, marks=0))
     left_out: Counter[str] = field(default_factory=Counter)
+    splits: Counter[str] = field(default_factory=Counter)
+    accepted_by: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def __iter__(self) -> Iterator[Chosen]:
         for batch in self.batches():
             yield from batch
 
+    @cached_property
+    def classes(self) -> Classes:
+        return Classes(self.project)
+
+    def parts(self) -> Iterator[Self]:
+        """One selection for each part of the split. They share this one's counts and classes."""
+        for name, share in zip(SPLITS, self.options.split, strict=False):
+            if share:
+                part = replace(self, part=name)
+                part.classes = self.classes
+                yield part
+
+    def images(self) -> QuerySet[Image]:
+        """Those that meet the filter, in whatever state."""
+        images = filter_images(self.project, self.options.filters)
+        return images.filter(pk=self.only.pk) if self.only else images
+
+    def split_of(self, image: Image) -> str:
+        """By content, so copies of a picture stay together, and none moves from test to train as the project grows."""
+        if not (shares := self.options.split):
+            return ""
+        draw = hashlib.sha256(f"{self.options.seed} {image.sha256}".encode()).digest()
+        place = int.from_bytes(draw[:6]) / 2**48 * sum(shares)
+        return SPLITS[bisect.bisect(list(itertools.accumulate(shares))[:-1], place)]
+
     def batches(self) -> Iterator[list[Chosen]]:
-        self.exported.update(images=0, marks=0)
-        for images in in_name_order(self.project.images.select_related("annotation"), 200):
+        for found in in_name_order(self.images().select_related("annotation"), 200):
+            images = [image for image in found if self.part in ("", self.split_of(image))]
             rows = defaultdict(list)
             for row in Mark.objects.filter(image__in=images, is_current=True).named():
                 rows[row.image_id].append(row)
-            yield [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
+            batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
+            self._count_judges(batch)
+            yield batch
+
+    def _count_judges(self, batch: list[Chosen]) -> None:
+        accepted = [row for chosen in batch for row in chosen.rows if row.decision]
+        verdicts = Verdict.objects.filter(image__in={row.image_id for row in accepted}, advisory=False)
+        standing = Standing(verdicts.defer("comment", "criteria", "evidence", "signals", "created"))
+        self.accepted_by.update((v.judge_kind, v.judge) for row in accepted if (v := standing.on_mark(row)))
 
     def _choose(self, image: Image, rows: list[Mark]) -> Chosen | None:
         self.on_image()
@@ -56,20 +106,28 @@ class Selection:
             return None
         kept, dropped = [], []
         for row in rows:
-            if row.decision == Decision.REJECT:
-                reason = "rejected marks"
-            elif not row.decision and not self.undecided_too:
-                reason = "undecided marks on partly reviewed images"
-            elif self.tags and not (row.tag and row.tag.name in self.tags):
-                reason = "marks with other tags"
+            if reason := self._reason_to_drop(row):
+                self.left_out[reason] += 1
+                dropped.append(row.to_mark())
             else:
                 kept.append(row)
-                continue
-            self.left_out[reason] += 1
-            dropped.append(row.to_mark())
         self.exported.update(images=1, marks=len(kept))
-        scene = scene_of(image.annotation)
-        return Chosen(image, kept, *without([row.to_mark() for row in kept], dropped, scene))
+        if split := self.split_of(image):
+            self.splits[split] += 1
+        marks, scene = without([row.to_mark() for row in kept], dropped, scene_of(image.annotation))
+        return Chosen(image, kept, marks, scene, split)
+
+    def _reason_to_drop(self, row: Mark) -> str | None:
+        options = self.options
+        if row.decision == Decision.REJECT:
+            return "rejected marks"
+        if not row.decision and options.marks == "accepted":
+            return "undecided marks on partly reviewed images"
+        if options.tags and not (row.tag and row.tag.name in options.tags):
+            return "marks with other tags"
+        if options.labels and not (row.label and row.label.current.name in options.labels):
+            return "marks with other labels"
+        return None
 
     def _reason_to_leave_out(self, image: Image, rows: list[Mark]) -> str | None:
         if image.state == State.REVIEWED:
@@ -78,7 +136,7 @@ class Selection:
         in_round = image.state in (State.COLLECTING, State.DISPUTED)
         if in_round and stands_rejected(image):
             return LEFT_OUT[State.REJECTED]
-        if self.undecided_too:
+        if self.options.marks == "all":
             return reason if image.annotation is None or image.state == State.REJECTED else None
         # With nothing accepted yet, a partly reviewed image would pass for one that was found empty.
         has_accepted = image.state == State.PARTIAL and any(row.decision == Decision.ACCEPT for row in rows)

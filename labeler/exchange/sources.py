@@ -1,24 +1,20 @@
-"""Finds the files in what was given to import: paths, folders and zips."""
+"""Finds the files in the paths that were given to import."""
 
-import contextlib
 import functools
 import os
 import re
-import zipfile
-from collections import Counter
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from judging.errors import Refused
-from labeler.exchange.sidecars import sidecars_beside
+from judging.pictures import SUFFIXES
+from labeler.exchange.spool import Spool
 
-MAX_ARCHIVE_FILES = 1_000_000
-MAX_EXPANSION = 200  # times the archive's size; photos barely compress and JSON about twentyfold
-FREE_EXPANSION = 2**30
-UTF8_NAMES, ENCRYPTED = 0x800, 0x1
 SYSTEM_FILES = re.compile(r"(^|/)(__MACOSX(/|$)|\.[^/.]|(thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
+SIDECAR_ENDING = re.compile(r"(\.annotations|\.strap)?\.json$|\.xml$|\.txt$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,6 +23,8 @@ class Source:
     open: Callable[[], IO[bytes]]
     size: int = 0
     chosen: bool = False  # named by the user, as against found in a folder
+    within: str = ""  # the name of the folder that was imported
+    path: Path | None = None  # on this machine
 
 
 def refused_source(name: str, cause: str) -> Source:
@@ -41,35 +39,49 @@ def is_system_file(name: str) -> bool:
     return SYSTEM_FILES.search(name.replace("\\", "/")) is not None
 
 
+def subject_of(name: str) -> str:
+    """`1.jpg.strap.json` is about `1.jpg`, and `1.txt` about `1`."""
+    return name[: found.start()] if (found := SIDECAR_ENDING.search(name)) else name.rpartition(".")[0] or name
+
+
 def sources_in_paths(paths: Sequence[Path]) -> Iterator[Source]:
     given = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in paths))
-    beside = [sidecar for path in given if path.is_file() for sidecar in sidecars_beside(path)]
+    beside = [file for path in given if path.suffix.lower() in SUFFIXES and path.is_file() for file in _sidecars(path)]
     roots = {path: path if path.is_dir() else path.parent for path in (*given, *beside)}
-    if len(set(roots.values())) > 1:
-        names = Counter(source.name for path, root in roots.items() for source in _in_path(path, root))
-        if max(names.values(), default=0) > 1:
-            # `a/1.jpg b/1.jpg` are two images, so they keep the folders that tell them apart.
-            roots = dict.fromkeys(roots, Path(os.path.commonpath(list(roots.values()))))
+    if len(set(roots.values())) > 1 and _repeat_a_name(roots):
+        # `a/1.jpg b/1.jpg` are two images, so they keep the folders that tell them apart.
+        roots = dict.fromkeys(roots, Path(os.path.commonpath(list(roots.values()))))
+    chosen = set(given)
     for path, root in roots.items():
-        yield from _in_path(path, root)
+        yield from _in_path(path, root, chosen=path in chosen)
 
 
-def _in_path(path: Path, root: Path) -> Iterator[Source]:
+def _repeat_a_name(roots: dict[Path, Path]) -> bool:
+    seen = Spool()
+    for path, root in roots.items():
+        for source in _in_path(path, root):
+            if (name := ascii(source.name)) in seen:
+                return True
+            seen.add(name)
+    return False
+
+
+def _in_path(path: Path, root: Path, *, chosen: bool = False) -> Iterator[Source]:
     if path.is_dir():
         yield from _in_folder(path, root, ())
     else:
-        yield _file(path, root, chosen=True)
+        yield _file(path, root, chosen=chosen)
 
 
 def _in_folder(folder: Path, root: Path, above: tuple[Path, ...]) -> Iterator[Source]:
     if folder.resolve() in above:  # a link back to a folder that holds it
         return
     try:
-        entries = sorted(entry for entry in folder.iterdir() if not is_system_file(entry.name))
+        names = sorted(entry.name for entry in os.scandir(folder) if not is_system_file(entry.name))
     except OSError as error:
         yield refused_source(str(folder), f"the folder cannot be read: {error.strerror}")
         return
-    for entry in entries:
+    for entry in (folder / name for name in names):
         if entry.is_dir():
             yield from _in_folder(entry, root, (*above, folder.resolve()))
         else:
@@ -79,31 +91,22 @@ def _in_folder(folder: Path, root: Path, above: tuple[Path, ...]) -> Iterator[So
 def _file(path: Path, root: Path, *, chosen: bool) -> Source:
     if not path.is_file():
         return refused_source(str(path), "not an ordinary file" if path.exists() else "no such file or folder")
-    return Source(path.relative_to(root).as_posix(), lambda: path.open("rb"), path.stat().st_size, chosen)
+    name = path.relative_to(root).as_posix()
+    return Source(name, lambda: path.open("rb"), path.stat().st_size, chosen, root.name, path)
 
 
-def sources_in_zip(file: IO[bytes], name: str, size: int) -> Iterator[Source]:
-    """Members are named as if the zip had been unpacked where it lies."""
-    folder = str(PurePosixPath(name).parent)
-    with zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        if len(members) > MAX_ARCHIVE_FILES:
-            raise Refused(f"the zip has over {MAX_ARCHIVE_FILES:,} files")
-        if sum(member.file_size for member in members) > max(FREE_EXPANSION, size * MAX_EXPANSION):
-            raise Refused(f"the zip would unpack to over {MAX_EXPANSION} times its size")
-        for member in members:
-            path = f"{folder}/{_member_name(member)}".removeprefix("./")
-            if path.endswith(("/", "\\")) or is_system_file(path):
-                continue
-            if member.flag_bits & ENCRYPTED:
-                yield refused_source(path, "the zip has a password; unpack it and import the folder")
-            else:
-                yield Source(path, functools.partial(archive.open, member), member.file_size)
+def _sidecars(image: Path) -> list[Path]:
+    found = _sidecars_in(image.parent, image.parent.stat().st_mtime_ns)
+    return [path for subject in (image.name, image.stem) for path in found.get(_key(subject), [])]
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
-    # macOS writes UTF-8 names without saying so, and Python then reads them as code page 437.
-    if not member.flag_bits & UTF8_NAMES:
-        with contextlib.suppress(UnicodeError):
-            return member.filename.encode("cp437").decode()
-    return member.filename
+@functools.lru_cache(maxsize=1)  # `truemark import p *.jpg` asks about one folder thousands of times
+def _sidecars_in(folder: Path, changed: int) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in sorted(path for path in folder.iterdir() if SIDECAR_ENDING.search(path.name)):
+        found.setdefault(_key(subject_of(path.name)), []).append(path)
+    return found
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -13,6 +13,7 @@ from judging.errors import Refused
 from labeler.exchange.exporting import archive_name, start_export
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.importing import import_uploads
+from labeler.exchange.options import ImportOptions
 from labeler.forms import cleaned, ids_in
 from labeler.jobs.models import Item
 from labeler.projects.access import Member, project_view
@@ -39,9 +40,11 @@ def upload(request: Request, member: Member) -> Response:
     if not files or len(names) != len(files):
         raise Refused("Send one or more `file` parts, and either no `name` or one for each.")
     earlier = ids_in(request.POST, "job")
-    job = get_object_or_404(project.jobs, pk=earlier[0], kind="import", user=member.user) if earlier else None
-    accepted = request.POST.get("accepted") == "true"
-    job = import_uploads(project, member.user, zip(names, files, strict=True), job=job, accepted=accepted)
+    imports = project.jobs.filter(kind__in=["import", "dry-run"], user=member.user)
+    job = get_object_or_404(imports, pk=earlier[0]) if earlier else None
+    options = {name: request.POST[name] for name in ImportOptions.model_fields if name in request.POST}
+    more = request.POST.get("more") == "true"
+    job = import_uploads(project, member.user, zip(names, files, strict=True), job=job, more=more, **options)
     return Response({"job": job.pk, "page": reverse("job", args=[project.slug, job.pk])}, status=202)
 
 
@@ -50,7 +53,7 @@ def upload(request: Request, member: Member) -> Response:
 def export(request: HttpRequest, member: Member) -> HttpResponse:
     values = cleaned(ExportForm(request.POST))
     tags = [tag.strip() for tag in values["tags"].split(",") if tag.strip()]
-    job = start_export(member.project, member.user, values["format"], undecided_too=values["marks"] == "all", tags=tags)
+    job = start_export(member.project, member.user, values["format"], marks=values["marks"], tags=tags)
     return redirect("job", member.project.slug, job.pk)
 
 

@@ -37,11 +37,15 @@ def projects(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return redirect("overview", start_project(cleaned(ProjectForm(request.POST))["name"], user).slug)
     listed = projects_of(user).annotate(total=Count("images"), finished=Count("images", Q(images__state__in=FINISHED)))
-    return render(request, "home/projects.html", {"projects": listed.order_by("name")})
+    # A real review moves the count and one of gold does not, so someone who is tested is not shown it.
+    tested = user.memberships.filter(role=Role.REVIEWER, project__gold_rate__gt=0).values_list("project", flat=True)
+    return render(request, "home/projects.html", {"projects": listed.order_by("name"), "tested": set(tested)})
 
 
 @project_view(Role.VIEWER)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    if member.is_tested:
+        return redirect("queues", member.project.slug)
     return render(request, "home/overview.html", _standing(member) | {"export_form": ExportForm()})
 
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from labeler.accounts.models import User
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Image
-from labeler.jobs.models import UNFINISHED, Item, Job, Lane
+from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.projects.models import Project
 
 BATCH = 500
@@ -33,7 +33,7 @@ def add_items(job: Job, items: Iterable[Item]) -> None:
             item.job, item.lane = job, item.lane or Lane.FILES
             lanes.add(item.lane)
         Item.objects.bulk_create(batch)
-    wake_workers(lanes)
+    wake_workers(lanes - {COMMAND_LANE})
 
 
 def items_for(images: QuerySet[Image]) -> Iterator[Item]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 KINDS = {
-    "import": "labeler.exchange.importing.import_item",
+    "import": "labeler.exchange.reading.import_item",
+    "dry-run": "labeler.exchange.reading.import_item",
     "export": "labeler.exchange.exporting.export_item",
     "bulk": "labeler.gallery.bulk.decide_item",
     "annotate": "labeler.pipelines.running.run_step",  # changes marks, so queues wait for it

@@ -14,6 +14,9 @@ class Lane(models.TextChoices):
     CLICKS = "clicks"  # someone in the editor is waiting for the answer
 
 
+COMMAND_LANE = "command"  # no worker serves it: its items are for the command that made them
+
+
 class Job(models.Model):
     """A job has no state of its own. It follows from its items, so the two cannot disagree."""
 

@@ -12,7 +12,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from labeler.jobs.loops import side_by_side
-from labeler.jobs.models import Item, Job, Lane
+from labeler.jobs.models import COMMAND_LANE, Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of
 from labeler.jobs.running import lane_lock, run_next
 
@@ -37,7 +37,7 @@ def finish_job(job: Job) -> Progress:
         while (progress := progress_of([job])[0]).left:
             bar.update(task, total=progress.total, completed=progress.ended)
             until = time.monotonic() + POLL_SECONDS
-            here = Q(job=job, lane__in=[Lane.FILES, Lane.MODELS] if _runs_here(Lane.MODELS) else [Lane.FILES])
+            here = Q(job=job, lane__in=[COMMAND_LANE, Lane.FILES, *([Lane.MODELS] if _runs_here(Lane.MODELS) else [])])
             try:
                 while run_next(here):
                     if time.monotonic() > until:
@@ -52,7 +52,7 @@ def finish_job(job: Job) -> Progress:
 
 
 def _hosted_calls(job: Job) -> AbstractContextManager[None]:
-    wanted = job.kind != "import" and _runs_here(Lane.HOSTED)
+    wanted = job.kind not in ("import", "dry-run") and _runs_here(Lane.HOSTED)
     return side_by_side(Q(job=job, lane=Lane.HOSTED)) if wanted else nullcontext()
 
 

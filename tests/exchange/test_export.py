@@ -13,7 +13,7 @@ from judging.marks import Mark
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.exporting import write_export
 from labeler.exchange.formats import WRITERS
-from labeler.exchange.selection import Selection
+from labeler.exchange.options import ExportOptions
 from labeler.projects.naming import get_or_add_project
 from tests.build import (
     box,
@@ -63,7 +63,7 @@ def test_the_mask_has_the_fixed_box_and_not_the_rejected_one(project, first):
     assert np.array_equal(alpha(export(project, "edit-masks")["a.png.png"]), expected)
 
 
-@pytest.mark.parametrize("format", WRITERS)
+@pytest.mark.parametrize("format", ["coco", "yolo", "fx", "strap", "edit-masks", "instance-masks", "class-masks"])
 def test_empty_is_exported_and_unreviewed_is_counted(project, first, format):
     make_image(project, "a.png", [])
     make_image(project, "b.png", cat_and_dog())
@@ -165,10 +165,10 @@ def test_a_rejected_image_is_left_out_but_its_verdict_says_where_it_fails(projec
 def test_exporting_again_removes_what_has_since_been_rejected_and_nothing_else(project, first, tmp_path):
     make_image(project, marks=cat_and_dog())
     (tmp_path / "mine.txt").write_text("mine")
-    write_export(Selection(project, True), "strap", Bundle(tmp_path))
+    write_export(project, ExportOptions(format="strap", marks="all"), Bundle(tmp_path))
     assert (tmp_path / "a.png.strap.json").exists()
     first.review(image="reject")
-    write_export(Selection(project, True), "strap", Bundle(tmp_path))
+    write_export(project, ExportOptions(format="strap", marks="all"), Bundle(tmp_path))
     assert {path.name for path in tmp_path.iterdir()} == {"mine.txt", "manifest.json", "SHA256SUMS"}
 
 

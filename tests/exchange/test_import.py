@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from labeler.datasets.files import open_original
 from labeler.datasets.models import Annotation
-from labeler.exchange import sources
+from labeler.exchange import unpacking
 from labeler.exchange.importing import import_paths
 from labeler.jobs.running import run_next
 from tests.build import (
@@ -74,8 +74,7 @@ def test_a_strap_file_is_told_by_content_and_its_findings_do_not_refuse_it(proje
         ("good.json", fx_file(fx_box("a"), fx_box("b", box=[0, 0, 1.5, 1])), "mark 2"),
         ("good.json", fx_file(fx_box("a\0")), "NUL"),
         ("good.json", CAT.replace(b"cat", b"caf\xe9"), "UTF-8"),
-        ("good.json", b'{"images": []}', "neither"),
-        ("orphan.json", CAT, "no image named orphan"),
+        ("good.json", b'{"images": []}', "not an annotation format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -98,7 +97,7 @@ def test_a_json_file_that_fits_two_images_is_not_guessed_at(project, tmp_path):
 def test_importing_twice_changes_nothing(project, tmp_path):
     for _ in range(2):
         items = import_files(project, tmp_path, {"a.png": RED, "a.json": CAT})
-    assert set(items.values()) == {("done", "already in the project")}
+    assert set(items.values()) == {("done", "already in the project"), ("done", "fx: already in the project")}
     assert (project.images.count(), Annotation.objects.count()) == (1, 1)
 
 
@@ -145,7 +144,7 @@ def test_paths_in_a_zip_cannot_climb_out(project, tmp_path):
 
 
 def test_a_zip_that_would_swell_is_refused_unread(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "FREE_EXPANSION", 1000)
+    monkeypatch.setattr(unpacking, "FREE_EXPANSION", 1000)
     with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.png", bytes(10**7))
     assert "times its size" in import_files(project, tmp_path, {})["big.zip"][1]

@@ -1,7 +1,7 @@
 import pytest
 from django.db.models import Q
 
-from labeler.exchange import importing
+from labeler.exchange import adding
 from labeler.exchange.importing import import_paths
 from labeler.jobs.progress import progress_of
 from labeler.jobs.running import MAX_ATTEMPTS, claim, run_item, run_next
@@ -47,7 +47,7 @@ def test_an_item_that_kills_its_worker_every_time_is_set_aside(job):
 
 
 def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch):
-    add_image = importing.add_image
+    add_image = adding.add_image
 
     def add_then_fail(project, name, *rest):
         added = add_image(project, name, *rest)
@@ -55,7 +55,7 @@ def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, j
             raise OSError("disk full")
         return added
 
-    monkeypatch.setattr(importing, "add_image", add_then_fail)
+    monkeypatch.setattr(adding, "add_image", add_then_fail)
     run_jobs()
     assert (job.items.get(name="b.png").attempts, project.images.count()) == (MAX_ATTEMPTS, 2)
     assert "OSError: disk full" in lead.get(f"jobs/{job.pk}/").text

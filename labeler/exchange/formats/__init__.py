@@ -1,33 +1,89 @@
 """File formats. A new one is one module and one line in a table."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from judging.errors import Refused
-from judging.marks import Mark
-from judging.strap.inventory import Scene
 from labeler.exchange.bundle import Bundle
-from labeler.exchange.formats import coco, edit_masks, fx, strap
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import Entry
+from labeler.exchange.formats import (
+    box_table,
+    class_lists,
+    coco,
+    coco_results,
+    crops,
+    cvat,
+    fx,
+    fx_run,
+    label_studio,
+    labelme,
+    legends,
+    png_masks,
+    rows,
+    strap,
+    unknown,
+    verdicts,
+    voc,
+    yolo,
+)
+from labeler.exchange.formats.unknown import why_skipped as why_skipped
 from labeler.exchange.selection import Selection
+from labeler.exchange.stages import Stage
+from labeler.projects.models import Role
+
+
+class Reader(NamedTuple):
+    title: str
+    recognises: Callable[[Document], bool]  # by the file's name and its start. It refuses nothing.
+    # Yields entries. A file that holds something else returns a function instead, which stores it inside a
+    # transaction and says what it did; a dry run does not call that.
+    read: Callable[[Document], Iterable[Entry] | Callable[[], str]]
+    stage: Stage = Stage.MARKS
 
 
 class Writer(NamedTuple):
     title: str
     write: Callable[[Selection, Bundle], None]
+    image_file: str = ""  # the one file that an export of one image is asked for; {} is the image's name
+    splits_itself: bool = False  # otherwise it is called for each part of a split, in a folder of that part's name
+    needs: Role = Role.VIEWER
 
 
-WRITERS = {
-    "coco": Writer("COCO JSON", coco.write),
-    "fx": Writer("fx annotations", fx.write),
-    "strap": Writer("STRAP inventories", strap.write),
-    "edit-masks": Writer("Edit masks (PNG)", edit_masks.write),
+# The first that recognises a file reads it.
+READERS = {
+    "png-mask": Reader("PNG mask", png_masks.recognises, png_masks.read, Stage.MASK),
+    "legend": Reader("Mask legend", legends.recognises, legends.check, Stage.LEGEND),
+    "classes": Reader("Class list", class_lists.recognises, class_lists.check, Stage.CONTEXT),
+    "fx-run": Reader("fx run", fx_run.recognises, fx_run.read),
+    "fx": Reader("fx", fx.recognises, fx.read),
+    "strap": Reader("STRAP", strap.recognises, strap.read),
+    "coco": Reader("COCO", coco.recognises, coco.read),
+    "coco-results": Reader("COCO results", coco_results.recognises, coco_results.read, Stage.RESULTS),
+    "label-studio": Reader("Label Studio", label_studio.recognises, label_studio.read),
+    "labelme": Reader("LabelMe", labelme.recognises, labelme.read),
+    "rows": Reader("Rows", rows.recognises, rows.read),
+    "cvat": Reader("CVAT", cvat.recognises, cvat.read),
+    "voc": Reader("Pascal VOC", voc.recognises, voc.read),
+    "csv": Reader("CSV", box_table.recognises, box_table.read),
+    "yolo": Reader("YOLO", yolo.recognises, yolo.read),
+    "unknown": Reader("Unknown", unknown.recognises, unknown.read),
 }
-READERS = [(fx.recognises, fx.read), (strap.recognises, strap.read)]
+WRITERS = {
+    "coco": Writer("COCO JSON", coco.write, "annotations.json"),
+    "yolo": Writer("YOLO boxes", yolo.write_boxes, splits_itself=True),
+    "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, splits_itself=True),
+    "fx": Writer("fx annotations", fx.write, "{}.annotations.json"),
+    "strap": Writer("STRAP inventories", strap.write, "{}.strap.json"),
+    "jsonl": Writer("JSON Lines", rows.write_lines, "annotations.jsonl", splits_itself=True),
+    "parquet": Writer("Parquet", rows.write_parquet, splits_itself=True),
+    "instance-masks": Writer("Instance masks", png_masks.write_instances, "{}.png"),
+    "class-masks": Writer("Class masks", png_masks.write_classes, "{}.png"),
+    "object-masks": Writer("One mask an object", png_masks.write_objects),
+    "edit-masks": Writer("Edit masks", png_masks.write_edit_masks, "{}.png"),
+    "crops": Writer("Crops", crops.write),
+    "verdicts": Writer("Verdicts (CSV)", verdicts.write_table, splits_itself=True),
+}
 
 
-def read_annotation(document: Any) -> tuple[list[Mark], Scene | None]:
-    """The format is told by content, whatever the file is called."""
-    for recognises, read in READERS:
-        if isinstance(document, dict) and recognises(document):
-            return read(document)
-    raise Refused('neither an fx file (which has "kind") nor a STRAP inventory (which has "objects")')
+def recognise(document: Document) -> str:
+    return next((name for name, reader in READERS.items() if reader.recognises(document)), "")

@@ -1,21 +1,81 @@
-"""COCO: one file, in pixels of the upright image. It is streamed, so memory does not grow with the project."""
+"""COCO: one file, in pixels. Both ways it is streamed, so memory does not grow with the project."""
 
+import functools
 import shutil
 import tempfile
+from collections.abc import Iterator
 from typing import IO, Any
 
-from judging import geometry
-from judging.geometry import Size
-from judging.marks import Mark
-from judging.masks import pixel_area, pixel_outlines
-from judging.strap.convert import UNNAMED
-from judging.strap.inventory import empty_scene
-from judging.strap.rules import MIN_CROWD
-from labeler.datasets import models
-from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.selection import Selection
+from django.db.models import Count
 
-UNLABELLED = 1_000_000  # where the ids of marks with no label start, clear of those of labels
+from judging.canvas import Canvas
+from judging.errors import Refused
+from judging.marks import Mark
+from judging.strap.inventory import empty_scene
+from labeler.datasets.models import Image
+from labeler.exchange.bundle import Bundle, to_json
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import Entry, marks_of
+from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, place_of
+from labeler.exchange.formats.coco_objects import read_object, write_object
+from labeler.exchange.selection import Selection
+from labeler.exchange.spool import Spool
+
+
+def recognises(document: Document) -> bool:
+    def first_has(key: str, *fields: str) -> bool:
+        listed = document.keys.get(key)
+        return isinstance(listed, list) and any(isinstance(one, dict) and one.keys() & fields for one in listed[:1])
+
+    return (
+        first_has("images", "file_name", "coco_url")
+        or first_has("annotations", "image_id", "segmentation", "category_id")
+        or first_has("categories", "id")
+        or document.keys.keys() >= {"images", "annotations"}
+    )
+
+
+def read(document: Document) -> Iterator[Entry]:
+    if "images" not in document.json_keys:
+        raise Refused("it has no `images` list; a model's results are a bare list, with nothing round it")
+    names = adopt_categories(document, [category for _, category in document.json_entries("categories")])
+    objects, listed = Spool(), Spool()
+    for place, image in document.json_entries("images"):
+        if (key := id_key(image.get("id"))) in listed:
+            raise Refused(f"{place} has the id {key}, and so has an earlier image")
+        listed.add(key)
+    for place, entry in document.json_entries("annotations"):
+        objects.add(id_key(entry.get("image_id")), (place_of(entry, place), entry))
+
+    def marks(described: dict[str, Any], own: list[tuple[str, dict[str, Any]]], image: Image) -> list[Mark] | None:
+        canvas = Canvas.declared(described.get("width"), described.get("height"), image.size, image.orientation)
+        if "annotations" not in document.json_keys:
+            return None
+        return marks_of(own, lambda entry: [read_object(entry, _label(entry, names), canvas)])
+
+    for place, image in document.json_entries("images"):
+        own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
+        if isinstance(name, str):
+            yield Entry([name], functools.partial(marks, image, own), then=functools.partial(_keep_id, image.get("id")))
+        else:
+            document.refuse(place, "it has no `file_name`")
+    for key, own in objects:
+        document.refuse(own[0][0], f"its `image_id` {key} is not in `images`")
+
+
+def _label(entry: dict[str, Any], names: dict[str, str]) -> str | None:
+    if "segments_info" in entry:
+        raise Refused("COCO's panoptic form is not read")
+    if entry.get("category_id") is None:
+        return None
+    if (key := id_key(entry["category_id"])) not in names:
+        raise Refused(f"its `category_id` {key} is not in `categories`")
+    return names[key]
+
+
+def _keep_id(number: Any, image: Image) -> None:
+    if image.coco_id is None and type(number) is int and 0 <= number < 2**63:
+        Image.objects.filter(pk=image.pk).update(coco_id=number)
 
 
 class _List:
@@ -29,55 +89,36 @@ class _List:
         self.count += 1
 
 
-def _category(row: models.Mark) -> tuple[int, str]:
-    """An id is the name's number in the project, so it is the same in every export."""
-    if row.label and row.label.name:
-        return row.label.current.number, row.label.current.name
-    return (UNLABELLED + row.tag.number, row.tag.name) if row.tag and row.tag.name else (UNLABELLED, UNNAMED)
-
-
 def write(selection: Selection, bundle: Bundle) -> None:
-    categories: dict[int, str] = {}
     with bundle.open("annotations.json") as file, tempfile.TemporaryFile() as spool:
         file.write(b'{"info": %s, "licenses": [], "images": [' % to_json({"description": selection.project.name}))
         images, annotations = _List(file), _List(spool)
-        for chosen in selection:
-            image = chosen.image
-            images.add({"id": image.pk, "file_name": image.name, "width": image.width, "height": image.height})
-            bundle.losses["inventories' scene fields"] += chosen.scene not in (None, empty_scene())
-            for row, mark in zip(chosen.rows, chosen.marks, strict=True):
-                if mark.shape not in ("box", "polygon") and not mark.mask:
-                    bundle.losses[f"{mark.shape} marks"] += 1
-                    continue
-                bundle.losses["objects' STRAP details"] += mark.strap is not None
-                category, name = _category(row)
-                categories[category] = name
-                ids = {"id": row.pk, "image_id": image.pk, "category_id": category}
-                known = {
-                    "score": mark.score,
-                    "judge_score": row.judge_score,
-                    "tag": mark.tag,
-                    "color": mark.color,
-                }
-                known_too = {name: value for name, value in known.items() if value is not None}
-                annotations.add(
-                    ids | _region(mark, image.size) | known_too | ({"attributes": mark.extra} if mark.extra else {})
-                )
+        for batch in selection.batches():
+            ids = _image_ids([chosen.image for chosen in batch])
+            for chosen in batch:
+                image = chosen.image
+                images.add({"id": ids[image.pk], "file_name": image.name, "width": image.width, "height": image.height})
+                if selection.options.images:
+                    bundle.write_image(f"images/{image.name}", image)
+                bundle.losses["inventories' scene fields"] += chosen.scene not in (None, empty_scene())
+                for row, mark in chosen:
+                    if mark.shape not in ("box", "polygon") and not mark.mask:
+                        bundle.losses[f"{mark.shape} marks"] += 1
+                        continue
+                    bundle.losses["objects' STRAP details"] += mark.strap is not None
+                    entry = {"id": annotations.count + 1, "image_id": ids[image.pk]}
+                    entry["category_id"] = selection.classes.category_of(row)
+                    annotations.add(entry | write_object(mark, image.size, row.judge_score))
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)
-        listed = [{"id": pk, "name": name, "supercategory": ""} for pk, name in sorted(categories.items())]
-        file.write(b'\n], "categories": %s}\n' % to_json(listed))
+        categories = [category for _, category in sorted(selection.classes.categories.items())]
+        file.write(b'\n], "categories": %s}\n' % to_json(categories))
 
 
-def _region(mark: Mark, size: Size) -> dict[str, Any]:
-    assert mark.bounds is not None
-    box = geometry.fractions_to_pixel_xywh(mark.mask.bounds if mark.mask and mark.shape != "box" else mark.bounds, size)
-    outlines = [] if mark.box else pixel_outlines(mark, size)
-    return {
-        "bbox": box,
-        "area": round(box[2] * box[3], 6) if mark.box and not mark.mask else pixel_area(mark, size),
-        "segmentation": mark.mask.to_coco() if mark.mask else outlines,
-        # STRAP's single entry for many that cannot be told apart is what COCO calls a crowd.
-        "iscrowd": int(mark.strap is not None and mark.strap["count"] >= MIN_CROWD),
-    }
+def _image_ids(images: list[Image]) -> dict[int, int]:
+    """An image keeps the id that a COCO file gave it, unless that is, or could be, another image's too."""
+    given = {image.coco_id for image in images if image.coco_id is not None and image.coco_id < OWN_IDS}
+    same = Image.objects.filter(project=images[0].project_id, coco_id__in=given) if given else Image.objects.none()
+    unique = {number for number, count in same.values_list("coco_id").annotate(Count("pk")) if count == 1}
+    return {image.pk: image.coco_id or 0 if image.coco_id in unique else OWN_IDS + image.pk for image in images}

@@ -1,26 +1,34 @@
 """STRAP: one inventory an image. Its schema allows no key of ours."""
 
-from typing import Any
+from collections.abc import Iterator
 
-from judging.marks import Mark
 from judging.strap.convert import inventory_to_marks, marks_to_inventory
-from judging.strap.inventory import Scene, read_inventory
+from judging.strap.inventory import read_inventory
 from labeler.exchange.bundle import Bundle
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import Entry
 from labeler.exchange.selection import Selection
+from labeler.exchange.sources import subject_of
 
 
-def recognises(document: dict[str, Any]) -> bool:
-    return "objects" in document or "image_summary" in document
+def recognises(document: Document) -> bool:
+    keys = document.keys
+    # Other tools' files have `objects` too, so that alone counts only in a file that is named as an inventory.
+    is_named = document.name.lower().endswith(".strap.json")
+    return "image_summary" in keys or ("objects" in keys and (is_named or "basic_label" in document.text_start))
 
 
-def read(document: dict[str, Any]) -> tuple[list[Mark], Scene]:
-    return inventory_to_marks(read_inventory(document))
+def read(document: Document) -> Iterator[Entry]:
+    marks, scene = inventory_to_marks(read_inventory(document.json()))
+    yield Entry([subject_of(document.file_name)], lambda image: marks, scene, is_sidecar=True)
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
     for chosen in selection:
         inventory = marks_to_inventory(chosen.marks, chosen.scene)
         bundle.write_json(f"{chosen.image.name}.strap.json", inventory.model_dump())
+        if selection.options.images:
+            bundle.write_image(chosen.image.name, chosen.image)
         shaped = [mark for mark in chosen.marks if mark.bounds]
         bundle.losses["whole-image notes"] += len(chosen.marks) - len(shaped)
         for mark, entry in zip(shaped, inventory.objects, strict=True):

@@ -4,16 +4,17 @@ from typing import Any
 
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
+from labeler.datasets.filters import FilterForm, filter_images
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.exporting import describe_export, write_export
 from labeler.exchange.formats import WRITERS
-from labeler.exchange.selection import Selection
+from labeler.exchange.options import ExportOptions, shares_in
 from labeler.jobs.terminal import progress_bar
 from labeler.projects.naming import find_project
 
 
 class Command(TruemarkCommand):
-    help = "Write a project's marks to a folder, as JSON or masks."
+    help = "Write a project's marks to a folder, as JSON, YOLO, masks, crops and more."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
@@ -26,14 +27,34 @@ class Command(TruemarkCommand):
             help="all adds the unreviewed, never the rejected",
         )
         parser.add_argument("--tag", action="append", default=[], help="only marks with this tag; may be repeated")
+        parser.add_argument("--label", action="append", default=[], help="only marks with this label; may be repeated")
+        parser.add_argument(
+            "--filter",
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help=f"only images that meet it; may be repeated; the keys are {', '.join(FilterForm.base_fields)}",
+        )
+        parser.add_argument("--split", default="", metavar="80/10/10", help="the shares of train, val and test")
+        parser.add_argument("--seed", type=int, default=0, help="picks the split")
+        parser.add_argument("--images", action="store_true", help="add the image files")
+        parser.add_argument("--padding", type=float, default=0.1, help="round each crop, as a fraction of its box")
 
-    def handle(self, out: Path, marks: str, tag: list[str], **options: Any) -> None:
-        project = find_project(options["project"])
+    def handle(self, out: Path, tag: list[str], label: list[str], **given: Any) -> None:
+        project = find_project(given["project"])
+        if malformed := [pair for pair in given["filter"] if "=" not in pair]:
+            raise Refused(f"--filter takes KEY=VALUE, and {malformed[0]!r} has no =.")
+        options = ExportOptions.read(
+            tags=tag,
+            labels=label,
+            filters=dict(pair.split("=", 1) for pair in given["filter"]),
+            split=shares_in(given["split"]),
+            **{name: given[name] for name in ("format", "marks", "seed", "images", "padding")},
+        )
         with progress_bar() as bar:
-            task = bar.add_task("Exporting", total=project.images.count())
-            selection = Selection(project, marks == "all", tag, on_image=lambda: bar.advance(task))
+            task = bar.add_task("Exporting", total=filter_images(project, options.filters).count())
             try:
-                manifest = write_export(selection, options["format"], Bundle(out))
+                manifest = write_export(project, options, Bundle(out), on_image=lambda: bar.advance(task))
             except OSError as error:
                 raise Refused(f"{error.filename or out} could not be written: {error.strerror}") from error
         print(describe_export(manifest))

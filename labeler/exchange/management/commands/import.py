@@ -5,26 +5,48 @@ from typing import Any
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
 from labeler.exchange.importing import import_paths
+from labeler.exchange.options import ImportOptions
+from labeler.exchange.reading import describe_import
 from labeler.jobs.terminal import finish_job, progress_bar, report_job
+from labeler.projects.models import Project
 from labeler.projects.naming import get_or_add_project
 
 
 class Command(TruemarkCommand):
-    help = "Add images, folders and zips to a project, with the fx and STRAP files beside them."
+    help = "Add images and annotations to a project, from files, folders, zips and tars."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="made if it is new")
         parser.add_argument("paths", nargs="+", type=Path, metavar="path")
         parser.add_argument("--accepted", action="store_true", help="the marks need no review")
+        parser.add_argument("--dry-run", action="store_true", help="say what would happen, and change nothing")
+        parser.add_argument("--in-place", action="store_true", help="leave the images where they are, with no copy")
+        parser.add_argument(
+            "--pngs", choices=["auto", "images", "masks"], default="auto", help="what PNG files are; auto goes by name"
+        )
+        parser.add_argument("--image-column", default="", metavar="NAME", help="in JSON Lines and Parquet")
+        parser.add_argument("--inventory-column", default="", metavar="NAME", help="in JSON Lines and Parquet")
 
-    def handle(self, paths: list[Path], accepted: bool, **options: Any) -> None:
+    def handle(self, paths: list[Path], in_place: bool, **given: Any) -> None:
         if not any(path.exists() for path in paths):  # a mistyped path should not leave an empty project behind
             raise Refused(f"{paths[0]}: no such file or folder")
-        project, _ = get_or_add_project(options["project"])
+        options = {name: given[name] for name in ImportOptions.model_fields}
+        project, is_new = get_or_add_project(given["project"])
+        try:
+            self._import(project, paths, in_place, options)
+        finally:
+            if options["dry_run"]:
+                project.jobs.filter(kind="dry-run", user=None).delete()
+                if is_new and not project.jobs.exists():
+                    project.delete()
+
+    def _import(self, project: Project, paths: list[Path], in_place: bool, options: dict[str, Any]) -> None:
         with progress_bar() as bar:
-            task = bar.add_task("Copying", total=None)
-            job = import_paths(project, paths, accepted=accepted, on_file=lambda: bar.advance(task))
+            task = bar.add_task("Reading", total=None)
+            job = import_paths(project, paths, in_place=in_place, on_file=lambda: bar.advance(task), **options)
         imported = finish_job(job)
         piped = [finish_job(follower) for follower in job.followers.all()]  # the project's pipeline
+        for line in describe_import(job):
+            print(line)
         for progress in (imported, *piped):
             report_job(progress)

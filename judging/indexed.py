@@ -1,0 +1,73 @@
+"""Indexed masks: one channel, in which each value is an object or a class and 0 is the background."""
+
+import io
+from collections.abc import Sequence
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from judging.errors import Refused
+from judging.geometry import Size
+from judging.marks import MAX_MARKS, Mark
+from judging.masks import pixel_area, rasterise
+from judging.pictures import open_picture, to_png
+from judging.rle import PixelMask
+
+Indexed = NDArray[np.integer[Any]]
+MAX_VALUE = 2**16 - 1
+
+
+def read_indexed(file: IO[bytes]) -> Indexed:
+    """The values as they were written: palette entries and 16-bit numbers, never their colours."""
+    with open_picture(file) as image:
+        return values_of(image)
+
+
+def values_of(image: Image.Image) -> Indexed:
+    values = np.asarray(image)
+    if values.ndim == 3:
+        colours = values[..., : 3 if values.shape[2] >= 3 else 1]
+        if (colours != colours[..., :1]).any():
+            raise Refused("a mask has one channel, and this one is in colour, with no labelmap.txt to name its colours")
+        values = values[..., 0]
+    if values.dtype.kind == "f":
+        raise Refused("a mask holds whole numbers, and this one holds fractions")
+    return values.astype(np.uint8) if values.dtype == bool else values
+
+
+def masks_in(values: Indexed) -> dict[int, PixelMask]:
+    """Each value but 0, in order. One pass over the runs serves them all, however many there are."""
+    flat = values.ravel(order="F")
+    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
+    ends, of_runs = np.r_[starts[1:], flat.size], flat[starts]
+    order = np.argsort(of_runs, kind="stable")
+    present, firsts = np.unique(of_runs[order], return_index=True)
+    if len(present) > MAX_MARKS + 1:
+        raise Refused(f"the mask has {len(present):,} values, and an image takes at most {MAX_MARKS:,} marks")
+    masks = {}
+    for value, runs in zip(present.tolist(), np.split(order, firsts[1:]), strict=True):
+        if value:
+            lengths = np.diff(np.r_[0, np.c_[starts[runs], ends[runs]].ravel(), flat.size]).tolist()
+            masks[value] = PixelMask.from_runs(lengths if lengths[-1] else lengths[:-1], Size(*values.shape[::-1]))
+    return masks
+
+
+def paint(marks: Sequence[tuple[Mark, int]], size: Size) -> Indexed:
+    """Each mark's area in its value. Smaller ones go on top, so that an object inside another stays visible."""
+    values = np.zeros((size.height, size.width), np.uint16, order="F")
+    for mark, value in sorted(marks, key=lambda pair: -pixel_area(pair[0], size)):
+        if value > MAX_VALUE:
+            raise Refused(f"a mask holds at most {MAX_VALUE:,} values")
+        values[rasterise([mark], size)] = value
+    return values
+
+
+def to_indexed_png(values: Indexed) -> bytes:
+    """8 bits deep, or 16 when the values need it."""
+    return to_png(Image.fromarray(np.ascontiguousarray(values, np.uint16 if values.max() > 255 else np.uint8)))
+
+
+def mask_from_png(data: bytes) -> NDArray[np.bool_]:
+    return np.asarray(read_indexed(io.BytesIO(data)) != 0)

@@ -1,0 +1,53 @@
+"""Numbers for labels, which formats made for training need. They are the same in every export of a project."""
+
+from typing import Any
+
+from judging.strap.convert import UNNAMED
+from labeler.datasets.models import Label, Mark
+from labeler.projects.models import Project
+
+UNLABELLED = 1_000_000  # where the ids of marks with no label start, clear of those of labels
+
+
+class Classes:
+    """The project's labels in the order that they were added. Marks with no label add their tags at the end."""
+
+    def __init__(self, project: Project) -> None:
+        labels = list(Label.objects.filter(project=project).exclude(name="").order_by("number"))
+        # Labels from a COCO file keep its ids, and the others come after them.
+        self._top = max((label.category["id"] for label in labels if label.category), default=0)
+        self.categories: dict[int, dict[str, Any]] = {}  # by id: those of a COCO file, and those that are used
+        self._indices: dict[str, int] = {}
+        self.by_id = {self._id_of(label): label.current.name for label in labels}
+        for label in labels:
+            if label.is_listed and not label.merged_into_id:
+                self._indices[label.name] = len(self._indices)
+                if label.category:
+                    self._category(label)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._indices)
+
+    def index_of(self, row: Mark) -> int:
+        """From 0, with no gaps."""
+        return self._indices.setdefault(self.name_of(row), len(self._indices))
+
+    def name_of(self, row: Mark) -> str:
+        return (row.label and row.label.current.name) or (row.tag and row.tag.name) or UNNAMED
+
+    def category_of(self, row: Mark) -> int:
+        if row.label and row.label.name:
+            return self._category(row.label.current)
+        number = self._top + UNLABELLED + (row.tag.number if row.tag and row.tag.name else 0)
+        self.categories.setdefault(number, {"id": number, "name": self.name_of(row), "supercategory": ""})
+        return number
+
+    def _category(self, label: Label) -> int:
+        if (number := self._id_of(label)) not in self.categories:
+            details = dict(sorted((label.category or {}).items()))
+            self.categories[number] = {"id": number, "name": label.name, "supercategory": ""} | details
+        return number
+
+    def _id_of(self, label: Label) -> int:
+        return int(label.category["id"]) if label.category else self._top + label.number

@@ -1,0 +1,90 @@
+"""The names of a data set's classes: YOLO's `data.yaml`, or a text file with one a line."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import yaml
+
+from judging.errors import Refused
+from judging.json_text import check_storable
+from labeler.datasets.labels import add_labels
+from labeler.exchange.documents import START_BYTES, Document
+from labeler.exchange.stages import Stage
+from labeler.jobs.models import Item
+
+TEXT_FILES = re.compile(r".*\.names|(predefined_)?(classes|labels|class_names|names)\.txt|.*darknet\.labels", re.I)
+MAX_BYTES = 16 * START_BYTES
+
+
+@dataclass(frozen=True)
+class ClassList:
+    names: dict[int, str] = field(default_factory=dict)
+    keypoints: tuple[int, int] | None = None  # in a pose data set: how many, and the numbers that each has
+
+
+def recognises(document: Document) -> bool:
+    if document.suffix in (".yaml", ".yml"):
+        return re.search(r"""(^|[{,\r])\s*["']?names["']?\s*:""", document.text_start, re.MULTILINE) is not None
+    return TEXT_FILES.fullmatch(document.file_name) is not None
+
+
+def check(document: Document) -> Callable[[], str]:
+    names = read(document).names
+
+    def store() -> str:
+        add_labels(document.job.project, (names[number] for number in sorted(names)))  # in order, so an export keeps it
+        return f"{len(names):,} names"
+
+    return store
+
+
+def read(document: Document) -> ClassList:
+    if document.size > MAX_BYTES:
+        raise Refused(f"the file is over the limit of {MAX_BYTES // 2**20} MiB for a list of classes")
+    if document.suffix not in (".yaml", ".yml"):
+        classes = ClassList(dict(enumerate(filter(None, map(str.strip, document.lines())))))
+    else:
+        classes = _from_yaml("".join(document.lines()))
+    check_storable(list(classes.names.values()))
+    return classes
+
+
+def _from_yaml(text: str) -> ClassList:
+    try:
+        data = yaml.load(text, yaml.BaseLoader)  # all text, or a class named `no` or `01` would be changed
+        listed, shape = data["names"], data.get("kpt_shape")
+        names = {int(key): name for key, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))}
+        if isinstance(listed, str) or not all(isinstance(name, str) for name in names.values()):
+            raise TypeError
+        return ClassList(names, (int(shape[0]), int(shape[1])) if shape else None)
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise Refused(f"not valid YAML{line}: {error.problem}") from None
+    except (yaml.YAMLError, LookupError, TypeError, ValueError, RecursionError):
+        raise Refused("its `names` is neither a list of names nor a table from numbers to names") from None
+
+
+def class_list_for(document: Document) -> ClassList | None:
+    """The nearest in the same import. Failing that, the only one that the project was ever given."""
+    found = document.others(Stage.CONTEXT, "classes")
+    if above := [other for other in found if document.name.startswith(other.folder)]:
+        found = [other for other in above if other.folder == above[0].folder]
+    elif found:
+        found = [
+            other for other in found if document.distance_to(other.name)[0] == document.distance_to(found[0].name)[0]
+        ]
+    else:
+        imports = document.job.project.jobs.filter(kind="import")
+        earlier = Item.objects.filter(job__in=imports, state=Item.State.DONE, stage=Stage.CONTEXT)
+        found = [Document.of(item) for item in earlier.filter(payload__format="classes")]
+    lists = [_read_once(other) for other in found]
+    if different := next((other for other, one in zip(found, lists, strict=True) if one.names != lists[0].names), None):
+        raise Refused(
+            f"its classes could be those of {found[0].name} or of {different.name}; import it with one of them"
+        )
+    return max(lists, key=lambda one: one.keypoints is not None, default=None)
+
+
+_read_once = functools.lru_cache(maxsize=8)(read)  # every label file asks

@@ -1,0 +1,81 @@
+"""A model's results as a bare COCO list. Its ids are those of a COCO file that came in or went out."""
+
+import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from judging.canvas import Canvas
+from judging.marks import Mark
+from labeler.datasets.models import Image, Label
+from labeler.exchange.classes import Classes
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import Entry, marks_of
+from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, unnamed
+from labeler.exchange.formats.coco_objects import read_object
+from labeler.exchange.pairing import words_in
+from labeler.exchange.spool import Spool
+
+Results = list[tuple[str, dict[str, Any]]]
+
+
+def recognises(document: Document) -> bool:
+    return document.first_row.keys() >= {"image_id", "category_id"}
+
+
+def read(document: Document) -> Iterator[Entry]:
+    results, used, are_our_ids = Spool(), set(), False
+    for place, row in document.rows():
+        results.add(key := id_key(row.get("image_id")), (place, row))
+        used.add(id_key(row.get("category_id")))
+        are_our_ids = are_our_ids or (_number(key) > OWN_IDS and _number(key) < 2 * OWN_IDS)
+    names = _category_names(document, used, are_our_ids=are_our_ids)
+
+    def marks(own: Results, image: Image) -> list[Mark]:
+        canvas = Canvas(image.size)
+        return marks_of(
+            own, lambda row: [read_object(row, names[id_key(row.get("category_id"))], canvas, is_result=True)]
+        )
+
+    groups = iter(results)
+    while batch := dict(itertools.islice(groups, 200)):
+        by_id = _images_by_id(document, [_number(key) for key in batch])
+        for key, own in batch.items():
+            row, images = own[0][1], by_id[_number(key)]
+            if len(images) > 1:  # the file's own name may say which set it is about
+                images = [one for one in images if words_in(one.name) & words_in(document.name)] or images
+            if len(images) > 1:
+                document.refuse(f"image_id {key}", f"it could be {images[0].name} or {images[1].name}")
+                continue
+            # With no COCO file to go by, the id is the image's name, as Ultralytics and COCO's own photos have it.
+            stems = [key, key.zfill(12)] if key.isdecimal() else [str(row.get("image_id"))]
+            named = [row["file_name"]] if isinstance(row.get("file_name"), str) else stems
+            yield Entry(named, functools.partial(marks, own), image=images[0] if images else None, gives_way=True)
+
+
+def _number(key: str) -> int:
+    return int(key) if key.isdecimal() and len(key) < 19 else -1
+
+
+def _images_by_id(document: Document, ids: list[int]) -> defaultdict[int, list[Image]]:
+    images, found = document.job.project.images, defaultdict(list)
+    for image in images.filter(coco_id__in=ids).order_by("name"):
+        found[image.coco_id or 0].append(image)
+    for image in images.filter(pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS]):
+        if image not in found[OWN_IDS + image.pk]:
+            found[OWN_IDS + image.pk].append(image)
+    return found
+
+
+def _category_names(document: Document, used: set[str], *, are_our_ids: bool) -> dict[str, str]:
+    """Labels' own numbers count only where they can have come from an export of this project."""
+    project = document.job.project
+    is_mapped = are_our_ids or Label.objects.filter(project=project, category__isnull=False).exists()
+    names = {str(number): name for number, name in Classes(project).by_id.items()} if is_mapped else {}
+    if unknown := sorted(used - names.keys()):
+        document.notes[f"categories that no COCO file has named yet, labelled like “{unnamed(unknown[0])}”"] = len(
+            unknown
+        )
+        names |= adopt_categories(document, [{"id": key} for key in unknown])
+    return names

@@ -1,0 +1,47 @@
+"""A padded crop of each mark, in a folder for each label, as classifiers' loaders expect."""
+
+import re
+
+from judging.crops import crop_pixels
+from judging.errors import Refused
+from judging.pictures import to_png
+from labeler.datasets.files import load_picture
+from labeler.exchange.bundle import Bundle, to_json
+from labeler.exchange.formats.png_masks import describe_object
+from labeler.exchange.selection import Selection
+
+MAX_FOLDER = 60  # characters
+
+
+def write(selection: Selection, bundle: Bundle) -> None:
+    bundle.record["padding"] = selection.options.padding
+    folders: dict[str, str] = {}
+    with bundle.open("crops.jsonl") as index:
+        for chosen in selection:
+            image = chosen.image
+            pixels = load_picture(image.sha256).pixels if chosen.marks else None
+            if selection.options.images:
+                bundle.write_image(f"images/{image.name}", image)
+            for place, (row, mark) in enumerate(chosen, start=1):
+                try:
+                    window = crop_pixels(mark.bounds or (0, 0, 0, 0), image.size, selection.options.padding)
+                except Refused:
+                    bundle.losses["notes, points and other marks with no area"] += 1
+                    continue
+                assert pixels is not None
+                name = f"crops/{_folder(selection.classes.name_of(row), folders)}/{image.name}.{place}.png"
+                bundle.write(name, to_png(pixels.crop(window)))
+                index.write(
+                    to_json({"file": name, "image": image.name, "window": window} | describe_object(mark)) + b"\n"
+                )
+
+
+def _folder(label: str, folders: dict[str, str]) -> str:
+    """A label is any text, and two that differ must not share a folder, even where case is ignored."""
+    if label not in folders:
+        name = re.sub(r"[^\w -]", "_", label)[:MAX_FOLDER].strip() or "_"
+        taken = {folder.casefold() for folder in folders.values()}
+        while name.casefold() in taken:
+            name += "_"
+        folders[label] = name
+    return folders[label]

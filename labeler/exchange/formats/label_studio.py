@@ -1,0 +1,192 @@
+"""Label Studio's JSON and JSON-MIN exports: a task an image, in percentages."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judging import geometry
+from judging.canvas import Canvas, foreign_mark, number, numbers
+from judging.errors import Refused
+from judging.geometry import Size
+from judging.marks import Mark
+from judging.pictures import SUFFIXES
+from judging.rle import PixelMask
+from labeler.datasets.models import Image
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import Entry, listed, marks_of
+from labeler.exchange.pairing import Reference
+
+Json = dict[str, Any]
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # which Label Studio puts before an uploaded file's name
+ANSWERS = ("choices", "taxonomy", "text", "rating", "number", "datetime")
+
+
+def recognises(document: Document) -> bool:
+    task = document.first_row or document.keys
+    is_full = ("data" in task or "inner_id" in task or "id" in task) and any(
+        isinstance(task.get(key), list) and (isinstance(task.get("data"), dict) or '"result"' in document.text_start)
+        for key in ("annotations", "predictions", "completions")
+    )
+    return is_full or task.keys() >= {"annotator", "annotation_id"} or task.keys() >= {"result", "task", "completed_by"}
+
+
+def read(document: Document) -> Iterator[Entry]:
+    for place, row in [("the task", document.json())] if document.keys else document.rows():
+        try:
+            task = _as_task(row)
+            names = _image_names(task)
+            results = _results(task, document)
+        except Refused as cause:
+            document.refuse(place, str(cause))
+            continue
+        yield Entry(names, functools.partial(_read_results, results, document))
+
+
+def _as_task(row: Json) -> Json:
+    if isinstance(row.get("task"), dict):  # one annotation, as cloud storage is sent it
+        return {"data": row["task"].get("data"), "annotations": [row]}
+    if "data" in row:
+        return row
+    results = [  # JSON-MIN keeps only each result's value
+        {"value": value, "from_name": name, **value}
+        for name, values in row.items()
+        if isinstance(values, list)
+        for value in values
+        if isinstance(value, dict) and "original_width" in value
+    ]
+    return {"data": row, "annotations": [{"result": results}]}
+
+
+def _image_names(task: Json) -> list[str]:
+    data = task["data"] if isinstance(task["data"], dict) else {}
+    texts = {name: value for name, value in data.items() if isinstance(value, str) and not value.startswith("data:")}
+    images = [text for text in texts.values() if Reference.parse(text).path.lower().endswith(tuple(SUFFIXES))]
+    if len(set(images)) > 1 and "image" not in texts:
+        raise Refused(f"its `data` has several images ({images[0]:.80}, {images[1]:.80}), and none is named `image`")
+    if not (url := texts.get("image") or next(iter(images), None)):
+        raise Refused("its `data` names no image")
+    file_names = Reference.parse(url).path.rpartition("/")[2], str(task.get("file_upload") or "")
+    uploaded = [name for name in file_names if UPLOAD_PREFIX.match(name) and name.lower().endswith(tuple(SUFFIXES))]
+    return [url, *dict.fromkeys(f"/{UPLOAD_PREFIX.sub('', name)}" for name in uploaded)]
+
+
+def _results(task: Json, document: Document) -> list[Json] | None:
+    """Those of the ground truth, or else of the last annotation, or else of the last prediction."""
+    done = [one for one in listed(task, "annotations") + listed(task, "completions") if not one.get("was_cancelled")]
+    # An export lists predictions by id alone when it is not asked to expand them.
+    is_expanded = not any(isinstance(one, int) for one in task.get("predictions") or ())
+    predicted = listed(task, "predictions") if is_expanded else []
+    if not done and not predicted:
+        return None
+    document.left_out["annotations other than each task's ground truth or last one"] += max(len(done) - 1, 0)
+    document.left_out["predictions on tasks that have an annotation or a later one"] += len(predicted) - (not done)
+    return listed(max(reversed(done or predicted), key=lambda one: bool(one.get("ground_truth"))), "result")
+
+
+def _read_results(results: list[Json] | None, document: Document, image: Image) -> list[Mark] | None:
+    if results is None:
+        return None
+    regions: dict[str, list[Json]] = {}  # a region's shape, labels and answers are results with one id
+    for place, result in enumerate(results, start=1):
+        if isinstance(result.get("value"), dict):
+            regions.setdefault(f"result {result.get('id', place)}", []).append(result)
+        else:
+            document.left_out[f"{result.get('type')!s:.40} results, which are no kind of mark"] += 1
+    return marks_of(regions.items(), lambda parts: _read_region(parts, image, document))
+
+
+def _read_region(parts: list[Json], image: Image, document: Document) -> Iterator[Mark]:
+    value: Json = {name: entry for part in reversed(parts) for name, entry in part["value"].items()}
+    labels = [label for name, entry in value.items() if name.endswith("labels") for label in _as_list(entry)]
+    answers = {
+        str(part.get("from_name", name)): _as_list(part["value"][name])
+        for part in parts
+        for name in ANSWERS
+        if name in part["value"]
+    }
+    if not value.keys() & {"x", "points", "rle"}:
+        document.left_out[f"{parts[0].get('type')!s:.40} results, which are no kind of mark"] += not answers
+        for name, given in answers.items():
+            yield from (foreign_mark("note", _as_text(answer), tag=name) for answer in given)
+        return
+    extra: Json = {name: given[0] if len(given) == 1 else given for name, given in answers.items()}
+    if labels[1:]:
+        extra["other_labels"] = labels[1:]
+    if isinstance(meta := parts[0].get("meta"), dict) and meta.get("text"):
+        extra["comment"] = "\n".join(map(str, _as_list(meta["text"])))
+    shape, area = _read_area(value, parts[0], image, document)
+    yield foreign_mark(
+        shape, next(iter(labels), None), extra=extra, score=parts[0].get("score", value.get("score")), **area
+    )
+
+
+def _read_area(value: Json, result: Json, image: Image, document: Document) -> tuple[Any, Json]:
+    canvas = _canvas(result, image)
+
+    def pixels(*names: str) -> list[float]:
+        return canvas.pixels([number(value.get(name), name) for name in names], 100)
+
+    rotation = number(value.get("rotation") or 0, "rotation") % 360
+    if "rle" in value:
+        return "box", {"mask": PixelMask.from_array(canvas.upright(_brush(value["rle"], canvas.size)))}
+    if "points" in value:
+        outline = [canvas.pixels(numbers(pair, 2, "a point"), 100) for pair in _as_list(value["points"])]
+        return "line" if value.get("closed") is False else "polygon", {"points": canvas.points(outline)}
+    if "radiusX" in value:
+        document.notes["ellipses, as polygons"] += 1
+        x, y, rx, ry = pixels("x", "y", "radiusX", "radiusY")
+        return "polygon", {"points": canvas.ellipse((x, y), (rx, ry), rotation)}
+    if "height" not in value:
+        return "point", {"points": canvas.points([pixels("x", "y")])}
+    x, y, width, height = pixels("x", "y", "width", "height")
+    if rotation:
+        document.notes["rotated boxes, as polygons"] += 1
+        return "polygon", {
+            "points": canvas.rotated_box(geometry.in_order((x, y, x + width, y + height)), rotation, (x, y))
+        }
+    return "box", {"box": canvas.box_from_xywh([x, y, width, height])}
+
+
+def _canvas(result: Json, image: Image) -> Canvas:
+    """Percentages fit any copy of the image that has its proportions."""
+    width, height = (number(result.get(name) or 0, name) for name in ("original_width", "original_height"))
+    if width and abs(height * image.width / width - image.height) <= max(1, image.width / width):
+        return Canvas(image.size)
+    return Canvas.declared(width, height, image.size, image.orientation)
+
+
+def _brush(data: Any, size: Size) -> NDArray[np.bool_]:
+    """A bit stream of RGBA values: their count, the word size, four sizes of run length, and then the runs."""
+    try:
+        bits, at = "".join(f"{byte:08b}" for byte in bytes(_as_list(data))), 0
+
+        def take(count: int) -> int:
+            nonlocal at
+            at += count
+            return int(bits[at - count : at], 2)
+
+        total, word, lengths = take(32), take(5) + 1, [take(4) + 1 for _ in range(4)]
+        if total != size.width * size.height * 4:
+            raise Refused(f"its brush mask has {total // 4:,} pixels, and the image is {size.width}x{size.height}")
+        values, filled = np.zeros(total, dtype=bool), 0
+        while filled < total:
+            is_run, length = take(1), take(lengths[take(2)]) + 1
+            values[filled : filled + length] = take(word) > 127 if is_run else [take(word) > 127 for _ in range(length)]
+            filled += length
+    except Refused:
+        raise
+    except (TypeError, ValueError):
+        raise Refused("its brush mask is damaged") from None
+    return values.reshape(size.height, size.width, 4)[..., 3]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _as_text(answer: Any) -> str:
+    return " > ".join(map(str, _as_list(answer)))

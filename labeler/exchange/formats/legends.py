@@ -1,0 +1,79 @@
+"""What the values in PNG masks stand for: our JSON legends, a plain JSON table, or VOC's `labelmap.txt`."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from judging.errors import Refused
+from labeler.exchange.documents import Document
+from labeler.exchange.formats.class_lists import class_list_for
+from labeler.exchange.stages import Stage
+from labeler.jobs.models import Item
+
+KIND = "mask-legend"
+SHARED = ("legend.json", "labelmap.txt", "labelmap.json", "label_map.json", "id2label.json", "classes.json")
+BACKGROUND = re.compile(r"_*(background|bg|unlabell?ed|void|none)_*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Legend:
+    values: dict[int, dict[str, Any]] = field(default_factory=dict)  # each has a `label`, and may have more
+    colours: dict[tuple[int, ...], int] = field(default_factory=dict)  # for masks in colour
+
+
+def recognises(document: Document) -> bool:
+    return document.keys.get("kind") == KIND or document.file_name.lower() in SHARED
+
+
+def check(document: Document) -> Callable[[], str]:
+    count = len(read(document).values)
+    return lambda: f"{count:,} values"
+
+
+@functools.lru_cache(maxsize=8)  # every mask asks
+def read(document: Document) -> Legend:
+    if document.suffix == ".txt":
+        return _from_label_map(document)
+    table = document.json()
+    table = table.get("values") if isinstance(table, dict) and table.get("kind") == KIND else table
+    pairs = enumerate(table) if isinstance(table, list) else table.items() if isinstance(table, dict) else [("", "")]
+    values = {}
+    for key, entry in pairs:
+        value, meaning = (entry, key) if type(entry) is int else (key, entry)
+        if not re.fullmatch(r"\d{1,10}", str(value)) or not isinstance(meaning, str | dict):
+            raise Refused('a legend is a table from values to names, such as {"1": "cat"}')
+        values[int(value)] = meaning if isinstance(meaning, dict) else {"label": meaning}
+    return Legend(values)
+
+
+def _from_label_map(document: Document) -> Legend:
+    """Lines of `name:r,g,b::`, numbered from 0."""
+    legend = Legend()
+    lines = [line.strip() for line in document.lines() if line.strip() and not line.startswith("#")]
+    for value, line in enumerate(lines):
+        name, _, rest = line.partition(":")
+        is_background = BACKGROUND.fullmatch(name) is not None
+        if not is_background:
+            legend.values[value] = {"label": name}
+        if colour := re.match(r"(\d+),(\d+),(\d+)", rest.replace(" ", "")):
+            legend.colours[tuple(map(int, colour.groups()))] = 0 if is_background else value or len(lines)
+    if 0 in legend.values:  # 0 is the background here, so a first class with a colour moves to the end
+        legend.values[len(lines)] = legend.values.pop(0)
+    return legend
+
+
+def legend_for(mask: Document) -> Legend:
+    """The mask's own, or else the nearest above it, or else a class list that starts with the background."""
+    folders = ["/".join([*mask.name.split("/")[:depth], ""]) for depth in range(mask.name.count("/"), -1, -1)]
+    names = [f"{mask.name[:-4]}.legend.json", *(folder + name for folder in folders for name in SHARED)]
+    found = {item.name: item for item in mask.job.items.filter(name__in=names, stage=Stage.LEGEND)}
+    if item := next((found[name] for name in names if name in found), None):
+        if item.state != Item.State.DONE:
+            raise Refused(f"its legend, {item.name}, was refused")
+        return read(Document.of(item))
+    classes = class_list_for(mask) if mask.others(Stage.CONTEXT, "classes") else None
+    if classes and BACKGROUND.fullmatch(classes.names.get(0, "")):
+        return Legend({value: {"label": name} for value, name in classes.names.items() if value})
+    return Legend()

@@ -1,0 +1,46 @@
+"""Files that hold no marks, and JSON or XML that no format knows."""
+
+import re
+from collections.abc import Iterator
+
+from judging.errors import Refused
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import Entry
+from labeler.exchange.formats import xml_text
+from labeler.exchange.pairing import find_images
+from labeler.exchange.sources import subject_of
+from labeler.jobs.kinds import Skipped
+
+OWN_RECORDS = re.compile(r"manifest\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl")
+ARCHIVE_KIND = "truemark-project"
+
+
+def why_skipped(document: Document) -> str:
+    if document.keys.get("kind") == ARCHIVE_KIND or document.name.endswith(".rows"):
+        return "part of a project archive, which the operator restores with `truemark import NEW-NAME ARCHIVE`"
+    if OWN_RECORDS.fullmatch(document.file_name) and not document.chosen and not document.keys.get("annotations"):
+        return "part of an export's record, not of its marks"
+    return ""
+
+
+def recognises(document: Document) -> bool:
+    return document.suffix in (".json", ".jsonl", ".ndjson", ".xml") or document.is_parquet
+
+
+def read(document: Document) -> Iterator[Entry]:
+    """A damaged file is refused with the place of the damage, since it may be someone's marks."""
+    if document.suffix == ".xml":
+        xml_text.check(document)
+    elif document.is_lines or document.is_parquet:
+        next(document.rows(), None)
+    else:
+        _ = document.json_keys
+    if document.problems:
+        raise Refused(": ".join(document.problems[0]))
+    cause = "not an annotation format that Truemark reads"
+    if document.first_row:
+        cause += f"; its columns are {', '.join(document.first_row):.200}"
+    sidecar = Entry([subject_of(document.file_name)], lambda image: None, is_sidecar=True)
+    if document.chosen or any(find_images(document, [sidecar], document.job)):
+        raise Refused(cause)
+    raise Skipped(cause)

@@ -1,0 +1,66 @@
+"""XML, streamed, and without the entities that could swell it or name other files."""
+
+import json
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ErrorString
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from judging.errors import Refused
+from judging.json_text import MAX_DEPTH
+from labeler.exchange.documents import Document
+
+
+def root_tag(document: Document) -> str:
+    found = re.match(r"\s*(?:<[?!][^>]*>\s*)*<([\w.-]+)", re.sub(r"(?s)<!--.*?-->", "", document.text_start[:4000]))
+    return found[1] if found else ""
+
+
+def check(document: Document) -> None:
+    for _ in children(document):
+        pass
+
+
+def children(document: Document) -> Iterator[Element]:
+    """The root's children, each whole, and forgotten once the next is asked for."""
+    path: list[Element] = []
+    try:
+        for event, element in ElementTree.iterparse(_Text(document), ("start", "end")):
+            if event == "start":
+                path.append(element)
+                if len(path) > MAX_DEPTH:
+                    raise Refused(f"elements nest deeper than {MAX_DEPTH} levels")
+            elif path.pop() is not None and len(path) == 1:
+                yield element
+                path[0].remove(element)
+    except ParseError as error:
+        line, column = error.position
+        raise Refused(f"not valid XML at line {line}, column {column + 1}: {ErrorString(error.code)}") from None
+    except DefusedXmlException:
+        raise Refused("XML that defines entities is not read") from None
+
+
+def text_of(element: Element | None, path: str) -> str:
+    return (element.findtext(path) or "").strip() if element is not None else ""
+
+
+class _Text:
+    """Hands the parser text, since the encoding that a file declares is often not the one that it was saved in."""
+
+    def __init__(self, document: Document) -> None:
+        declared = re.match(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)""", document.text_start)
+        is_unicode = json.detect_encoding(document.start) != "utf-8" or "\ufffd" not in document.text_start[:-1]
+        is_declared = declared and not is_unicode and not declared[1].lower().startswith("utf")
+        self._lines = document.lines(declared[1] if declared and is_declared else "")
+        self._has_begun = False
+
+    def read(self, size: int = 2**16) -> str:
+        text = ""
+        for line in self._lines:
+            text += line if self._has_begun else line.lstrip()
+            self._has_begun = self._has_begun or bool(text)
+            if len(text) >= size:
+                break
+        return text

@@ -1,0 +1,61 @@
+"""What can be chosen for an import or an export. Pages, the API and commands all fill these in."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from judging.errors import Refused, explain
+from labeler.datasets.filters import FilterForm
+
+SPLITS = ("train", "val", "test")
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def read(cls, **values: Any) -> Self:
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise Refused(explain(error)) from None
+
+
+class ImportOptions(Options):
+    accepted: bool = Field(False, description="The marks need no review.")
+    dry_run: bool = Field(False, description="Report what would happen, and change nothing.")
+    pngs: Literal["auto", "images", "masks"] = Field("auto", description="What PNG files are, if not by their names.")
+    image_column: str = Field("", description="In JSON Lines and Parquet, the column that names each image.")
+    inventory_column: str = Field("", description="In JSON Lines and Parquet, the column of STRAP inventories.")
+
+
+class ExportOptions(Options):
+    format: str
+    marks: Literal["accepted", "all"] = Field("accepted", description="`all` adds the undecided, never the rejected.")
+    tags: list[str] = Field([], description="Only marks with one of these tags.")
+    labels: list[str] = Field([], description="Only marks with one of these labels.")
+    filters: dict[str, Any] = Field({}, description="Only images that meet the gallery's filter.")
+    split: list[float] = Field([], max_length=3, description="The shares of train, val and test, such as 80, 10, 10.")
+    seed: int = Field(0, description="Picks the split.")
+    images: bool = Field(False, description="Add the image files.")
+    padding: float = Field(0.1, ge=0, le=10, description="Round each crop, as a fraction of its box's side.")
+
+    @field_validator("filters")
+    @classmethod
+    def _is_a_filter(cls, filters: dict[str, Any]) -> dict[str, Any]:
+        if unknown := filters.keys() - FilterForm.base_fields.keys():
+            raise ValueError(f"there is no filter {min(unknown)!r}; there are {', '.join(FilterForm.base_fields)}")
+        return FilterForm(filters).filters()
+
+    @field_validator("split")
+    @classmethod
+    def _has_shares(cls, split: list[float]) -> list[float]:
+        if split and (len(split) < 2 or min(split) < 0 or not 0 < sum(split) < 1e12):
+            raise ValueError("give two or three shares, such as 80, 10, 10")
+        return split
+
+
+def shares_in(text: str) -> list[str]:
+    """`80/10/10`, `0.8, 0.2` or `80% 20%`."""
+    return re.findall(r"[^\s/,:;%]+", text)
