@@ -230,7 +230,9 @@ class Mark(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["label", "decision", "score"], condition=Q(is_current=True), name="current_marks")
+            models.Index(fields=["label", "decision", "score"], condition=Q(is_current=True), name="current_marks"),
+            # Without it, SQLite answers "has this image such a mark?" by going through all of the label's.
+            models.Index(fields=["image", "label", "decision"], condition=Q(is_current=True), name="current_by_image"),
         ]
 
     def to_mark(self) -> marks.Mark:
