@@ -14,7 +14,14 @@ import time
 
 import django
 
-LISTS = ["images/", "images/?state=reviewed", "images/?label=cat", "marks/", "marks/?label=cat&decision=accept", "verdicts/"]
+LISTS = [
+    "images/",
+    "images/?state=reviewed",
+    "images/?label=cat",
+    "marks/",
+    "marks/?label=cat&decision=accept",
+    "verdicts/",
+]
 BATCH = 2000
 
 

@@ -7,7 +7,7 @@ from labeler.certificates import urls as certificates
 from labeler.clips import urls as clips
 from labeler.datasets import api as files
 from labeler.datasets import labels_api as labels
-from labeler.exchange import views as exchange
+from labeler.exchange import api as exchange
 from labeler.gallery import api as images
 from labeler.jobs import api as jobs
 from labeler.pipelines import api as models
@@ -21,7 +21,6 @@ from labeler.review.endpoints import annotations, disputes, history, queues
 project_api = [
     *projects.project_api,
     *labels.project_api,
-    path("uploads/", exchange.upload, name="api-upload"),
     *images.project_api,
     *history.project_api,
     *annotations.project_api,
@@ -29,6 +28,7 @@ project_api = [
     *leases.project_api,
     *queues.project_api,
     *disputes.project_api,
+    *exchange.project_api,
     *jobs.project_api,
     *models.project_api,
     *certificates.project_api,

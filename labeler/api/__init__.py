@@ -2,7 +2,6 @@
 
 from labeler.api.endpoints import endpoint, route
 from labeler.api.paging import Page, PageQuery, each, page_of
-from labeler.api.reading import read_body
 from labeler.api.shapes import Body, Query, Resource, RowId
 
 __all__ = [
@@ -15,6 +14,5 @@ __all__ = [
     "each",
     "endpoint",
     "page_of",
-    "read_body",
     "route",
 ]

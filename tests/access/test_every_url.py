@@ -67,7 +67,7 @@ def furnish(project, user):
     author = User.objects.create_user(f"author of {project.slug}")
     set_role(project, author, Role.LEAD)
     image = make_image(project, marks=cat_and_dog())
-    job = start_export(project, author, "fx", undecided_too=True, tags=[])
+    job = start_export(project, author, "fx", marks="all")
     run_jobs()
     issue_token(user, "own")
     values = {

@@ -124,7 +124,9 @@ def test_a_bulk_action_touches_only_the_marks_that_match(project, api):
     assert api.all("marks/", "decision") == ["accept", None, None, None]
 
 
-@pytest.mark.parametrize("choice", [{}, {"image_ids": []}, {"filter": {"label": ""}}, {"filter": {"name_contains": " "}}])
+@pytest.mark.parametrize(
+    "choice", [{}, {"image_ids": []}, {"filter": {"label": ""}}, {"filter": {"name_contains": " "}}]
+)
 def test_a_slip_in_a_bulk_action_never_chooses_every_image(project, images, api, choice):
     api.refusal("POST", "bulk-actions/", {"action": "reject-images", **choice})
     assert not project.jobs.exists()

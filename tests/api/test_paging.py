@@ -62,7 +62,9 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(project, owner, f
     one = f"images/{project.images.earliest('pk').pk}"
     lists = ["/api/v1/projects/", f"{one}/annotations/", f"{one}/takes/", f"jobs/{job.pk}/calls/"]
     lists += [f"jobs/{last.pk}/items/"]
-    lists += [f"{name}/" for name in "members invitations labels images marks verdicts queues drafts disputes jobs".split()]
+    lists += [
+        f"{name}/" for name in ["members", "invitations", "labels", "images", "marks", "verdicts", "queues", "drafts", "disputes", "jobs"]
+    ]
 
     def queries(path, limit):
         with CaptureQueriesContext(connection) as made:

@@ -1,0 +1,144 @@
+"""Imports and exports, through the API."""
+
+import io
+from typing import Annotated, Any
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.http import FileResponse, Http404
+from django.shortcuts import get_object_or_404
+from pydantic import Field, InstanceOf, WithJsonSchema, create_model
+from rest_framework.request import Request
+
+from judging.errors import Refused
+from labeler.api import Body, Page, Query, Resource, RowId, endpoint, route
+from labeler.datasets.resources import ImageFilter
+from labeler.exchange import exporting, importing
+from labeler.exchange.formats import WRITERS
+from labeler.exchange.options import ExportOptions, ImportOptions
+from labeler.jobs.api import JobResource, describe_job
+from labeler.jobs.models import Item
+from labeler.projects.access import Member
+from labeler.projects.models import Role
+
+File = Annotated[InstanceOf[UploadedFile], WithJsonSchema({"type": "string", "format": "binary"})]
+MEDIA = {"png": "image/png", "json": "application/json", "jsonl": "application/jsonl"}
+
+
+class Upload(ImportOptions):
+    file: list[File] = Field(min_length=1, description="Images, annotation files, zips and tars, in any order.")
+    # Browsers and Django both strip the folders from a file's own name, so they travel beside it.
+    name: list[str] = Field([], description="Each file's path, such as `a/1.jpg`, if it is more than its name.")
+    more: bool = Field(False, description="More files follow, in a request that names this `job`.")
+    job: RowId | None = Field(None, description="An import of yours to add to. Its options stay as they were.")
+
+
+class FormatResource(Resource):
+    name: str
+    title: str
+    needs: Role
+    has_image_file: bool = Field(description="Whether one image can be fetched in it directly.")
+
+
+def _export_fields(*names: str) -> dict[str, Any]:
+    return {name: (field.annotation, field) for name, field in ExportOptions.model_fields.items() if name in names}
+
+
+NewExport = create_model(
+    "NewExport",
+    __base__=Body,
+    format=(str, Field(json_schema_extra={"enum": list(WRITERS)})),
+    filter=(ImageFilter, Field(default_factory=ImageFilter)),
+    **_export_fields(*ExportOptions.model_fields.keys() - {"format", "filters"}),
+)
+ImageExportQuery = create_model("ImageExportQuery", __base__=Query, **_export_fields("marks", "tags", "labels"))
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def start_import(request: Request, member: Member, form: Upload) -> JobResource:
+    """Import files, as a job.
+
+    Formats are recognised by their content. Importing the same again changes nothing.
+    """
+    names = form.name or [file.name or "" for file in form.file]
+    if len(names) != len(form.file):
+        raise Refused("Send either no `name`, or one for each `file`.")
+    own = member.project.jobs.filter(kind__in=["import", "dry-run"], user=member.user)
+    job = importing.import_uploads(
+        member.project,
+        member.user,
+        zip(names, form.file, strict=True),
+        job=get_object_or_404(own, pk=form.job) if form.job else None,
+        more=form.more,
+        **form.model_dump(include=set(ImportOptions.model_fields)),
+    )
+    return describe_job(job)
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def confirm_import(request: Request, member: Member, job_id: int) -> JobResource:
+    """Import the files of a dry run that has ended, with no second upload."""
+    job = get_object_or_404(member.project.jobs, pk=job_id)
+    if job.kind != "dry-run":
+        raise Refused(f"Job {job.pk} is not a dry run.")
+    return describe_job(importing.import_for_real(job, member.user))
+
+
+@endpoint("GET", Role.VIEWER)
+def list_formats(request: Request, member: Member) -> Page[FormatResource]:
+    """List the formats of exports."""
+    formats = [FormatResource.of(w, name=name, has_image_file=bool(w.image_file)) for name, w in WRITERS.items()]
+    return Page(results=formats, next=None)
+
+
+@endpoint("POST", Role.VIEWER, status=202)
+def start_export(request: Request, member: Member, body: NewExport) -> JobResource:  # type: ignore[valid-type]
+    """Export to a zip, as a job."""
+    options = dict(body)
+    name, filters = options.pop("format"), options.pop("filter").filters()
+    member.require(exporting.writer_of(name).needs)
+    return describe_job(exporting.start_export(member.project, member.user, name, filters=filters, **options))
+
+
+@endpoint("GET", Role.VIEWER, media=["application/zip"])
+def download_export(request: Request, member: Member, job_id: int) -> FileResponse:
+    """Fetch the zip of an export that is done."""
+    job = get_object_or_404(member.project.jobs, pk=job_id, kind="export")
+    member.require(exporting.writer_of(job.settings["format"]).needs)
+    item = job.items.get()
+    if item.state != Item.State.DONE:
+        raise Refused(f"This export is not done: it is {item.state}.")
+    if not default_storage.exists(name := exporting.archive_name(job)):
+        raise Http404
+    return FileResponse(
+        default_storage.open(name), as_attachment=True, filename=item.name, content_type="application/zip"
+    )
+
+
+@endpoint("GET", Role.VIEWER, media=list(MEDIA.values()))
+def export_image(
+    request: Request,
+    member: Member,
+    image_id: int,
+    format_name: str,
+    query: ImageExportQuery,  # type: ignore[valid-type]
+) -> FileResponse:
+    """Fetch one image's JSON or mask at once.
+
+    It is the file that an export would hold: `coco`, `fx`, `strap`, `jsonl`, `instance-masks`, `class-masks` or
+    `edit-masks`. An image that an export would leave out is refused, with the reason.
+    """
+    image = get_object_or_404(member.project.images, pk=image_id)
+    member.require(exporting.writer_of(format_name).needs)
+    name, content = exporting.export_image(image, ExportOptions.read(format=format_name, **dict(query)))
+    return FileResponse(io.BytesIO(content), filename=name, content_type=MEDIA[name.rpartition(".")[2]])
+
+
+project_api = [
+    route("imports/", start_import, name="api-upload"),
+    route("imports/<int:job_id>/confirm/", confirm_import, name="api-confirm-import"),
+    route("formats/", list_formats, name="api-formats"),
+    route("exports/", start_export, name="api-export"),
+    route("exports/<int:job_id>/download/", download_export, name="api-download"),
+    route("images/<int:image_id>/export/<str:format_name>/", export_image, name="api-export-image"),
+]
