@@ -48,8 +48,9 @@ class Instance:
 
     @property
     def prompt(self) -> str:
-        # An export made for training on answers alone keeps the whole prompt in another column.
-        prompt = self.row.get("prompt_answer_and_annotation") or self.row.get("prompt") or ""
+        # A data set made for training on answers alone keeps the whole prompt elsewhere.
+        whole = (self.row.get("prompt_variants") or {}).get("answer_and_annotation")
+        prompt = whole or self.row.get("prompt_answer_and_annotation") or self.row.get("prompt") or ""
         return str(prompt).replace(IMAGE_TOKEN, "").strip()
 
     @property
@@ -80,8 +81,8 @@ class Instance:
         return self.witness_type.pixels_to_marks(self.truth.witnesses, size) if self.truth else []
 
 
-def is_instance(row: Any) -> bool:
-    return isinstance(row, Mapping) and "instance_id" in row and bool(row.keys() & {"answer_gt", "reward_contract"})
+def is_instance(row: Row) -> bool:
+    return row.keys() >= {"instance_id", "images"} and bool(row.keys() & {"answer_gt", "reward_contract"})
 
 
 def read_instance(given: Any) -> Instance:

@@ -4,6 +4,7 @@ from typing import Any
 
 from PIL import Image
 
+from judging import geometry
 from judging.errors import Refused
 from judging.marks import Mark
 from judging.questions.answers import MAX_ANSWER, answer_text, answer_value
@@ -13,6 +14,7 @@ from judging.routes.dialects import record
 from judging.routes.model import Model
 from judging.steps.pointing import Grounding, Pointing
 
+TOKENS_A_WITNESS = 64
 FORMS = {
     "one": "Give exactly one witness.",
     "set": "Give one witness for each thing, and none if there is nothing.",
@@ -40,7 +42,9 @@ def answer_question(
         witnessed and f"Leaving aside its format and its units, the task asks for: {witnessed}",
         pointing.instructions(),
     )
-    witnesses = pointing.schema() | ({"minItems": 1, "maxItems": 1} if kind.form == "one" else {})
+    # A small model repeats a witness until it is cut off, so the list ends while there is still room to answer.
+    most = 1 if kind.form == "one" else max(1, model.route.max_tokens // TOKENS_A_WITNESS)
+    witnesses = pointing.schema() | {"maxItems": most}
     answer_type = instance.answer_type if instance.answer_type in ("integer", "number") else "string"
     # The witnesses come first, so that a model has looked before it answers.
     schema = record(witnesses=witnesses, answer={"type": answer_type})
@@ -51,7 +55,10 @@ def answer_question(
             raise Refused(f"the answer should have 1 to {MAX_ANSWER} characters")
         if not all(map(kind.holds, marks)):
             raise Refused("a line should have exactly two points")
-        named = [mark.changed(label=mark.label if kind.is_map else LABEL, tag=None) for mark in marks]
+        shown = [
+            mark for mark in marks if not mark.box or geometry.area(mark.box)
+        ]  # or nobody could see it to reject it
+        named = [mark.changed(label=mark.label if kind.is_map else LABEL, tag=None) for mark in shown]
         return str(answer_value(answer, instance.answer_type)), named
 
     return model.ask("\n\n".join(filter(None, parts)), pointing.pictures, schema, read)

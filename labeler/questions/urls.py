@@ -1,4 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
 
-project_pages: list[URLPattern] = []
-project_api: list[URLPattern] = []
+from labeler.api import route
+from labeler.questions import api, views
+
+project_pages = [
+    path("questions/", views.questions, name="questions"),
+    path("questions/<int:question_id>/", views.question, name="question"),
+]
+project_api = [
+    route("questions/", api.list_questions, name="api-questions"),
+    route("questions/scores/", api.get_question_scores, name="api-question-scores"),
+]

@@ -2,7 +2,7 @@
 
 import { ask, pickLabel } from "./dialogs.js";
 import { bounds, edges, fewestPoints, handles, midpoint, movedBy, withHandleAt } from "./shapes.js";
-import { isRejected, isUndecided, nameOf, newMark, verdict } from "./work.js";
+import { WITNESS, isRejected, isUndecided, nameOf, newMark, verdict } from "./work.js";
 
 const PAN_STEP = 40;
 
@@ -62,7 +62,7 @@ export class Edits {
     // Only in a map does a witness's label matter.
     const { witness } = store.item.question ?? {};
     const isNamed = witness?.shape === fields.shape && !witness.form.endsWith("map");
-    const mark = newMark({ ...fields, ...(isNamed && { label: "witness" }), ...(isEvidence && { label: store.evidenceFor || null }) }, isEvidence);
+    const mark = newMark({ ...fields, ...(isNamed && { label: WITNESS }), ...(isEvidence && { label: store.evidenceFor || null }) }, isEvidence);
     store.commit({ ...store.work, marks: [...store.work.marks, mark] }, `${mark.key} label`);
     store.set({ focus: mark.key, handle: null, tool: "select", sketch: null, evidenceFor: null, hidden: false });
     if (!isEvidence && !isNamed && mark.value.shape !== "note") await this.askLabel("label");

@@ -4,7 +4,7 @@
 import { fill, svg } from "../dom.js";
 import { columns, decode } from "./runs.js";
 import { bounds, edges, handles, midpoint, outline } from "./shapes.js";
-import { isFixed, isRejected, nameOf, newMark } from "./work.js";
+import { WITNESS, isFixed, isRejected, nameOf, newMark, witnessesOf } from "./work.js";
 
 const NAME_HEIGHT = 17;
 const MAX_NAME = 40;
@@ -64,7 +64,8 @@ export class Renderer {
 
   #drawResting(marks) {
     const isCrowded = marks.length > CROWD;
-    const drawn = { item: this.store.item, scale: this.viewport.scale, isCrowded };
+    const numbered = this.store.item.question?.witness.form === "sequence" && this.store.work; // one mark renumbers others
+    const drawn = { item: this.store.item, scale: this.viewport.scale, isCrowded, numbered };
     const known = Object.keys(drawn).every((name) => drawn[name] === this.#drawn[name]) ? this.#nodes : new Map();
     const nodes = new Map(marks.map((mark) => [mark, known.get(mark) ?? this.#mark(mark, false, !isCrowded)]));
     for (const [mark, node] of this.#nodes) if (nodes.get(mark) !== node) node.remove();
@@ -115,9 +116,17 @@ export class Renderer {
     return svg("path", { class: "mask", d: maskPaths.get(mask), color: colour, transform: `scale(${this.viewport.scale})` });
   }
 
+  /** Plain witnesses all have one name, which would only hide their neighbours. In a sequence they are numbered. */
+  #caption(mark) {
+    const { item, work } = this.store;
+    if (!item.question || mark.value.label !== WITNESS) return caption(mark);
+    return item.question.witness.form === "sequence" ? String(witnessesOf(work).indexOf(mark) + 1 || "✕") : "";
+  }
+
   #name(mark, colour, always) {
     const { value } = mark;
-    const text = caption(mark);
+    const text = this.#caption(mark);
+    if (!text) return null;
     const box = bounds(value);
     const highest = outline(value).reduce((best, point) => (point[1] < best[1] ? point : best));
     const [left, top] = this.#pixels(highest);
@@ -132,6 +141,7 @@ export class Renderer {
 
   /** Dims the rest while the mark awaits its verdict, so that it is found at a glance in a crowd. */
   #spotlight(mark) {
+    if (this.store.item.question) return null; // which is about the whole picture, often its colours
     if (mark.verdict || mark.isEvidence || this.store.tool !== "select") return null;
     const [x0, y0, x1, y1] = bounds(mark.value);
     const [left, top, right, bottom] = [...this.#pixels([x0, y0]), ...this.#pixels([x1, y1])];

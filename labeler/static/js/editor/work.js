@@ -8,6 +8,7 @@
 // fields that the person set, apart from the rest, which the server keeps in step with the label and the box.
 // On a count, a null `answer` stands for the number of witnesses, whatever that becomes.
 
+export const WITNESS = "witness"; // a witness's label, unless it is a key in a map
 const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, mask: null, extra: {}, strap: null };
 
 export const same = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
@@ -45,9 +46,9 @@ export function workFrom(item) {
 }
 
 const isWitness = (work, mark) => mark.value.shape === work.witnessShape && mark.value.points.length <= 2 && !mark.isEvidence && !isRejected(mark);
-export const witnessCount = (work) => work.marks.filter((mark) => isWitness(work, mark)).length;
-export const answerOf = (work) => work.answer ?? (work.isCount ? String(witnessCount(work)) : "");
-export const isMiscounted = (work) => Boolean(work.isCount) && Number(answerOf(work)) !== witnessCount(work);
+export const witnessesOf = (work) => work.marks.filter((mark) => isWitness(work, mark));
+export const answerOf = (work) => work.answer ?? (work.isCount ? String(witnessesOf(work).length) : "");
+export const isMiscounted = (work) => Boolean(work.isCount) && Number(answerOf(work)) !== witnessesOf(work).length;
 
 export function newMark(fields, isEvidence = false) {
   const key = `new-${Math.random().toString(36).slice(2)}`;

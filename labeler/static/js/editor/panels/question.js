@@ -1,7 +1,7 @@
 // The image's question, its answer, and the flag on a count that differs from its witnesses.
 
 import { button, fill, html } from "../../dom.js";
-import { answerOf, isMiscounted, witnessCount } from "../work.js";
+import { answerOf, isMiscounted, witnessesOf } from "../work.js";
 
 const DRAW = { box: "Drag to draw a box", point: "Click to place a point", line: "Press I to draw a line of two points" };
 const FORMS = { sequence: ", in order", map: ", and label it with its key", set_map: ", and label it with its key" };
@@ -25,7 +25,7 @@ export class QuestionPanel {
     this.#item = item;
     if (document.activeElement !== parts.answer) parts.answer.value = answerOf(work);
 
-    const count = witnessCount(work);
+    const count = witnessesOf(work).length;
     const witnesses = `${count} witness${count === 1 ? "" : "es"}`;
     const isWrong = isMiscounted(work);
     const note = isWrong ? `⚠ It has ${witnesses}.` : work.isCount && !work.answer ? "Counts the witnesses" : witnesses;
