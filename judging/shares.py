@@ -22,8 +22,8 @@ class Share:
         return self.hits / self.total
 
     @property
-    def misses(self) -> int:
-        return self.total - self.hits
+    def percents(self) -> tuple[float, float, float]:
+        return 100 * self.value, 100 * self.low, 100 * self.high
 
 
 def share_of(clusters: Iterable[tuple[int, int]]) -> Share | None:

@@ -1,6 +1,8 @@
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
@@ -15,14 +17,16 @@ from labeler.paging import page_by_name
 from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
+from labeler.review.gold.keys import add_gold, remove_gold
 from labeler.review.pages.queues import QueueForm
 
 PAGE_SIZE = 48
 MAX_COUNTED = 10_000
+GOLD_ACTIONS = {"add-gold": "Make gold", "remove-gold": "Stop using as gold"}
 
 
 class BulkForm(forms.Form):
-    action = forms.ChoiceField(choices=[*Action.choices, ("models", "Run models…")])
+    action = forms.ChoiceField(choices=[*Action.choices, ("models", "Run models…"), *GOLD_ACTIONS.items()])
     comment = forms.CharField(required=False)
 
 
@@ -59,6 +63,11 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponse:
         images = images.filter(pk__in=ids_in(request.POST, "image"))
     if not images.exists():
         raise Refused("Select some images first.")
+    if values["action"] in GOLD_ACTIONS:
+        change, now = (add_gold, "gold") if values["action"] == "add-gold" else (remove_gold, "no longer gold")
+        count = change(member.project, images)
+        messages.success(request, f"{count:,} image{pluralize(count, ' is,s are')} now {now}.")
+        return redirect("gold", member.project.slug)
     if values["action"] == "models":
         chosen = {} if request.POST.get("scope") == "all" else {"image": ids_in(request.POST, "image")}
         return redirect(reverse("models", args=[member.project.slug], query={"filters": urlencode(filters), **chosen}))

@@ -1,4 +1,22 @@
-from django.urls import URLPattern
+from django.urls import path
 
-project_pages: list[URLPattern] = []
-project_api: list[URLPattern] = []
+from labeler.api import route
+from labeler.quality import api
+from labeler.quality.pages import figures, gold, items
+
+project_pages = [
+    path("quality/", figures.quality, name="quality"),
+    path("quality/reviews/", items.reviews, name="quality-reviews"),
+    path("quality/attempts/", items.attempts, name="quality-attempts"),
+    path("quality/opinions/", items.opinions, name="quality-opinions"),
+    path("quality/outcomes/", items.outcomes, name="quality-outcomes"),
+    path("quality/spending/", items.spending, name="quality-spending"),
+    path("quality/gold/", gold.gold, name="gold"),
+    path("quality/gold/change/", gold.change_gold, name="change-gold"),
+]
+project_api = [
+    route("gold/", api.list_gold, api.make_gold, name="api-gold"),
+    route("gold/rates/", api.get_gold_rates, api.put_gold_rates, name="api-gold-rates"),
+    route("gold/<int:image_id>/", api.delete_gold, name="api-gold-image"),
+    route("quality/", api.get_quality, name="api-quality"),
+]

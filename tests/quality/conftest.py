@@ -5,6 +5,8 @@ import pytest
 from labeler.datasets.models import Kind, Who
 from labeler.review.gold import dealing
 from labeler.review.gold.keys import add_gold
+from labeler.review.models import Order
+from labeler.review.queues import add_queue
 from labeler.review.recording import accept_undecided
 from tests.build import box, cat_and_dog, make_image
 
@@ -37,3 +39,22 @@ def make_gold(project, lead, name="gold.png"):
 def accept_on_import(image):
     image.refresh_from_db()
     accept_undecided(image, ON_IMPORT)
+
+
+def furnish_figures(project, lead, first, second, name):
+    """Something for every figure, with this text as a label and in the names of an image and a judge."""
+    make_gold(project, lead, f"{name}.png")
+    make_gold(project, lead, "other.png")
+    image = make_image(project, "real.png", [box(name, score=0.7), *cat_and_dog()])
+    advice = {"decision": "accept", "score": 0.8, "advisory": True, "judge": name, "judge_kind": "model"}
+    image.verdicts.create(subject="mark", mark=image.marks.earliest("pk"), **advice)
+    image.verdicts.create(subject="image", **advice)
+    project.jobs.create(kind="judge", title=name).calls.create(route=name, outcome="ok", cost=0.01)
+    mix(project, planted=1)
+    first.review()
+    first.act(first.next(), "rework", comment=name)
+    mix(project, 0)
+    queue = add_queue(project, "blind", {}, Order.NAME, 2)
+    first.review(queue, reject=[name])
+    second.review(queue)
+    lead.submit(lead.open(image).json(), reject=[name])

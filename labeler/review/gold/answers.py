@@ -113,14 +113,18 @@ def grade_hand(attempt: Attempt, key: Key) -> Grade:
     if key.rejects_image:
         return Grade(0, [])
     first, last = held_in(attempt.hands.earliest("pk")), held_in(last_hand(attempt))
-    stood = [mark for mark in last.marks if mark.verdict and mark.verdict.decision == Decision.ACCEPT]
-    stood = [] if _rejects_image(last) else stood
+    stood = stood_by(last)
     kept = _comparable(attempt, key, [mark.value for mark in stood])
     return grade(
         _comparable(attempt, key, key.marks),
         _comparable(attempt, key, [mark.value for mark in first.marks]),
         [Kept(value, mark.origin) for value, mark in zip(kept, stood, strict=True)],
     )
+
+
+def stood_by(held: Held) -> list[HeldMark]:
+    accepted = [mark for mark in held.marks if mark.verdict and mark.verdict.decision == Decision.ACCEPT]
+    return [] if _rejects_image(held) else accepted
 
 
 def regrade(attempts: QuerySet[Attempt]) -> None:

@@ -17,6 +17,7 @@ from labeler.projects.models import Project
 from labeler.review.models import Gold, Lease
 
 MAX_GOLD = 10_000
+MAX_RATE = 0.5
 FINISHED = (State.REVIEWED, State.REJECTED)
 
 
@@ -49,13 +50,15 @@ def key_of(image: Image) -> Key | None:
     return Key(marks, scene, image.annotation.answer, instance, image.state == State.REJECTED)
 
 
+def is_certified() -> Exists:
+    """Of an image: a certificate decided some of its marks."""
+    return Exists(Verdict.objects.filter(image=OuterRef("pk"), judge_kind=Kind.CERTIFICATE, is_revoked=False))
+
+
 def with_key(images: QuerySet[Image]) -> QuerySet[Image]:
     """What a certificate decided is known to be partly wrong, so it is no key."""
-    certified = Verdict.objects.filter(image=OuterRef("pk"), judge_kind=Kind.CERTIFICATE, is_revoked=False)
     asked = Question.objects.filter(image=OuterRef("pk"), row__answer_gt__has_key="value")
-    return images.filter(
-        (Q(state__in=FINISHED) & ~Exists(certified)) | Exists(asked.exclude(row__answer_gt__value=None))
-    )
+    return images.filter((Q(state__in=FINISHED) & ~is_certified()) | Exists(asked.exclude(row__answer_gt__value=None)))
 
 
 def gold_images(project: Project) -> QuerySet[Image]:
@@ -85,6 +88,13 @@ def add_gold(project: Project, images: QuerySet[Image], at_most: int | None = No
         raise Refused(f"A project holds at most {MAX_GOLD:,} gold images, and has room for {room:,}. Choose fewer.")
     Gold.objects.bulk_create((Gold(project=project, image_id=pk) for pk in ids), batch_size=500, ignore_conflicts=True)
     return len(ids)
+
+
+def set_rates(project: Project, gold_rate: float, planted_rate: float) -> None:
+    if gold_rate and not Gold.objects.filter(project=project).exists():
+        raise Refused("Make some images gold first.")
+    project.gold_rate, project.planted_rate = gold_rate, planted_rate
+    project.save(update_fields=["gold_rate", "planted_rate"])
 
 
 def remove_gold(project: Project, images: QuerySet[Image]) -> int:

@@ -1,0 +1,107 @@
+"""Each reviewer's accuracy on gold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from judging.marks import Mark as MarkValue
+from judging.shares import Share, share_of
+from labeler.accounts.models import User
+from labeler.datasets.models import OPEN_STATES, Image, State
+from labeler.projects.models import Project, Role
+from labeler.quality.cases import KIND_NAMES, Case, Side, describe_conflict
+from labeler.review.gold.answers import WRONG_ANSWER, WRONG_ON_IMAGE, grade_hand, regrade, stood_by
+from labeler.review.gold.hands import held_in, last_hand
+from labeler.review.gold.keys import key_of, unseen_gold
+from labeler.review.models import Attempt, Skip
+
+MAX_ATTEMPTS = 1000  # of each reviewer
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    name: str
+    images: Share | None  # with no mistake
+    decisions: Share | None
+    caught: Share | None
+    mistakes: dict[str, int]
+    passed_on: int
+    unseen: int
+    is_sampled: bool
+
+
+def accuracies(project: Project) -> list[Accuracy]:
+    regrade(project.attempts.all())
+    reviewers = project.memberships.filter(role=Role.REVIEWER).values("user")
+    people = User.objects.filter(Q(pk__in=reviewers) | Q(pk__in=project.attempts.values("user")))
+    return [_accuracy(project, user) for user in people.order_by("username")]
+
+
+def graded(project: Project) -> QuerySet[Attempt]:
+    """The latest first. An image that is no longer gold no longer counts."""
+    return _on_gold(project).exclude(decisions=None).order_by("-answered")
+
+
+def passed_on(project: Project) -> QuerySet[Attempt]:
+    """Skipped, sent back or left partly undecided."""
+    skipped = Exists(Skip.objects.filter(image=OuterRef("image"), user=OuterRef("user")))
+    left = Q(state__in=[State.PARTIAL, State.REWORK]) | Q(skipped, state__in=OPEN_STATES)
+    return _on_gold(project).filter(left, answered=None).order_by("-pk")
+
+
+def results_by_image(project: Project, images: Sequence[Image]) -> dict[int, tuple[int, int]]:
+    """How many reviewers got each right, and how many answered. Where most fail, the gold itself may be wrong."""
+    regrade(project.attempts.filter(image__in=images))
+    answers = list(graded(project).filter(image__in=images).values_list("image", "mistakes"))
+    right, answered = Counter(image for image, kinds in answers if not kinds), Counter(image for image, _ in answers)
+    return {image.pk: (right[image.pk], answered[image.pk]) for image in images}
+
+
+def attempt_case(attempt: Attempt) -> Case:
+    key, name = key_of(attempt.image), attempt.user.username
+    first, last = held_in(attempt.hands.earliest("pk")), held_in(last_hand(attempt))
+    shown, kept = [mark.value for mark in first.marks], [mark.value for mark in stood_by(last)]
+    mistakes = grade_hand(attempt, key).mistakes if key and attempt.answered else []
+    notes = [describe_conflict(mistake.conflict, [mistake.right, mistake.given]) for mistake in mistakes]
+    if key and WRONG_ANSWER in attempt.mistakes:
+        notes.insert(0, f"Answered {last.answer or 'nothing'}, and the answer is {key.answer}")
+    if key and WRONG_ON_IMAGE in attempt.mistakes:
+        notes.insert(0, "Kept an image that should be rejected" if key.rejects_image else "Rejected the image")
+    if attempt.plant:
+        outcome = {True: ", and caught", False: ", and missed", None: ""}[attempt.is_caught]
+        notes.insert(0, f"Planted: {attempt.plant.replace('-', ' ')}{outcome}")
+    if not attempt.answered:
+        notes.insert(0, f"Sent back: {last.on_whole.comment}" if last.on_whole else "Passed on")
+
+    def side(caption: str, marks: list[MarkValue], faulty: list[MarkValue | None]) -> Side:
+        # Grading may have set labels aside, so marks are found again by their place.
+        places = {mark.vertices for mark in faulty if mark}
+        return Side(caption, marks, [mark for mark in marks if mark.vertices in places] if mistakes else None)
+
+    sides = [
+        Side("Shown", shown),
+        side(f"{name} kept", kept, [mistake.given for mistake in mistakes]),
+        side("Right", key.marks if key else [], [mistake.right for mistake in mistakes]),
+    ]
+    return Case(attempt.image, sides, notes or ["No mistake"])
+
+
+def _on_gold(project: Project) -> QuerySet[Attempt]:
+    return project.attempts.exclude(image__gold=None)
+
+
+def _accuracy(project: Project, user: User) -> Accuracy:
+    rows = list(graded(project).filter(user=user).values_list("decisions", "mistakes", "is_caught")[:MAX_ATTEMPTS])
+    mistakes = sum((Counter(kinds) for _, kinds, _ in rows), Counter[str]())
+    return Accuracy(
+        user.username,
+        share_of((not kinds, 1) for _, kinds, _ in rows),
+        share_of((decisions - sum(kinds.values()), decisions) for decisions, kinds, _ in rows if decisions),
+        share_of((is_caught, 1) for _, _, is_caught in rows if is_caught is not None),
+        {kind: mistakes[kind] for kind in KIND_NAMES if mistakes[kind]},
+        passed_on(project).filter(user=user).count(),
+        unseen_gold(project, user).count(),
+        len(rows) == MAX_ATTEMPTS,
+    )

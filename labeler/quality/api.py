@@ -1,0 +1,96 @@
+"""Gold, and the quality page's figures."""
+
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+from rest_framework.request import Request
+
+from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
+from labeler.datasets.resources import ImageChoice, ImageResource, describe_image
+from labeler.projects.access import Member
+from labeler.projects.models import Role
+from labeler.quality.accuracy import Accuracy, accuracies
+from labeler.quality.agreement import Agreement, agreement_in
+from labeler.quality.costs import Costs, costs_of
+from labeler.quality.outcomes import sample_outcomes
+from labeler.quality.progress import Headway, headway_of
+from labeler.quality.scoreboard import Source, scoreboard
+from labeler.review.gold.keys import MAX_GOLD, MAX_RATE, add_gold, gold_images, remove_gold, set_rates
+
+
+class NewGold(ImageChoice):
+    at_most: int | None = Field(None, ge=1, le=MAX_GOLD, description="Draw this many of them at random.")
+
+
+class AddedGold(Resource):
+    added: int
+
+
+class NewGoldRates(Body):
+    gold_rate: float = Field(ge=0, le=MAX_RATE, description="The share of a reviewer's items that are gold.")
+    planted_rate: float = Field(ge=0, le=1, description="The share of those that get a planted mistake.")
+
+
+class GoldRates(Resource):
+    gold_rate: float
+    planted_rate: float
+
+
+class QualityResource(Resource):
+    progress: Headway
+    reviewers: list[Accuracy]
+    agreement: Agreement
+    sources: list[Source] = Field(description="Models and judges, against people.")
+    source_images: int = Field(description="How many reviewed images `sources` rests on.")
+    are_sources_sampled: bool
+    costs: Costs
+
+
+@endpoint("GET", Role.LEAD)
+def list_gold(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
+    """List the gold images."""
+    return page_of(request, query, gold_images(member.project), ["name"], each(describe_image))
+
+
+@endpoint("POST", Role.LEAD, status=201)
+def make_gold(request: Request, member: Member, body: NewGold) -> AddedGold:
+    """Make gold of the chosen images whose right answer is known."""
+    return AddedGold(added=add_gold(member.project, body.among(member.project), body.at_most))
+
+
+@endpoint("DELETE", Role.LEAD)
+def delete_gold(request: Request, member: Member, image_id: int) -> None:
+    """Stop using an image as gold."""
+    image = get_object_or_404(member.project.images, pk=image_id)
+    remove_gold(member.project, member.project.images.filter(pk=image.pk))
+
+
+@endpoint("GET", Role.LEAD)
+def get_gold_rates(request: Request, member: Member) -> GoldRates:
+    """Say how much gold is mixed into queues."""
+    return GoldRates.of(member.project)
+
+
+@endpoint("PUT", Role.LEAD)
+def put_gold_rates(request: Request, member: Member, body: NewGoldRates) -> GoldRates:
+    """Set how much gold is mixed into queues.
+
+    While it is above 0, reviewers can use only the queue API and see only their own work.
+    """
+    set_rates(member.project, body.gold_rate, body.planted_rate)
+    return GoldRates.of(member.project)
+
+
+@endpoint("GET", Role.LEAD)
+def get_quality(request: Request, member: Member) -> QualityResource:
+    """Give the quality page's figures. A share is `hits` of `total`, with a 95% interval."""
+    project = member.project
+    sample = sample_outcomes(project)
+    return QualityResource(
+        progress=headway_of(project),
+        reviewers=accuracies(project),
+        agreement=agreement_in(project),
+        sources=scoreboard(sample.outcomes),
+        source_images=sample.images,
+        are_sources_sampled=sample.is_partial,
+        costs=costs_of(project),
+    )

@@ -1,0 +1,67 @@
+"""What the models' calls cost, for each mark that was accepted."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet, Sum
+from django.db.models.functions import Coalesce
+from pydantic import computed_field
+
+from labeler.datasets.images import count_states
+from labeler.datasets.models import Decision, Mark, State
+from labeler.pipelines.models import Call
+from labeler.projects.models import Project
+
+MAX_IMAGES = 5000  # of each state, on which accepted marks are counted
+
+
+@dataclass(frozen=True)
+class Cost:
+    route: str  # empty for all of them
+    calls: int
+    seconds: float
+    cost: float
+    accepted: int  # the marks that it made, or all of them if it made none
+    made_them: bool
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def per_accepted(self) -> float | None:
+        return self.cost / self.accepted if self.accepted else None
+
+    @property
+    def seconds_per_accepted(self) -> float | None:
+        return self.seconds / self.accepted if self.accepted else None
+
+
+@dataclass(frozen=True)
+class Costs:
+    routes: list[Cost]
+    total: Cost
+    is_sampled: bool
+
+
+def costs_of(project: Project) -> Costs:
+    states = count_states(project)
+    by_author: dict[str, float] = defaultdict(float)
+    exported = (State.REVIEWED, State.PARTIAL)
+    for state in exported:
+        drawn = project.images.filter(state=state).order_by("shuffle").values("pk")[:MAX_IMAGES]
+        marks = Mark.objects.filter(image__in=drawn, is_current=True, decision=Decision.ACCEPT)
+        authors = marks.values_list(Coalesce("basis__annotation__author", "annotation__author"))
+        for author, count in authors.annotate(Count("pk")):
+            by_author[author] += count * max(1, states[state] / MAX_IMAGES)
+    accepted = round(sum(by_author.values()))
+    sums = calls_of(project).values_list("route").annotate(Count("pk"), Sum("seconds"), Sum("cost"))
+    routes = [
+        Cost(route, calls, seconds, cost, round(by_author.get(route, accepted)), route in by_author)
+        for route, calls, seconds, cost in sums.order_by("route")
+    ]
+    calls, seconds, cost = sum(r.calls for r in routes), sum(r.seconds for r in routes), sum(r.cost for r in routes)
+    total = Cost("", calls, seconds, cost, accepted, made_them=False)
+    return Costs(routes, total, any(states[state] > MAX_IMAGES for state in exported))
+
+
+def calls_of(project: Project) -> QuerySet[Call]:
+    """A running call's cost is only a reservation."""
+    return Call.objects.filter(job__project=project).exclude(outcome=Call.RUNNING)

@@ -1,0 +1,1 @@
+"""The pages of the quality app, one module each."""
