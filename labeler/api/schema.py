@@ -132,8 +132,8 @@ def json_schema(model: type[BaseModel], auto_schema: AutoSchema, direction: Dire
     parts = schema.pop("$defs", {})
     # Enums are written out where they are used, since names such as `Action` mean little outside their modules.
     enums = {f"{COMPONENTS}{name}": parts.pop(name) for name in list(parts) if "enum" in parts[name]}
-    schema, parts = _inlined([schema, parts], enums)
-    for name, part in parts.items():
+    schema = dict(_inlined(schema, enums))
+    for name, part in _inlined(parts, enums).items():
         part.pop("title", None)
         component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
         auto_schema.registry.register_on_missing(component)

@@ -92,7 +92,7 @@ def list_formats(request: Request, member: Member) -> Page[FormatResource]:
 
 
 @endpoint("POST", Role.VIEWER, status=202)
-def start_export(request: Request, member: Member, body: NewExport) -> JobResource:  # type: ignore[valid-type]
+def start_export(request: Request, member: Member, body: NewExport) -> JobResource:
     """Export to a zip, as a job."""
     options = dict(body)
     name, filters = options.pop("format"), options.pop("filter").filters()
@@ -121,7 +121,7 @@ def export_image(
     member: Member,
     image_id: int,
     format_name: str,
-    query: ImageExportQuery,  # type: ignore[valid-type]
+    query: ImageExportQuery,
 ) -> FileResponse:
     """Fetch one image's JSON or mask at once.
 

@@ -48,7 +48,8 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(project, owner, f
         image = make_image(project, f"{number}.png", [box(number, tag=number)], data=picture_bytes())
         rename_label(Label.objects.get(name=number), f"label {number}")
         first.review(fix={f"label {number}": {"tag": "fixed"}})
-        owner.api(f"projects/street/images/{project.images.earliest('pk').pk}/annotations/", author=number, marks=[])
+        earliest = project.images.earliest("pk")
+        api.post(f"images/{earliest.pk}/annotations/", author=number, marks=[])
         user = User.objects.create_user(number)
         set_role(project, user, "viewer")
         add_invitation(project, "viewer", user)
@@ -56,15 +57,13 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(project, owner, f
         add_queue(project, number, {"label": number}, Order.NAME, 1)
         last = start_job(project, "bulk", "", items_for(project.images), user)
         job.calls.create()
-        project.images.earliest("pk").takes.create(job=job, number=1, picture=image, annotation=image.annotation)
+        earliest.takes.create(job=job, number=1, picture=image, annotation=image.annotation)
         image.drafts.create(id=uuid.uuid4(), user=owner.user, version=0, revision=0, work={})
     Image.objects.update(state="disputed")
-    one = f"images/{project.images.earliest('pk').pk}"
+    one = f"images/{earliest.pk}"
     lists = ["/api/v1/projects/", f"{one}/annotations/", f"{one}/takes/", f"jobs/{job.pk}/calls/"]
-    lists += [f"jobs/{last.pk}/items/"]
-    lists += [
-        f"{name}/" for name in ["members", "invitations", "labels", "images", "marks", "verdicts", "queues", "drafts", "disputes", "jobs"]
-    ]
+    lists += [f"jobs/{last.pk}/items/", "members/", "invitations/", "labels/", "images/", "marks/", "verdicts/"]
+    lists += ["queues/", "drafts/", "disputes/", "jobs/"]
 
     def queries(path, limit):
         with CaptureQueriesContext(connection) as made:

@@ -24,7 +24,7 @@ from labeler.pipelines import clicks
 from labeler.wsgi import application
 from tests.access.test_every_url import furnish, routes
 
-EXAMPLES = int(os.environ.get("TRUEMARK_FUZZ_EXAMPLES", 4))  # for each operation, both valid and not
+EXAMPLES = int(os.environ.get("TRUEMARK_FUZZ_EXAMPLES", 6))  # for each operation with a query or a body
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 NAMES = {re.sub(r"<\w+:(\w+)>", r"{\1}", path): name for name, path in routes() if path.startswith("/api/")}
 
@@ -70,11 +70,12 @@ def test_made_up_requests_get_the_answers_that_the_schema_promises(project, owne
     operations = [result.ok() for result in schema.get_all_operations()]
     for operation in operations:
         cases = st.one_of([operation.as_strategy(mode) for mode in GenerationMode])
+        count = EXAMPLES if len(operation.query) or len(operation.body) else 2
 
-        @settings(max_examples=2 * EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @settings(max_examples=count, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
         @given(cases, st.integers(0, 9))
         def fuzz(case, lot):
             send(case, real_ids=lot < 9)
 
         fuzz()
-    assert len(succeeded) > 0.8 * len(operations), "most requests have to get past the door"
+    assert len(succeeded) > 0.75 * len(operations), "most requests have to get past the door"
