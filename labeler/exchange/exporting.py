@@ -3,10 +3,12 @@
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
@@ -19,6 +21,7 @@ from labeler.exchange.selection import Selection
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Store
 from labeler.jobs.models import Item, Job
+from labeler.projects.access import Member
 from labeler.projects.models import Project
 
 Manifest = dict[str, Any]
@@ -102,13 +105,24 @@ def start_export(project: Project, user: User, format_name: str, **values: Any) 
 
 def export_item(item: Item) -> Store:
     job = item.job
-
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as archive:
         bundle = Bundle(Path(folder))
         manifest = write_export(job.project, ExportOptions(**job.settings), bundle)
         bundle.write_zip(archive)
         default_storage.save(archive_name(job), File(archive))
     return lambda: describe_export(manifest)
+
+
+def open_export(member: Member, job_id: int) -> tuple[str, IO[bytes]]:
+    """The name and the content of an export's zip."""
+    job = get_object_or_404(member.project.jobs, pk=job_id, kind="export")
+    member.require(writer_of(job.settings["format"]).needs)
+    item = job.items.get()
+    if item.state != Item.State.DONE:
+        raise Refused(f"This export is not done: it is {item.get_state_display().lower()}.")
+    if not default_storage.exists(archive_name(job)):
+        raise Http404
+    return item.name, default_storage.open(archive_name(job))
 
 
 def archive_name(job: Job) -> str:

@@ -72,6 +72,8 @@ def import_uploads(
 @transaction.atomic
 def import_for_real(dry_run: Job, user: User) -> Job:
     """Imports the files that a dry run was given, with no second upload."""
+    if dry_run.kind != "dry-run" or dry_run.user is None:
+        raise Refused(f"Job {dry_run.pk} is not a dry run of uploaded files.")
     if dry_run.items.filter(state__in=UNFINISHED).exists():
         raise Refused("Wait for the dry run to end.")
     job = _start(dry_run.project, user, "uploaded files", dry_run.settings | {"dry_run": False})

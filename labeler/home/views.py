@@ -11,7 +11,7 @@ from labeler.accounts.users import signed_in_user
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.images import count_states
 from labeler.datasets.models import OPEN_STATES, State
-from labeler.exchange.views import ExportForm
+from labeler.exchange.pages import QuickExportForm
 from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member, project_view, projects_of
@@ -46,7 +46,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     if member.is_tested:
         return redirect("queues", member.project.slug)
-    return render(request, "home/overview.html", _standing(member) | {"export_form": ExportForm()})
+    return render(request, "home/overview.html", _standing(member) | {"export_form": QuickExportForm(member)})
 
 
 @project_view(Role.VIEWER)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from labeler.exchange.archive import writing as archive
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry
@@ -47,6 +48,7 @@ class Writer(NamedTuple):
     image_file: str = ""  # the one file that an export of one image is asked for; {} is the image's name
     splits_itself: bool = False  # otherwise it is called for each part of a split, in a folder of that part's name
     needs: Role = Role.VIEWER
+    holds: str = ""  # a few words for the export page
 
 
 # The first that recognises a file reads it.
@@ -69,19 +71,20 @@ READERS = {
     "unknown": Reader("Unknown", unknown.recognises, unknown.read),
 }
 WRITERS = {
-    "coco": Writer("COCO JSON", coco.write, "annotations.json"),
-    "yolo": Writer("YOLO boxes", yolo.write_boxes, splits_itself=True),
-    "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, splits_itself=True),
-    "fx": Writer("fx annotations", fx.write, "{}.annotations.json"),
-    "strap": Writer("STRAP inventories", strap.write, "{}.strap.json"),
-    "jsonl": Writer("JSON Lines", rows.write_lines, "annotations.jsonl", splits_itself=True),
-    "parquet": Writer("Parquet", rows.write_parquet, splits_itself=True),
-    "instance-masks": Writer("Instance masks", png_masks.write_instances, "{}.png"),
-    "class-masks": Writer("Class masks", png_masks.write_classes, "{}.png"),
-    "object-masks": Writer("One mask an object", png_masks.write_objects),
-    "edit-masks": Writer("Edit masks", png_masks.write_edit_masks, "{}.png"),
-    "crops": Writer("Crops", crops.write),
-    "verdicts": Writer("Verdicts (CSV)", verdicts.write_table, splits_itself=True),
+    "coco": Writer("COCO JSON", coco.write, "annotations.json", holds="Boxes, polygons and masks in one file"),
+    "yolo": Writer("YOLO boxes", yolo.write_boxes, splits_itself=True, holds="Images and labels, to train a detector"),
+    "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, splits_itself=True, holds="To train a segmenter"),
+    "fx": Writer("fx annotations", fx.write, "{}.annotations.json", holds="Every shape and field, with the verdicts"),
+    "strap": Writer("STRAP inventories", strap.write, "{}.strap.json", holds="An inventory for each image"),
+    "jsonl": Writer("JSON Lines", rows.write_lines, "annotations.jsonl", True, holds="A row an image, with every field"),
+    "parquet": Writer("Parquet", rows.write_parquet, splits_itself=True, holds="The same rows, for data frames"),
+    "instance-masks": Writer("Instance masks", png_masks.write_instances, "{}.png", holds="A value for each object"),
+    "class-masks": Writer("Class masks", png_masks.write_classes, "{}.png", holds="A value for each label"),
+    "object-masks": Writer("Object masks", png_masks.write_objects, holds="A black and white PNG for each object"),
+    "edit-masks": Writer("Edit masks", png_masks.write_edit_masks, "{}.png", holds="Transparent where marked"),
+    "crops": Writer("Crops", crops.write, holds="Each mark cut out, in a folder for each label"),
+    "verdicts": Writer("Verdicts", verdicts.write_table, splits_itself=True, holds="A CSV of who decided what, and why"),
+    "archive": Writer("Archive", archive.write, "", True, Role.OWNER, "The whole project, to restore elsewhere"),
 }
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from judging.errors import Refused
+from labeler.exchange.archive import tables
+from labeler.exchange.bundle import MANIFEST
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry
 from labeler.exchange.formats import xml_text
@@ -11,14 +13,13 @@ from labeler.exchange.pairing import find_images
 from labeler.exchange.sources import subject_of
 from labeler.jobs.kinds import Skipped
 
-OWN_RECORDS = re.compile(r"manifest\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl")
-ARCHIVE_KIND = "truemark-project"
+OWN_RECORDS = re.compile(r"manifest\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl|.*\.(rows|original)")
 
 
 def why_skipped(document: Document) -> str:
-    if document.keys.get("kind") == ARCHIVE_KIND or document.name.endswith(".rows"):
-        return "part of a project archive, which the operator restores with `truemark import NEW-NAME ARCHIVE`"
-    if OWN_RECORDS.fullmatch(document.file_name) and not document.chosen and not document.keys.get("annotations"):
+    if document.file_name == MANIFEST and f'"kind": "{tables.KIND}"' in document.text_start:
+        raise Refused("this is a project's archive; the operator restores it with `truemark import NEW-NAME ARCHIVE`")
+    if OWN_RECORDS.fullmatch(document.file_name) and not document.chosen and "annotations" not in document.keys:
         return "part of an export's record, not of its marks"
     return ""
 

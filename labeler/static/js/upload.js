@@ -1,4 +1,4 @@
-// Drag and drop of files, folders and zips.
+// Drag and drop of files, folders and archives.
 
 import { call } from "./api.js";
 
@@ -32,11 +32,9 @@ async function droppedFiles(transfer) {
 }
 
 function* batches(files) {
-  // Marks go last, so that their images are on the server by then.
-  const isMarks = ({ name }) => /\.json$/i.test(name);
   let batch = [];
   let bytes = 0;
-  for (const one of files.toSorted((a, b) => isMarks(a) - isMarks(b))) {
+  for (const one of files) {
     batch.push(one);
     bytes += one.file.size;
     if (batch.length >= BATCH_FILES || bytes >= BATCH_BYTES) {
@@ -90,9 +88,10 @@ class FileDrop extends HTMLElement {
     try {
       const readable = await Promise.all(files.map(isReadable));
       let job = null;
-      for (const batch of batches(files.filter((_, index) => readable[index]))) {
+      const all = [...batches(files.filter((_, index) => readable[index]))];
+      for (const batch of all) {
         this.say(`Uploading: ${bar.value} of ${files.length} files sent.`);
-        job = await this.send(batch, job);
+        job = await this.send(batch, job, batch !== all.at(-1));
         bar.value += batch.length;
       }
       this.#busy = false;
@@ -108,14 +107,15 @@ class FileDrop extends HTMLElement {
     }
   }
 
-  async send(batch, job) {
+  async send(batch, job, more) {
     const form = new FormData();
     for (const { name, file } of batch) {
       form.append("name", name);
       form.append("file", file, "upload");
     }
-    form.append("accepted", this.querySelector("[name=accepted]").checked);
-    if (job) form.append("job", job.job);
+    for (const { name, type, checked, value } of this.querySelectorAll("[name]")) form.append(name, type === "checkbox" ? checked : value);
+    form.append("more", more);
+    if (job) form.append("job", job.id);
     for (let attempt = 1; ; attempt++) {
       try {
         return await call(this.dataset.url, form);

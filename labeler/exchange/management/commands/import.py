@@ -4,6 +4,7 @@ from typing import Any
 
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
+from labeler.exchange.archive.restoring import Restored, find_archive, restore_archive
 from labeler.exchange.importing import import_paths
 from labeler.exchange.options import ImportOptions
 from labeler.exchange.reading import describe_import
@@ -13,7 +14,7 @@ from labeler.projects.naming import get_or_add_project
 
 
 class Command(TruemarkCommand):
-    help = "Add images and annotations to a project, from files, folders, zips and tars."
+    help = "Add images and annotations to a project, from files, folders, zips and tars; or restore an archive."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="made if it is new")
@@ -30,6 +31,8 @@ class Command(TruemarkCommand):
     def handle(self, paths: list[Path], in_place: bool, **given: Any) -> None:
         if not any(path.exists() for path in paths):  # a mistyped path should not leave an empty project behind
             raise Refused(f"{paths[0]}: no such file or folder")
+        if len(paths) == 1 and (archive := find_archive(paths[0])):
+            return _report(restore_archive(archive, given["project"], dry_run=given["dry_run"]), given["dry_run"])
         options = {name: given[name] for name in ImportOptions.model_fields}
         project, is_new = get_or_add_project(given["project"])
         try:
@@ -50,3 +53,13 @@ class Command(TruemarkCommand):
             print(line)
         for progress in (imported, *piped):
             report_job(progress)
+
+
+def _report(restored: Restored, is_dry_run: bool) -> None:
+    print(f"The archive {'would be' if is_dry_run else 'is'} restored as {restored.project.slug}.")
+    if restored.known_users:
+        print(f"Taken to be the users of the same names here: {', '.join(restored.known_users)}.")
+    if restored.new_users:
+        print(f"New users, who need a sign-in link from `truemark user`: {', '.join(restored.new_users)}.")
+    if restored.lost_drafts:
+        print(f"Left out, since marks had to be renumbered here: unsubmitted drafts ({restored.lost_drafts:,}).")
