@@ -1,16 +1,22 @@
+import hashlib
 import json
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
 from django.db.models import Q
 
+from judging.errors import Refused
 from labeler.datasets.files import open_original
 from labeler.datasets.models import Annotation
 from labeler.exchange import unpacking
-from labeler.exchange.importing import import_paths
+from labeler.exchange.importing import import_paths, import_uploads
 from labeler.jobs.running import run_next
+from labeler.projects.models import Project
 from tests.build import (
     exported_labels,
     fx_box,
@@ -22,6 +28,7 @@ from tests.build import (
     write_files,
     zipped,
 )
+from tests.exchange.files import failures, tarred
 
 RED, BLUE = picture_bytes(colour="red"), picture_bytes(colour="blue")
 CAT, DOG = fx_file(fx_box("cat")), fx_file(fx_box("dog"))
@@ -187,3 +194,63 @@ def test_a_models_reply_saved_with_its_code_fence_is_read(project, tmp_path):
 def test_a_pixel_mask_comes_in_only_if_its_runs_fill_the_image(project, tmp_path, counts, state):
     marks = fx_file(fx_box("cat", mask={"size": [50, 80], "counts": counts}))
     assert import_files(project, tmp_path, {"a.png": RED, "a.json": marks})["a.json"][0] == state
+
+
+def test_links_in_a_tar_are_not_followed(project, tmp_path):
+    (tmp_path / "secret.png").write_bytes(RED)
+    archive = tarred({"link.png": str(tmp_path / "secret.png"), "../up.png": RED, "a.png": BLUE})
+    assert list(failures(import_files(project, tmp_path / "set", {"set.tar": archive}))) == ["link.png", "../up.png"]
+    assert names(project) == ["a.png"]
+
+
+def test_a_tar_that_would_swell_is_refused_unread(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(unpacking, "FREE_EXPANSION", 1000)
+    items = import_files(project, tmp_path, {"big.tgz": tarred({"a.png": bytes(10**7)}, "w:gz")})
+    assert "times its size" in items["big.tgz"][1]
+
+
+def test_a_folder_registered_in_place_is_not_copied_and_a_changed_file_is_not_passed_off(project, viewer, tmp_path):
+    data = picture_bytes(colour=(1, 2, 3))
+    import_files(project, tmp_path / "set", {"a.png": data}, in_place=True)
+    image = project.images.get()
+    assert not default_storage.exists(f"originals/{image.sha256[:2]}/{image.sha256}")
+    (tmp_path / "set").rename(tmp_path / "moved")
+    with pytest.raises(Refused, match="import that again"):
+        open_original(image.sha256)
+    import_files(project, tmp_path / "moved", {}, in_place=True)
+    with open_original(image.sha256) as file:
+        assert file.read() == data
+    (tmp_path / "moved/a.png").write_bytes(RED + b"more")
+    with pytest.raises(Refused, match="has been changed"):
+        open_original(image.sha256)
+
+
+def test_label_files_wait_for_the_last_request_of_an_upload(project, lead):
+    def send(files, **options):
+        uploads = [(name, SimpleUploadedFile("upload", data)) for name, data in files.items()]
+        job = import_uploads(project, lead.user, uploads, **options)
+        run_jobs()
+        return job
+
+    job = send({"a.png": RED, "a.txt": b"0 .5 .5 .2 .2"}, more=True)
+    assert labels(project, "a.png") is None
+    send({"classes.txt": b"cat"}, job=job)
+    assert (labels(project, "a.png"), job.items.count()) == (["cat"], 3)
+
+
+def test_a_dry_run_in_the_browser_can_be_imported_with_no_second_upload(project, lead):
+    job = import_uploads(project, lead.user, [("s.zip", SimpleUploadedFile("s", zipped({"a.png": RED, "a.json": CAT})))], dry_run=True)
+    run_jobs()
+    assert (names(project), "Import these files" in lead.get(f"jobs/{job.pk}/").text) == ([], True)
+    lead.post(f"jobs/{job.pk}/import/")
+    run_jobs()
+    assert labels(project, "a.png") == ["cat"]
+
+
+def test_a_dry_run_on_the_command_line_leaves_nothing_behind(db, tmp_path, capsys):
+    data = picture_bytes(colour=(3, 2, 1))
+    with pytest.raises(CommandError, match="1 failed"):
+        call_command("import", "new", write_files(tmp_path, {"a.png": data, "a.json": CAT, "b.png": b"?"}), dry_run=True)
+    assert capsys.readouterr().out == "1 image would be added\na.json: fx: 1 mark\n"
+    assert not Project.objects.exists()
+    assert not list(Path(default_storage.location).rglob(f"{hashlib.sha256(data).hexdigest()}*"))
