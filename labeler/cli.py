@@ -8,7 +8,22 @@ from importlib.metadata import version
 import django
 from django.core import management
 
-COMMANDS = ("up", "import", "annotate", "segment", "judge", "retake", "pipeline", "routes", "export", "user", "worker")
+COMMANDS = (
+    "up",
+    "import",
+    "annotate",
+    "segment",
+    "judge",
+    "answer",
+    "retake",
+    "pipeline",
+    "routes",
+    "export",
+    "scenes",
+    "score",
+    "user",
+    "worker",
+)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from labeler.accounts import views as accounts
 from labeler.certificates import urls as certificates
 from labeler.clips import urls as clips
 from labeler.datasets import views as datasets
-from labeler.exchange import views as exchange
+from labeler.exchange import pages as exchange
 from labeler.gallery import views as gallery
 from labeler.home import views as home
 from labeler.jobs import views as jobs
@@ -42,6 +42,7 @@ project_pages = [
     path("jobs/<int:job_id>/", jobs.job, name="job"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
     path("jobs/<int:job_id>/retry/", jobs.retry, name="retry-job"),
+    path("jobs/<int:job_id>/import/", exchange.import_dry_run, name="import-dry-run"),
     path("jobs/<int:job_id>/download/", exchange.download, name="download"),
     path("labels/", datasets.labels, name="labels"),
     path("labels/change/", datasets.change_labels, name="change-labels"),

@@ -3,9 +3,8 @@
 import io
 from typing import Annotated, Any
 
-from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
-from django.http import FileResponse, Http404
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from pydantic import Field, InstanceOf, WithJsonSchema, create_model
 from rest_framework.request import Request
@@ -17,7 +16,6 @@ from labeler.exchange import exporting, importing
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.options import ExportOptions, ImportOptions
 from labeler.jobs.api import JobResource, describe_job
-from labeler.jobs.models import Item
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 
@@ -79,8 +77,6 @@ def start_import(request: Request, member: Member, form: Upload) -> JobResource:
 def confirm_import(request: Request, member: Member, job_id: int) -> JobResource:
     """Import the files of a dry run that has ended, with no second upload."""
     job = get_object_or_404(member.project.jobs, pk=job_id)
-    if job.kind != "dry-run":
-        raise Refused(f"Job {job.pk} is not a dry run.")
     return describe_job(importing.import_for_real(job, member.user))
 
 
@@ -103,16 +99,8 @@ def start_export(request: Request, member: Member, body: NewExport) -> JobResour
 @endpoint("GET", Role.VIEWER, media=["application/zip"])
 def download_export(request: Request, member: Member, job_id: int) -> FileResponse:
     """Fetch the zip of an export that is done."""
-    job = get_object_or_404(member.project.jobs, pk=job_id, kind="export")
-    member.require(exporting.writer_of(job.settings["format"]).needs)
-    item = job.items.get()
-    if item.state != Item.State.DONE:
-        raise Refused(f"This export is not done: it is {item.state}.")
-    if not default_storage.exists(name := exporting.archive_name(job)):
-        raise Http404
-    return FileResponse(
-        default_storage.open(name), as_attachment=True, filename=item.name, content_type="application/zip"
-    )
+    name, file = exporting.open_export(member, job_id)
+    return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
 
 
 @endpoint("GET", Role.VIEWER, media=list(MEDIA.values()))

@@ -68,6 +68,9 @@ class Bundle:
             )
             self.losses["EXIF orientations, applied to the image files"] += 1
 
+    def checksum(self, name: str) -> str:
+        return checksum_of(self.folder / (self._prefix + name))
+
     def finish(self, manifest: dict[str, Any]) -> None:
         self._remove_stale_files(manifest)
         self.write_json(MANIFEST, manifest)

@@ -72,7 +72,7 @@ class Reading:
                 if isinstance(found, Refused):
                     raise found
                 image = found or self._add_picture(entry)
-                if image.name in self._seen:
+                if image.name in self._seen and not entry.may_repeat:
                     raise Refused(f"an earlier entry is about {image.name} too")
                 self._seen.add(image.name)
                 marks = entry.marks(image)

@@ -69,7 +69,10 @@ def files_in(format, boxes=BOXES, name="a.jpg"):
         objects = [{"category_id": names.index(label) + 1, "bbox": box} for label, box in xywh]
         return {"instances.json": coco(objects, name, categories=list(enumerate(names, 1)))}
     if format == "yolo":
-        lines = [f"{names.index(n)} {(x + w / 2) / 200} {(y + h / 2) / 100} {w / 200} {h / 100}\n" for n, (x, y, w, h) in xywh]
+        lines = [
+            f"{names.index(n)} {(x + w / 2) / 200} {(y + h / 2) / 100} {w / 200} {h / 100}\n"
+            for n, (x, y, w, h) in xywh
+        ]
         return {"labels/a.txt": "".join(lines).encode(), "classes.txt": "\n".join(names).encode()}
     if format == "voc":
         return {"Annotations/a.xml": voc(boxes, name)}

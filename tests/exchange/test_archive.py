@@ -87,7 +87,9 @@ def test_an_archive_is_for_owners_and_holds_no_secret(worked_on, owner, lead):
     run_jobs()
     link = f"jobs/{worked_on.jobs.get().pk}/download/"
     assert lead.get(link).status_code == 403
-    assert not [name for name in zipfile.ZipFile(io.BytesIO(owner.get(link).getvalue())).namelist() if "accounts" in name]
+    assert not [
+        name for name in zipfile.ZipFile(io.BytesIO(owner.get(link).getvalue())).namelist() if "accounts" in name
+    ]
 
 
 def test_a_new_column_that_could_hold_an_id_is_thought_about():

@@ -56,7 +56,9 @@ def test_a_ring_and_an_object_in_two_parts_stay_whole_and_a_crowd_stays_a_crowd(
     ours = exported(project)
     hollow, parted, crowd = ours.anns.values()
     assert np.array_equal(ours.annToMask(hollow), ring())
-    assert np.array_equal(ours.annToMask(parted), coco_mask.decode(coco_mask.frPyObjects([SQUARE, OTHER], 100, 200)).any(2))
+    assert np.array_equal(
+        ours.annToMask(parted), coco_mask.decode(coco_mask.frPyObjects([SQUARE, OTHER], 100, 200)).any(2)
+    )
     assert [(one["iscrowd"], one["category_id"]) for one in (hollow, parted, crowd)] == [(0, 1), (0, 90), (1, 1)]
     assert crowd["area"] == 300
 
@@ -101,7 +103,11 @@ def test_a_bad_object_is_refused_by_its_id(project, tmp_path, entry, cause):
 
 
 def results(image_id, category_id=90):
-    return {"results.json": as_json([{"image_id": image_id, "category_id": category_id, "bbox": [-9, 2, 39, 4], "score": 0.7}])}
+    return {
+        "results.json": as_json(
+            [{"image_id": image_id, "category_id": category_id, "bbox": [-9, 2, 39, 4], "score": 0.7}]
+        )
+    }
 
 
 def test_results_use_the_ids_of_the_coco_file_that_came_before(project, tmp_path):
@@ -133,7 +139,11 @@ def test_results_do_not_displace_the_labels_that_they_came_with(project, tmp_pat
 
 def test_two_files_that_use_the_same_ids_still_export_distinct_ones(project, tmp_path):
     other = coco([{"bbox": [1, 2, 3, 4]}], "b.jpg", categories=[(1, "dog")])
-    import_files(project, tmp_path, {"a.jpg": PICTURE, "b.jpg": PICTURE, "1.json": coco([{"bbox": [1, 2, 3, 4]}]), "2.json": other})
+    import_files(
+        project,
+        tmp_path,
+        {"a.jpg": PICTURE, "b.jpg": PICTURE, "1.json": coco([{"bbox": [1, 2, 3, 4]}]), "2.json": other},
+    )
     assert "category ids that clash" in report(project)
     ours = exported(project)
     assert {ours.imgs[a["image_id"]]["file_name"]: ours.cats[a["category_id"]]["name"] for a in ours.anns.values()} == {

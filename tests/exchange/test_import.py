@@ -165,7 +165,7 @@ def test_a_link_back_to_its_own_folder_is_not_followed_for_ever(project, tmp_pat
 def test_an_upload_in_several_requests_is_one_job(project, lead):
     def send(name, data, **more):
         form = {"file": SimpleUploadedFile("upload", data), "name": name, **more}
-        return lead.client.post("/api/v1/projects/street/uploads/", form).json()["job"]
+        return lead.client.post("/api/v1/projects/street/imports/", form).json()["id"]
 
     job = send("set/photos.zip", zipped({"a.png": RED}))
     assert send("set/a.json", CAT, job=job) == job
@@ -239,7 +239,9 @@ def test_label_files_wait_for_the_last_request_of_an_upload(project, lead):
 
 
 def test_a_dry_run_in_the_browser_can_be_imported_with_no_second_upload(project, lead):
-    job = import_uploads(project, lead.user, [("s.zip", SimpleUploadedFile("s", zipped({"a.png": RED, "a.json": CAT})))], dry_run=True)
+    job = import_uploads(
+        project, lead.user, [("s.zip", SimpleUploadedFile("s", zipped({"a.png": RED, "a.json": CAT})))], dry_run=True
+    )
     run_jobs()
     assert (names(project), "Import these files" in lead.get(f"jobs/{job.pk}/").text) == ([], True)
     lead.post(f"jobs/{job.pk}/import/")
@@ -250,7 +252,9 @@ def test_a_dry_run_in_the_browser_can_be_imported_with_no_second_upload(project,
 def test_a_dry_run_on_the_command_line_leaves_nothing_behind(db, tmp_path, capsys):
     data = picture_bytes(colour=(3, 2, 1))
     with pytest.raises(CommandError, match="1 failed"):
-        call_command("import", "new", write_files(tmp_path, {"a.png": data, "a.json": CAT, "b.png": b"?"}), dry_run=True)
+        call_command(
+            "import", "new", write_files(tmp_path, {"a.png": data, "a.json": CAT, "b.png": b"?"}), dry_run=True
+        )
     assert capsys.readouterr().out == "1 image would be added\na.json: fx: 1 mark\n"
     assert not Project.objects.exists()
     assert not list(Path(default_storage.location).rglob(f"{hashlib.sha256(data).hexdigest()}*"))

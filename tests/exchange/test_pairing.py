@@ -70,5 +70,7 @@ def test_only_the_latest_copy_of_a_waiting_file_is_used_and_only_for_the_images_
 
 
 def test_label_studios_upload_prefix_is_no_part_of_the_name(project, tmp_path):
-    import_files(project, tmp_path, {"images/a.jpg": PICTURE} | files_in("label-studio", name="/data/upload/3/e97d4735-a.jpg"))
+    import_files(
+        project, tmp_path, {"images/a.jpg": PICTURE} | files_in("label-studio", name="/data/upload/3/e97d4735-a.jpg")
+    )
     assert boxes_on(project) == BOXES

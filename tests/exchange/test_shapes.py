@@ -32,7 +32,9 @@ SIZE = Size(200, 100)
 
 @pytest.fixture
 def bring(project, tmp_path):
-    return lambda files, **options: failures(import_files(project, tmp_path, {"images/a.jpg": PICTURE} | files, **options))
+    return lambda files, **options: failures(
+        import_files(project, tmp_path, {"images/a.jpg": PICTURE} | files, **options)
+    )
 
 
 def test_cvat_shapes(project, bring):
@@ -84,7 +86,11 @@ def test_label_studio_shapes(project, bring):
     ]
     assert bring({"tasks.json": label_studio(results)}) == {}
     turned, nose, blot, dusk = marks_on(project)
-    assert (turned.label, turned.extra, turned.bounds) == ("turned", {"mood": "calm"}, pytest.approx((0.45, 0.2, 0.5, 0.6)))
+    assert (turned.label, turned.extra, turned.bounds) == (
+        "turned",
+        {"mood": "calm"},
+        pytest.approx((0.45, 0.2, 0.5, 0.6)),
+    )
     assert (nose.points, dusk.label, dusk.tag) == (((0.1, 0.3),), "dusk", "time")
     assert np.array_equal(blot.mask.to_array(), pixels)
     assert "left out: relation results" in report(project)

@@ -23,9 +23,13 @@ from tests.exchange.files import failures, marks_on
 
 SIZE = Size(40, 30)
 SHARES = st.floats(0, 1)
-LABELS = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=6).filter(lambda t: t == t.strip())
+LABELS = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=6).filter(
+    lambda t: t == t.strip()
+)
 BOXES = st.builds(box, LABELS, st.tuples(SHARES, SHARES, SHARES, SHARES))
-POLYGONS = st.builds(Mark, shape=st.just("polygon"), label=LABELS, points=st.lists(st.tuples(SHARES, SHARES), min_size=3, max_size=6))
+POLYGONS = st.builds(
+    Mark, shape=st.just("polygon"), label=LABELS, points=st.lists(st.tuples(SHARES, SHARES), min_size=3, max_size=6)
+)
 BLOTS = st.integers(0, 999).map(lambda seed: PixelMask.from_array(np.random.default_rng(seed).random(SIZE[::-1]) < 0.2))
 MASKED = st.builds(box, LABELS, mask=BLOTS)
 OTHERS = st.builds(
@@ -62,7 +66,9 @@ def test_every_mark_comes_back_whole(db, format, marks):
 @quick
 @given(st.lists(BOXES, max_size=5))
 def test_boxes_come_back_in_their_places(db, format, marks):
-    assert [(m.label, pytest.approx(m.box, abs=1e-7)) for m in round_trip(marks, format)] == [(m.label, m.box) for m in marks]
+    assert [(m.label, pytest.approx(m.box, abs=1e-7)) for m in round_trip(marks, format)] == [
+        (m.label, m.box) for m in marks
+    ]
 
 
 @pytest.mark.parametrize(("format", "shapes"), [("coco", POLYGONS | MASKED), ("yolo-polygons", MASKED)])
@@ -94,7 +100,9 @@ def test_a_library_that_we_did_not_write_loads_our_yolo(project, tmp_path):
     make_image(project, "images/1.png", [])
     files = export(project, "yolo", everything=True)
     write_files(tmp_path, files)
-    loaded = supervision.DetectionDataset.from_yolo(*(str(tmp_path / name) for name in ("images", "labels", "data.yaml")))
+    loaded = supervision.DetectionDataset.from_yolo(
+        *(str(tmp_path / name) for name in ("images", "labels", "data.yaml"))
+    )
     found = {Path(path).name: boxes for path, boxes in loaded.annotations.items()}
     assert (loaded.classes, found["1.jpg"].class_id.tolist(), len(found["1_png.png"])) == (["cat", "dog"], [0, 1], 0)
     assert found["1.jpg"].xyxy == pytest.approx(np.array([[80, 100, 320, 300], [400, 150, 720, 400]]), abs=0.01)
@@ -112,7 +120,9 @@ def test_images_with_like_names_get_a_label_file_each(project, format, ending):
 def test_every_one_of_many_objects_has_its_own_value(project):
     cells = [(x / 20, y / 20, (x + 1) / 20, (y + 1) / 20) for x in range(16) for y in range(16)]
     make_image(project, marks=[box("cell", corners) for corners in cells], data=picture_bytes((80, 40)))
-    assert np.unique(pixels(export(project, "instance-masks", everything=True)["a.png.png"])).tolist() == list(range(257))
+    assert np.unique(pixels(export(project, "instance-masks", everything=True)["a.png.png"])).tolist() == list(
+        range(257)
+    )
 
 
 def test_a_small_object_shows_inside_a_large_one_and_no_edge_is_blended(project):

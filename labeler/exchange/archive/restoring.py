@@ -119,7 +119,9 @@ class Loader:
         self.shifts = {model._meta.label: self._make_room(model) for model in others}
         self.shifts[Project._meta.label] = project.pk - described["id"]
         for model in others:
-            if model._meta.label == DRAFTS and (any(self.shifts[label] for label in IN_DRAFTS) or self._is_taken(model)):
+            if model._meta.label == DRAFTS and (
+                any(self.shifts[label] for label in IN_DRAFTS) or self._is_taken(model)
+            ):
                 self.restored.lost_drafts = sum(1 for _ in self._rows(model))
             else:
                 self._insert(model)
@@ -153,7 +155,9 @@ class Loader:
             shift: int = top + 1 - first if self._is_taken(model) else 0
             if is_postgresql:
                 sequence = "pg_get_serial_sequence(%s, 'id')"
-                cursor.execute(f"SELECT setval({sequence}, GREATEST(nextval({sequence}), %s))", [table, table, last + shift])
+                cursor.execute(
+                    f"SELECT setval({sequence}, GREATEST(nextval({sequence}), %s))", [table, table, last + shift]
+                )
         return shift
 
     def _insert(self, model: type[Model]) -> None:

@@ -31,13 +31,15 @@ def write(selection: Selection, bundle: Bundle) -> None:
     users: set[int] = set()
     files = Spool()
     with _snapshot():
-        counts = {model._meta.label: _write_table(model, project, bundle, users, files) for model in tables.archived_models()}
+        counts = {
+            model._meta.label: _write_table(model, project, bundle, users, files) for model in tables.archived_models()
+        }
         selection.exported.update(images=counts["datasets.Image"], marks=counts[Mark._meta.label])
         waiting = Waiting.objects.filter(project=project).values("item").distinct()
         selection.left_out["annotation files that are still waiting for images"] = waiting.count()
-        selection.left_out["jobs' unfinished items"] = Item.objects.filter(
-            job__project=project, state__in=UNFINISHED
-        ).exclude(job__kind="export").count()
+        selection.left_out["jobs' unfinished items"] = (
+            Item.objects.filter(job__project=project, state__in=UNFINISHED).exclude(job__kind="export").count()
+        )
     for sha256, _ in files:
         selection.on_image()
         with open_original(sha256) as source, bundle.open(tables.original_file(sha256)) as target:

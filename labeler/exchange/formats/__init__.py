@@ -22,6 +22,8 @@ from labeler.exchange.formats import (
     png_masks,
     rows,
     strap,
+    trace,
+    trace_counts,
     unknown,
     verdicts,
     voc,
@@ -63,6 +65,9 @@ READERS = {
     "coco-results": Reader("COCO results", coco_results.recognises, coco_results.read, Stage.RESULTS),
     "label-studio": Reader("Label Studio", label_studio.recognises, label_studio.read),
     "labelme": Reader("LabelMe", labelme.recognises, labelme.read),
+    "trace": Reader("Trace", trace.recognises_lines, trace.read),
+    # Last, so that it adds no picture that the same import holds as a file.
+    "trace-parquet": Reader("Trace", trace.recognises_parquet, trace.read, Stage.RESULTS),
     "rows": Reader("Rows", rows.recognises, rows.read),
     "cvat": Reader("CVAT", cvat.recognises, cvat.read),
     "voc": Reader("Pascal VOC", voc.recognises, voc.read),
@@ -76,14 +81,20 @@ WRITERS = {
     "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, splits_itself=True, holds="To train a segmenter"),
     "fx": Writer("fx annotations", fx.write, "{}.annotations.json", holds="Every shape and field, with the verdicts"),
     "strap": Writer("STRAP inventories", strap.write, "{}.strap.json", holds="An inventory for each image"),
-    "jsonl": Writer("JSON Lines", rows.write_lines, "annotations.jsonl", True, holds="A row an image, with every field"),
+    "jsonl": Writer(
+        "JSON Lines", rows.write_lines, "annotations.jsonl", True, holds="A row an image, with every field"
+    ),
     "parquet": Writer("Parquet", rows.write_parquet, splits_itself=True, holds="The same rows, for data frames"),
     "instance-masks": Writer("Instance masks", png_masks.write_instances, "{}.png", holds="A value for each object"),
     "class-masks": Writer("Class masks", png_masks.write_classes, "{}.png", holds="A value for each label"),
     "object-masks": Writer("Object masks", png_masks.write_objects, holds="A black and white PNG for each object"),
     "edit-masks": Writer("Edit masks", png_masks.write_edit_masks, "{}.png", holds="Transparent where marked"),
     "crops": Writer("Crops", crops.write, holds="Each mark cut out, in a folder for each label"),
-    "verdicts": Writer("Verdicts", verdicts.write_table, splits_itself=True, holds="A CSV of who decided what, and why"),
+    "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
+    "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
+    "verdicts": Writer(
+        "Verdicts", verdicts.write_table, splits_itself=True, holds="A CSV of who decided what, and why"
+    ),
     "archive": Writer("Archive", archive.write, "", True, Role.OWNER, "The whole project, to restore elsewhere"),
 }
 

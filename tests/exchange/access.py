@@ -1,0 +1,5 @@
+RULES = {"viewer": "export GET", "lead": "import-dry-run"}
+
+
+def furnish(project, user, values):
+    return {}
