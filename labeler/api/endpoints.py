@@ -78,6 +78,7 @@ def route(pattern: str, *endpoints: Endpoint, name: str) -> URLPattern:
     members = {
         "endpoints": {e.method: e for e in endpoints},
         "parser_classes": [MultiPartParser if any("form" in e.inputs for e in endpoints) else JsonParser],
+        "http_method_names": ["get", "head", "post", "put", "patch", "delete"],
         "content_negotiation_class": AnyAcceptHeader,
         **{e.method.lower(): staticmethod(e.serve) for e in endpoints},
     }

@@ -3,10 +3,11 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.core.exceptions import PermissionDenied, RequestDataTooBig, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from pydantic import Field
+from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -22,10 +23,16 @@ ERRORS = {
     404: ("not_found", "There is no such thing, or it is in a project that you are not in."),
     405: ("method_not_allowed", "The path does not take this method."),
     409: ("conflict", "Someone else's review or lease is in the way."),
-    413: ("too_large", f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB."),
-    415: ("unsupported_media_type", "The body has the wrong Content-Type."),
+    413: (
+        "too_large",
+        f"A request takes at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB of JSON, "
+        f"or {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files. Send more in a zip, as an import.",
+    ),
+    415: ("unsupported_media_type", "The Content-Type must be application/json, or multipart/form-data for files."),
     500: ("server_error", "The server failed. Its log has the cause."),
 }
+# These get their status's own words. For 404, so that an absent thing and a hidden one look the same.
+FIXED_WORDS = {Http404: 404, RequestDataTooBig: 413, TooManyFilesSent: 413, UnsupportedMediaType: 415}
 
 
 class Problem(Resource):
@@ -46,9 +53,8 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refused):
         status = 409 if isinstance(error, Conflict) else 400
         return Response(error_body(status, str(error)), status)
-    if isinstance(error, Http404 | RequestDataTooBig):
-        status = 404 if isinstance(error, Http404) else 413
-        return Response(error_body(status), status)  # the same words whether a thing is absent or hidden
+    if fixed := FIXED_WORDS.get(type(error)):
+        return Response(error_body(fixed), fixed)
     response = exception_handler(error, context)
     if response is not None:
         message = error if isinstance(error, PermissionDenied) else response.data["detail"]

@@ -40,9 +40,9 @@ class AnyAcceptHeader(DefaultContentNegotiation):
 
 
 def read_body(request: Request, model: type[Model]) -> Model:
-    if not isinstance(request.data, dict):
+    if not isinstance(data := _data(request), dict):
         raise Refused("The body must be a JSON object.")
-    return _checked(model, dict(request.data))
+    return _checked(model, dict(data))
 
 
 def read_query(request: Request, model: type[Model]) -> Model:
@@ -50,7 +50,14 @@ def read_query(request: Request, model: type[Model]) -> Model:
 
 
 def read_form(request: Request, model: type[Model]) -> Model:
-    return _read_pairs(request.data or MultiValueDict(), model)
+    return _read_pairs(_data(request) or MultiValueDict(), model)
+
+
+def _data(request: Request) -> Any:
+    # Under WSGI such a body reads as empty, and an empty submission is a valid one.
+    if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
+        raise Refused("The body came in chunks, which this server cannot read. Send it with a Content-Length.")
+    return request.data
 
 
 def _read_pairs(pairs: Any, model: type[Model]) -> Model:

@@ -79,6 +79,14 @@ def test_a_body_may_be_a_file_as_windows_saves_it(api, mark, encoding):
     assert api.client.generic("POST", LABELS, body, "application/json").json()["name"] == "café"
 
 
+def test_a_chunked_body_is_not_taken_for_an_empty_one(project, first):
+    image = make_image(project, marks=cat_and_dog())
+    path = f"/api/v1/leases/{first.next()['lease']}/submit/"
+    response = first.client.generic("POST", path, headers={"Transfer-Encoding": "chunked"})
+    assert "Content-Length" in error_of(response)[2]
+    assert not image.reviews.exists()
+
+
 def test_a_body_of_another_type_or_too_large(api, settings):
     assert error_of(api.client.post(LABELS, {"name": "x"}))[:2] == (415, "unsupported_media_type")
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 100

@@ -55,6 +55,11 @@ def test_a_mistaken_upload_starts_no_job(project, api, form, cause):
     assert not project.jobs.exists()
 
 
+def test_too_many_files_at_once_are_refused_with_the_limit(api):
+    response = upload(api, {f"{number}.png": b"x" for number in range(101)})
+    assert (response.status_code, "100 files" in response.json()["error"]["message"]) == (413, True)
+
+
 def test_an_export_holds_what_its_filter_chooses(project, api):
     make_image(project, "a/1.png", cat_and_dog())
     make_image(project, "b/1.png", cat_and_dog())
