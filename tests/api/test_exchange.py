@@ -72,7 +72,7 @@ def test_an_export_is_checked_at_once_and_fetched_only_when_done(project, api):
     assert "no format 'xls'" in api.refusal("POST", "exports/", {"format": "xls"})
     assert "two or three shares" in api.refusal("POST", "exports/", {"format": "coco", "split": [1]})
     job = api.post("exports/", format="coco")
-    assert "it is pending" in api.refusal("GET", f"exports/{job['id']}/download/")
+    assert "it is waiting" in api.refusal("GET", f"exports/{job['id']}/download/")
 
 
 def test_a_format_that_needs_a_role_needs_it_to_be_fetched_too(api, viewer, script_of, monkeypatch):
