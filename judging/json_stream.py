@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import json
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import IO, Any
 
 import ijson
@@ -49,7 +50,9 @@ def partial_value(start: str) -> Any:
 def _as_utf8(file: IO[bytes]) -> Any:
     encoding = json.detect_encoding(file.read(4))
     file.seek(len(codecs.BOM_UTF8) if encoding == "utf-8-sig" else 0)
-    return file if encoding.startswith("utf-8") else codecs.EncodedFile(file, "utf-8", encoding)
+    if encoding.startswith("utf-8"):
+        return file
+    return SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding).read)  # its `readinto` does not recode
 
 
 @contextlib.contextmanager

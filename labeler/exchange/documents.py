@@ -141,13 +141,13 @@ class Document:
 
     @cached_property
     def first_row(self) -> dict[str, Any]:
-        """Of JSON Lines, a JSON list or Parquet. Empty for anything else."""
+        """Of JSON Lines, a JSON list or Parquet. A lone object is one row."""
         value = self._json_start[0]
         if self.is_parquet:
             with contextlib.suppress(Refused):
                 value = next((row for _, row in self._parquet_rows()), None)
-        elif not self.is_lines:
-            value = value[0] if isinstance(value, list) and value else None
+        elif isinstance(value, list) and value:
+            value = value[0]
         return value if isinstance(value, dict) else {}
 
     # For reading.
@@ -204,6 +204,8 @@ class Document:
         """The rows of JSON Lines, a JSON list or Parquet, each with its place. A bad line is reported and passed."""
         if self.is_parquet:
             yield from self._parquet_rows()
+        elif self.keys:
+            yield "the row", self.json()
         elif not self.is_lines:
             yield from self.json_entries()
         else:

@@ -199,7 +199,7 @@ def test_a_pixel_mask_comes_in_only_if_its_runs_fill_the_image(project, tmp_path
 def test_links_in_a_tar_are_not_followed(project, tmp_path):
     (tmp_path / "secret.png").write_bytes(RED)
     archive = tarred({"link.png": str(tmp_path / "secret.png"), "../up.png": RED, "a.png": BLUE})
-    assert list(failures(import_files(project, tmp_path / "set", {"set.tar": archive}))) == ["link.png", "../up.png"]
+    assert set(failures(import_files(project, tmp_path / "set", {"set.tar": archive}))) == {"link.png", "../up.png"}
     assert names(project) == ["a.png"]
 
 

@@ -26,7 +26,7 @@ ANSWERS = ("choices", "taxonomy", "text", "rating", "number", "datetime")
 
 
 def recognises(document: Document) -> bool:
-    task = document.first_row or document.keys
+    task = document.first_row
     is_full = ("data" in task or "inner_id" in task or "id" in task) and any(
         isinstance(task.get(key), list) and (isinstance(task.get("data"), dict) or '"result"' in document.text_start)
         for key in ("annotations", "predictions", "completions")
@@ -35,7 +35,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Entry]:
-    for place, row in [("the task", document.json())] if document.keys else document.rows():
+    for place, row in document.rows():
         try:
             task = _as_task(row)
             names = _image_names(task)

@@ -7,12 +7,15 @@ from judging.strap.inventory import read_inventory
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry
+from labeler.exchange.formats.rows import NAME_COLUMNS
 from labeler.exchange.selection import Selection
 from labeler.exchange.sources import subject_of
 
 
 def recognises(document: Document) -> bool:
     keys = document.keys
+    if keys.keys() & NAME_COLUMNS:  # a row, which names its own image
+        return False
     # Other tools' files have `objects` too, so that alone counts only in a file that is named as an inventory.
     is_named = document.name.lower().endswith(".strap.json")
     return "image_summary" in keys or ("objects" in keys and (is_named or "basic_label" in document.text_start))

@@ -31,7 +31,7 @@ CARRIED_OVER = ("instance_id", "domain", "task", "scene_id", "query_id", "prompt
 
 
 def recognises_lines(document: Document) -> bool:
-    return not document.is_parquet and is_instance(document.first_row or document.keys)
+    return not document.is_parquet and is_instance(document.first_row)
 
 
 def recognises_parquet(document: Document) -> bool:
@@ -40,7 +40,7 @@ def recognises_parquet(document: Document) -> bool:
 
 def read(document: Document) -> Iterator[Entry]:
     """A truth is kept with its question, where no reviewer sees it, unless the import is of accepted marks."""
-    for place, row in [("the row", document.json())] if document.keys else document.rows():
+    for place, row in document.rows():
         try:
             yield _entry(document, row)
         except Refused as cause:

@@ -39,7 +39,7 @@ def read(document: Document) -> Iterator[Entry]:
     if document.problems:
         raise Refused(": ".join(document.problems[0]))
     cause = "not an annotation format that Truemark reads"
-    if document.first_row:
+    if document.first_row and not document.keys:
         cause += f"; its columns are {', '.join(document.first_row):.200}"
     sidecar = Entry([subject_of(document.file_name)], lambda image: None, is_sidecar=True)
     if document.chosen or any(find_images(document, [sidecar], document.job)):

@@ -25,7 +25,7 @@ def read(document: Document) -> Iterator[Entry]:
     if document.size > MAX_JSON_BYTES:
         raise Refused(f"the file is over the limit of {MAX_JSON_BYTES // 2**20} MiB for its format")
     root = Element("annotation")
-    root.extend(children(document))
+    root.extend(list(children(document)))
 
     def marks(image: Image) -> list[Mark]:
         size = text_of(root, "size/width"), text_of(root, "size/height")
