@@ -1,5 +1,6 @@
 """Where a clip's files lie: `scenes/<scene>/<0|1|2|ego>/`, as tars or unpacked in place."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from judging.errors import Refused
 
 EGO = "ego"
 PHASES = {"0": "Clutter", "1": "Interaction", "2": "Clean", EGO: "Egocentric"}
-MASKS_TAR, MAPPING_TAR = "labels/masks/v1.tar", "labels/sam2_meta/v1.tar"
+FRAMES_TAR, MASKS_TAR, MAPPING_TAR = "rgb.tar", "labels/masks/v1.tar", "labels/sam2_meta/v1.tar"
 MAPPING_MEMBER = "sam2/mask_to_object.json"
 MAX_SCENE = 50  # characters, so that any name fits a file system's 255 bytes
 
@@ -82,23 +83,23 @@ def mask_member(frame: str) -> str:
 
 
 def is_clip_folder(folder: Path) -> bool:
-    return any((folder / name).exists() for name in ("rgb.tar", "labels/masks", "labels/sam2_meta"))
+    return any((folder / name).exists() for name in (FRAMES_TAR, MASKS_TAR, "labels/masks/sam2", "labels/sam2_meta"))
 
 
-def leading_folders(path: Path) -> str:
-    """What to put before names that are relative to this folder, or to this file's.
+def leading_folders(folder: Path) -> str:
+    """What to put before names that are relative to this folder.
 
     Every clip's frames have the same names, so one that is imported by itself needs the folders above it.
     """
-    path = path.resolve()
-    folder = path if path.is_dir() else path.parent
-    for clip in (folder, *folder.parents[:4]):
-        if clip.name.lower() in PHASES and is_clip_folder(clip):
-            return f"scenes/{folder.relative_to(clip.parent.parent).as_posix()}/" if clip.parent.name else ""
-    if not path.is_dir():
-        return ""
-    if any(is_clip_folder(folder / phase) for phase in PHASES):
-        return f"scenes/{folder.name}/"
-    if folder.name == "scenes" and any(is_clip_folder(clip) for clip in folder.glob("*/*")):
-        return "scenes/"
-    return f"{folder.name}/" if (folder / "labels/sam2_meta").exists() else ""
+    with contextlib.suppress(OSError):  # whoever reads the folder will report it
+        folder = folder.resolve()
+        for clip in (folder, *folder.parents[:4]):
+            if clip.name.lower() in PHASES and clip.parent.name and is_clip_folder(clip):
+                return f"scenes/{folder.relative_to(clip.parent.parent).as_posix()}/"
+        if any(is_clip_folder(folder / phase) for phase in PHASES):
+            return f"scenes/{folder.name}/"
+        if folder.name == "scenes" and any(is_clip_folder(clip) for clip in folder.glob("*/*")):
+            return "scenes/"
+        if (folder / "labels/sam2_meta").exists():
+            return f"{folder.name}/"
+    return ""

@@ -1,0 +1,1 @@
+"""The pages for clips, their coverage and the catalogue."""

@@ -1,0 +1,101 @@
+"""A clip's mask indices: their labels, and which index each mark belongs to."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from judging.rpx.coverage import NO_INDEX, ClipCoverage, check_clip
+from judging.rpx.mapping import MAX_INDEX, PLACEHOLDER
+from judging.rpx.prompts import display_name
+from labeler.clips.models import CatalogueObject, Clip, Track
+from labeler.datasets.labels import put_in_list, rows_named
+from labeler.datasets.models import Label, Mark
+
+INDEX_FIELD = "mask_index"  # among a mark's extra fields
+
+
+def tracks_for(clip: Clip, indices: Iterable[int]) -> dict[int, Track]:
+    """The track of each index, added if it is new. The caller holds `lock_clips`."""
+    wanted = set(indices)
+    tracks = {track.index: track for track in clip.tracks.select_related("label") if track.index in wanted}
+    for index in sorted(wanted - tracks.keys()):
+        name = f"{clip.name} index {index}"
+        if Label.objects.filter(project=clip.project_id, name=name).exists():  # another clip once had this name
+            name += f" ({clip.pk})"
+        tracks[index] = clip.tracks.create(index=index, label=rows_named(Label, clip.project_id, [name])[name])
+    return tracks
+
+
+def save_identity(track: Track) -> None:
+    """Its marks show under the object's name from now on, in the editor and in every export."""
+    track.save()
+    target = None
+    if track.source_id not in ("", PLACEHOLDER.id):
+        name = display_name(track.name)
+        target = rows_named(Label, track.clip.project_id, [name])[name].current
+        put_in_list([target])
+    if target != track.label:
+        # A label that was merged into this one has to follow, since merges do not chain.
+        if target:
+            track.label.aliases.update(merged_into=target)
+        Label.objects.filter(pk=track.label_id).update(merged_into=target)
+
+
+class Tracks:
+    """A clip's tracks as they stand, with the catalogue's objects for them."""
+
+    def __init__(self, clip: Clip) -> None:
+        self.key = clip.key
+        rows = clip.tracks.select_related("label__merged_into", "given_by").order_by("index")
+        self.rows = {track.index: track for track in rows}
+        ids = {track.source_id for track in rows}
+        catalogue = CatalogueObject.objects.filter(project=clip.project_id, source_id__in=ids)
+        self.objects = {row.source_id: row for row in catalogue}
+        self.joined = self._joined()
+        self._own_labels = {track.label_id: track.index for track in rows}
+        self._named: dict[str, set[int]] = defaultdict(set)
+        for track in rows:
+            for name in filter(None, (track.label.current.name, self.prompt_of(track))):
+                self._named[name].add(self.joined.get(track.index, track.index))
+
+    def _joined(self) -> dict[int, int]:
+        """An object has one index in a clip. So an index that a person says is the same object joins that one."""
+        first: dict[str, int] = {}
+        joined = {}
+        for track in sorted(self.rows.values(), key=lambda one: (one.given is not None, one.given_at, one.index)):
+            if track.source_id not in ("", PLACEHOLDER.id):
+                owner = first.setdefault(track.source_id, track.index)
+                if track.given and owner != track.index:
+                    joined[track.index] = owner
+        return joined
+
+    @property
+    def listed(self) -> list[Track]:
+        """Those that `mask_to_object.json` has."""
+        return [track for track in self.rows.values() if track.entry and track.index not in self.joined]
+
+    def prompt_of(self, track: Track) -> str:
+        return self.objects[track.source_id].prompt if track.source_id in self.objects else ""
+
+    def check(self, frames: Iterable[tuple[str, Iterable[int]]]) -> ClipCoverage:
+        identities = {track.index: track.source_id for track in self.listed}
+        return check_clip(self.key, identities, {id_: row.prompt for id_, row in self.objects.items()}, frames)
+
+    def index_of(self, label_id: int | None, label: str | None, made_with: Any) -> int:
+        """`made_with` is the mark's `mask_index` field. A reviewer moves a mark to another index by its label."""
+        index = self.unjoined_index_of(label_id, label, made_with)
+        return self.joined.get(index, index)
+
+    def index_of_row(self, row: Mark) -> int:
+        return self.index_of(row.label_id, row.label.current.name if row.label else None, row.extra.get(INDEX_FIELD))
+
+    def unjoined_index_of(self, label_id: int | None, label: str | None, made_with: Any) -> int:
+        if label_id in self._own_labels:
+            return self._own_labels[label_id]
+        own = made_with if type(made_with) is int and 1 <= made_with <= MAX_INDEX else NO_INDEX
+        named = self._named.get(label or "", set())
+        return min(named) if len(named) == 1 and self.joined.get(own, own) not in named else own
+
+    def disagrees(self, index: int, label: str | None) -> bool:
+        """Whether a mark's label says that it is something else than its index's object."""
+        return index in self.rows and index not in self._named.get(label or "", ())
