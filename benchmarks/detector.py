@@ -30,20 +30,20 @@ MIN_RECALL, MIN_RIGHT = 0.60, 0.55
 AP_FLOOR = 0.05
 
 
-def count_right(marks, objects, size, categories):
-    """(right, judged) for one image."""
+def judge_marks(marks, objects, size, categories):
+    """Each mark of one image, and whether it is right: None if it is left out."""
     boxes = [(o["category_id"], o["iscrowd"], geometry.pixel_xywh_to_fractions(o["bbox"], size)) for o in objects]
-    right = judged = 0
+    judged = []
     for mark in sorted(marks, key=lambda mark: -mark.score):
         own = [entry for entry in boxes if entry[0] == categories.get(mark.label)]
         best = max((e for e in own if not e[1]), key=lambda e: geometry.iou(e[2], mark.box), default=None)
         if best and geometry.iou(best[2], mark.box) >= 0.5:
             boxes.remove(best)
-            right += 1
-        elif any(e[1] and geometry.overlap(e[2], mark.box) >= geometry.area(mark.box) / 2 for e in own):
-            continue
-        judged += 1
-    return right, judged
+            judged.append((mark, True))
+        else:
+            in_crowd = any(e[1] and geometry.overlap(e[2], mark.box) >= geometry.area(mark.box) / 2 for e in own)
+            judged.append((mark, None if in_crowd else False))
+    return judged
 
 
 def average_precision(truth, results):
@@ -97,10 +97,11 @@ def report(name, found, seconds, truth, min_score):
     results = []
     for image in truth.imgs.values():
         size, own = Size(image["width"], image["height"]), found[image["id"]]
-        counts = count_right(
+        marks = judge_marks(
             [one for one in own if one.score >= min_score], truth.imgToAnns[image["id"]], size, categories
         )
-        right, judged = right + counts[0], judged + counts[1]
+        right += sum(is_right is True for _, is_right in marks)
+        judged += sum(is_right is not None for _, is_right in marks)
         for one in own:
             box = list(geometry.fractions_to_pixel_xywh(one.box, size))
             results.append(

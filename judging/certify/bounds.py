@@ -3,6 +3,8 @@
 This is a mixture likelihood-ratio test, inverted. No maintained library has one for finite sets.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaln
@@ -21,27 +23,43 @@ def log_chance(size: ArrayLike, all_wrong: ArrayLike, drawn: ArrayLike, wrong: A
     return _log_falling(all_wrong, wrong) + _log_falling(size - all_wrong, drawn - wrong) - _log_falling(size, drawn)
 
 
-def most_wrong(size: Counts, drawn: Counts, wrong: Counts, error: float, risk: Floats) -> Counts:
-    """For each sample, the largest count of wrong marks in its set that it does not rule out.
+class Samples:
+    """Many at once, each of `drawn` marks from a set of `size`, with `wrong` found."""
 
-    Along one random order of a set, the chance that this is ever below the truth is at most `risk`. That stays so
-    if some right marks are counted as wrong.
-    """
-    rivals = np.minimum(np.outer(size, list(BETS)) * error, size[:, None]).round()
-    support = np.log(list(BETS.values())) + log_chance(size[:, None], rivals, drawn[:, None], wrong[:, None])
-    top = support.max(axis=1, initial=-1e300)
-    support = np.exp(support - top[:, None])
+    def __init__(self, size: Counts, drawn: Counts, wrong: Counts, error: float, risk: Floats) -> None:
+        self.size, self.drawn, self.wrong, self.risk = size, drawn, wrong, risk
+        self._bets = np.minimum(np.outer(size, list(BETS)) * error, size[:, None]).round()
+        support = np.log(list(BETS.values())) + log_chance(size[:, None], self._bets, drawn[:, None], wrong[:, None])
+        self._scale = support.max(axis=1, initial=-1e300)
+        self._support = np.exp(support - self._scale[:, None])
+        self._possible = size - (drawn - wrong)
+        self._likeliest = np.clip(wrong * (size + 1) // np.maximum(drawn, 1), wrong, self._possible)
 
-    # Above its likeliest value, each larger count is ruled out more firmly, so bisection finds the edge.
-    high = size - (drawn - wrong)
-    low = np.clip(wrong * (size + 1) // np.maximum(drawn, 1), wrong, high)
-    while (low < high).any():
-        middle = (low + high + 1) // 2
+    def rule_out(self, count: Counts) -> NDArray[np.bool_]:
+        """Whether each shows that its set has fewer wrong marks than this."""
         # Only bets below the count take part, which is what makes each further wrong mark weaken the evidence.
         with np.errstate(divide="ignore"):
-            evidence = top + np.log((support * (rivals < middle[:, None])).sum(axis=1))
-        is_ruled_out = (evidence - log_chance(size, middle, drawn, wrong) >= -np.log(risk)) & (low < high)
-        low, high = np.where(is_ruled_out, low, middle), np.where(is_ruled_out, middle - 1, high)
+            support = self._scale + np.log((self._support * (self._bets < count[:, None])).sum(axis=1))
+        null = log_chance(self.size, count.clip(self.wrong, self._possible), self.drawn, self.wrong)
+        is_unlikely = (count > self._likeliest) & (support - null >= -np.log(self.risk))
+        return np.asarray(is_unlikely | (count > self._possible))
+
+    def most_wrong(self) -> Counts:
+        """The largest count that each does not rule out.
+
+        Along one random order of a set, the chance that this is ever below the truth is at most `risk`. That stays so
+        if some right marks are counted as wrong.
+        """
+        # Above its likeliest value, each larger count is ruled out more firmly.
+        return last_that_holds(lambda count: ~self.rule_out(count), self._likeliest, self._possible)
+
+
+def last_that_holds(holds: Callable[[Counts], NDArray[np.bool_]], low: Counts, high: Counts) -> Counts:
+    """Bisects many ranges at once. `low` is taken to hold."""
+    while (low < high).any():
+        middle = (low + high + 1) // 2
+        is_kept = holds(middle) | (low == high)
+        low, high = np.where(is_kept, middle, low), np.where(is_kept, high, middle - 1)
     return low
 
 

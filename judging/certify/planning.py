@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import bdtr, expit, logit, softmax, xlog1py, xlogy
 
-from judging.certify.bounds import Counts, Floats, most_wrong
+from judging.certify.bounds import Counts, Floats, Samples, last_that_holds
 from judging.certify.slices import Draws, Findings, Outcome, Terms
 
 ROUND = 50  # marks drawn before the slice to draw from is chosen again
@@ -14,14 +15,23 @@ SHIFTS = np.linspace(-5, 5, 81)
 SHIFT_SPREAD = 1.2
 SLOPES = {0: 0.1, 0.5: 0.2, 1: 0.5, 1.5: 0.2}
 LIKELY = 0.5
+MOST_DRAWN = 0.6  # of a slice. Beyond it, too few marks are left to bear even one error.
+TOP_UP, TOP_UP_CHANCE = 1000, 0.02  # a lead may ask for more, which decides where to draw when too few are left
 AGAINST = Outcome.WRONG, Outcome.SKIPPED
 
 
 @dataclass(frozen=True)
 class Prospect:
     audits: int  # more than so far
-    size: int  # of the largest slice that is then likely to pass
-    saved: int  # marks that nobody would have to look at
+    saved: int  # marks that nobody would have to look at, in the best slice that is then likely to pass
+
+
+def fewest_audits(terms: Terms) -> int:
+    """That could prove the bound for the whole set, if none found an error."""
+    size = int(terms.sizes[-1])
+    drawn = np.arange(min(size, int(20 / terms.error)))
+    samples = Samples(np.full_like(drawn, size), drawn, np.zeros_like(drawn), terms.error, terms.risks[-1])
+    return int(drawn[samples.most_wrong() <= terms.error * (size - drawn)].min(initial=size))
 
 
 class Outlook:
@@ -46,36 +56,39 @@ class Outlook:
     @property
     def errors(self) -> Floats:
         """The likely error of each slice."""
-        return self._weights @ self._rates
+        return np.asarray(self._weights @ self._rates)
 
     def chances(self, audits: int) -> Floats:
         """That each slice passes, if this many more audits all go to it."""
-        drawn = np.minimum(self._answered + audits, self.terms.sizes - 1).clip(self._answered)
+        drawn = self._drawn_after(audits)
         more, spare = drawn - self._answered, self._bearable(drawn) - self._wrong
         return np.where(spare < 0, 0, self._weights @ bdtr(spare.clip(0, more), more, self._rates))
 
     def prospect(self, audits: int) -> Prospect:
-        saved = self._saved(audits) * (self.chances(audits) >= LIKELY)
+        """From at most this many more."""
+        drawn = self._drawn_after(audits)
+        saved = (self.terms.sizes - drawn) * (self.chances(audits) >= LIKELY)
         best = int(saved.argmax())
-        return Prospect(audits, int(self.terms.sizes[best]) if saved[best] else 0, int(saved[best]))
+        return Prospect(int(drawn[best] - self._answered[best]), int(saved[best]))
 
     def slice_to_draw_from(self, findings: Findings, audits: int) -> int | None:
         """The one that is expected to add most to what has passed, or None if there is nothing to add."""
         passed = 0 if findings.best is None else self.terms.sizes[findings.best]
         is_open = (self.terms.sizes > passed) & (self._undrawn > 0)
-        gains = np.where(is_open, self.chances(audits) * (self.terms.sizes - passed), -1)
+        chances = self.chances(audits) + TOP_UP_CHANCE * self.chances(audits + TOP_UP)
+        gains = np.where(is_open, chances * (self.terms.sizes - passed), -1)
         return int(gains.argmax()) if is_open.any() else None
 
-    def _saved(self, audits: int) -> Counts:
-        return np.asarray((self.terms.sizes - self._answered - audits).clip(0))
+    def _drawn_after(self, audits: int) -> Counts:
+        most = (self.terms.sizes * MOST_DRAWN).astype(int)
+        return np.asarray(np.minimum(self._answered + audits, most).clip(self._answered))
 
     def _bearable(self, drawn: Counts) -> Counts:
         """The most wrong marks that a sample of each slice may have and pass, or -1."""
         sizes, error = self.terms.sizes, self.terms.error
-        low, high = np.full(len(sizes), -1), (drawn * error).astype(int)
-        while (low < high).any():
-            middle = (low + high + 1) // 2
-            wrong = middle.clip(0)
-            passes = most_wrong(sizes, drawn, wrong, error, self.terms.risks) - wrong <= error * (sizes - drawn)
-            low, high = np.where(passes, middle, low), np.where(passes | (low == high), high, middle - 1)
-        return low
+        room = (error * (sizes - drawn)).astype(int)
+
+        def passes(wrong: Counts) -> NDArray[np.bool_]:
+            return Samples(sizes, drawn, wrong.clip(0), error, self.terms.risks).rule_out(wrong + room + 1)
+
+        return last_that_holds(passes, np.full(len(sizes), -1), (drawn * error).astype(int))

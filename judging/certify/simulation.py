@@ -37,9 +37,10 @@ def simulate(
     outcomes = np.where(is_wrong, Outcome.WRONG, Outcome.RIGHT)
     if skips is not None:
         outcomes[skips[places]] = Outcome.SKIPPED
-    is_drawn = np.zeros(len(places), bool)
+    sources = np.full(len(places), -1)
     while True:
-        draws = Draws(bands[is_drawn], outcomes[is_drawn])
+        is_drawn = sources >= 0
+        draws = Draws(bands[is_drawn], sources[is_drawn], outcomes[is_drawn])
         findings, audits = weigh(terms, draws), len(draws.bands)
         last = -1 if findings.best is None else findings.best
         is_decided = (bands <= last) & ~is_drawn
@@ -48,4 +49,4 @@ def simulate(
         index = Outlook(terms, draws).slice_to_draw_from(findings, budget - audits)
         if index is None or audits == budget:
             return
-        is_drawn[np.flatnonzero(~is_drawn & (bands <= index))[: min(ROUND, budget - audits)]] = True
+        sources[np.flatnonzero(~is_drawn & (bands <= index))[: min(ROUND, budget - audits)]] = index

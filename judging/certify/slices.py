@@ -8,15 +8,16 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from judging.certify.bounds import Counts, Floats, most_wrong
+from judging.certify.bounds import Counts, Floats, Samples
 
-GROWTH = 1.1  # each slice is this much larger than the last
+# Every slice takes a part of the risk, so each must be worth having: this much larger than the last, and with room
+# for this many more errors.
+GROWTH, STEP_ERRORS = 1.1, 10
 SMALLEST_SHARE = 0.08
-SMALLEST_SLICE = 100  # fewer marks are quicker to review than to certify
-# Part of the risk is spread evenly. The rest goes to slices whose forecast is near this multiple of the bearable
-# error, which is about the most that a thousand audits can tell from it.
-EVEN_RISK = 0.4
-PASSABLE, PASSABLE_SPREAD = 0.6, 0.3
+# Part of the risk is spread evenly, and part is kept for the whole set. The rest goes to slices whose forecast is
+# near this multiple of the bearable error, which is about the most that a thousand audits can tell from it.
+EVEN_RISK, WHOLE_RISK = 0.3, 0.1
+PASSABLE, PASSABLE_SPREAD = 0.55, 0.35
 
 
 class Outcome(IntEnum):
@@ -40,7 +41,7 @@ class Terms:
     @classmethod
     def of(cls, doubts: Floats, error: float, confidence: float) -> Self:
         """`doubts` are the ranking's chances that each mark is wrong, in ranked order."""
-        sizes = slice_sizes(len(doubts))
+        sizes = slice_sizes(len(doubts), error)
         return cls(sizes, np.array([band.mean() for band in np.split(doubts, sizes[:-1])]), error, confidence)
 
     @property
@@ -56,7 +57,8 @@ class Terms:
     def risks(self) -> Floats:
         """Each slice's part of the risk. All their bounds then hold together, so any may be chosen afterwards."""
         distance = np.log(self.expected_errors.clip(1e-6) / (PASSABLE * self.error)) / PASSABLE_SPREAD
-        shares = EVEN_RISK / len(self.sizes) + (1 - EVEN_RISK) * softmax(-(distance**2) / 2)
+        shares = EVEN_RISK / len(self.sizes) + (1 - EVEN_RISK - WHOLE_RISK) * softmax(-(distance**2) / 2)
+        shares[-1] += WHOLE_RISK
         return np.asarray((1 - self.confidence) * shares)
 
 
@@ -68,12 +70,12 @@ class Draws:
     """
 
     bands: Counts  # the first slice that holds each
+    sources: Counts  # the slice that each was drawn from
     outcomes: Counts
 
     def sample(self, index: int) -> Counts:
         """The outcomes of the slice's marks, as far along the random order as all of them were drawn."""
-        # A mark of this band or a later one was drawn from a slice that holds all of this one.
-        reach = np.flatnonzero(self.bands >= index).max(initial=-1) + 1
+        reach = np.flatnonzero(self.sources >= index).max(initial=-1) + 1
         return np.asarray(self.outcomes[:reach][self.bands[:reach] <= index])
 
     def count(self, slices: int, *outcomes: Outcome) -> Counts:
@@ -99,9 +101,9 @@ class Findings:
         return max(np.flatnonzero(self.bounds <= self.error).tolist(), default=None)
 
 
-def slice_sizes(total: int) -> Counts:
-    sizes = [total]
-    while (size := round(sizes[-1] / GROWTH)) >= max(SMALLEST_SLICE, total * SMALLEST_SHARE):
+def slice_sizes(total: int, error: float) -> Counts:
+    sizes, step = [total], round(STEP_ERRORS / error)
+    while (size := min(round(sizes[-1] / GROWTH), sizes[-1] - step)) >= max(2 * step, total * SMALLEST_SHARE):
         sizes.append(size)
     return np.array(sizes[::-1])
 
@@ -134,5 +136,7 @@ def _most_wrong_in_slices(terms: Terms, draws: Draws) -> Counts:
         looks.append([np.full(len(lengths), index), lengths, np.arange(len(lengths))])
     slices, drawn, wrong = np.hstack(looks)
     least = terms.sizes.copy()
-    np.minimum.at(least, slices, most_wrong(terms.sizes[slices], drawn, wrong, terms.error, terms.risks[slices]))
+    np.minimum.at(
+        least, slices, Samples(terms.sizes[slices], drawn, wrong, terms.error, terms.risks[slices]).most_wrong()
+    )
     return least

@@ -1,6 +1,25 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
-from labeler.certificates import views
+from labeler.api import route
+from labeler.certificates import api, views
 
-project_pages = [path("certificates/", views.certificates, name="certificates")]
-project_api: list[URLPattern] = []
+project_pages = [
+    path("audit/", views.audit, name="audit"),
+    path("certificates/", views.certificates, name="certificates"),
+    path("certificates/new/", views.start, name="start-certificate"),
+    path("certificates/<int:certificate_id>/", views.certificate, name="certificate"),
+    path("certificates/<int:certificate_id>/audits/", views.ask, name="ask-for-audits"),
+    path("certificates/<int:certificate_id>/issue/", views.issue, name="issue-certificate"),
+    path("certificates/<int:certificate_id>/revoke/", views.revoke, name="revoke-certificate"),
+    path("certificates/<int:certificate_id>/sample/", views.sample, name="sample-missed"),
+]
+project_api = [
+    route("audits/next/", api.take_audits, name="api-take-audits"),
+    route("audits/<int:audit_id>/", api.answer_audit, name="api-answer-audit"),
+    route("certificates/", api.list_certificates, api.add_certificate, name="api-certificates"),
+    route("certificates/<int:certificate_id>/", api.get_certificate, name="api-certificate"),
+    route("certificates/<int:certificate_id>/audits/", api.ask_for_audits, name="api-ask-for-audits"),
+    route("certificates/<int:certificate_id>/issue/", api.issue_certificate, name="api-issue-certificate"),
+    route("certificates/<int:certificate_id>/revoke/", api.revoke_certificate, name="api-revoke-certificate"),
+    route("certificates/<int:certificate_id>/sample/", api.sample_missed_objects, name="api-sample-missed"),
+]

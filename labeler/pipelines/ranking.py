@@ -39,7 +39,7 @@ def signals_by_id(rows: Sequence[Mark], verdicts: Iterable[Verdict]) -> dict[int
     for row in rows:
         if row.shape != "note" and not row.basis_id:
             together[row.annotation_id].append(masked.get(row.pk, row))
-    signals = {}
+    signals: dict[int, Signals] = {}
     for group in together.values():
         found = signals_of([_facts(row, judges) for row in group])
         signals |= {row.basis_id or row.pk: one for row, one in zip(group, found, strict=True)}
@@ -79,7 +79,7 @@ def _outcomes(rows: Sequence[Mark], standing: Standing) -> Iterator[tuple[int, b
 
 
 def _says_the_same(first: Mark, last: Mark) -> bool:
-    is_near = first.geometry == last.geometry or geometry.iou(_bounds(first), _bounds(last)) >= NUDGE_IOU
+    is_near = first.geometry == last.geometry or geometry.iou(bounds_of(first), bounds_of(last)) >= NUDGE_IOU
     return is_near and _label(first) == _label(last)
 
 
@@ -87,12 +87,12 @@ def _facts(row: Mark, judges: Sequence[Standing]) -> Facts:
     advice = list(filter(None, (judge.on_mark(row) for judge in judges)))
     scores = {verdict.judge: verdict.score for verdict in advice if verdict.score is not None}
     passes = {name: value for verdict in advice for name, value in verdict.signals.items()}
-    return Facts(_label(row), _bounds(row), row.score, scores, passes)
+    return Facts(_label(row), bounds_of(row), row.score, scores, passes)
 
 
 def _label(row: Mark) -> str | None:
     return row.label.current.name if row.label else None
 
 
-def _bounds(row: Mark) -> Box:
+def bounds_of(row: Mark) -> Box:
     return geometry.in_order(row.geometry) if row.shape == "box" else geometry.bounds(row.geometry or [(0, 0)])

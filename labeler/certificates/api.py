@@ -1,0 +1,171 @@
+from django.db.models import Q
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+from rest_framework.request import Request
+
+from judging import geometry
+from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
+from labeler.certificates import audits, issuing
+from labeler.certificates.freezing import CONFIDENCES, ERRORS, FILTERS, start_certificate
+from labeler.certificates.missed import SAMPLE_SIZES, draw_sample
+from labeler.certificates.models import Audit, Certificate
+from labeler.certificates.records import CertificateRecord, CertificateSummary, record_of
+from labeler.datasets.api import file_url
+from labeler.datasets.figures import outlines
+from labeler.datasets.files import PREVIEW_SIDE
+from labeler.datasets.models import Decision, Mark
+from labeler.pipelines.ranking import bounds_of
+from labeler.projects.access import Member
+from labeler.projects.models import Project, Role
+
+TWIN_IOU = 0.2
+SHARP_FROM = 200  # a mark that spans fewer pixels of the preview is shown from the full picture
+
+
+class NewCertificate(Body):
+    decision: Decision = Decision.ACCEPT
+    error: float = Field(0.05, ge=ERRORS[0], le=ERRORS[1], description="The share of its decisions that may be wrong.")
+    confidence: float = Field(0.95, ge=CONFIDENCES[0], le=CONFIDENCES[1])
+    label: str | None = None
+    name: str | None = Field(None, description="Only images whose name contains this.")
+    min_score: float | None = Field(None, ge=0, le=1)
+    max_score: float | None = Field(None, ge=0, le=1)
+
+
+class MoreAudits(Body):
+    audits: int = Field(ge=1, le=audits.MOST_AUDITS)
+
+
+class Revocation(Body):
+    reason: str = ""
+
+
+class NewSample(Body):
+    images: int = Field(ge=SAMPLE_SIZES[0], le=SAMPLE_SIZES[1])
+
+
+class AuditsWanted(Body):
+    count: int = Field(1, ge=0, le=20)
+    holding: list[RowId] = Field([], max_length=500, description="Audits in hand. Any other of yours is released.")
+
+
+class AuditAnswer(Body):
+    answer: Audit.Answer
+
+
+class AuditResource(Resource):
+    """All that an auditor sees: no score, no verdict, and nothing of the certificate. Paths are SVG, in pixels."""
+
+    id: int
+    label: str | None
+    tag: str | None
+    shape: str
+    bounds: geometry.Box
+    path: str
+    mask_path: str
+    twins: list[str] = Field(description="Paths of marks that make this one a duplicate if they are on its object.")
+    image: int
+    name: str
+    width: int
+    height: int
+    url: str
+
+
+class AuditBatch(Resource):
+    audits: list[AuditResource]
+    left: int
+
+
+def find_certificate(member: Member, certificate_id: int) -> Certificate:
+    return get_object_or_404(member.project.certificates, pk=certificate_id)
+
+
+@endpoint("GET", Role.VIEWER)
+def list_certificates(request: Request, member: Member, query: PageQuery) -> Page[CertificateSummary]:
+    """List the certificates."""
+    return page_of(request, query, member.project.certificates.all(), ["pk"], each(CertificateSummary.model_validate))
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def add_certificate(request: Request, member: Member, body: NewCertificate) -> CertificateRecord:
+    """Freeze and rank a set of undecided marks. Its stage becomes `auditing` when that is done."""
+    filters = body.model_dump(include=set(FILTERS), exclude_none=True)
+    return record_of(
+        start_certificate(member.project, member.user, body.decision, filters, body.error, body.confidence)
+    )
+
+
+@endpoint("GET", Role.VIEWER)
+def get_certificate(request: Request, member: Member, certificate_id: int) -> CertificateRecord:
+    """Read a certificate and its evidence. Looking early does not weaken it."""
+    return record_of(find_certificate(member, certificate_id))
+
+
+@endpoint("POST", Role.LEAD)
+def ask_for_audits(request: Request, member: Member, certificate_id: int, body: MoreAudits) -> None:
+    """Ask for more audits."""
+    audits.ask_for_audits(find_certificate(member, certificate_id), body.audits)
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def issue_certificate(request: Request, member: Member, certificate_id: int) -> CertificateRecord:
+    """Decide the largest slice that meets the bound."""
+    return record_of(issuing.issue_certificate(find_certificate(member, certificate_id), member.user))
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def revoke_certificate(request: Request, member: Member, certificate_id: int, body: Revocation) -> CertificateRecord:
+    """Make its marks undecided again, or abandon one that was not issued."""
+    return record_of(issuing.revoke_certificate(find_certificate(member, certificate_id), member.user, body.reason))
+
+
+@endpoint("POST", Role.LEAD)
+def sample_missed_objects(request: Request, member: Member, certificate_id: int, body: NewSample) -> None:
+    """Queue random images for full review, to estimate the objects that have no mark."""
+    draw_sample(find_certificate(member, certificate_id), body.images)
+
+
+@endpoint("POST", Role.REVIEWER)
+def take_audits(request: Request, member: Member, body: AuditsWanted) -> AuditBatch:
+    """Lease the next marks to audit."""
+    taken = audits.take_audits(member.user, member.project, body.count, body.holding)
+    described = [_describe(member.project, audit) for audit in taken]
+    return AuditBatch(audits=described, left=audits.audits_left(member.project))
+
+
+@endpoint("POST", Role.REVIEWER)
+def answer_audit(request: Request, member: Member, audit_id: int, body: AuditAnswer) -> None:
+    """Answer an audit, or correct the answer."""
+    own = Audit.objects.filter(lease__user=member.user, entry__certificate__project=member.project)
+    audits.answer_audit(get_object_or_404(own, pk=audit_id), body.answer)
+
+
+def _describe(project: Project, audit: Audit) -> AuditResource:
+    row, image = audit.entry.mark, audit.lease.image
+    mark, [outline] = row.to_mark(), outlines(image, [(row, "")])
+    assert mark.bounds is not None
+    x, y, width, height = geometry.fractions_to_pixel_xywh(mark.bounds, image.size)
+    is_speck = max(image.size) > PREVIEW_SIDE and max(width, height) * PREVIEW_SIDE / max(image.size) < SHARP_FROM
+    return AuditResource(
+        id=audit.pk,
+        label=mark.label,
+        tag=mark.tag,
+        shape=mark.shape,
+        bounds=(x, y, x + width, y + height),
+        path=outline.path,
+        mask_path=outline.mask_path,
+        twins=[twin.path for twin in outlines(image, [(twin, "") for twin in _twins(row, mark.bounds)])],
+        image=image.pk,
+        name=image.name,
+        width=image.width,
+        height=image.height,
+        url=file_url(project, image, "full" if is_speck else "preview"),
+    )
+
+
+def _twins(row: Mark, bounds: geometry.Box) -> list[Mark]:
+    """Of two marks on one object exactly one is right, and which does not depend on who has reviewed what."""
+    first, score = row.basis or row, row.score or 0
+    ahead = Q(score__gt=score) | (Q(score=row.score) & Q(pk__lt=first.pk))
+    alike = Mark.objects.filter(ahead, annotation=first.annotation_id, label=row.label_id).named().defer("mask")
+    return [twin for twin in alike if geometry.iou(bounds_of(twin), bounds) >= TWIN_IOU]

@@ -1,0 +1,140 @@
+"""Drawing audits, handing them out under leases, and storing the answers."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from judging.certify.planning import ROUND, Outlook
+from judging.certify.slices import Outcome, weigh
+from judging.errors import Refused
+from labeler.accounts.models import User
+from labeler.certificates.evidence import load_draws
+from labeler.certificates.models import Audit, Certificate, Entry, Stage
+from labeler.datasets.models import Decision, Image, Kind, Review, Who
+from labeler.datasets.state import Standing, lock_image, open_opinions
+from labeler.errors import Conflict
+from labeler.projects.models import Project
+from labeler.review.leases import grant, live_leases, lock_first, release_leases, with_room
+from labeler.review.models import Lease
+from labeler.review.queues import blind_queues, queue_images
+from labeler.review.recording import record_review
+from labeler.review.submission import MarkVerdict, Submission
+
+MOST_AUDITS = 20_000
+MOST_WAITING = 10 * ROUND  # or images that others hold would have the whole budget drawn before any answer is in
+
+
+def lock_for_audits(certificate: Certificate) -> Certificate:
+    """Draws, and the issue that ends them, happen one at a time."""
+    certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
+    if certificate.stage != Stage.AUDITING:
+        raise Conflict(f"Certificate {certificate.pk} is {certificate.get_stage_display().lower()}, not being audited.")
+    return certificate
+
+
+@transaction.atomic
+def ask_for_audits(certificate: Certificate, more: int) -> None:
+    certificate = lock_for_audits(certificate)
+    if not 1 <= more <= MOST_AUDITS - certificate.budget:
+        raise Refused(f"Ask for at least one audit. A certificate takes at most {MOST_AUDITS:,} in all.")
+    certificate.budget = min(certificate.budget + more, certificate.marks)
+    certificate.save(update_fields=["budget"])
+
+
+def audits_left(project: Project) -> int:
+    """At most: drawing ends early once a whole set has passed."""
+    auditing = project.certificates.filter(stage=Stage.AUDITING)
+    done = Entry.objects.filter(certificate__in=auditing, outcome__in=[Outcome.RIGHT, Outcome.WRONG, Outcome.SKIPPED])
+    return sum(auditing.values_list("budget", flat=True)) - done.count()
+
+
+@transaction.atomic
+def take_audits(user: User, project: Project, count: int, holding: Collection[int] = ()) -> list[Audit]:
+    """`holding` names the audits that the caller has in hand. Any other of theirs goes back to the queue."""
+    own = Audit.objects.filter(lease__in=live_leases().filter(user=user, image__project=project), answer="")
+    release_leases(Lease.objects.filter(pk__in=own.exclude(pk__in=holding).values("lease")))
+    taken: list[Audit] = []
+    auditing = project.certificates.filter(stage=Stage.AUDITING, budget__gt=0).order_by("pk")
+    for certificate in auditing.select_for_update(no_key=True) if count else []:
+        taken += _lease(user, certificate, count - len(taken), holding)
+        while len(taken) < count and _draw(certificate):
+            taken += _lease(user, certificate, count - len(taken), holding)
+    return taken
+
+
+@transaction.atomic
+def answer_audit(audit: Audit, answer: Audit.Answer) -> None:
+    """The same answer again changes nothing, and another corrects it. The first auditor to judge a mark counts."""
+    image = lock_image(audit.lease.image_id)
+    audit.refresh_from_db(fields=["answer", "answered", "review"])
+    if answer == audit.answer:
+        return
+    if answer != Audit.Answer.SKIP:
+        audit.review = _decide_mark(audit, image, Decision(answer)) or audit.review
+    elif audit.answer:
+        raise Conflict("An answer can be changed to the other one, but not taken back.")
+    audit.answer, audit.answered = answer, audit.answered or timezone.now()
+    audit.save(update_fields=["answer", "answered", "review"])
+    Lease.objects.filter(pk=audit.lease_id).update(review=audit.review, expires=timezone.now())
+    Entry.objects.filter(pk=audit.entry_id).update(outcome=_outcome(audit.entry))
+
+
+def _draw(certificate: Certificate) -> bool:
+    """Draws one round, if the budget allows it and it could add anything."""
+    terms, draws = certificate.terms, load_draws(certificate)
+    room, waiting = certificate.budget - len(draws.bands), int((draws.outcomes == Outcome.WAITING).sum())
+    if room <= 0 or waiting >= MOST_WAITING:
+        return False
+    index = Outlook(terms, draws).slice_to_draw_from(weigh(terms, draws), room + waiting)
+    if index is None:
+        return False
+    # No mark may be passed over, whatever has happened to it since the freeze, or the sample would not be random.
+    undrawn = certificate.entries.filter(outcome=None, band__lte=index).order_by("turn")
+    chosen = list(undrawn.values_list("pk", flat=True)[: min(ROUND, room)])
+    return bool(Entry.objects.filter(pk__in=chosen).update(source=index, outcome=Outcome.WAITING))
+
+
+def _lease(user: User, certificate: Certificate, count: int, holding: Collection[int]) -> list[Audit]:
+    in_own_editor = live_leases().filter(user=user, marks__isnull=True).values("image")
+    free = with_room(certificate.project.images.all(), user, 1).exclude(pk__in=in_own_editor)
+    busy = Q(lease__in=live_leases()) | Q(pk__in=holding) | Q(lease__user=user, answer=Audit.Answer.SKIP)
+    entries = certificate.entries.filter(
+        Exists(free.filter(pk=OuterRef("mark__image"))),
+        ~Exists(Audit.objects.filter(busy, entry=OuterRef("pk"))),
+        outcome__in=[Outcome.WAITING, Outcome.SKIPPED],
+    )
+    return [
+        entry.audits.create(lease=grant(user, image, 1, [entry.mark_id]))
+        for entry in entries.select_related("mark").order_by("turn")[:count]
+        if (image := lock_first(free.filter(pk=entry.mark.image_id)))
+    ]
+
+
+def _decide_mark(audit: Audit, image: Image, decision: Decision) -> Review | None:
+    """An audit is of the mark as it was frozen. It is also a verdict on it, unless that would upset other work."""
+    frozen, user = audit.entry.mark_id, audit.lease.user
+    row = image.marks.filter(Q(pk=frozen) | Q(basis=frozen), is_current=True).first()
+    stands = row and Standing(image.verdicts.filter(advisory=False)).on_mark(row)
+    if row is None or (stands and stands.judge_kind == Kind.PERSON and stands.review_id != audit.review_id):
+        return None
+    if not _is_free(image, user):
+        if audit.review_id:
+            raise Conflict(f"Someone else is reviewing {image.name}, so your first answer stands for now.")
+        return None
+    submission = Submission(verdicts={str(row.pk): MarkVerdict(decision=decision)})
+    return record_review(image, Who.person(user), Review.Action.AUDIT, submission, image.annotation)
+
+
+def _is_free(image: Image, user: User) -> bool:
+    itself = Image.objects.filter(pk=image.pk)
+    is_blind = any(queue_images(queue).filter(pk=image.pk).exists() for queue in blind_queues(image.project))
+    return not is_blind and not open_opinions(image) and with_room(itself, user, 1).exists()
+
+
+def _outcome(entry: Entry) -> Outcome:
+    first = entry.audits.filter(answer__in=Decision.values).order_by("answered").first()
+    if first is None:
+        return Outcome.SKIPPED
+    return Outcome.RIGHT if first.answer == entry.certificate.decision else Outcome.WRONG

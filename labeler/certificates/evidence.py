@@ -1,0 +1,114 @@
+"""What a certificate's audits show so far, and what more of them would."""
+
+import numpy as np
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.template.defaultfilters import pluralize
+from pydantic import Field
+
+from judging.certify.planning import Outlook, Prospect, fewest_audits
+from judging.certify.slices import Draws, Outcome, weigh
+from labeler.api import Resource
+from labeler.certificates.freezing import open_marks
+from labeler.certificates.models import Certificate, Entry, Stage
+
+MORE_AUDITS = (25, 50, 100, 200, 350, 500, 750, 1000, 1500, 2000, 3000, 5000, 10_000)
+WORTHWHILE = 1.02
+TRIAL, TRIAL_ERRORS = 50, 10  # audits, or errors among them, after which the forecast has been put to the test
+
+
+class Slice(Resource):
+    """The top of the ranking, or its bottom for a certificate that rejects."""
+
+    size: int
+    audits: int
+    wrong: int = Field(description="Audits that went against the certificate's decision.")
+    undecided: int = Field(description="The marks that the certificate would decide.")
+    most_wrong: int = Field(description="Among the undecided ones, at the certificate's confidence.")
+    likely_error: float = Field(description="The ranking's forecast, corrected by the audits. It is no bound.")
+
+    @property
+    def bound(self) -> float:
+        return self.most_wrong / self.undecided if self.undecided else 1
+
+
+class Evidence(Resource):
+    audits: int
+    skipped: int
+    slices: list[Slice]
+    certified: Slice | None = Field(description="The largest slice that meets the bound.")
+
+
+def load_draws(certificate: Certificate) -> Draws:
+    drawn = certificate.entries.filter(outcome__isnull=False).order_by("turn").values_list("band", "source", "outcome")
+    return Draws(*np.array(list(drawn), dtype=np.int64).reshape(-1, 3).T)
+
+
+def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
+    """A mask added since the freeze leaves a mark the same. One that an auditor could not judge goes to people."""
+    marks = open_marks(certificate.project, {})
+    unaudited = certificate.entries.filter(Q(outcome=None) | Q(outcome=Outcome.WAITING))
+    return unaudited.filter(Exists(marks.filter(pk=OuterRef("mark"))) | Exists(marks.filter(basis=OuterRef("mark"))))
+
+
+def evidence_of(certificate: Certificate) -> Evidence | None:
+    if certificate.evidence:
+        return Evidence.model_validate(certificate.evidence)
+    return weigh_audits(certificate) if certificate.stage == Stage.AUDITING else None
+
+
+def weigh_audits(certificate: Certificate) -> Evidence:
+    terms, draws, count = certificate.terms, load_draws(certificate), len(certificate.sizes)
+    left = dict(undecided_entries(certificate).values_list("band").annotate(Count("pk")))
+    findings = weigh(terms, draws, np.array([left.get(band, 0) for band in range(count)]))
+    columns = {
+        "size": terms.sizes,
+        "audits": draws.count(count, Outcome.RIGHT, Outcome.WRONG).cumsum(),
+        "wrong": draws.count(count, Outcome.WRONG).cumsum(),
+        "undecided": findings.left,
+        "most_wrong": findings.most_wrong,
+        "likely_error": Outlook(terms, draws).errors.round(4),
+    }
+    slices = [Slice(**{name: column[index].item() for name, column in columns.items()}) for index in range(count)]
+    return Evidence(
+        audits=slices[-1].audits,
+        skipped=int(draws.count(count, Outcome.SKIPPED).sum()),
+        slices=slices,
+        certified=None if findings.best is None else slices[findings.best],
+    )
+
+
+def prospects_of(certificate: Certificate, evidence: Evidence) -> list[Prospect]:
+    """Each number of further audits that is likely to save more than any smaller one."""
+    outlook, worthwhile = Outlook(certificate.terms, load_draws(certificate)), []
+    saved = evidence.certified.undecided if evidence.certified else 0
+    for prospect in map(outlook.prospect, MORE_AUDITS):
+        if prospect.audits and prospect.saved > saved * WORTHWHILE:
+            worthwhile.append(prospect)
+            saved = prospect.saved
+    return worthwhile
+
+
+def what_would_help(certificate: Certificate, evidence: Evidence, prospects: list[Prospect]) -> list[str]:
+    advice = []
+    if prospects:
+        first = prospects[0]
+        advice.append(f"About {first.audits:,} more audits are likely to certify {first.saved:,} marks.")
+    elif not evidence.certified and evidence.audits < TRIAL and evidence.slices[-1].wrong < TRIAL_ERRORS:
+        advice.append(
+            f"By the ranking's forecast no slice will pass, but it may be far off: {TRIAL} audits will show. If none "
+            f"finds an error, {fewest_audits(certificate.terms):,} prove the bound for the whole set."
+        )
+    elif not evidence.certified:
+        least = min(one.likely_error for one in evidence.slices)
+        advice.append(
+            f"More audits are unlikely to help: the best slice seems {least:.1%} wrong, against the "
+            f"{certificate.error_percent} allowed, and has too few marks or too little margin to prove it. Start again "
+            "with a larger bearable error, more marks or one reliable label, or improve the ranking first by running "
+            "a judge and reviewing some images."
+        )
+    if skipped := evidence.skipped:
+        advice.append(
+            f"{skipped:,} skipped audit{pluralize(skipped)} count{pluralize(skipped, 's,')} as wrong until another "
+            "auditor answers."
+        )
+    return advice

@@ -1,0 +1,32 @@
+from django import forms
+
+from labeler.certificates.audits import MOST_AUDITS
+from labeler.certificates.freezing import CONFIDENCES, ERRORS
+from labeler.certificates.missed import SAMPLE_SIZES
+from labeler.datasets.models import Decision
+
+
+def _percentage(label: str, initial: float, shares: tuple[float, float]) -> forms.FloatField:
+    low, high = (round(share * 100, 6) for share in shares)
+    return forms.FloatField(label=f"{label}, %", initial=initial, min_value=low, max_value=high)
+
+
+class TermsForm(forms.Form):
+    decision = forms.ChoiceField(
+        label="What to do",
+        choices=[(Decision.ACCEPT, "Accept the surest marks"), (Decision.REJECT, "Reject the least sure")],
+    )
+    error = _percentage("Bearable error", 5, ERRORS)
+    confidence = _percentage("Confidence", 95, CONFIDENCES)
+
+
+class AuditsForm(forms.Form):
+    audits = forms.IntegerField(label="More audits", min_value=1, max_value=MOST_AUDITS)
+
+
+class SampleForm(forms.Form):
+    images = forms.IntegerField(label="Images", initial=100, min_value=SAMPLE_SIZES[0], max_value=SAMPLE_SIZES[1])
+
+
+class RevocationForm(forms.Form):
+    reason = forms.CharField(required=False, label="Why")

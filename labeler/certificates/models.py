@@ -1,0 +1,110 @@
+import numpy as np
+from django.db import models
+from django.db.models import Q
+
+from judging.certify.slices import Outcome, Terms
+from labeler.accounts.models import User
+from labeler.datasets.filters import describe_filters
+from labeler.datasets.models import Decision, Image, Kind, Mark, Review, Who
+from labeler.jobs.models import Job
+from labeler.projects.models import Project
+from labeler.review.models import Lease, Queue
+
+
+class Stage(models.TextChoices):
+    FREEZING = "freezing"
+    AUDITING = "auditing", "Being audited"
+    ISSUED = "issued"
+    REVOKED = "revoked"
+
+
+class Certificate(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="certificates")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decision = models.CharField(max_length=6, choices=Decision)  # accepts from the top, or rejects from the bottom
+    filters = models.JSONField(default=dict)
+    error = models.FloatField()
+    confidence = models.FloatField()
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.FREEZING)
+    budget = models.PositiveIntegerField(default=0)  # the audits asked for
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # the latest to work on it
+    created = models.DateTimeField(auto_now_add=True)
+
+    # Fixed by the freeze, before any mark is drawn
+    ranking = models.JSONField(default=dict)
+    sizes = models.JSONField(default=list)
+    forecast = models.JSONField(default=list)
+
+    issued = models.DateTimeField(null=True)
+    evidence = models.JSONField(null=True)  # as it stood when it was issued
+    revoked = models.DateTimeField(null=True)
+    revoked_for = models.TextField(blank=True)
+
+    # For the estimate of missed objects
+    sample = models.ManyToManyField(Image, related_name="+")
+    sampled_from = models.PositiveIntegerField(default=0)
+    sample_queue = models.ForeignKey(Queue, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(error__gt=0, error__lt=1, confidence__gt=0, confidence__lt=1), name="terms_are_shares"
+            )
+        ]
+
+    @property
+    def judge(self) -> Who:
+        return Who(Kind.CERTIFICATE, f"certificate {self.pk}")
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(np.array(self.sizes), np.array(self.forecast), self.error, self.confidence)
+
+    @property
+    def marks(self) -> int:
+        return int(self.sizes[-1]) if self.sizes else 0
+
+    @property
+    def error_percent(self) -> str:
+        return f"{self.error * 100:g}%"
+
+    @property
+    def confidence_percent(self) -> str:
+        return f"{self.confidence * 100:g}%"
+
+    @property
+    def scope(self) -> str:
+        return describe_filters(self.filters) or "every undecided mark"
+
+
+class Entry(models.Model):
+    """One frozen mark. Rows are stored by turn, so that an id says nothing of the ranking."""
+
+    certificate = models.ForeignKey(Certificate, models.CASCADE, related_name="entries", db_index=False)
+    mark = models.ForeignKey(Mark, models.CASCADE, related_name="+")
+    place = models.PositiveIntegerField()  # in the ranking, from 0
+    band = models.PositiveSmallIntegerField()
+    turn = models.PositiveIntegerField()
+    source = models.PositiveSmallIntegerField(null=True)  # the slice that it was drawn from
+    # None until it is drawn. After that it follows from its audits.
+    outcome = models.PositiveSmallIntegerField(null=True, choices=[(one.value, one.name.lower()) for one in Outcome])
+    is_covered = models.BooleanField(default=False)  # the certificate decides it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["certificate", "mark"], name="mark_is_frozen_once")]
+        indexes = [models.Index(fields=["certificate", "outcome", "turn"])]
+
+
+class Audit(models.Model):
+    """One drawn mark in one person's hands."""
+
+    class Answer(models.TextChoices):
+        ACCEPT = "accept"
+        REJECT = "reject"
+        SKIP = "skip"
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="audits")
+    lease = models.OneToOneField(Lease, models.CASCADE, related_name="+")
+    answer = models.CharField(max_length=6, choices=Answer, blank=True)
+    answered = models.DateTimeField(null=True)  # the first time
+    review = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="+")  # if it also decided the mark

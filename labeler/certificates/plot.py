@@ -1,0 +1,29 @@
+"""The plot of error against coverage."""
+
+from labeler.certificates.evidence import Evidence
+from labeler.certificates.models import Certificate
+from labeler.plots import Axis, Plot, Point, Rule, Series, percent, plot
+
+HEADROOM = 4  # times the bearable error. Anything above it is far from passing, and would flatten what matters.
+
+
+def error_plot(certificate: Certificate, evidence: Evidence) -> Plot:
+    top = min(1, HEADROOM * certificate.error)
+    slices = [(one.size / certificate.marks, one) for one in evidence.slices]
+    likely = [Point(share, one.likely_error) for share, one in slices if one.likely_error <= top]
+    bounds = [
+        Point(share, one.bound, note=f"{one.wrong:,} wrong in {one.audits:,} audits of {one.size:,} marks")
+        for share, one in slices
+        if one.bound <= top
+    ]
+    series = [Series("Likely", likely, "dashes", "muted"), Series("At most", bounds)]
+    rules = [Rule("Bearable", "y", certificate.error)]
+    if evidence.certified:
+        rules.append(Rule("Largest slice that passes", "x", evidence.certified.size / certificate.marks, "info"))
+    return plot(
+        "The error of each slice of the ranking, against the share of the frozen marks that it covers",
+        Axis("Coverage", percent, high=1),
+        Axis("Error", percent, high=top),
+        [one for one in series if one.points],
+        rules,
+    )

@@ -1,0 +1,75 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from scipy.special import comb
+from scipy.stats import hypergeom
+
+from benchmarks import validity
+from judging.certify.bounds import Samples, log_chance
+from judging.certify.slices import Draws, Outcome, Terms, weigh
+
+R, W, S, U = Outcome
+
+
+def bound(size, drawn, wrong, error=0.1, risk=0.05):
+    size, drawn, wrong = np.broadcast_arrays(*map(np.atleast_1d, (size, drawn, wrong)))
+    return Samples(size, drawn, wrong, error, risk).most_wrong()
+
+
+def test_the_likelihood_is_scipys_hypergeometric():
+    wrong = np.arange(31)
+    assert np.exp(log_chance(90, 12, 30, wrong)) * comb(30, wrong) == pytest.approx(hypergeom.pmf(wrong, 90, 12, 30))
+
+
+@pytest.mark.parametrize("risk", [0.05, 0.3])
+def test_the_exact_chance_of_ever_falling_below_the_truth_is_within_the_risk(risk):
+    """Sums over every order of a set of 120, for a lead who looks after each audit."""
+    size = 120
+    bounds = [bound(size, drawn, np.arange(drawn + 1), risk=risk) for drawn in range(size + 1)]
+    failures = []
+    for truth in range(0, size + 1, 3):
+        alive, failed = {0: 1.0}, 0
+        for drawn in range(size):
+            after = defaultdict(float)
+            for wrong, chance in alive.items():
+                after[wrong + 1] += chance * (truth - wrong) / (size - drawn)
+                after[wrong] += chance * (size - drawn - truth + wrong) / (size - drawn)
+            alive = {wrong: chance for wrong, chance in after.items() if chance and bounds[drawn + 1][wrong] >= truth}
+            failed += sum(after.values()) - sum(alive.values())
+        failures.append(failed)
+    assert risk / 2 < max(failures) <= risk
+
+
+def test_each_further_wrong_mark_loosens_the_bound():
+    for size, drawn in ((100, 99), (100, 30), (50_000, 400)):
+        assert (np.diff(bound(size, drawn, np.arange(drawn + 1))) >= 0).all()
+    assert (bound(100, 0, 0), bound(100, 100, 7)) == (100, 7)
+
+
+def test_the_slices_share_the_risk():
+    terms = Terms.of(np.linspace(0, 0.5, 50_000), 0.05, 0.95)
+    assert (terms.risks.sum(), terms.sizes[-1]) == (pytest.approx(0.05), 50_000)
+
+
+def test_audits_drawn_from_a_small_slice_are_no_sample_of_a_larger_one():
+    draws = Draws(bands=np.array([0, 1, 0, 0]), sources=np.array([0, 1, 1, 0]), outcomes=np.array([R, W, R, R]))
+    assert [draws.sample(index).tolist() for index in range(3)] == [[R, R, R], [R, W, R], []]
+
+
+def test_skipped_and_unanswered_audits_count_as_wrong_where_they_lie_in_the_order():
+    terms = Terms(np.array([10_000]), np.array([0.01]), 0.05, 0.95)
+
+    def passes(outcomes):
+        return weigh(terms, Draws(*np.zeros((2, len(outcomes)), int), np.array(outcomes))).best is not None
+
+    assert passes([R] * 150 + [U] * 10)
+    assert not any(passes([outcome] * 10 + [R] * 150) for outcome in (W, S, U))
+
+
+@pytest.mark.parametrize("case", validity.CASES)
+def test_the_bound_holds_in_simulation_for_a_lead_who_stops_when_it_looks_good(case):
+    """At a low confidence, so that few runs are enough to show a fault."""
+    issued, broken = validity.run(case, 25, confidence=0.8, budget=500)
+    assert broken <= 0.2 * 25
+    assert issued > 15 or case != validity.good_judge
