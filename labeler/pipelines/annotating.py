@@ -39,7 +39,10 @@ def source_of(plan: Plan, route: Route) -> str:
 
 
 def suits(plan: Plan) -> Q:
-    """On an image with a question every mark is a witness, so such an image is answered and never just marked."""
+    """On an image with a question every mark is a witness, which means nothing apart from the question.
+
+    So such an image is answered, and its marks are neither made nor judged as objects.
+    """
     has_question = Q(Exists(Question.objects.filter(image=OuterRef("pk"))))
     return has_question if plan.answers else ~has_question
 

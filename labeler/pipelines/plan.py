@@ -94,6 +94,8 @@ class Plan(Part):
             raise ValueError("regenerating marks needs an annotator")
         if self.answers and (self.together or self.on_reject):
             raise ValueError("a question is answered by itself, and once")
+        if self.answers and self.judge and self.judge.subject == "marks":
+            raise ValueError("a judge of marks checks their labels, and witnesses have none to check")
         if self.annotate and (taken := TAKEN_NAMES & self.annotate.fields.keys()):
             raise ValueError(f"`{min(taken)}` is one of a mark's own fields")
         return self

@@ -55,7 +55,7 @@ class Estimate:
 
 def images_for(project: Project, plan: Plan, among: QuerySet[Image]) -> QuerySet[Image]:
     """Those of `among` on which the plan has something to do."""
-    if plan.annotate:
+    if plan.annotate or (plan.judge and plan.judge.subject == "marks"):
         among = among.filter(suits(plan))
     if plan.from_people:
         by_a_person = Verdict.objects.filter(

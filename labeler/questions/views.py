@@ -17,7 +17,7 @@ from labeler.projects.models import Project, Role
 from labeler.questions.tallies import find_questions, scores_of, tallies
 
 PAGE_SIZE = 24
-TRUTH_PAINT, ANSWER_PAINT = "#ff4fd8", "#ffffff"
+TRUTH_PAINT, ANSWER_PAINT = "#ff4fd8", "#35e0ff"
 
 
 class QuestionFilterForm(forms.Form):

@@ -120,6 +120,7 @@ def test_marking_and_answering_each_keep_to_their_own_images(project, service):
     service.will(reply(2), {"marks": []})
     plans = BY_MODEL, {"route": "openai", "prompt": "Mark the cats.", "again": True}
     assert [run_plan(project, annotate=plan).items.get().name for plan in plans] == ["a.png", "plain.png"]
+    assert [item.name for item in run_plan(project, judge={"route": "rules"}).items.all()] == ["plain.png"]
     with pytest.raises(Refused, match="detr cannot read a question"):
         make_plan(project, annotate={"answers": True})
 

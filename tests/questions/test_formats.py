@@ -10,8 +10,11 @@ from judging.geometry import Size
 from judging.questions.inventories import questions_about
 from judging.strap.convert import inventory_to_marks
 from judging.strap.inventory import read_inventory
+from labeler.datasets.models import Review, Who
 from labeler.home.demo import prepare_question_demo
 from labeler.projects.naming import get_or_add_project
+from labeler.review.recording import record_review
+from labeler.review.submission import Submission
 from tests.build import box, export, import_files, make_image, picture_bytes, state_of, street_inventory, write_files
 from tests.questions.rows import BOXES, make_question, row
 from tests.questions.test_answering import DRAWN
@@ -107,7 +110,11 @@ def test_counts_come_from_reviewed_inventories_and_import_as_questions(project, 
     make_image(project, "a.png", inventory=street_inventory())
     first.review(reject=["backpack"])
     make_image(project, "unreviewed.png", inventory=street_inventory())
+    by_mark = make_image(project, "by-mark.png", [box("cat")])
+    verdicts = Submission(verdicts={str(by_mark.marks.get().pk): "accept"})
+    record_review(by_mark, Who.person(first.user), Review.Action.GRID, verdicts, by_mark.annotation)
     files = export(project, "trace-counts")
+    assert json.loads(files["manifest.json"])["not_held_by_format"] == {"images that were not reviewed as a whole": 1}
     bicycle, dogs, person = rows_in(files["instances.jsonl"])
     assert ("“dog”" in dogs["prompt"], bicycle["answer_gt"]["value"], person["answer_gt"]["value"]) == (True, 1, 1)
     assert dogs["annotation_gt"]["value"] == [[40, 350, 160, 450], [656, 350, 760, 450]]

@@ -13,9 +13,9 @@ from judging.questions.answers import answer_value
 from judging.questions.counting import ROWS_FILE, to_line
 from judging.questions.instances import Instance, Row, is_instance, read_instance
 from labeler.datasets.annotations import propose_marks
-from labeler.datasets.models import Image, Kind, Question, Who
+from labeler.datasets.models import Image, Kind, Question, Verdict, Who
 from labeler.datasets.questions import add_question
-from labeler.datasets.state import lock_image
+from labeler.datasets.state import Standing, lock_image
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry
@@ -121,22 +121,30 @@ def write(selection: Selection, bundle: Bundle) -> None:
     with bundle.open(ROWS_FILE) as rows, bundle.open(RESPONSES_FILE) as responses:
         for batch in selection.batches():
             questions = {q.image_id: q for q in Question.objects.filter(image__in=[c.image for c in batch])}
-            for chosen in batch:
+            for chosen in complete_ones(selection, batch, bundle):
                 if (question := questions.get(chosen.image.pk)) is None:
                     bundle.losses["images with no question"] += 1
-                elif response := _response(selection, chosen, question.instance, bundle):
+                elif response := _response(chosen, question.instance, bundle):
                     responses.write(to_line({"instance_id": question.instance_id, "response": response}).encode())
                     if row := _row(chosen, question.instance, response, bundle):
                         rows.write(to_line(row).encode())
 
 
-def _response(selection: Selection, chosen: Chosen, instance: Instance, bundle: Bundle) -> Row | None:
+def complete_ones(selection: Selection, batch: list[Chosen], bundle: Bundle) -> list[Chosen]:
+    """An answer is right only if nothing was missed, which verdicts on single marks do not show."""
+    if selection.options.marks == "all":
+        return batch
+    verdicts = Verdict.objects.filter(image__in=[chosen.image for chosen in batch], advisory=False)
+    wholes = Standing(verdicts.filter(subject=Verdict.Subject.ANNOTATION))
+    complete = [c for c in batch if wholes.on_annotation(c.image.annotation) and not c.image.is_open]
+    bundle.losses["images that were not reviewed as a whole"] += len(batch) - len(complete)
+    return complete
+
+
+def _response(chosen: Chosen, instance: Instance, bundle: Bundle) -> Row | None:
     image, kind = chosen.image, instance.witness_type
     if not (image.annotation and image.annotation.answer):
         bundle.losses["questions with no answer"] += 1
-        return None
-    if selection.options.marks == "accepted" and image.is_open:
-        bundle.losses["answers whose witnesses are only partly reviewed"] += 1
         return None
     bundle.losses["marks that are not of their question's shape"] += sum(not kind.holds(m) for m in chosen.marks)
     witnesses = kind.write(kind.marks_to_pixels(chosen.marks, image.size))

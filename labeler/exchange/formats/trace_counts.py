@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from judging.errors import Refused
 from judging.questions.counting import ROWS_FILE, TRACES_FILE, to_line
 from judging.questions.inventories import questions_about
-from labeler.datasets.models import Question, Verdict
-from labeler.datasets.state import Standing
+from labeler.datasets.models import Question
 from labeler.exchange.bundle import Bundle
-from labeler.exchange.formats.trace import write_picture
+from labeler.exchange.formats.trace import complete_ones, write_picture
 from labeler.exchange.selection import Chosen, Selection
 
 
@@ -32,16 +31,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
 
 
 def _countable(selection: Selection, bundle: Bundle) -> Iterator[Chosen]:
-    """A count is right only if nothing was missed, which verdicts on single marks do not show."""
     for batch in selection.batches():
-        images = [chosen.image for chosen in batch]
-        asked = set(Question.objects.filter(image__in=images).values_list("image", flat=True))
-        wholes = Standing(Verdict.objects.filter(image__in=images, subject=Verdict.Subject.ANNOTATION, advisory=False))
-        for chosen in batch:
-            is_whole = wholes.on_annotation(chosen.image.annotation) and not chosen.image.is_open
-            if chosen.image.pk in asked:
-                bundle.losses["images whose marks are a question's witnesses"] += 1
-            elif selection.options.marks == "accepted" and not is_whole:
-                bundle.losses["images that were not reviewed as a whole"] += 1
-            else:
-                yield chosen
+        asked = set(Question.objects.filter(image__in=[c.image for c in batch]).values_list("image", flat=True))
+        bundle.losses["images whose marks are a question's witnesses"] += len(asked)
+        yield from complete_ones(selection, [chosen for chosen in batch if chosen.image.pk not in asked], bundle)

@@ -36,5 +36,7 @@ class Command(TruemarkCommand):
         if summary and scored:
             means = ", ".join(f"{name} {total / scored:.4f}" for name, total in totals.items())
             print(f"Means of {scored:,} response{pluralize(scored)}: {means}.", file=sys.stderr)
+        if not scored and not failed:
+            raise Refused(f"{responses} has no responses.")
         if failed:
             raise Refused(f"{failed:,} response{pluralize(failed)} could not be scored.")

@@ -62,6 +62,7 @@ export class Edits {
     // Only in a map does a witness's label matter.
     const { witness } = store.item.question ?? {};
     const isNamed = witness?.shape === fields.shape && !witness.form.endsWith("map");
+    if (isNamed) this.names.use(WITNESS);
     const mark = newMark({ ...fields, ...(isNamed && { label: WITNESS }), ...(isEvidence && { label: store.evidenceFor || null }) }, isEvidence);
     store.commit({ ...store.work, marks: [...store.work.marks, mark] }, `${mark.key} label`);
     store.set({ focus: mark.key, handle: null, tool: "select", sketch: null, evidenceFor: null, hidden: false });
