@@ -5,6 +5,7 @@ from typing import IO
 
 from judging.errors import Refused
 from judging.pictures import read_picture
+from labeler.clips.importing import adopt_frame
 from labeler.datasets.files import prepare_previews
 from labeler.datasets.images import NAME_IS_TAKEN, add_image, image_fields
 from labeler.datasets.labels import lock_project
@@ -42,6 +43,7 @@ def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable
         else:
             image, is_new = add_image(job.project, name, sha256, picture)
             if is_new:
+                adopt_frame(image)
                 pipe_in(image, job)
         _resume_files(job, image)
         return image, outcome

@@ -13,6 +13,7 @@ from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from labeler.accounts.models import User
+from labeler.certificates.records import manifest_records
 from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.formats import WRITERS, Writer
@@ -60,6 +61,7 @@ def _manifest(selection: Selection, bundle: Bundle) -> Manifest:
             {"judge": judge, "kind": kind, "marks": count}
             for (kind, judge), count in sorted(selection.accepted_by.items())
         ],
+        "certificates": manifest_records(selection.project),
         "left_out": dict(sorted((+selection.left_out).items())),
         "not_held_by_format": dict(sorted((+bundle.losses).items())),
         **bundle.record,

@@ -11,6 +11,7 @@ from typing import IO
 
 from judging.errors import Refused
 from judging.pictures import SUFFIXES
+from judging.rpx.layout import leading_folders
 from labeler.exchange.spool import Spool
 
 SYSTEM_FILES = re.compile(r"(^|/)(__MACOSX(/|$)|\.[^/.]|(thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
@@ -91,8 +92,13 @@ def _in_folder(folder: Path, root: Path, above: tuple[Path, ...]) -> Iterator[So
 def _file(path: Path, root: Path, *, chosen: bool) -> Source:
     if not path.is_file():
         return refused_source(str(path), "not an ordinary file" if path.exists() else "no such file or folder")
-    name = path.relative_to(root).as_posix()
+    name = _leading_folders(root, root.stat().st_mtime_ns) + path.relative_to(root).as_posix()
     return Source(name, lambda: path.open("rb"), path.stat().st_size, chosen, root.name, path)
+
+
+@functools.lru_cache(maxsize=1)
+def _leading_folders(root: Path, changed: int) -> str:
+    return leading_folders(root)
 
 
 def _sidecars(image: Path) -> list[Path]:

@@ -18,6 +18,8 @@ KINDS = {
     "freeze": "labeler.certificates.freezing.freeze_item",
     "certify": "labeler.certificates.issuing.decide_item",
     "revoke": "labeler.certificates.issuing.revoke_item",
+    "clip": "labeler.clips.deciding.decide_frame",
+    "gaps": "labeler.clips.coverage.refer_item",
     "probe": "labeler.pipelines.probes.probe_item",
     "click": "labeler.pipelines.clicks.click_item",
 }

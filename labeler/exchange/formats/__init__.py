@@ -21,6 +21,8 @@ from labeler.exchange.formats import (
     legends,
     png_masks,
     rows,
+    rpx,
+    rpx_release,
     strap,
     trace,
     trace_counts,
@@ -55,6 +57,11 @@ class Writer(NamedTuple):
 
 # The first that recognises a file reads it.
 READERS = {
+    "rpx-mask": Reader("RPX mask", rpx.recognises_mask, rpx.read_mask, Stage.MASK),
+    "rpx-mapping": Reader("RPX mapping", rpx.recognises_mapping, rpx.read_mapping_file, Stage.LEGEND),
+    "rpx-objects": Reader("RPX catalogue", rpx.recognises_objects, rpx.read_object_file, Stage.CONTEXT),
+    "rpx-answers": Reader("RPX questionnaire", rpx.recognises_answers, rpx.read_answers, Stage.LEGEND),
+    "rpx-table": Reader("RPX table", rpx.recognises_table, rpx.read_table, Stage.MARKS),
     "png-mask": Reader("PNG mask", png_masks.recognises, png_masks.read, Stage.MASK),
     "legend": Reader("Mask legend", legends.recognises, legends.check, Stage.LEGEND),
     "classes": Reader("Class list", class_lists.recognises, class_lists.check, Stage.CONTEXT),
@@ -90,6 +97,7 @@ WRITERS = {
     "object-masks": Writer("Object masks", png_masks.write_objects, holds="A black and white PNG for each object"),
     "edit-masks": Writer("Edit masks", png_masks.write_edit_masks, "{}.png", holds="Transparent where marked"),
     "crops": Writer("Crops", crops.write, holds="Each mark cut out, in a folder for each label"),
+    "rpx": Writer("RPX", rpx_release.write, splits_itself=True, holds="Clips' indexed masks and text prompts"),
     "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
     "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
     "verdicts": Writer(

@@ -13,7 +13,9 @@ from labeler.exchange.pairing import find_images
 from labeler.exchange.sources import subject_of
 from labeler.jobs.kinds import Skipped
 
-OWN_RECORDS = re.compile(r"manifest\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl|.*\.(rows|original)")
+OWN_RECORDS = re.compile(
+    r"manifest(_summary)?\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl|.*\.(rows|original)"
+)
 
 
 def why_skipped(document: Document) -> str:

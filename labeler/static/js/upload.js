@@ -28,7 +28,19 @@ async function droppedFiles(transfer) {
   const files = (await Promise.all(lists)).flat();
   // One folder is "what was imported", as on the command line, so its own name is left off.
   const root = dropped.length === 1 && dropped[0].entry?.isDirectory ? dropped[0].entry.fullPath.length : 0;
-  return files.map(({ name, file }) => ({ name: name.slice(root), file }));
+  const inside = files.map(({ name, file }) => ({ name: name.slice(root), file }));
+  const lead = root ? leadingFolders(dropped[0].entry.name, inside) : "";
+  return inside.map(({ name, file }) => ({ name: lead + name, file }));
+}
+
+/** Every RPX clip's frames have the same names, so a clip's or a scene's folder keeps its own. */
+function leadingFolders(folder, files) {
+  const holds = (above) => {
+    const pattern = new RegExp(`^${above}(rgb\\.tar$|labels/(masks|sam2_meta)/(v1|sam2))`);
+    return files.some(({ name }) => pattern.test(name));
+  };
+  if (holds("([012]|ego)/")) return `scenes/${folder}/`;
+  return holds(folder === "scenes" ? "[^/]+/[^/]+/" : "") ? `${folder}/` : "";
 }
 
 function* batches(files) {
