@@ -2,16 +2,17 @@
 
 import unicodedata
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from judging.errors import Refused
 from judging.pictures import SUFFIXES, Picture
 from labeler.datasets.models import Image
+from labeler.datasets.tallies import count_states as count_states
+from labeler.datasets.tallies import tally
 from labeler.projects.models import Project
 
 MAX_NAME_BYTES = 1000
@@ -43,6 +44,7 @@ def add_image(project: Project, name: str, sha256: str, picture: Picture) -> tup
     image, is_new = project.images.get_or_create(name=name, defaults=image_fields(name, sha256, picture))
     if image.sha256 != sha256:
         raise Refused(NAME_IS_TAKEN)
+    tally(project.pk, "", image.state, is_new)
     return image, is_new
 
 
@@ -64,7 +66,3 @@ def in_name_order(images: QuerySet[Image], size: int = 500) -> Iterator[list[Ima
     while batch := list(images.filter(name__gt=after).order_by("name")[:size]):
         yield batch
         after = batch[-1].name
-
-
-def count_states(project: Project) -> Counter[str]:
-    return Counter(dict(project.images.order_by().values_list("state").annotate(Count("pk"))))

@@ -141,6 +141,15 @@ class Image(models.Model):
         return Size(self.width, self.height)
 
 
+class Tally(models.Model):
+    """State: so many images went from one state to another. See `tallies.py`."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    old = models.CharField(max_length=12, choices=State, blank=True)
+    new = models.CharField(max_length=12, choices=State)
+    images = models.PositiveIntegerField()
+
+
 class LinkedFile(models.Model):
     """An original that was registered where it lies, and has no copy in storage."""
 
@@ -207,14 +216,14 @@ class MarkQuerySet(models.QuerySet["Mark"]):
 class Mark(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="marks")
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # where it first appeared
-    replaces = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    replaces = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
     # Set when a model only added a mask to that mark, whose verdicts then count for this one.
-    basis = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    basis = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
     position = models.PositiveIntegerField()  # a fix takes the place of the mark that it replaces
     shape = models.CharField(max_length=10)
     geometry = models.JSONField()  # a box's four numbers, or a list of points
     label = models.ForeignKey(Label, models.RESTRICT, null=True, related_name="marks")
-    tag = models.ForeignKey(Tag, models.RESTRICT, null=True, related_name="+")
+    tag = models.ForeignKey(Tag, models.RESTRICT, null=True, related_name="+", db_index=False)
     color = models.TextField(null=True)  # noqa: DJ001 - fx tells an empty colour from none
     score = models.FloatField(null=True)
     mask = models.JSONField(null=True)
@@ -233,6 +242,11 @@ class Mark(models.Model):
             models.Index(fields=["label", "decision", "score"], condition=Q(is_current=True), name="current_marks"),
             # Without it, SQLite answers "has this image such a mark?" by going through all of the label's.
             models.Index(fields=["image", "label", "decision"], condition=Q(is_current=True), name="current_by_image"),
+            # These are nearly always null, and an index of nulls only slows imports and misleads SQLite.
+            *(
+                models.Index(fields=[name], condition=Q(**{f"{name}__isnull": False}), name=f"marks_with_{name}")
+                for name in ("replaces", "basis", "tag")
+            ),
         ]
 
     def to_mark(self) -> marks.Mark:

@@ -11,6 +11,7 @@ from judging.questions.instances import Instance
 from judging.questions.scoring import score_marks
 from labeler.datasets.images import clean_name, stem_of
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Question, Score, Who
+from labeler.datasets.tallies import tally
 
 
 def question_of(image: Image) -> Question | None:
@@ -84,7 +85,8 @@ def _twin(image: Image, instance_id: str) -> Image:
     name = clean_name(str(path.with_stem(f"{path.stem}~{digest[:10]}")))
     same = {field: getattr(image, field) for field in ("sha256", "format", "width", "height", "orientation")}
     own = {"stem": stem_of(name), "shuffle": int(digest[:8], 16) >> 1}
-    twin, _ = Image.objects.get_or_create(same | own, project_id=image.project_id, name=name)
+    twin, is_new = Image.objects.get_or_create(same | own, project_id=image.project_id, name=name)
     if twin.sha256 != image.sha256 or question_of(twin):
         raise Refused(f"the project has another image named {name}")
+    tally(twin.project_id, "", twin.state, is_new)
     return twin

@@ -20,6 +20,7 @@ from labeler.datasets.models import (
     scene_of,
 )
 from labeler.datasets.questions import is_miscounted
+from labeler.datasets.tallies import tally
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
@@ -99,7 +100,7 @@ def refresh_state(image: Image) -> None:
 
     stood = image.reviews.exclude(action__in=UNVERSIONED).order_by("pk").last()
     image.version = stood.pk if stood else 0
-    image.state = _state(image, marks, standing)
+    old, image.state = image.state, _state(image, marks, standing)
     image.is_open = image.state in OPEN_STATES
     image.sureness = min((m.score for m in marks if m.score is not None and not m.decision), default=1)
     image.judge_rejected = any(
@@ -111,7 +112,15 @@ def refresh_state(image: Image) -> None:
     decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
     rules = {finding.rule for finding in findings_under_review(decided, scene)}
     image.findings = " ".join(sorted(rules | ({COUNT_FINDING} if is_miscounted(image, marks) else set())))
-    image.save(update_fields=IMAGE_COLUMNS)
+    _save(image, old)
+
+
+def _save(image: Image, old: str) -> None:
+    row, values = Image.objects.filter(pk=image.pk), {name: getattr(image, name) for name in IMAGE_COLUMNS}
+    if not row.filter(state=old).update(**values):  # the caller's copy was out of date
+        old = row.values_list("state", flat=True).get()
+        row.update(**values)
+    tally(image.project_id, old, image.state)
 
 
 def _judge_score(advice: Verdict) -> float | None:

@@ -2,22 +2,24 @@
 
 import hashlib
 import io
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from django.db import transaction
 from django.template.defaultfilters import pluralize
+from pydantic import TypeAdapter
 
 from judging.errors import Refused
-from judging.marks import Mark
+from judging.marks import MAX_MARKS, Mark
 from judging.masks import require_fitting_masks
 from labeler.datasets.annotations import NewMark, propose_marks, write_annotation
 from labeler.datasets.files import store_original
+from labeler.datasets.first_marks import FirstMarks, add_first_marks, lock_unmarked
 from labeler.datasets.images import clean_name
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Annotation, Image, Kind, State, Who
+from labeler.datasets.plain_sql import update_rows
 from labeler.datasets.state import lock_image
 from labeler.exchange.adding import prepare_image
 from labeler.exchange.documents import Document
@@ -31,7 +33,8 @@ from labeler.jobs.models import Item
 from labeler.review.recording import accept_undecided
 
 ON_IMPORT = Who(Kind.RULE, "accepted on import")
-BATCH = 100
+MARKS = TypeAdapter(list[Mark])
+BATCH = 250
 BATCH_BYTES = 32 * 2**20
 
 
@@ -76,17 +79,61 @@ class Reading:
                     raise Refused(f"an earlier entry is about {image.name} too")
                 self._seen.add(image.name)
                 marks = entry.marks(image)
+                if len(marks or ()) > MAX_MARKS:
+                    raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
                 require_fitting_masks(marks or (), image.size)
                 ready.append((entry, image, None if marks is None else list(marks)))
             except Refused as cause:
                 self._refuse(entry, cause)
+        if self.is_dry_run:
+            for entry, image, marks in ready:
+                self._count(entry, image, marks)
+            return
         with transaction.atomic():
-            for entry, image, marks in sorted(ready, key=lambda one: one[1].pk or 0):
-                try:
-                    with transaction.atomic():
-                        self._store_entry(entry, image, marks)
-                except Refused as cause:
-                    self._refuse(entry, cause)
+            unmarked = lock_unmarked([image.pk for _, image, _ in ready])
+            first = [(e, image, marks) for e, image, marks in ready if image.pk in unmarked and marks is not None]
+            self._store_first(first)
+            for entry, image, marks in ready:
+                if entry.then or (marks is not None and image.pk not in unmarked):
+                    self._store_rest(entry, image, None if image.pk in unmarked else marks)
+            self.counts["listed"] += sum(marks is None for _, _, marks in ready)
+            self._keep_coco_ids(ready)
+            if self.item != self.origin:
+                self._stop_waiting([entry for entry, _, _ in ready])
+
+    def _store_first(self, ready: list[tuple[Entry, Image, list[Mark]]]) -> None:
+        batch = [FirstMarks(image, marks, entry.scene, _content_hash(entry, marks)) for entry, image, marks in ready]
+        is_accepted = self.document.options.accepted
+        add_first_marks(batch, Who(Kind.IMPORT, self.document.name), ON_IMPORT if is_accepted else None)
+        self.counts.update(
+            images=len(batch), marks=sum(len(one.marks) for one in batch), accepted=is_accepted * len(batch)
+        )
+
+    def _store_rest(self, entry: Entry, image: Image, marks: list[Mark] | None) -> None:
+        try:
+            with transaction.atomic():
+                image = lock_image(image.pk)
+                if marks is not None:
+                    self._store_marks(entry, image, marks)
+                if entry.then:
+                    entry.then(image)
+        except Refused as cause:
+            self._refuse(entry, cause)
+
+    def _count(self, entry: Entry, image: Image, marks: list[Mark] | None) -> None:
+        if marks is None:
+            self.counts["listed"] += 1
+        else:
+            self._store_marks(entry, image, marks)
+
+    def _keep_coco_ids(self, ready: list[tuple[Entry, Image, list[Mark] | None]]) -> None:
+        if ids := [(image.pk, e.coco_id) for e, image, _ in ready if e.coco_id is not None and image.coco_id is None]:
+            update_rows(Image, ["coco_id"], ids)
+
+    def _stop_waiting(self, entries: list[Entry]) -> None:
+        paths = [Reference.parse(name) for entry in entries for name in entry.names]
+        rows = Waiting.objects.filter(project=self.item.job.project, stem__in=[path.stem for path in paths])
+        rows.filter(item=self.origin, image__in=[path.path for path in paths]).delete()
 
     def _refuse(self, entry: Entry, cause: Refused) -> None:
         self.document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
@@ -135,23 +182,8 @@ class Reading:
         self.counts["pictures"] += 1
         return image
 
-    def _store_entry(self, entry: Entry, image: Image, marks: list[Mark] | None) -> None:
-        if not self.is_dry_run:
-            image = lock_image(image.pk)
-            if self.item != self.origin:
-                paths = [Reference.parse(name) for name in entry.names]
-                rows = Waiting.objects.filter(project=image.project_id, stem__in=[path.stem for path in paths])
-                rows.filter(item=self.origin, image__in=[path.path for path in paths]).delete()
-        if marks is not None:
-            self._store_marks(entry, image, marks)
-        else:
-            self.counts["listed"] += 1
-        if entry.then and not self.is_dry_run:
-            entry.then(image)
-
     def _store_marks(self, entry: Entry, image: Image, marks: list[Mark]) -> None:
-        content = [[mark.model_dump() for mark in marks], entry.scene and entry.scene.model_dump()]
-        source = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+        source = _content_hash(entry, marks)
         annotation = self._stored_before(image, source)
         if annotation:
             self.counts["unchanged"] += 1
@@ -202,6 +234,13 @@ class Reading:
     @property
     def _is_many(self) -> bool:
         return self.counts["images"] + self.counts["unchanged"] > 1
+
+
+def _content_hash(entry: Entry, marks: list[Mark]) -> str:
+    content = (
+        MARKS.dump_json(marks, exclude_defaults=True) + (entry.scene.model_dump_json() if entry.scene else "").encode()
+    )
+    return hashlib.sha256(content).hexdigest()
 
 
 def _many(count: int, noun: str) -> str:

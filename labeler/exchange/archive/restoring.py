@@ -18,6 +18,7 @@ from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.accounts.users import get_or_add_user
 from labeler.datasets.files import store_original
+from labeler.datasets.plain_sql import insert_rows
 from labeler.exchange.archive import tables
 from labeler.exchange.bundle import CHECKSUMS, MANIFEST
 from labeler.exchange.unpacking import READ_ERRORS
@@ -161,19 +162,13 @@ class Loader:
         return shift
 
     def _insert(self, model: type[Model]) -> None:
-        """In plain SQL, since saving a model would stamp its rows with the time."""
-        columns, quote = tables.columns_of(model), connection.ops.quote_name
-        names, places = ", ".join(quote(str(column.column)) for column in columns), ", ".join(["%s"] * len(columns))
-        targets = [(column, tables.table_named_by(column)) for column in columns]
-        with connection.cursor() as cursor:
-            for rows in self._chunks(model):
-                cursor.executemany(
-                    f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})",
-                    [[self._value(row, column, target) for column, target in targets] for row in rows],
-                )
+        """Saving models would stamp the rows with the time. Columns added since the archive get their defaults."""
+        for rows in self._chunks(model):
+            columns = [(c, tables.table_named_by(c)) for c in tables.columns_of(model) if c.attname in rows[0]]
+            values = [[self._value(row[column.attname], column, target) for column, target in columns] for row in rows]
+            insert_rows(model, [column.attname for column, _ in columns], values)
 
-    def _value(self, row: Row, column: "Field[Any, Any]", target: str) -> Any:
-        value = row[column.attname] if column.attname in row else column.get_default()
+    def _value(self, value: Any, column: "Field[Any, Any]", target: str) -> Any:
         if value and target == tables.USERS:
             value = self.users[value]
         elif value and target:
@@ -182,4 +177,4 @@ class Loader:
             value = [pk + shift for pk in value] if isinstance(value, list) else max(value + shift, 0)
         elif column.name == "judge" and (named := re.fullmatch(r"certificate (\d+)", value)):  # it judges under its id
             value = f"certificate {int(named[1]) + self.shifts.get(CERTIFICATES, 0)}"
-        return column.get_db_prep_save(column.to_python(value), connection)
+        return value

@@ -56,7 +56,7 @@ def read(document: Document) -> Iterator[Entry]:
     for place, image in document.json_entries("images"):
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
         if isinstance(name, str):
-            yield Entry([name], functools.partial(marks, image, own), then=functools.partial(_keep_id, image.get("id")))
+            yield Entry([name], functools.partial(marks, image, own), coco_id=_whole(image.get("id")))
         else:
             document.refuse(place, "it has no `file_name`")
     for key, own in objects:
@@ -73,9 +73,8 @@ def _label(entry: dict[str, Any], names: dict[str, str]) -> str | None:
     return names[key]
 
 
-def _keep_id(number: Any, image: Image) -> None:
-    if image.coco_id is None and type(number) is int and 0 <= number < 2**63:
-        Image.objects.filter(pk=image.pk).update(coco_id=number)
+def _whole(number: Any) -> int | None:
+    return number if type(number) is int and 0 <= number < 2**63 else None
 
 
 class _List:

@@ -1,0 +1,110 @@
+"""Gives many images their first marks at once, which is most of what an import does.
+
+With no history to weigh, their state follows from the marks alone. A test holds it to what `refresh_state` derives.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from judging.marks import Mark as MarkValue
+from judging.strap.inventory import Scene, empty_scene
+from judging.strap.review import findings_under_review
+from labeler.datasets.labels import put_in_list, rows_named
+from labeler.datasets.models import Annotation, Decision, Image, Label, Mark, Review, State, Tag, Verdict, Who
+from labeler.datasets.plain_sql import insert_rows, update_rows
+from labeler.datasets.tallies import tally
+
+MARK_NAMES = (
+    *("image_id", "annotation_id", "position", "shape", "geometry", "label_id", "tag_id", "color", "score"),
+    *("mask", "extra", "strap", "is_current", "decision"),
+)
+
+
+class FirstMarks(NamedTuple):
+    image: Image
+    marks: Sequence[MarkValue]  # within the limit, and with masks that fit
+    scene: Scene | None
+    source: str
+
+
+def lock_unmarked(image_ids: Sequence[int]) -> set[int]:
+    """Locks them all, in order, and returns those that nothing has happened to yet."""
+    locked = Image.objects.select_for_update(no_key=True).filter(pk__in=image_ids).order_by("pk")
+    found = locked.values_list("pk", "state", "annotation")
+    return {pk for pk, state, annotation in found if state == State.UNMARKED and annotation is None}
+
+
+def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who | None = None) -> None:
+    """For images of one project that `lock_unmarked` returned, in the same transaction."""
+    if not batch:
+        return
+    project_id, now = batch[0].image.project_id, timezone.now()
+    scenes = [one.scene or (empty_scene() if any(mark.strap for mark in one.marks) else None) for one in batch]
+    insert_rows(
+        Annotation,
+        ("image_id", "author_kind", "author", "scene", "source", "created"),
+        [
+            (one.image.pk, author.kind.value, author.name, scene and scene.model_dump(), one.source, now)
+            for one, scene in zip(batch, scenes, strict=True)
+        ],
+    )
+    image_ids = [one.image.pk for one in batch]
+    annotations = dict(Annotation.objects.filter(image__in=image_ids).order_by("pk").values_list("image", "pk"))
+    _add_marks(batch, annotations, Decision.ACCEPT.value if accepted_by else "")
+    versions = _accept(annotations, accepted_by) if accepted_by else {}
+    state = State.REVIEWED if accepted_by else State.UNREVIEWED
+    rows = []
+    for (image, marks, _, _), scene in zip(batch, scenes, strict=True):
+        scores = [] if accepted_by else [mark.score for mark in marks if mark.score is not None]
+        found = findings_under_review([(mark, False) for mark in marks], scene) if scene else ()
+        findings = " ".join(sorted({finding.rule for finding in found}))
+        version, sureness = versions.get(image.pk, 0), float(min(scores, default=1))
+        rows.append((image.pk, annotations[image.pk], state.value, not accepted_by, version, sureness, findings))
+    update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings"), rows)
+    tally(project_id, State.UNMARKED, state, len(batch))
+
+
+def _add_marks(batch: Sequence[FirstMarks], annotations: dict[int, int], decision: str) -> None:
+    project_id, marks = batch[0].image.project_id, [mark for one in batch for mark in one.marks]
+    labels = rows_named(Label, project_id, dict.fromkeys(mark.label for mark in marks))
+    put_in_list(labels[name] for name in {mark.label for mark in marks if mark.label and mark.shape != "note"})
+    label_ids = {name: row.pk for name, row in labels.items()}
+    tag_ids = {name: row.pk for name, row in rows_named(Tag, project_id, dict.fromkeys(m.tag for m in marks)).items()}
+    rows = [
+        (
+            *(image.pk, annotations[image.pk], position, mark.shape, mark.box or mark.points),
+            *(label_ids.get(mark.label), tag_ids.get(mark.tag), mark.color, mark.score),
+            *(mark.mask and mark.mask.to_coco(), mark.extra, mark.strap, True, decision),
+        )
+        for image, own, _, _ in batch
+        for position, mark in enumerate(own)
+    ]
+    insert_rows(Mark, MARK_NAMES, rows)
+
+
+def _accept(annotations: dict[int, int], judge: Who) -> dict[int, int]:
+    """Returns each image's review."""
+    now = timezone.now()
+    insert_rows(
+        Review,
+        ("image_id", "annotation_id", "action", "judge", "version", "created"),
+        [
+            (image, annotation, Review.Action.BULK.value, judge.name, 0, now)
+            for image, annotation in annotations.items()
+        ],
+    )
+    reviews = dict(Review.objects.filter(image__in=annotations).order_by("pk").values_list("image", "pk"))
+    marks = Mark.objects.filter(annotation__in=annotations.values()).order_by("pk").values_list("image", "pk")
+    subjects = [
+        *((image, Verdict.Subject.MARK.value, mark, None) for image, mark in marks),
+        *((image, Verdict.Subject.ANNOTATION.value, None, annotation) for image, annotation in annotations.items()),
+    ]
+    said = Decision.ACCEPT.value, judge.kind.value, judge.name, now
+    insert_rows(
+        Verdict,
+        ("image_id", "subject", "mark_id", "annotation_id", "review_id", "decision", "judge_kind", "judge", "created"),
+        [(*subject, reviews[subject[0]], *said) for subject in subjects],
+    )
+    return reviews

@@ -1,0 +1,63 @@
+"""Writes rows by the thousand, without the cost of a model instance for each."""
+
+import functools
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import DateTimeField, Field, JSONField, Model, UUIDField
+
+
+def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Each row has the named columns' values. The others get their defaults."""
+    by_name = {field.attname: field for field in model._meta.concrete_fields}
+    given = [by_name.pop(name) for name in names]
+    rest = [field for field in by_name.values() if not field.primary_key]
+    defaults = [_converter(field)(field.get_default()) for field in rest]
+    converted = [(place, convert) for place, field in enumerate(given) if (convert := _converter(field)) is not _as_is]
+
+    def complete(row: Sequence[Any]) -> list[Any]:
+        values = [*row, *defaults]
+        for place, convert in converted:
+            values[place] = convert(values[place])
+        return values
+
+    quote = connection.ops.quote_name
+    target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in (*given, *rest))})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(complete(row))
+        else:
+            places = ", ".join(["%s"] * (len(given) + len(rest)))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({places})", list(map(complete, rows)))
+
+
+def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row is an id, and then the named columns' values: numbers, truth values or text, and never null."""
+    quote = connection.ops.quote_name
+    changes = ", ".join(f"{quote(name)} = given.column{place}" for place, name in enumerate(names, start=2))
+    values = ", ".join([f"({', '.join(['%s'] * (len(names) + 1))})"] * len(rows))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {quote(model._meta.db_table)} SET {changes} FROM (VALUES {values}) AS given WHERE id = given.column1",
+            [value for row in rows for value in row],
+        )
+
+
+def _converter(field: "Field[Any, Any]") -> Callable[[Any], Any]:
+    if isinstance(field, JSONField):
+        return _as_json
+    if isinstance(field, DateTimeField | UUIDField):
+        return functools.lru_cache(1)(lambda value: field.get_db_prep_save(field.to_python(value), connection))
+    return _as_is
+
+
+def _as_json(value: Any) -> str | None:
+    return None if value is None else "{}" if value == {} else json.dumps(value)
+
+
+def _as_is(value: Any) -> Any:
+    return value

@@ -1,0 +1,57 @@
+"""How many images are in each state, at a cost that does not grow with the project.
+
+A change adds a row, so reviewers never wait on one counter. Now and then the rows are summed into a few.
+"""
+
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import Count, Sum
+
+from labeler.datasets.models import Tally
+from labeler.projects.models import Project
+
+MOST_ROWS = 200  # that are added between two sums
+
+
+def count_states(project: Project) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for old, new, images in Tally.objects.filter(project=project).values_list("old", "new").annotate(Sum("images")):
+        counts[old] -= images
+        counts[new] += images
+    del counts[""]
+    return +counts
+
+
+def recount_states(project: Project) -> Counter[str]:
+    """From the images themselves."""
+    return Counter(dict(project.images.order_by().values_list("state").annotate(Count("pk"))))
+
+
+def tally(project_id: int, old: str, new: str, images: int = 1) -> None:
+    """Call it in the transaction that changes their state. New images have no `old` one."""
+    if old != new and images:
+        row = Tally.objects.create(project_id=project_id, old=old, new=new, images=images)
+        if row.pk % MOST_ROWS == 0:
+            transaction.on_commit(sum_up, robust=True)
+
+
+@transaction.atomic
+def sum_up() -> None:
+    rows = list(Tally.objects.select_for_update(skip_locked=True))
+    groups: dict[tuple[int, str, str], list[Tally]] = {}
+    for row in rows:
+        groups.setdefault((row.project_id, row.old, row.new), []).append(row)
+    for first, *rest in groups.values():
+        if rest:
+            Tally.objects.filter(pk=first.pk).update(images=first.images + sum(row.images for row in rest))
+            Tally.objects.filter(pk__in=[row.pk for row in rest]).delete()
+
+
+@transaction.atomic
+def reset_tallies(project: Project) -> None:
+    """For `truemark check`, should they ever differ from the images."""
+    Tally.objects.filter(project=project).delete()
+    Tally.objects.bulk_create(
+        Tally(project=project, new=state, images=n) for state, n in recount_states(project).items()
+    )
