@@ -5,6 +5,12 @@ from pathlib import Path
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+PARTIAL = "partial"  # the folder of files that are being written
+
+
+class StorageFailed(Exception):
+    """The storage is full, down or refusing. It is no OSError, which readers would take for a fault of the input."""
+
 
 class AtomicStorage(FileSystemStorage):
     """Local files that appear whole or not at all, even if the process is killed while it writes."""
@@ -12,10 +18,21 @@ class AtomicStorage(FileSystemStorage):
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name  # a name is a content hash or a job's own, so writing it twice is harmless
 
+    def probe(self) -> None:
+        Path(self.location).mkdir(exist_ok=True)
+        os.scandir(self.location).close()
+
     def _save(self, name: str, content: File[bytes]) -> str:
-        path = Path(self.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
+        try:
+            self._write(Path(self.path(name)), content)
+        except OSError as error:
+            raise StorageFailed(f"The files folder cannot be written to: {error.strerror or error}") from error
+        return name
+
+    def _write(self, path: Path, content: File[bytes]) -> None:
+        for folder in (path.parent, Path(self.path(PARTIAL))):
+            folder.mkdir(parents=True, exist_ok=True)
+        descriptor, partial = tempfile.mkstemp(dir=self.path(PARTIAL))
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.writelines(content.chunks())
@@ -24,4 +41,3 @@ class AtomicStorage(FileSystemStorage):
             Path(partial).replace(path)
         finally:
             Path(partial).unlink(missing_ok=True)
-        return name

@@ -9,6 +9,7 @@ class Lane(models.TextChoices):
     """Each lane has its own workers, so that hours of model work never hold up an export."""
 
     FILES = "files"
+    EXPORTS = "exports"
     MODELS = "models"  # run on this machine, one at a time
     HOSTED = "hosted"  # calls to other servers, which are mostly waiting
     CLICKS = "clicks"  # someone in the editor is waiting for the answer

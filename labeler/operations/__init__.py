@@ -1,0 +1,1 @@
+"""Running Truemark: its processes, probes, metrics, audit and backups."""

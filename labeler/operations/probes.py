@@ -1,0 +1,32 @@
+"""What a load balancer and an orchestrator ask."""
+
+import logging
+
+from django.core.files.storage import default_storage
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from labeler.operations.heartbeats import live_lanes
+
+logger = logging.getLogger(__name__)
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    """Asks nothing of the database, since restarting the web server would not bring that back."""
+    return HttpResponse("ok", content_type="text/plain")
+
+
+def readiness(request: HttpRequest) -> HttpResponse:
+    """Reviewing needs neither a worker nor the broker, so their absence takes no web server out of service."""
+    parts = {}
+    for name, probe in (("database", live_lanes), ("storage", _probe_storage)):
+        try:
+            probe()
+            parts[name] = "ok"
+        except Exception as error:
+            logger.warning("The %s is not ready: %s", name, error)
+            parts[name] = "down"
+    return JsonResponse(parts, status=503 if "down" in parts.values() else 200)
+
+
+def _probe_storage() -> None:
+    default_storage.probe()  # type: ignore[attr-defined]
