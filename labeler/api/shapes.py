@@ -20,9 +20,18 @@ class Query(BaseModel):
         return self.model_dump(mode="json", include=set(names), exclude_none=True)
 
 
+def _leave_open(schema: dict[str, Any]) -> None:
+    """Answers may gain fields, and a client made from today's schema has to go on working."""
+    schema.pop("additionalProperties", None)
+
+
 class Resource(BaseModel):
-    # Every field is always in the answer, null or not.
-    model_config = ConfigDict(extra="forbid", from_attributes=True, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        from_attributes=True,
+        json_schema_extra=_leave_open,
+        json_schema_serialization_defaults_required=True,  # every field is always in the answer, null or not
+    )
 
     @classmethod
     def of(cls, row: object, **fields: Any) -> Self:

@@ -106,7 +106,7 @@ def change_project(request: Request, member: Member, body: ProjectChange) -> Pro
         project.guidelines = body.guidelines
     if body.criteria is not None:
         project.criteria = "\n".join(body.criteria)
-    project.save(update_fields=body.model_dump(exclude_none=True))
+    project.save(update_fields=list(body.model_dump(exclude_none=True)))
     return _project(member)
 
 

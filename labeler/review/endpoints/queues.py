@@ -110,7 +110,7 @@ def list_drafts(request: Request, member: Member, query: PageQuery) -> Page[Draf
 
     Leasing the image gives the drafts themselves.
     """
-    drafts = Draft.objects.filter(user=member.user, image__project=member.project).defer("work")
+    drafts = Draft.objects.filter(user=member.user, image__project=member.project, attempt=None).defer("work")
     return page_of(request, query, drafts, ["image_id", "pk"], each(lambda d: DraftSummary.of(d, image=d.image_id)))
 
 
