@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from judging.indexed import read_indexed
 from numpy.typing import NDArray
 
 from judging.geometry import Box, Size
+from judging.indexed import read_indexed
 from judging.masks import rasterise
 from judging.rle import PixelMask
 from judging.rpx.coverage import NO_INDEX

@@ -5,12 +5,13 @@ from typing import Any
 
 from django.db import transaction
 from django.template.defaultfilters import pluralize
-from judging.indexed import masks_in, read_indexed
 
 from judging.errors import Refused
+from judging.indexed import masks_in, read_indexed
 from judging.marks import Mark as MarkValue
 from judging.rle import PixelMask
 from judging.rpx.layout import EGO, FRAME, MAX_SCENE, PHASES, ClipKey, Place, checked_scene, place_of
+from judging.rpx.mapping import MAX_INDEX
 from labeler.clips.catalogue import lock_clips
 from labeler.clips.models import Clip, Frame
 from labeler.clips.tracks import INDEX_FIELD, save_identity, tracks_for
@@ -35,6 +36,8 @@ def import_mask(
     project: Project, place: Place, name: str, sha256: str, masks: Mapping[int, PixelMask], accepted_by: str = ""
 ) -> str:
     """With no frame yet, the mask is kept for it. It can be checked and exported meanwhile."""
+    if beyond := [index for index in masks if not 1 <= index <= MAX_INDEX]:
+        raise Refused(f"it has the value {beyond[0]:,}, and a mask index is from 1 to {MAX_INDEX:,}")
     clip = _clip_at(project, place)
     frame, _ = clip.frames.get_or_create(number=int(place.frame), defaults={"name": place.frame})
     is_known = frame.mask == sha256

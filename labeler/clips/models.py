@@ -38,7 +38,9 @@ class CatalogueObject(models.Model):
         return prompt_text(self.name, self.colours)
 
     def to_facts(self) -> Facts:
-        return Facts.model_construct(**{name: getattr(self, name) for name in Facts.model_fields})
+        values = {name: getattr(self, name) for name in Facts.model_fields}
+        # Once edited, it is no longer what that revision says.
+        return Facts.model_construct(**values | {"revision": "" if self.edited else self.revision})
 
 
 class Clip(models.Model):

@@ -38,7 +38,8 @@ def write(selection: Selection, bundle: Bundle) -> None:
             report.add(_write_clip(clip, tracks, selection, bundle, Path(scratch)))
             for track in filter(tracks.prompt_of, tracks.listed):
                 facts = tracks.objects[track.source_id].to_facts()
-                lines.write(vocab.to_line(vocab.clip_row(clip.key, track.index, track.name, facts, clip.revision)))
+                revision = "" if track.given else clip.revision
+                lines.write(vocab.to_line(vocab.clip_row(clip.key, track.index, track.name, facts, revision)))
                 rows += 1
         hashes = _write_table(bundle, vocab.CLIP_TABLE, lines)
     with tempfile.TemporaryFile() as lines:

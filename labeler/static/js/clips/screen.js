@@ -84,7 +84,9 @@ export class Screen {
     Object.assign(context, { font: `600 ${TEXT}px Inter, system-ui, sans-serif`, textBaseline: "middle" });
     const [width, height] = [context.measureText(name).width + 10, TEXT + 6];
     const x = Math.max(0, Math.min(x0, shown.width - width));
-    let y = Math.max(0, y0 - height - (isGap ? 7 : 2));
+    const gap = isGap ? 7 : 2;
+    let y = y0 - height - gap;
+    if (y < 0) y = y1 < 4 * height ? y1 + gap : 0; // it must not hide a small mask at the top edge
     const isUnder = (other) => x < other.x + other.width && other.x < x + width && Math.abs(other.y - y) < height;
     while (taken.some(isUnder)) y += height;
     taken.push({ x, y, width });
