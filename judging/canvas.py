@@ -147,12 +147,13 @@ def foreign_mark(shape: Shape, label: Any, *, extra: Mapping[str, Any] = {}, sco
     if shape == "box" and "box" not in area:
         area["box"] = geometry.clipped(area["mask"].bounds)
     label = None if label in (None, "") else str(label)
-    check_storable([label, fields] if fields else label)
+    check_storable(label)
     try:
         mark = Mark(shape=shape, label=label, score=score, extra=fields, **area)
     except ValidationError as error:
         raise Refused(explain(error)) from None
     if fields:
+        check_storable(fields)
         fx.check_writable(mark)
     return mark
 

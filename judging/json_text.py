@@ -51,17 +51,26 @@ def parse_json(text: str) -> Any:
     return value
 
 
-def check_storable(value: Any, depth: int = 0) -> None:
+def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
     """Refuse what Python's parser lets through but JSON or a database cannot hold."""
-    if depth > MAX_DEPTH:
+    if len(path) > MAX_DEPTH:
         raise Refused(f"values nest deeper than {MAX_DEPTH} levels")
-    if isinstance(value, dict | list):
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            check_storable(item, depth + 1)
+    if isinstance(value, dict):
+        for key, item in value.items():
+            check_storable(key, path)
+            check_storable(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            check_storable(item, (*path, index))
     elif isinstance(value, float) and not math.isfinite(value):
-        raise Refused(f"{value} is not a JSON number")
+        raise Refused(f"{_place(path)}{value} is not a JSON number")
     elif isinstance(value, str) and ("\0" in value or value.encode(errors="ignore").decode() != value):
-        raise Refused(f"the text {value!r:.60} holds a NUL or half of a surrogate pair")
+        raise Refused(f"{_place(path)}the text {value!r:.60} holds a NUL or half of a surrogate pair")
+
+
+def _place(path: tuple[str | int, ...]) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part:.40}" for part in path)
+    return f"{place.lstrip('.')}: " if place else ""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -38,11 +38,12 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
 def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row is an id, and then the named columns' values: numbers, truth values or text, and never null."""
     quote = connection.ops.quote_name
+    table = quote(model._meta.db_table)
     changes = ", ".join(f"{quote(name)} = given.column{place}" for place, name in enumerate(names, start=2))
     values = ", ".join([f"({', '.join(['%s'] * (len(names) + 1))})"] * len(rows))
     with connection.cursor() as cursor:
         cursor.execute(
-            f"UPDATE {quote(model._meta.db_table)} SET {changes} FROM (VALUES {values}) AS given WHERE id = given.column1",
+            f"UPDATE {table} SET {changes} FROM (VALUES {values}) AS given WHERE id = given.column1",
             [value for row in rows for value in row],
         )
 

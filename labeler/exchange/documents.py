@@ -127,7 +127,8 @@ class Document:
 
     @property
     def is_lines(self) -> bool:
-        return self.suffix in (".jsonl", ".ndjson") or self._json_start[1]
+        value, has_more = self._json_start
+        return has_more or (self.suffix in (".jsonl", ".ndjson") and not isinstance(value, list))
 
     @property
     def is_parquet(self) -> bool:
@@ -196,7 +197,7 @@ class Document:
                 for number, line in enumerate(iter(lambda: text.readline(MAX_JSON_BYTES), ""), start=1):
                     if not line.isascii() and re.search("[\udc80-\udcff]", line):
                         raise Refused(f"line {number} is not valid UTF-8; save the file with the UTF-8 encoding")
-                    yield line.lstrip("\ufeff")
+                    yield "\n" if line.startswith("```") else line.lstrip("\ufeff")  # a fence from a model's reply
             except (LookupError, UnicodeError):
                 raise Refused(f"it cannot be read as {encoding}; save the file with the UTF-8 encoding") from None
 

@@ -229,7 +229,7 @@ class Reading:
         }
         told = [text for name, text in parts.items() if counts[name]]
         told += [note + f" ({count:,})" * (count > 1) for note, count in self.document.notes.items()]
-        return "; ".join(told)
+        return "; ".join(told) or "no marks"
 
     @property
     def _is_many(self) -> bool:

@@ -99,7 +99,7 @@ def _check_files(root: Root, *, keep: bool) -> None:
 
 @dataclass
 class Loader:
-    """Rows keep their ids where those are free. Otherwise a table's ids all move up by one amount, and stay in order."""
+    """Rows keep their ids if those are free. Otherwise a table's ids all move up by one amount, and stay in order."""
 
     root: Root
     models: list[type[Model]]

@@ -84,6 +84,8 @@ def read(document: Document) -> Iterator[Entry]:
         )
     if repeated := [name for name in filter(None, table.header) if table.header.count(name) > 1]:
         raise Refused(f"line {table.skipped + 1}: the header has `{repeated[0]}` twice")
+    if "label" not in table.columns:
+        document.left_out["labels, since no column is named `label` or `class`"] = 1
     rows = Spool()
     for place, row in _rows(document, table):
         if name := row[table.columns["image"]]:
