@@ -11,6 +11,8 @@ import django_stubs_ext
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from labeler.operations.settings import *  # noqa: F403 - the address, TLS, storage, workers and logs
+
 django_stubs_ext.monkeypatch()  # lets generic annotations such as ModelForm[Project] run
 
 PACKAGE_DIR = Path(__file__).parent
@@ -28,10 +30,9 @@ def _stored_secret(path: Path) -> str:
 
 DEBUG = False
 SECRET_KEY = os.environ.get("TRUEMARK_SECRET_KEY") or _stored_secret(DATA_DIR / "secret-key")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += os.environ.get("TRUEMARK_ALLOWED_HOSTS", "").replace(",", " ").split()
 
 INSTALLED_APPS = [
+    "labeler.operations",
     "labeler.home",
     "labeler.gallery",
     "labeler.exchange",
@@ -56,9 +57,11 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "labeler.operations.middleware.MonitoringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "labeler.api.errors.ErrorShapeMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -82,6 +85,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "labeler.projects.access.member_context",
+                "labeler.operations.heartbeats.worker_context",
             ],
             "builtins": ["django.templatetags.static", "django.contrib.humanize.templatetags.humanize"],
         },
@@ -104,10 +108,6 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA_DIR / "files"
-STORAGES = {
-    "default": {"BACKEND": "labeler.storage.AtomicStorage"},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-}
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 STATIC_URL = "/static/"
@@ -166,14 +166,3 @@ SPECTACULAR_SETTINGS = {
 }
 
 ROUTES_FILE = Path(os.environ.get("TRUEMARK_ROUTES") or DATA_DIR / "routes.toml")
-BROKER_URL = os.environ.get("TRUEMARK_BROKER_URL", "")
-JOB_LEASE = timedelta(seconds=float(os.environ.get("TRUEMARK_JOB_LEASE_SECONDS", 30)))
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
-}

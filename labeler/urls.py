@@ -59,7 +59,6 @@ project_pages = [
 
 urlpatterns = [
     path("", home.projects, name="projects"),
-    path("healthz", home.health, name="health"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", accounts.SignOut.as_view(), name="sign-out"),

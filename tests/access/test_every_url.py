@@ -28,7 +28,7 @@ from tests.build import cat_and_dog, make_image, run_jobs
 LEVELS = ["anyone", "signed in", *Role.values]
 # The least that each URL needs, by name. "GET" after a name marks what is fetched; the rest is posted.
 RULES = {
-    "anyone": "health GET, sign-in GET, sign-in-link GET, join GET, join, api-schema GET, api-docs GET",
+    "anyone": "sign-in GET, sign-in-link GET, join GET, join, api-schema GET, api-docs GET",
     "signed in": "projects GET, projects, account GET, account, add-token, revoke-token, sign-out",
     "viewer": "overview GET, progress GET, gallery GET, edit-image GET, history GET, queues GET, jobs GET, job GET, "
     "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export, "
