@@ -73,9 +73,10 @@ def answer_audit(audit: Audit, answer: Audit.Answer) -> None:
         return
     if answer != Audit.Answer.SKIP:
         audit.review = _decide_mark(audit, image, Decision(answer)) or audit.review
+        audit.answered = audit.answered or timezone.now()
     elif audit.answer:
         raise Conflict("An answer can be changed to the other one, but not taken back.")
-    audit.answer, audit.answered = answer, audit.answered or timezone.now()
+    audit.answer = answer
     audit.save(update_fields=["answer", "answered", "review"])
     Lease.objects.filter(pk=audit.lease_id).update(review=audit.review, expires=timezone.now())
     Entry.objects.filter(pk=audit.entry_id).update(outcome=_outcome(audit.entry))

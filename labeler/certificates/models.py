@@ -106,5 +106,5 @@ class Audit(models.Model):
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="audits")
     lease = models.OneToOneField(Lease, models.CASCADE, related_name="+")
     answer = models.CharField(max_length=6, choices=Answer, blank=True)
-    answered = models.DateTimeField(null=True)  # the first time
+    answered = models.DateTimeField(null=True)  # when it was first accepted or rejected
     review = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="+")  # if it also decided the mark

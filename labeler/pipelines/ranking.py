@@ -12,7 +12,7 @@ from judging.geometry import Box
 from labeler.datasets.models import Decision, Kind, Mark, Review, Verdict
 from labeler.datasets.state import Standing, advice_by_judge, looked_at
 
-MOST_IMAGES = 1000  # the latest reviewed, so that learning costs the same in any project
+MOST_REVIEWS = 1000  # the latest, so that learning costs the same in any project
 NUDGE_IOU = 0.7  # a fix that keeps the label and this much of the box does not make the mark a wrong one
 
 
@@ -51,7 +51,7 @@ def learn_ranking(project_id: int, until: datetime) -> Ranking:
     """From the verdicts given before `until`, so that every worker on a job comes to the same one."""
     given = looked_at(Verdict.objects.filter(image__project=project_id, created__lt=until))
     reviews = Review.objects.filter(image__project=project_id, pk__in=given.values("review"))
-    images = set(reviews.order_by("-pk").values_list("image", flat=True)[:MOST_IMAGES])
+    images = set(reviews.order_by("-pk").values_list("image", flat=True)[:MOST_REVIEWS])
     marks = load_marks(images)
     signals = load_signals(marks)
     standing = Standing(given.filter(image__in=images))
