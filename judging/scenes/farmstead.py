@@ -55,7 +55,8 @@ class Farm:
         subtype, is_mirrored = self.random.choice(list(farm_art.SUBTYPES[object_type])), self.random.random() < 0.5
         sprite = _sprite(object_type, subtype, self.terrain.half, is_mirrored)
         for [tile] in self._free_areas(level, 1, 1):
-            if not self.terrain.is_under_a_step(tile) and (box := self._stand(sprite, self.terrain.on(tile), level)):
+            is_in_doubt = self.terrain.is_under_a_step(tile) or self.terrain.is_on_a_back_rim(tile)
+            if not is_in_doubt and (box := self._stand(sprite, self.terrain.on(tile), level)):
                 self.used.add(tile)
                 kind = {"id": f"entity_{len(self.entities)}", "object_type": object_type, "subtype": subtype}
                 where = {"tile_ids": [_tile_id(tile)], "level": level, "bbox": box, "is_mirrored": is_mirrored}

@@ -1,6 +1,7 @@
 """Terraced ground on an isometric grid. Tile (0, 0) is at the back."""
 
 import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,6 +68,11 @@ class Terrain:
         """Whether any of its eight neighbours is higher."""
         around = itertools.product(*(range(at - 1, at + 2) for at in tile))
         return any(self.levels.get((column, row), 0) > self.levels[tile] for column, row in around)
+
+    def is_on_a_back_rim(self, tile: Tile) -> bool:
+        """Whether lower ground lies just behind it. No wall shows there, so what stands on it could be on either."""
+        behind = itertools.product(*((at - 1, at) for at in tile))
+        return any(self.levels.get((column, row), math.inf) < self.levels[tile] for column, row in behind)
 
     def highest_within(self, box: Box) -> int:
         """The highest level whose ground or wall shows in that part of the picture."""

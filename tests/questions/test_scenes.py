@@ -97,6 +97,7 @@ def test_the_counted_objects_stand_on_the_extreme_level_and_none_under_a_step(sc
         for entity in scene["entities"]:
             column, line, own = (tiles[entity["tile_ids"][0]][key] for key in ("column", "row", "level"))
             assert all(levels.get((column + a, line + b), 0) <= own for a in (-1, 0, 1) for b in (-1, 0, 1))
+            assert all(levels.get((column - a, line - b), own) == own for a in (0, 1) for b in (0, 1))
             (x, y), (width, height) = projection["origin"], projection["tile_size"]
             foot = (
                 x + (column - line) * width / 2,
