@@ -1,6 +1,8 @@
 """Tells drf-spectacular what each endpoint's signature says."""
 
+import functools
 import inspect
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
@@ -8,7 +10,7 @@ from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.drainage import warn
 from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.plumbing import ComponentRegistry, ResolvedComponent
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import Direction, OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
@@ -59,7 +61,7 @@ class EndpointSchema(AutoSchema):
     def get_override_parameters(self) -> list[Any]:
         if "query" not in self.endpoint.inputs:
             return []
-        schema = json_schema(self.endpoint.inputs["query"], self, "request")
+        schema = register(self.endpoint.inputs["query"], self.registry, "request")
         return [
             OpenApiParameter(
                 name,
@@ -103,10 +105,12 @@ class ModelExtension(OpenApiSerializerExtension):  # type: ignore[no-untyped-cal
         return _public_name(self.target.__name__)
 
     def get_identity(self, auto_schema: AutoSchema, direction: Direction) -> Any:
-        return self.get_name(auto_schema, direction)
+        name = self.get_name(auto_schema, direction)
+        _require_same(name, _schemas(self.target, direction)[0], auto_schema.registry)
+        return name
 
     def map_serializer(self, auto_schema: AutoSchema, direction: Direction) -> dict[str, Any]:
-        return json_schema(self.target, auto_schema, direction)
+        return register(self.target, auto_schema.registry, direction)
 
 
 class HashedTokenScheme(TokenScheme):  # type: ignore[no-untyped-call]
@@ -122,25 +126,34 @@ class _Generator(GenerateJsonSchema):
         return False
 
 
-def json_schema(model: type[BaseModel], auto_schema: AutoSchema, direction: Direction) -> dict[str, Any]:
-    """Also registers the models that it refers to."""
+def register(model: type[BaseModel], registry: ComponentRegistry, direction: Direction) -> dict[str, Any]:
+    """Registers the models that it refers to, and returns its own schema."""
+    schema, parts = _schemas(model, direction)
+    for name, part in parts.items():
+        _require_same(name, part, registry)
+        registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name))  # type: ignore[no-untyped-call]
+    return schema
+
+
+def _require_same(name: str, schema: dict[str, Any], registry: ComponentRegistry) -> None:
+    with suppress(KeyError):
+        if registry[name, ResolvedComponent.SCHEMA].schema != schema:
+            warn(f"Two different models are named {name}.")
+
+
+@functools.cache
+def _schemas(model: type[BaseModel], direction: Direction) -> tuple[dict[str, Any], dict[str, Any]]:
     schema = model.model_json_schema(
         ref_template=f"{COMPONENTS}{{model}}",
         schema_generator=_Generator,
         mode="validation" if direction == "request" else "serialization",
     )
     parts = schema.pop("$defs", {})
+    for part in (schema, *parts.values()):
+        part.pop("title", None)
     # Enums are written out where they are used, since names such as `Action` mean little outside their modules.
     enums = {f"{COMPONENTS}{name}": parts.pop(name) for name in list(parts) if "enum" in parts[name]}
-    schema = dict(_inlined(schema, enums))
-    for name, part in _inlined(parts, enums).items():
-        part.pop("title", None)
-        component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
-        auto_schema.registry.register_on_missing(component)
-        if auto_schema.registry[component].schema not in (part, None):
-            warn(f"Two different models are named {name}.")
-    schema.pop("title", None)
-    return schema
+    return _inlined(schema, enums), _inlined(parts, enums)
 
 
 def _inlined(value: Any, enums: dict[str, dict[str, Any]]) -> Any:

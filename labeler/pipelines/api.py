@@ -46,7 +46,7 @@ class EstimateLine(Resource):
     cost: float
 
 
-class EstimateResource(Resource):
+class PlanEstimate(Resource):
     """In dollars, as if nothing were cached and every take were needed."""
 
     images: int = Field(description="How many of the chosen images the plan has something to do on.")
@@ -110,13 +110,11 @@ def test_route(request: Request, member: Member, route: str) -> JobResource:
 
 
 @endpoint("POST", Role.LEAD)
-def estimate_plan(request: Request, member: Member, body: PlanRun) -> EstimateResource:
+def estimate_plan(request: Request, member: Member, body: PlanRun) -> PlanEstimate:
     """Say what a plan would cost, and start nothing."""
     project = member.project
     expected = starting.estimate(project, _completed(project, body.plan), body.among(project))
-    return EstimateResource.of(
-        expected, lines=[EstimateLine.of(line, route=line.route.name) for line in expected.lines]
-    )
+    return PlanEstimate.of(expected, lines=[EstimateLine.of(line, route=line.route.name) for line in expected.lines])
 
 
 @endpoint("POST", Role.LEAD, status=202)

@@ -8,8 +8,10 @@ import schemathesis
 from django.core.management import call_command
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
+from drf_spectacular.generators import SchemaGenerator
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from pydantic import create_model
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
@@ -19,6 +21,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from labeler.accounts.tokens import issue_token
+from labeler.api import Resource, endpoint, route
 from labeler.api.views import openapi_document
 from labeler.pipelines import clicks
 from labeler.wsgi import application
@@ -31,6 +34,19 @@ NAMES = {re.sub(r"<\w+:(\w+)>", r"{\1}", path): name for name, path in routes() 
 
 def test_the_schema_is_valid_and_made_without_a_warning(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+
+
+def test_two_models_of_one_name_are_warned_of(monkeypatch):
+    def answering(name, **fields):
+        def function(request) -> create_model("Thing", __base__=Resource, **fields): ...
+
+        function.__name__ = name
+        return route(f"api/v1/{name}/", endpoint("GET")(function), name=name)
+
+    warnings = []
+    monkeypatch.setattr("labeler.api.schema.warn", warnings.append)
+    SchemaGenerator(patterns=[answering("a", size=int), answering("b", colour=str)]).get_schema(public=True)
+    assert set(warnings) == {"Two different models are named Thing."}
 
 
 def test_every_endpoint_is_described(client):
