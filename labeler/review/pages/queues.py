@@ -40,6 +40,7 @@ def queues(request: HttpRequest, member: Member) -> HttpResponse:
         "tally": _tally(member) if member.is_tested else None,
         "skipped": skips_of(member.user, project).count(),
         "drafts": (drafts if member.is_tested else drafts.filter(attempt=None)).defer("work").order_by("-saved")[:50],
+        "has_audits": project.certificates.filter(stage="auditing", budget__gt=0).exists(),
         "queue_form": QueueForm(),
     }
     return render(request, "review/queues.html", context)
