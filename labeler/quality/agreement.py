@@ -15,6 +15,7 @@ from judging.shares import Share, share_of
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, Verdict
 from labeler.projects.models import Project
 from labeler.quality.cases import KIND_NAMES, Case, Side, describe_conflict
+from labeler.quality.progress import reviews_in
 from labeler.review.gold.answers import WRONG_ANSWER, WRONG_ON_IMAGE
 
 MAX_OPINIONS = 1000
@@ -127,10 +128,8 @@ def comparison_case(comparison: Comparison) -> Case:
 
 def load_rounds(project: Project) -> tuple[Rounds, bool]:
     """The latest rounds with two opinions or more, and whether there are earlier ones."""
-    opinions = Review.objects.filter(action=Review.Action.OPINION)
-    latest = list(
-        opinions.filter(image__project=project).order_by("-pk").values_list("image", flat=True)[:MAX_OPINIONS]
-    )
+    opinions = reviews_in(project).filter(action=Review.Action.OPINION)
+    latest = list(opinions.order_by("-pk").values_list("image", flat=True)[:MAX_OPINIONS])
     images, read = list(dict.fromkeys(latest)), 0
     rounds: Rounds = []
     for start in range(0, len(images), BATCH):

@@ -48,7 +48,9 @@ class QualityResource(Resource):
 @endpoint("GET", Role.LEAD)
 def list_gold(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
     """List the gold images."""
-    return page_of(request, query, gold_images(member.project), ["name"], each(describe_image))
+    return page_of(
+        request, query, gold_images(member.project).select_related("project"), ["name"], each(describe_image)
+    )
 
 
 @endpoint("POST", Role.LEAD, status=201)

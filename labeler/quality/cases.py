@@ -1,5 +1,6 @@
 """The items behind a figure: each an image, drawn once or twice, with what is to be seen on it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -41,8 +42,9 @@ def draw_case(project: Project, case: Case) -> tuple[Case, list[tuple[str, Figur
         styles = ["" if side.stressed is None or mark in side.stressed else "agreed" for mark in side.marks]
         rows = unsaved_rows(project.pk, side.marks)
         sides.append((side.caption, figure(project, case.image, zip(rows, styles, strict=True))))
-    more = len(case.notes) - MAX_NOTES
-    return case, sides, [*case.notes[:MAX_NOTES], *([f"and {more:,} more"] if more > 0 else [])]
+    notes = [note if times == 1 else f"{note} ({times})" for note, times in Counter(case.notes).items()]
+    more = len(notes) - MAX_NOTES
+    return case, sides, [*notes[:MAX_NOTES], *([f"and {more:,} more"] if more > 0 else [])]
 
 
 def describe_conflict(kind: str, marks: Iterable[MarkValue | None]) -> str:

@@ -77,11 +77,12 @@ def outcomes_case(image_id: int, outcomes: Sequence[Outcome]) -> Case:
     image, first = Image.objects.get(pk=image_id), outcomes[0]
     rows = list(image.marks.filter(Q(pk__in=[o.mark for o in outcomes]) | Q(is_current=True)).named())
     own = {outcome.mark for outcome in outcomes if outcome.said_yes or outcome.role != "model"}
-    missed = {outcome.mark for outcome in outcomes} - own
+    differing = {outcome.mark for outcome in outcomes if outcome.said_yes != outcome.is_right}
     kept = [row for row in rows if row.is_current and row.decision == Decision.ACCEPT]
+    stressed = [row.to_mark() for row in rows if row.pk in differing] or None
     sides = [
-        Side(first.name, [row.to_mark() for row in rows if row.pk in own]),
-        Side("People kept", [row.to_mark() for row in kept], [r.to_mark() for r in kept if r.pk in missed] or None),
+        Side(first.name, [row.to_mark() for row in rows if row.pk in own], stressed),
+        Side("People kept", [row.to_mark() for row in kept], stressed if differing - own else None),
     ]
     return Case(image, sides, [_describe(outcome) for outcome in outcomes])
 

@@ -6,8 +6,9 @@ import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from labeler.datasets.images import count_states
@@ -70,16 +71,20 @@ def headway_of(project: Project) -> Headway:
     return Headway(counts.total(), finished, periods, is_hourly, days_left, *_paces(project))
 
 
+def reviews_in(project: Project, **of_image: Any) -> QuerySet[Review]:
+    """With a join, SQLite would start from every image of the project, and not from the few reviews that are wanted."""
+    return Review.objects.filter(Exists(project.images.filter(pk=OuterRef("image"), **of_image)))
+
+
 def finishing_reviews(project: Project, start: datetime, end: datetime) -> QuerySet[Review]:
     """The reviews of that time that still stand on a finished image."""
-    in_time = Review.objects.filter(created__gte=start, created__lt=end)
-    return in_time.filter(image__project=project, image__state__in=FINISHED, image__version=F("pk"))
+    return reviews_in(project, state__in=FINISHED, version=OuterRef("pk")).filter(created__gte=start, created__lt=end)
 
 
 def editor_reviews(project: Project) -> QuerySet[Review]:
     """The latest first."""
-    recent = Review.objects.filter(created__gte=timezone.now() - timedelta(days=MAX_DAYS))
-    return recent.filter(image__project=project, action__in=IN_EDITOR).exclude(user=None).order_by("-created")
+    recent = reviews_in(project).filter(created__gte=timezone.now() - timedelta(days=MAX_DAYS))
+    return recent.filter(action__in=IN_EDITOR).exclude(user=None).order_by("-created")
 
 
 def _paces(project: Project) -> tuple[list[Pace], bool]:

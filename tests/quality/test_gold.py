@@ -2,12 +2,14 @@ import pytest
 
 from judging.errors import Refused
 from judging.questions.instances import read_instance
+from labeler.datasets.annotations import propose_marks
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Label, Question
+from labeler.review.gold import dealing
 from labeler.review.gold.answers import regrade
 from labeler.review.gold.keys import add_gold
 from labeler.review.models import Attempt, Gold
-from tests.build import box, cat_and_dog, make_image, state_of
+from tests.build import MODEL, box, cat_and_dog, make_image, state_of, street_inventory
 from tests.quality.conftest import accept_on_import, make_gold, mix
 
 
@@ -53,16 +55,14 @@ def test_nobody_is_tested_on_an_image_that_they_reviewed(project, first):
     assert first.next()["image"]["name"] == "real.png"
 
 
-def test_gold_comes_at_about_its_rate(project, first):
-    for number in range(90):
-        image = make_image(project, f"{number}.png", cat_and_dog())
-        if number < 30:
-            accept_on_import(image)
-    add_gold(project, project.images.all())
-    mix(project, 0.25)
-    for _ in range(60):
-        first.review()
-    assert 8 <= Attempt.objects.count() <= 22  # 98% of binomial(60, 0.25)
+@pytest.mark.parametrize(
+    ("draw", "name", "is_planted"), [(0.09, "gold.png", True), (0.24, "gold.png", False), (0.26, "real.png", False)]
+)
+def test_gold_and_planted_mistakes_come_at_their_rates(gold, project, first, monkeypatch, draw, name, is_planted):
+    monkeypatch.setattr(dealing.random, "random", lambda: draw)
+    mix(project, 0.25, planted=0.1)
+    assert first.next()["image"]["name"] == name
+    assert Attempt.objects.exclude(plant="").exists() == is_planted
 
 
 def test_a_project_without_gold_asks_nothing_about_it(project, first, django_assert_max_num_queries):
@@ -141,6 +141,28 @@ def test_a_question_with_its_truth_is_gold_with_no_review(project, first, second
     graded = Attempt.objects.order_by("pk").values_list("mistakes", flat=True)
     assert list(graded) == [{}, {"missing": 1, "wrong-answer": 1}]
     assert state_of(gold) == "unmarked"
+
+
+def test_a_count_follows_its_witnesses_when_a_mistake_is_planted(project, first):
+    ask(project, "gold.png")
+    propose_marks(ask(project, "open.png", truth=False).pk, [box("witness")], None, MODEL, answer="1")
+    add_gold(project, project.images.all())
+    mix(project, planted=1)
+    item = first.review()
+    assert (item["image"]["name"], item["annotation"]["author"]) == ("gold.png", "detr")
+    assert item["answer"] == str(len(item["marks"]))
+    assert Attempt.objects.get().is_caught is False
+
+
+def test_an_inventory_is_gold_among_inventories(project, first):
+    accept_on_import(make_image(project, "gold.png", inventory=street_inventory()))
+    make_image(project, "real.png", inventory=street_inventory())
+    add_gold(project, project.images.all())
+    mix(project, planted=1)
+    item = first.review(added={"a": box("kite", (0.8, 0.05, 0.9, 0.2)).model_dump()})
+    assert (item["scene"]["image_summary"], item["findings"]) == ("A ride with two dogs", [])
+    assert first.act(item, "reopen").json()["marks"][-1]["strap"]["id"] == 6
+    assert Attempt.objects.get().mistakes == {"low-overlap": 1, "extra": 1}
 
 
 def test_unreviewed_and_certified_images_cannot_be_gold(project):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import SystemRandom
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from judging.marks import Mark as MarkValue
 from judging.planting import Planted, plant_mistake
@@ -56,10 +56,9 @@ def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Ima
     """
     if following.version or random.random() >= member.project.gold_rate:
         return None
-    by_name = {name: value for name, value in queue.filters.items() if name == "name"}
-    unseen = unseen_gold(member.project, member.user) & filter_images(member.project, by_name)
-    if "label" in queue.filters:
-        unseen &= filter_images(member.project, {"label": queue.filters["label"]})
+    unseen = unseen_gold(member.project, member.user)
+    if plain_to_see := {name: queue.filters[name] for name in ("name", "label") if name in queue.filters}:
+        unseen = unseen.filter(Exists(filter_images(member.project, plain_to_see).filter(pk=OuterRef("pk"))))
     if not (candidates := list(unseen.order_by("?")[:CANDIDATES])):
         return None
     look = _look(following, upcoming)
@@ -75,9 +74,9 @@ def _attempt(member: Member, queue: Queue, image: Image, key: Key, look: Look) -
         return None
     name = posixpath.join(posixpath.dirname(look.image.name), posixpath.basename(image.name))
     held, planted = Held(state=State.UNMARKED), None
-    if model := look.image.annotation:
-        proposal = _own_proposal(image, model) or _key_as_proposal(key, look)
-        if proposal is None or (proposal.scene is None) != (model.scene is None):
+    if like := look.image.annotation:
+        proposal = _own_proposal(image, like) or _key_as_proposal(key, look)
+        if proposal is None or (proposal.scene is None) != (like.scene is None):
             return None
         if not key.rejects_image and random.random() < member.project.planted_rate:
             proposal, planted = _with_mistake(proposal, key, look)
@@ -87,14 +86,11 @@ def _attempt(member: Member, queue: Queue, image: Image, key: Key, look: Look) -
         held = Held(
             state=State.UNREVIEWED,
             annotation=proposal.ids[0],
-            # The author of an imported file's marks is that file, which is named after its image.
-            author=authors_of(model).replace(_stem(look.image.name), _stem(name))
-            if model.author_kind == Kind.IMPORT
-            else authors_of(model),
-            author_kind=Kind(model.author_kind),
+            author=_author(like, look.image.name, name),
+            author_kind=Kind(like.author_kind),
             marks=[HeldMark(id=proposal.ids[1] + index, value=mark, origin=index) for index, mark in enumerate(marks)],
             scene=proposal.scene,
-            answer=proposal.answer if model.answer else "",
+            answer=proposal.answer if like.answer else "",
         )
     values = {"project": member.project, "queue_id": queue.pk, "opinions": queue.opinions, "name": name}
     if planted:
@@ -211,5 +207,10 @@ def _by_score(marks: Sequence[MarkValue]) -> list[MarkValue]:
     return sorted(marks, key=lambda mark: -(mark.score or 0))
 
 
-def _stem(name: str) -> str:
-    return posixpath.splitext(name)[0]
+def _author(like: Annotation, its_image: str, name: str) -> str:
+    """A file beside an image is the author of its marks, and is named after it."""
+    theirs, ours = (f"{posixpath.splitext(one)[0]}." for one in (its_image, name))
+    author = authors_of(like)
+    return (
+        ours + author.removeprefix(theirs) if like.author_kind == Kind.IMPORT and author.startswith(theirs) else author
+    )

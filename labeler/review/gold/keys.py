@@ -62,7 +62,7 @@ def with_key(images: QuerySet[Image]) -> QuerySet[Image]:
 
 
 def gold_images(project: Project) -> QuerySet[Image]:
-    return project.images.filter(pk__in=Gold.objects.filter(project=project).values("image"))
+    return Image.objects.filter(pk__in=Gold.objects.filter(project=project).values("image"))
 
 
 def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
