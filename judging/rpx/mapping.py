@@ -52,7 +52,7 @@ def read_mapping(document: Any) -> dict[int, dict[str, Any]]:
         if index in entries:
             raise Refused(f"index {index} is listed twice")
         nested = entry if isinstance(entry, dict) and "object" in entry else {"object": entry}
-        if str(nested.get("mask_index", index)) != str(index):
+        if nested.get("mask_index", index) not in (index, str(index)):
             raise Refused(f"index {index}: its `mask_index` is {nested['mask_index']!r:.60}")
         identity = checked(Identity, nested["object"], f"index {index}")
         entries[index] = nested | entry_for(index, identity)
