@@ -24,7 +24,7 @@ def fill(project, count, people):
     from django.utils import timezone
 
     from labeler.datasets.labels import add_labels
-    from labeler.datasets.models import Annotation, Image, Mark, Review, Verdict
+    from labeler.datasets.models import Annotation, Image, Mark, Review, Tally, Verdict
     from labeler.pipelines.models import Call
 
     add_labels(project, map(str, range(80)))
@@ -37,6 +37,7 @@ def fill(project, count, people):
             Image(project=project, name=f"{n:07}.jpg", shuffle=draw.getrandbits(31), **state)
             for n in range(start, min(count, start + BATCH))
         )
+        Tally.objects.create(project=project, old="", new=state["state"], images=len(images))
         made = Annotation.objects.bulk_create(Annotation(image=i, author_kind="model", author="detr") for i in images)
         Call.objects.bulk_create(Call(job=job, route="detr", outcome="ok", seconds=1) for _ in images)
         marks = {
@@ -116,7 +117,7 @@ def measure(count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--images", type=int, default=100_000)
+    parser.add_argument("--images", type=int, default=40_000)
     count = parser.parse_args().images
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
