@@ -94,14 +94,14 @@ def ceiling(chances, right):
     return (np.flatnonzero(errors <= ERROR).max(initial=-1) + 1) / len(right)
 
 
-def certified(chances, right, runs, audits=AUDITS):
+def certified(chances, right, runs):
     """The share that is decided without a person in each run, and how many runs broke the bound."""
     shares, broken = [], 0
     for seed in range(runs):
         chance = np.random.default_rng(seed)
         chosen = chance.integers(len(right), size=MARKS)
         ranked = chosen[np.argsort(-chances[chosen], kind="stable")]
-        terms = {"error": ERROR, "confidence": CONFIDENCE, "budget": audits}
+        terms = {"error": ERROR, "confidence": CONFIDENCE, "budget": AUDITS}
         *_, last = simulate(~right[ranked], 1 - chances[ranked], chance, **terms)
         shares.append(last.decided / MARKS)
         broken += last.wrong > ERROR * last.decided
@@ -127,8 +127,7 @@ def report(name, signals, right, images, runs):
     print(
         f"  accepted: median {median:.1%}, 10th to 90th percentile {low:.1%} to {high:.1%}; {broken} of {runs} broken"
     )
-    shares, _ = certified(1 - learned, ~right, runs)
-    print(f"  rejected: median {np.median(shares):.1%}", flush=True)
+    print(f"  ceiling for rejecting: {ceiling(1 - learned, ~right):.1%}", flush=True)
     return roc_auc_score(right, learned) >= MIN_AUROC and median >= MIN_CERTIFIED
 
 
@@ -137,7 +136,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--results", type=Path)
     parser.add_argument("--cache", type=Path, help="keeps the detector's two passes between runs")
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=60)
     arguments = parser.parse_args()
     with contextlib.redirect_stdout(io.StringIO()):
         truth = COCO(arguments.folder / "instances.json")

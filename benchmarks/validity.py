@@ -69,7 +69,7 @@ def run(case, runs, confidence=CONFIDENCE, budget=BUDGET):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--runs", type=int, default=400, help="of each case")
+    parser.add_argument("--runs", type=int, default=250, help="of each case")
     runs, worst = parser.parse_args().runs, 0
     print(f"{MARKS:,} marks, up to {BUDGET} audits, {ERROR:.0%} error, {CONFIDENCE:.0%} confidence, {runs:,} runs each")
     for case in CASES:

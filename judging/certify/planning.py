@@ -12,9 +12,9 @@ from judging.certify.slices import Draws, Findings, Outcome, Terms
 ROUND = 50  # marks drawn before the slice to draw from is chosen again
 # The ranking's forecast may be off by a shift and a slope in the log odds. A slope of 0 is a useless ranking.
 SHIFTS = np.linspace(-5, 5, 81)
-SHIFT_SPREAD = 1.2
+SHIFT_SPREAD = 0.45  # of a heavy-tailed prior: most forecasts are close, and some are far off
 SLOPES = {0: 0.1, 0.5: 0.2, 1: 0.5, 1.5: 0.2}
-LIKELY = 0.5
+LIKELY = 0.6
 MOST_DRAWN = 0.6  # of a slice. Beyond it, too few marks are left to bear even one error.
 TOP_UP, TOP_UP_CHANCE = 1000, 0.02  # a lead may ask for more, which decides where to draw when too few are left
 AGAINST = Outcome.WRONG, Outcome.SKIPPED
@@ -43,7 +43,7 @@ class Outlook:
         shifts, slopes = (grid.reshape(-1, 1) for grid in np.meshgrid(SHIFTS, list(SLOPES)))
         centre = logit(terms.error)
         rates = expit(centre + shifts + slopes * (logit(terms.forecast.clip(1e-3, 1 - 1e-3)) - centre))
-        prior = np.log(list(SLOPES.values())).repeat(len(SHIFTS)) - (shifts[:, 0] / SHIFT_SPREAD) ** 2 / 2
+        prior = np.log(list(SLOPES.values())).repeat(len(SHIFTS)) - 2 * np.log1p((shifts[:, 0] / SHIFT_SPREAD) ** 2 / 3)
         weights = softmax(prior + (xlogy(wrong, rates) + xlog1py(right, -rates)).sum(axis=1))
         is_credible = weights > 1e-5
         self._weights = weights[is_credible]
@@ -55,19 +55,17 @@ class Outlook:
 
     @property
     def errors(self) -> Floats:
-        """The likely error of each slice."""
-        return np.asarray(self._weights @ self._rates)
+        """The likeliest error of each slice. Before any audit, that is the forecast."""
+        return np.asarray(self._rates[self._weights.argmax()])
 
     def chances(self, audits: int) -> Floats:
         """That each slice passes, if this many more audits all go to it."""
-        drawn = self._drawn_after(audits)
-        more, spare = drawn - self._answered, self._bearable(drawn) - self._wrong
-        return np.where(spare < 0, 0, self._weights @ bdtr(spare.clip(0, more), more, self._rates))
+        return np.asarray(self._weights @ self._chances_at(self._rates, audits))
 
     def prospect(self, audits: int) -> Prospect:
         """From at most this many more."""
         drawn = self._drawn_after(audits)
-        saved = (self.terms.sizes - drawn) * (self.chances(audits) >= LIKELY)
+        saved = (self.terms.sizes - drawn) * (self._chances_at(self.errors, audits) >= LIKELY)
         best = int(saved.argmax())
         return Prospect(int(drawn[best] - self._answered[best]), int(saved[best]))
 
@@ -78,6 +76,11 @@ class Outlook:
         chances = self.chances(audits) + TOP_UP_CHANCE * self.chances(audits + TOP_UP)
         gains = np.where(is_open, chances * (self.terms.sizes - passed), -1)
         return int(gains.argmax()) if is_open.any() else None
+
+    def _chances_at(self, rates: Floats, audits: int) -> Floats:
+        drawn = self._drawn_after(audits)
+        more, spare = drawn - self._answered, self._bearable(drawn) - self._wrong
+        return np.where(spare < 0, 0, bdtr(spare.clip(0, more), more, rates))
 
     def _drawn_after(self, audits: int) -> Counts:
         most = (self.terms.sizes * MOST_DRAWN).astype(int)

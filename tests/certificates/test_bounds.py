@@ -7,6 +7,8 @@ from scipy.stats import hypergeom
 
 from benchmarks import validity
 from judging.certify.bounds import Samples, log_chance
+from judging.certify.planning import Outlook
+from judging.certify.simulation import simulate
 from judging.certify.slices import Draws, Outcome, Terms, weigh
 
 R, W, S, U = Outcome
@@ -65,6 +67,17 @@ def test_skipped_and_unanswered_audits_count_as_wrong_where_they_lie_in_the_orde
 
     assert passes([R] * 150 + [U] * 10)
     assert not any(passes([outcome] * 10 + [R] * 150) for outcome in (W, S, U))
+
+
+def test_the_saving_that_a_lead_is_shown_is_about_what_a_true_forecast_gives():
+    doubts, saved = np.linspace(0, 0.15, 20_000), []
+    promised = Outlook(Terms.of(doubts, 0.05, 0.95), Draws(*np.zeros((3, 0), int))).prospect(750).saved
+    for chance in map(np.random.default_rng, range(7)):
+        *_, last = simulate(
+            chance.random(len(doubts)) < doubts, doubts, chance, error=0.05, confidence=0.95, budget=750
+        )
+        saved.append(last.decided)
+    assert 0 < promised == pytest.approx(np.median(saved), rel=0.35)
 
 
 @pytest.mark.parametrize("case", validity.CASES)

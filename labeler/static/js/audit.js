@@ -115,7 +115,7 @@ class AuditDesk extends HTMLElement {
     if (shown === this.shown) return;
     this.shown = shown;
     this.dataset.audit = shown?.id ?? "";
-    label.textContent = shown ? `${shown.label ?? shown.tag ?? "an object"}?` : "…";
+    label.textContent = shown ? (shown.label ?? shown.tag ?? "object") : "…";
     twins.hidden = !shown?.twins.length;
     fill(close, shown && picture(shown, closeView(shown, close.clientWidth / close.clientHeight)));
     fill(whole, shown && picture(shown, [0, 0, shown.width, shown.height]));
