@@ -52,15 +52,18 @@ class Canvas:
     def box(self, corners: Sequence[Any], *, may_overhang: bool = False) -> Box:
         """From x0, y0, x1, y1. A model's box `may_overhang` the image by any amount."""
         x0, y0, x1, y1 = numbers(corners, 4, "a box")
+        return self._box(x0, y0, x1, y1, may_overhang)
+
+    def box_from_xywh(self, values: Sequence[Any], *, may_overhang: bool = False) -> Box:
+        x, y, width, height = numbers(values, 4, "a box")
+        return self._box(x, y, x + width, y + height, may_overhang)
+
+    def _box(self, x0: float, y0: float, x1: float, y1: float, may_overhang: bool) -> Box:
         if x1 < x0 or y1 < y0:
             raise Refused(f"the box has a negative {'width' if x1 < x0 else 'height'}")
         if may_overhang and geometry.overlap((x0, y0, x1, y1), (0, 0, *self.size)):
             x0, y0, x1, y1 = max(x0, 0), max(y0, 0), min(x1, self.size.width), min(y1, self.size.height)
         return geometry.in_order((*self._point(x0, y0), *self._point(x1, y1)))
-
-    def box_from_xywh(self, values: Sequence[Any], *, may_overhang: bool = False) -> Box:
-        x, y, width, height = numbers(values, 4, "a box")
-        return self.box((x, y, x + width, y + height), may_overhang=may_overhang)
 
     def points(self, pairs: Any) -> list[Point]:
         if not isinstance(pairs, list | tuple):
@@ -124,6 +127,8 @@ def _fraction(axis: str, pixels: float, side: int) -> float:
 
 def number(value: Any, what: str) -> float:
     """Text counts too, even with a decimal comma, since XML has nothing else and some programs follow the locale."""
+    if type(value) is float and math.isfinite(value):
+        return value
     try:
         result = float(value.replace(",", ".") if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):
@@ -136,7 +141,8 @@ def number(value: Any, what: str) -> float:
 def numbers(values: Any, count: int, what: str) -> list[float]:
     if not isinstance(values, list | tuple) or len(values) != count:
         raise Refused(f"{what} needs {count} numbers, and has {values!r:.60}")
-    return [number(value, f"a coordinate of {what}") for value in values]
+    what = f"a coordinate of {what}"
+    return [number(value, what) for value in values]
 
 
 def foreign_mark(shape: Shape, label: Any, *, extra: Mapping[str, Any] = {}, score: Any = None, **area: Any) -> Mark:

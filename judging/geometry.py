@@ -15,6 +15,8 @@ class Size(NamedTuple):
 
 def in_order(box: Sequence[float]) -> Box:
     x0, y0, x1, y1 = box
+    if x0 <= x1 and y0 <= y1:
+        return x0, y0, x1, y1
     return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
 
@@ -87,8 +89,10 @@ def fractions_to_pixels(points: Iterable[Point], size: Size) -> list[Point]:
 
 
 def fractions_to_pixel_xywh(box: Box, size: Size) -> Box:
-    (x0, y0), (x1, y1) = fractions_to_pixels([box[:2], box[2:]], size)
-    return x0, y0, round(x1 - x0, 6), round(y1 - y0, 6)
+    # In millionths of a pixel, since rounding to a whole number is several times faster than to six places.
+    across, down = size.width * 1e6, size.height * 1e6
+    x0, y0, x1, y1 = round(box[0] * across), round(box[1] * down), round(box[2] * across), round(box[3] * down)
+    return x0 / 1e6, y0 / 1e6, (x1 - x0) / 1e6, (y1 - y0) / 1e6
 
 
 def pixel_xywh_to_fractions(box: Sequence[float], size: Size) -> Box:

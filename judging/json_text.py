@@ -64,8 +64,12 @@ def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
             check_storable(item, (*path, index))
     elif isinstance(value, float) and not math.isfinite(value):
         raise Refused(f"{_place(path)}{value} is not a JSON number")
-    elif isinstance(value, str) and ("\0" in value or value.encode(errors="ignore").decode() != value):
+    elif isinstance(value, str) and ("\0" in value or not (value.isascii() or _is_unicode(value))):
         raise Refused(f"{_place(path)}the text {value!r:.60} holds a NUL or half of a surrogate pair")
+
+
+def _is_unicode(text: str) -> bool:
+    return text.encode(errors="ignore").decode() == text
 
 
 def _place(path: tuple[str | int, ...]) -> str:

@@ -16,6 +16,8 @@ from judging.taxonomy import coarser_labels
 
 def without(kept: Sequence[Mark], dropped: Sequence[Mark], scene: Scene | None) -> tuple[list[Mark], Scene | None]:
     """The kept marks and the scene, with nothing left that refers to a dropped object."""
+    if not dropped:
+        return list(kept), scene
     gone = object_ids(dropped) - object_ids(kept)
     sizes = Counter(mark.strap["group_id"] for mark in kept if mark.strap)
     lone = {mark.strap["group_id"] for mark in dropped if mark.strap and sizes[mark.strap["group_id"]] < 2}

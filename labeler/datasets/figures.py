@@ -1,14 +1,16 @@
 """Images with their marks, ready for `datasets/figure.html` to draw as SVG."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+
+from django.utils.safestring import SafeString, mark_safe
 
 from judging import geometry
 from judging.marks import Mark as MarkValue
 from judging.rle import PixelMask
 from labeler.datasets.api import file_url
-from labeler.datasets.models import Decision, Image, Mark, Verdict
+from labeler.datasets.current import current_marks
+from labeler.datasets.models import Decision, Image, StoredMark, Verdict
 from labeler.projects.models import Project
 
 EVIDENCE_PAINT = "#ff7a70"
@@ -34,6 +36,17 @@ class Figure:
     description: str
 
     @property
+    def shapes(self) -> SafeString:
+        """As SVG. A page has hundreds, which a template would take longer over than over all the rest."""
+        parts = (
+            (f'<g fill="{one.paint}"><path class="mask" d="{one.mask_path}"/></g>' if one.mask_path else "")
+            + f'<g class="{one.shape} is-{one.decision}"><path class="casing" d="{one.path}"/>'
+            + f'<path d="{one.path}" stroke="{one.paint}"/></g>'
+            for one in self.outlines
+        )
+        return mark_safe("".join(parts))  # only numbers, checked colours and our own words
+
+    @property
     def text_size(self) -> float:
         return round(max(self.window[2:]) / 36, 2)
 
@@ -41,7 +54,7 @@ class Figure:
 def figure(
     project: Project,
     image: Image,
-    marks: Iterable[tuple[Mark, str]],
+    marks: Iterable[tuple[StoredMark, str]],
     variant: str = "preview",
     numbers: Mapping[int, int] | None = None,
 ) -> Figure:
@@ -52,18 +65,15 @@ def figure(
 
 def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, Figure, int]]:
     """Each image with its marks that are not rejected, and how many those are."""
-    marks = defaultdict(list)
-    shown = Mark.objects.filter(image__in=images, is_current=True).exclude(decision=Decision.REJECT)
-    for mark in shown.named().defer("strap", "extra", "mask"):
-        marks[mark.image_id].append((mark, mark.decision))
-    return [
-        (image, figure(project, image, marks[image.pk][:MAX_DRAWN], "thumbnail"), len(marks[image.pk]))
-        for image in images
-    ]
+    marks, tiles = current_marks(images, shapes_only=True), []
+    for image in images:
+        shown = [(mark, mark.decision) for mark in marks[image.pk] if mark.decision != Decision.REJECT]
+        tiles.append((image, figure(project, image, shown[:MAX_DRAWN], "thumbnail"), len(shown)))
+    return tiles
 
 
 def outlines(
-    image: Image, marks: Iterable[tuple[Mark, str]], numbers: Mapping[int, int] | None = None
+    image: Image, marks: Iterable[tuple[StoredMark, str]], numbers: Mapping[int, int] | None = None
 ) -> list[Outline]:
     """`numbers` puts a number before the names of some marks, by id, for a table to refer to."""
     drawn = []
@@ -72,7 +82,7 @@ def outlines(
         name = f"{numbers[row.pk]}. {name}" if numbers and row.pk in numbers else name
         corners = geometry.corners(row.geometry) if row.shape == "box" else row.geometry
         if corners:
-            mask = None if "mask" in row.get_deferred_fields() else row.to_mark().mask
+            mask = row.to_mark().mask if row.mask else None
             drawn.append(_outline(image, corners, row.shape, row.paint, decision, name, mask))
     return drawn
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
 from django.db.models import Q
@@ -93,7 +93,7 @@ class Label(Name):
 
     @property
     def current(self) -> "Label":
-        return self.merged_into or self
+        return self.merged_into if self.merged_into_id and self.merged_into else self
 
 
 class Image(models.Model):
@@ -203,6 +203,11 @@ class Annotation(models.Model):
     def mark_rows(self) -> list["Mark"]:
         return list(Mark.objects.filter(Q(annotation=self) | Q(pk__in=self.kept)).named())
 
+    @cached_property
+    def marks_as_read(self) -> list["Mark"]:
+        """Read once. An annotation's marks never change, but their state columns may have since."""
+        return self.mark_rows()
+
 
 def scene_of(annotation: Annotation | None) -> Scene | None:
     return Scene.model_validate(annotation.scene) if annotation and annotation.scene is not None else None
@@ -213,7 +218,49 @@ class MarkQuerySet(models.QuerySet["Mark"]):
         return self.select_related("label__merged_into", "tag").order_by("position", "pk")
 
 
-class Mark(models.Model):
+class StoredMark:
+    """What a mark's row can say of itself, whether it was read as a model or by `current.py`."""
+
+    __slots__ = ()
+    if TYPE_CHECKING:
+        pk: Any
+        basis_id: Any
+        shape: Any
+        geometry: Any
+        label: Any
+        tag: Any
+        color: Any
+        score: Any
+        mask: Any
+        extra: Any
+        strap: Any
+
+    def to_mark(self) -> marks.Mark:
+        strap = self.strap
+        if strap and self.label and self.label.merged_into:
+            strap = renamed(strap, self.label.name, self.label.merged_into.name)
+        return marks.Mark(
+            shape=self.shape,
+            box=self.geometry if self.shape == "box" else None,
+            points=() if self.shape == "box" else self.geometry,
+            label=self.label.current.name if self.label else None,
+            tag=self.tag.name if self.tag else None,
+            color=self.color,
+            score=self.score,
+            extra=self.extra,
+            # Checked when it was stored, and checking means decoding it.
+            mask=self.mask and PixelMask.model_construct(size=tuple(self.mask["size"]), counts=self.mask["counts"]),
+            strap=strap,
+        )
+
+    @property
+    def paint(self) -> str:
+        """The colour to draw it in, always as #rrggbb."""
+        name = self.tag or (self.label and self.label.current)
+        return checked_colour(self.color) or (name.colour if name else nth_colour(0))
+
+
+class Mark(StoredMark, models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="marks")
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # where it first appeared
     replaces = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
@@ -248,30 +295,6 @@ class Mark(models.Model):
                 for name in ("replaces", "basis", "tag")
             ),
         ]
-
-    def to_mark(self) -> marks.Mark:
-        strap = self.strap
-        if strap and self.label and self.label.merged_into:
-            strap = renamed(strap, self.label.name, self.label.merged_into.name)
-        return marks.Mark(
-            shape=self.shape,
-            box=self.geometry if self.shape == "box" else None,
-            points=() if self.shape == "box" else self.geometry,
-            label=self.label.current.name if self.label else None,
-            tag=self.tag.name if self.tag else None,
-            color=self.color,
-            score=self.score,
-            extra=self.extra,
-            # Checked when it was stored, and checking means decoding it.
-            mask=self.mask and PixelMask.model_construct(size=tuple(self.mask["size"]), counts=self.mask["counts"]),
-            strap=strap,
-        )
-
-    @property
-    def paint(self) -> str:
-        """The colour to draw it in, always as #rrggbb."""
-        name = self.tag or (self.label and self.label.current)
-        return checked_colour(self.color) or (name.colour if name else nth_colour(0))
 
 
 class Review(models.Model):

@@ -16,6 +16,7 @@ from labeler.datasets.models import (
     Mark,
     Review,
     State,
+    StoredMark,
     Verdict,
     scene_of,
 )
@@ -24,6 +25,7 @@ from labeler.datasets.tallies import tally
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
+WEIGHED = ("mark", "annotation", "decision", "judge_kind", "judge", "advisory", "score", "chance", "is_revoked")
 # These leave an image's version alone. They overrule no person, so they need not stop anyone's work in progress.
 UNVERSIONED = (Review.Action.OPINION, Review.Action.CERTIFY, Review.Action.REVOKE)
 
@@ -35,8 +37,9 @@ class Standing:
         in_force = sorted((verdict for verdict in verdicts if not verdict.is_revoked), key=_rank)
         self._latest = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in in_force}
 
-    def on_mark(self, mark: Mark) -> Verdict | None:
-        return self._best((pk, None) for pk in (mark.pk, mark.basis_id) if pk)
+    def on_mark(self, mark: StoredMark) -> Verdict | None:
+        own = self._latest.get((mark.pk, None))
+        return self._best([(mark.pk, None), (mark.basis_id, None)]) if mark.basis_id else own
 
     def on_annotation(self, annotation: Annotation | None) -> Verdict | None:
         return self._best((None, pk) for pk in annotation.same_ids) if annotation else None
@@ -84,23 +87,26 @@ def stands_rejected(image: Image) -> bool:
 
 def open_opinions(image: Image) -> list[Review]:
     """Each person's latest opinion in the round that is not settled yet."""
-    reviews = image.reviews.filter(action=Review.Action.OPINION, version=image.version).order_by("pk")
-    return list({review.user_id: review for review in reviews}.values())
+    return _latest_opinions(image.reviews.filter(action=Review.Action.OPINION).order_by("pk"), image.version)
+
+
+def _latest_opinions(reviews: Iterable[Review], version: int) -> list[Review]:
+    in_round = (one for one in reviews if one.action == Review.Action.OPINION and one.version == version)
+    return list({review.user_id: review for review in in_round}.values())
 
 
 def refresh_state(image: Image) -> None:
     """The only writer of state columns. Running it again changes nothing."""
-    verdicts = list(image.verdicts.all())
-    _refresh_revocations(image, verdicts)
+    verdicts = list(Verdict.objects.filter(image=image.pk).only(*WEIGHED))
+    reviews = list(Review.objects.filter(image=image.pk).order_by("pk"))
+    _refresh_revocations(reviews, verdicts)
     standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
     scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and _judge_score(verdict) is not None)
     image.annotation = image.annotations.filter(aside=False).order_by("pk").last()
-    marks = image.annotation.mark_rows() if image.annotation else []
-    _refresh_marks(image, marks, standing, scored)
+    marks = _refresh_marks(image, standing, scored)
 
-    stood = image.reviews.exclude(action__in=UNVERSIONED).order_by("pk").last()
-    image.version = stood.pk if stood else 0
-    old, image.state = image.state, _state(image, marks, standing)
+    image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
+    old, image.state = image.state, _state(image, marks, standing, _latest_opinions(reviews, image.version))
     image.is_open = image.state in OPEN_STATES
     image.sureness = min((m.score for m in marks if m.score is not None and not m.decision), default=1)
     image.judge_rejected = any(
@@ -109,6 +115,8 @@ def refresh_state(image: Image) -> None:
         for verdict in (advice.on_image(), advice.on_annotation(image.annotation), *map(advice.on_mark, marks))
     )
     scene = scene_of(image.annotation)
+    if image.annotation and (scene or image.annotation.answer):  # only these rules look at the marks themselves
+        marks = image.annotation.mark_rows()
     decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
     rules = {finding.rule for finding in findings_under_review(decided, scene)}
     image.findings = " ".join(sorted(rules | ({COUNT_FINDING} if is_miscounted(image, marks) else set())))
@@ -127,20 +135,23 @@ def _judge_score(advice: Verdict) -> float | None:
     return advice.score if advice.chance is None else advice.chance
 
 
-def _refresh_revocations(image: Image, verdicts: list[Verdict]) -> None:
+def _refresh_revocations(reviews: list[Review], verdicts: list[Verdict]) -> None:
     certified = [verdict for verdict in verdicts if verdict.judge_kind == Kind.CERTIFICATE]
-    revocations = image.reviews.filter(action=Review.Action.REVOKE).values_list("judge", flat=True)
-    revoked = set(revocations) if certified else set()
+    revoked = {review.judge for review in reviews if review.action == Review.Action.REVOKE}
     changed = [verdict for verdict in certified if verdict.is_revoked != (verdict.judge in revoked)]
     for verdict in changed:
         verdict.is_revoked = not verdict.is_revoked
-    Verdict.objects.bulk_update(changed, ["is_revoked"])
+    if changed:
+        Verdict.objects.bulk_update(changed, ["is_revoked"])
 
 
-def _refresh_marks(image: Image, current: list[Mark], standing: Standing, advice: Standing) -> None:
-    ids = {mark.pk for mark in current}
+def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[Mark]:
+    """Returns the current ones."""
+    marks = list(Mark.objects.filter(image=image.pk).only("annotation", "basis", "score", *MARK_COLUMNS))
+    ids = {mark.pk for mark in marks if mark.annotation_id == image.annotation_id}
+    ids.update(image.annotation.kept if image.annotation else ())
     changed: dict[tuple[bool, str, float | None], list[int]] = {}
-    for mark in (*current, *image.marks.exclude(pk__in=ids).only("image", "basis", *MARK_COLUMNS)):
+    for mark in marks:
         verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
         values = mark.pk in ids, verdict.decision if verdict else "", _judge_score(advised) if advised else None
         if (mark.is_current, mark.decision, mark.judge_score) != values:
@@ -148,10 +159,11 @@ def _refresh_marks(image: Image, current: list[Mark], standing: Standing, advice
         mark.is_current, mark.decision, mark.judge_score = values
     for values, same in changed.items():
         Mark.objects.filter(pk__in=same).update(**dict(zip(MARK_COLUMNS, values, strict=True)))
+    return [mark for mark in marks if mark.is_current]
 
 
-def _state(image: Image, marks: list[Mark], standing: Standing) -> State:
-    if opinions := open_opinions(image):
+def _state(image: Image, marks: list[Mark], standing: Standing, opinions: list[Review]) -> State:
+    if opinions:
         # Opinions that agree are settled in the transaction that brings the last one.
         return State.COLLECTING if len(opinions) < max(o.opinions for o in opinions) else State.DISPUTED
     if rejects(standing.on_image()):

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
+import pydantic_core
+
 from judging.errors import Refused
 from judging.pictures import SUFFIXES, to_jpeg, to_png
 from labeler.datasets.files import load_picture, open_original
@@ -22,7 +24,7 @@ UPRIGHT_QUALITY = 97
 
 
 def to_json(value: Any, indent: int | None = None) -> bytes:
-    return json.dumps(value, ensure_ascii=False, indent=indent).encode()
+    return pydantic_core.to_json(value, indent=indent)
 
 
 class Bundle:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from judging.strap.convert import UNNAMED
-from labeler.datasets.models import Label, Mark
+from labeler.datasets.models import Label, StoredMark
 from labeler.projects.models import Project
 
 UNLABELLED = 1_000_000  # where the ids of marks with no label start, clear of those of labels
@@ -29,14 +29,14 @@ class Classes:
     def names(self) -> list[str]:
         return list(self._indices)
 
-    def index_of(self, row: Mark) -> int:
+    def index_of(self, row: StoredMark) -> int:
         """From 0, with no gaps."""
         return self._indices.setdefault(self.name_of(row), len(self._indices))
 
-    def name_of(self, row: Mark) -> str:
+    def name_of(self, row: StoredMark) -> str:
         return (row.label and row.label.current.name) or (row.tag and row.tag.name) or UNNAMED
 
-    def category_of(self, row: Mark) -> int:
+    def category_of(self, row: StoredMark) -> int:
         if row.label and row.label.name:
             return self._category(row.label.current)
         number = self._top + UNLABELLED + (row.tag.number if row.tag and row.tag.name else 0)

@@ -3,25 +3,27 @@
 import bisect
 import hashlib
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 from django.db.models import QuerySet
 
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
+from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.filters import filter_images
 from labeler.datasets.images import in_name_order
-from labeler.datasets.models import Decision, Image, Mark, State, Verdict, scene_of
+from labeler.datasets.models import Decision, Image, State, Verdict, scene_of
 from labeler.datasets.state import Standing, stands_rejected
 from labeler.exchange.classes import Classes
 from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.projects.models import Project
 
+JUDGED = ("pk", "mark_id", "annotation_id", "judge_kind", "judge", "is_revoked")
 LEFT_OUT = {
     State.UNMARKED: "images not reviewed",
     State.REJECTED: "rejected images",
@@ -33,12 +35,12 @@ LEFT_OUT = {
 @dataclass(frozen=True)
 class Chosen:
     image: Image  # with its current `annotation`
-    rows: list[Mark]
+    rows: list[CurrentMark]
     marks: list[MarkValue]  # one for each row, with no reference left to an object that is not among them
     scene: Scene | None
     split: str  # empty unless a split was asked for
 
-    def __iter__(self) -> Iterator[tuple[Mark, MarkValue]]:
+    def __iter__(self) -> Iterator[tuple[CurrentMark, MarkValue]]:
         return zip(self.rows, self.marks, strict=True)
 
 
@@ -84,11 +86,9 @@ class Selection:
         return SPLITS[bisect.bisect(list(itertools.accumulate(shares))[:-1], place)]
 
     def batches(self) -> Iterator[list[Chosen]]:
-        for found in in_name_order(self.images().select_related("annotation"), 200):
+        for found in in_name_order(self.images().select_related("annotation"), 500):
             images = [image for image in found if self.part in ("", self.split_of(image))]
-            rows = defaultdict(list)
-            for row in Mark.objects.filter(image__in=images, is_current=True).named():
-                rows[row.image_id].append(row)
+            rows = current_marks(images)
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
             self._count_judges(batch)
             yield batch
@@ -96,10 +96,11 @@ class Selection:
     def _count_judges(self, batch: list[Chosen]) -> None:
         accepted = [row for chosen in batch for row in chosen.rows if row.decision]
         verdicts = Verdict.objects.filter(image__in={row.image_id for row in accepted}, advisory=False)
-        standing = Standing(verdicts.defer("comment", "criteria", "evidence", "signals", "created"))
+        # Named tuples have all that is weighed, and cost far less than models.
+        standing = Standing(cast(Iterable[Verdict], verdicts.values_list(*JUDGED, named=True)))
         self.accepted_by.update((v.judge_kind, v.judge) for row in accepted if (v := standing.on_mark(row)))
 
-    def _choose(self, image: Image, rows: list[Mark]) -> Chosen | None:
+    def _choose(self, image: Image, rows: list[CurrentMark]) -> Chosen | None:
         self.on_image()
         if reason := self._reason_to_leave_out(image, rows):
             self.left_out[reason] += 1
@@ -117,7 +118,7 @@ class Selection:
         marks, scene = without([row.to_mark() for row in kept], dropped, scene_of(image.annotation))
         return Chosen(image, kept, marks, scene, split)
 
-    def _reason_to_drop(self, row: Mark) -> str | None:
+    def _reason_to_drop(self, row: CurrentMark) -> str | None:
         options = self.options
         if row.decision == Decision.REJECT:
             return "rejected marks"
@@ -129,7 +130,7 @@ class Selection:
             return "marks with other labels"
         return None
 
-    def _reason_to_leave_out(self, image: Image, rows: list[Mark]) -> str | None:
+    def _reason_to_leave_out(self, image: Image, rows: list[CurrentMark]) -> str | None:
         if image.state == State.REVIEWED:
             return None
         reason = LEFT_OUT.get(State(image.state), LEFT_OUT[State.UNMARKED])

@@ -66,7 +66,7 @@ class Entry:
 
 
 def resolve(submission: Submission, base: models.Annotation | None) -> list[Entry]:
-    rows = {str(row.pk): row for row in base.mark_rows()} if base else {}
+    rows = {str(row.pk): row for row in base.marks_as_read} if base else {}
     if unknown := (submission.fixes.keys() | (submission.verdicts.keys() - submission.added.keys())) - rows.keys():
         raise Refused(f"There is no mark {min(unknown)} in this item.")
     if taken := submission.added.keys() & rows.keys():

@@ -95,19 +95,20 @@ def write(selection: Selection, bundle: Bundle) -> None:
         for batch in selection.batches():
             ids = _image_ids([chosen.image for chosen in batch])
             for chosen in batch:
-                image = chosen.image
+                image, size = chosen.image, chosen.image.size
                 images.add({"id": ids[image.pk], "file_name": image.name, "width": image.width, "height": image.height})
                 if selection.options.images:
                     bundle.write_image(f"images/{image.name}", image)
-                bundle.losses["inventories' scene fields"] += chosen.scene not in (None, empty_scene())
+                bundle.losses["inventories' scene fields"] += bool(chosen.scene and chosen.scene != empty_scene())
                 for row, mark in chosen:
                     if mark.shape not in ("box", "polygon") and not mark.mask:
                         bundle.losses[f"{mark.shape} marks"] += 1
                         continue
-                    bundle.losses["objects' STRAP details"] += mark.strap is not None
+                    if mark.strap:
+                        bundle.losses["objects' STRAP details"] += 1
                     entry = {"id": annotations.count + 1, "image_id": ids[image.pk]}
                     entry["category_id"] = selection.classes.category_of(row)
-                    annotations.add(entry | write_object(mark, image.size, row.judge_score))
+                    annotations.add(entry | write_object(mark, size, row.judge_score))
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)

@@ -16,6 +16,8 @@ OWN_IDS = 1_000_000_000  # where our image ids start, so that results for someon
 
 def id_key(value: Any) -> str:
     """1, 1.0 and "1" are one id."""
+    if type(value) is int:
+        return str(value)
     return ascii(int(value) if isinstance(value, float) and value.is_integer() else value).strip("'")[:300]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from judging import geometry
-from judging.canvas import Canvas, foreign_fields, foreign_mark, number, numbers
+from judging.canvas import Canvas, foreign_fields, foreign_mark, numbers
 from judging.errors import Refused, explain
 from judging.geometry import Point, Size
 from judging.marks import Mark
@@ -21,41 +21,43 @@ BESIDE_ATTRIBUTES = ("keypoints", "num_keypoints", "caption")  # where COCO's ow
 
 def read_object(entry: dict[str, Any], label: str | None, canvas: Canvas, *, is_result: bool = False) -> Mark:
     """One outline is a polygon. Run lengths, several parts, or a box that is not the outline's make a masked box."""
-    own = {name: entry[name] for name in OWN if isinstance(entry.get(name), str)}
-    extra = {name: value for name, value in entry.items() if name not in KNOWN and name not in own}
-    if attributes := entry.get("attributes"):
-        extra |= attributes if isinstance(attributes, dict) else {"attributes": attributes}
-    if number(
-        int(entry["iscrowd"]) if isinstance(entry.get("iscrowd"), bool) else entry.get("iscrowd") or 0, "iscrowd"
-    ):
-        extra["iscrowd"] = 1
-    if canvas.turn and isinstance(extra.get("keypoints"), list):
-        extra["keypoints"] = _upright_keypoints(extra["keypoints"], canvas)
-    details = {"extra": extra, "score": entry.get("score"), **own}
-
+    details = {"score": entry.get("score")} | _other_fields(entry, canvas)
     area: dict[str, Any] = {}
     if entry.get("bbox"):
         area["box"] = canvas.box_from_xywh(entry["bbox"], may_overhang=is_result)
     segmentation = entry.get("segmentation")
     if isinstance(segmentation, dict):
         area["mask"] = canvas.mask(_run_lengths(segmentation, canvas))
-    elif parts := _outlines(segmentation, canvas):
+    elif segmentation and (parts := _outlines(segmentation, canvas)):
         size = canvas.upright_size
         bounds = geometry.bounds(parts[0])
         gaps = (abs(a - b) * side for a, b, side in zip(area.get("box", bounds), bounds, size * 2, strict=True))
         if len(parts) == 1 and max(gaps) <= SAME_BOX + 1e-6:
             return foreign_mark("polygon", label, points=parts[0], **details)
         area["mask"] = PixelMask.from_array(rasterise((Mark(shape="polygon", points=part) for part in parts), size))
-    if not area and "keypoints" not in extra and "caption" not in extra:
+    if not area and not entry.keys() & {"keypoints", "caption"}:
         raise Refused("it has neither a `bbox` nor a `segmentation`")
     return foreign_mark("box" if area else "note", label, **area, **details)
 
 
+def _other_fields(entry: dict[str, Any], canvas: Canvas) -> dict[str, Any]:
+    if entry.keys() <= KNOWN and not entry.get("attributes") and not entry.get("iscrowd"):
+        return {}
+    own = {name: entry[name] for name in OWN if isinstance(entry.get(name), str)}
+    extra = {name: value for name, value in entry.items() if name not in KNOWN and name not in own}
+    if attributes := entry.get("attributes"):
+        extra |= attributes if isinstance(attributes, dict) else {"attributes": attributes}
+    if entry.get("iscrowd") in (1, "1"):
+        extra["iscrowd"] = 1
+    if canvas.turn and isinstance(extra.get("keypoints"), list):
+        extra["keypoints"] = _upright_keypoints(extra["keypoints"], canvas)
+    return own | {"extra": extra}
+
+
 def _outlines(segmentation: Any, canvas: Canvas) -> list[list[Point]]:
-    if not isinstance(segmentation or [], list):
+    if not isinstance(parts := segmentation, list):
         raise Refused("its `segmentation` is neither polygons nor run lengths")
-    parts = segmentation or []
-    if parts and not isinstance(parts[0], list):  # some tools leave off the outer list
+    if not isinstance(parts[0], list):  # some tools leave off the outer list
         parts = [parts]
     if any(not isinstance(part, list) or len(part) % 2 for part in parts):
         raise Refused("a polygon of its `segmentation` is not a list of x, y pairs")
@@ -83,25 +85,21 @@ def _upright_keypoints(values: list[Any], canvas: Canvas) -> list[Any]:
 
 
 def write_object(mark: Mark, size: Size, judge_score: float | None) -> dict[str, Any]:
-    assert mark.bounds is not None
-    box = geometry.fractions_to_pixel_xywh(mark.mask.bounds if mark.mask and mark.shape != "box" else mark.bounds, size)
-    attributes = foreign_fields(mark)
-    attributes.pop("iscrowd", None)
-    known = {
-        "score": mark.score,
-        "judge_score": judge_score,
-        "tag": mark.tag,
-        "color": mark.color,
-        **{name: attributes.pop(name, None) for name in BESIDE_ATTRIBUTES},
-        "attributes": attributes or None,
-    }
-    return {
+    bounds = mark.box or (mark.mask or mark).bounds
+    assert bounds is not None
+    box = geometry.fractions_to_pixel_xywh(bounds, size)
+    entry = {
         "bbox": box,
         "area": round(box[2] * box[3], 6) if mark.box and not mark.mask else pixel_area(mark, size),
         "segmentation": mark.mask.to_coco() if mark.mask else [] if mark.box else pixel_outlines(mark, size),
         "iscrowd": int(is_crowd(mark)),
-        **{name: value for name, value in known.items() if value is not None},
     }
+    known = {"score": mark.score, "judge_score": judge_score, "tag": mark.tag, "color": mark.color}
+    if mark.extra:
+        attributes = {name: value for name, value in foreign_fields(mark).items() if name != "iscrowd"}
+        known |= {name: attributes.pop(name, None) for name in BESIDE_ATTRIBUTES}
+        entry |= {"attributes": attributes} if attributes else {}
+    return entry | {name: value for name, value in known.items() if value is not None}
 
 
 def is_crowd(mark: Mark) -> bool:
