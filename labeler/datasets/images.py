@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from judging.errors import Refused
 from judging.pictures import SUFFIXES, Picture
 from labeler.datasets.models import Image
-from labeler.datasets.tallies import count_states as count_states
 from labeler.datasets.tallies import tally
 from labeler.projects.models import Project
 

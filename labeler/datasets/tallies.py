@@ -4,6 +4,7 @@ A change adds a row, so reviewers never wait on one counter. Now and then the ro
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Count, Sum
@@ -15,12 +16,15 @@ MOST_ROWS = 200  # that are added between two sums
 
 
 def count_states(project: Project) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for old, new, images in Tally.objects.filter(project=project).values_list("old", "new").annotate(Sum("images")):
-        counts[old] -= images
-        counts[new] += images
-    del counts[""]
-    return +counts
+    return count_states_of([project])[project.pk]
+
+
+def count_states_of(projects: Sequence[Project]) -> dict[int, Counter[str]]:
+    counts: dict[int, Counter[str]] = {project.pk: Counter() for project in projects}
+    sums = Tally.objects.filter(project__in=counts).values_list("project", "old", "new").annotate(Sum("images"))
+    for project_id, old, new, images in sums:
+        counts[project_id].update({old: -images, new: images})
+    return {project_id: +own for project_id, own in counts.items()}  # which drops the blank state of new images
 
 
 def recount_states(project: Project) -> Counter[str]:

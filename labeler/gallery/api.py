@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from judging.errors import Refused
 from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of, route
 from labeler.datasets.filters import filter_images
-from labeler.datasets.images import count_states
 from labeler.datasets.models import State
 from labeler.datasets.resources import ImageChoice, ImageFilter, ImageResource, describe_image
+from labeler.datasets.tallies import count_states
 from labeler.gallery.bulk import Action, start_bulk
 from labeler.jobs.api import JobResource, describe_job
 from labeler.projects.access import Member

@@ -11,6 +11,7 @@ from judging.errors import Refused
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.filters import FilterForm, describe_filters, filter_images
 from labeler.datasets.labels import current_labels
+from labeler.datasets.tallies import count_states
 from labeler.forms import cleaned, ids_in
 from labeler.gallery.bulk import Action, start_bulk
 from labeler.paging import page_by_name
@@ -21,7 +22,7 @@ from labeler.review.gold.keys import add_gold, remove_gold
 from labeler.review.pages.queues import QueueForm
 
 PAGE_SIZE = 48
-MAX_COUNTED = 10_000
+MAX_COUNTED = 1000  # matches of a filter, since counting them all would cost more the larger the project
 GOLD_ACTIONS = {"add-gold": "Make gold", "remove-gold": "Stop using as gold"}
 
 
@@ -36,13 +37,15 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
     filters = form.filters() if form.is_valid() else {}
     images = filter_images(project, filters) if form.is_valid() else project.images.none()
     page = page_by_name(images, request.GET.get("after"), PAGE_SIZE)
+    count = images.order_by("name").values("pk")[: MAX_COUNTED + 1].count() if filters else 0
     people = project.memberships.values_list("user__username", flat=True)
     context = {
         "form": form,
         "query": urlencode(filters),
         "description": describe_filters(filters),
         "page": page,
-        "count": images[: MAX_COUNTED + 1].count(),
+        "count": count if filters or form.errors else count_states(project).total(),
+        "is_more": bool(filters) and count > MAX_COUNTED,
         "max_counted": MAX_COUNTED,
         "tiles": thumbnails(project, page.rows),
         "labels": current_labels(project)[:500],

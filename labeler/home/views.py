@@ -3,14 +3,13 @@ from typing import Any
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
-from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from labeler.accounts.users import signed_in_user
 from labeler.datasets.figures import thumbnails
-from labeler.datasets.images import count_states
 from labeler.datasets.models import OPEN_STATES, State
+from labeler.datasets.tallies import count_states, count_states_of
 from labeler.exchange.pages import QuickExportForm
 from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
@@ -36,10 +35,12 @@ def projects(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     if request.method == "POST":
         return redirect("overview", start_project(cleaned(ProjectForm(request.POST))["name"], user).slug)
-    listed = projects_of(user).annotate(total=Count("images"), finished=Count("images", Q(images__state__in=FINISHED)))
+    found = list(projects_of(user).order_by("name"))
+    counts = count_states_of(found)
+    listed = [(one, counts[one.pk].total(), sum(counts[one.pk][state] for state in FINISHED)) for one in found]
     # A real review moves the count and one of gold does not, so someone who is tested is not shown it.
     tested = user.memberships.filter(role=Role.REVIEWER, project__gold_rate__gt=0).values_list("project", flat=True)
-    return render(request, "home/projects.html", {"projects": listed.order_by("name"), "tested": set(tested)})
+    return render(request, "home/projects.html", {"projects": listed, "tested": set(tested)})
 
 
 @project_view(Role.VIEWER)

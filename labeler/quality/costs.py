@@ -7,8 +7,8 @@ from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from pydantic import computed_field
 
-from labeler.datasets.images import count_states
 from labeler.datasets.models import Decision, Mark, State
+from labeler.datasets.tallies import count_states
 from labeler.pipelines.models import Call
 from labeler.projects.models import Project
 

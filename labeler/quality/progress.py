@@ -11,8 +11,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from labeler.datasets.images import count_states
 from labeler.datasets.models import Review
+from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
 from labeler.review.gold.keys import FINISHED
 

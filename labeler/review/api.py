@@ -55,7 +55,8 @@ def lease_view(needs: Role) -> Callable[[View], View]:
         @functools.wraps(view)
         def checked(request: Request, lease_id: int, **arguments: Any) -> Any:
             user = signed_in_user(request)
-            lease = get_object_or_404(Lease.objects.select_related("image__project", "user"), pk=lease_id, user=user)
+            lease = get_object_or_404(Lease.objects.select_related("image__project"), pk=lease_id, user=user)
+            lease.user = user
             return view(request, member_of(user, lease.image.project, needs), lease, **arguments)
 
         return checked

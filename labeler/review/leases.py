@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
@@ -56,28 +55,55 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
 
     The default queue has every image, so it goes on to the blind queues, on their terms.
     """
-    user = member.user
-    in_hand = Lease.objects.filter(user=user, pk__in=holding, review=None).values("image")
-    leased = live_leases().filter(user=user, marks__isnull=True).values("image")
-    drafted = Draft.objects.filter(user=user, attempt=None).values("image")
-    importing = Item.objects.filter(job__project=queue.project, job__kind="import", state__in=UNFINISHED).exists()
-    for source in [queue] if queue.pk else [queue, *blind_queues(queue.project)]:
-        images = available(queue_images(source), user, source.opinions).exclude(pk__in=in_hand)
-        if importing:  # their marks may be on the way
-            images = images.exclude(state=State.UNMARKED)
+    user, blind = member.user, blind_queues(queue.project)
+    in_hand = (
+        set(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
+        if holding
+        else set()
+    )
+    for source in [queue] if queue.pk else [queue, *blind]:
+        images = available(queue_images(source, blind), user, source.opinions)
+        if in_hand:
+            images = images.exclude(pk__in=in_hand)
         if member.is_tested:
-            if lease := _take_among_gold(member, source, images, in_hand):
-                return lease
-            continue
-        for choice in (images.filter(pk__in=drafted), images.filter(pk__in=leased), images):
-            with transaction.atomic():
-                if image := lock_first(choice):
-                    return grant(user, image, source.opinions)
+            lease = _take_among_gold(member, source, _without_arriving(images, queue.project), in_hand)
+        else:
+            choices = [images.filter(pk__in=ids) for begun in _begun_by(user) if (ids := begun - in_hand)]
+            lease = next(filter(None, (_take_first(user, source, choice) for choice in (*choices, images))), None)
+        if lease:
+            return lease
     return None
 
 
+def _begun_by(user: User) -> tuple[set[int], set[int]]:
+    """The images that this person has a draft of, and those that they have leased."""
+    drafted = Draft.objects.filter(user=user, attempt=None).values_list("image", flat=True)
+    leased = live_leases().filter(user=user, marks__isnull=True).values_list("image", flat=True)
+    return set(drafted), set(leased)
+
+
+def _without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Image]:
+    """While an import runs, an unmarked image's marks may be on the way."""
+    importing = Item.objects.filter(job__project=project, job__kind="import", state__in=UNFINISHED).exists()
+    return images.exclude(state=State.UNMARKED) if importing else images
+
+
 @transaction.atomic
-def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: QuerySet[Any]) -> Lease | None:
+def _take_first(user: User, queue: Queue, images: QuerySet[Image]) -> Lease | None:
+    image = images.select_for_update(skip_locked=True, no_key=True, of=["self"]).first()
+    if image is None:
+        return None
+    # Nearly always nothing more needs asking, and the queue's query is the dearest part of a request.
+    is_plain = queue.opinions == 1 and image.state != State.UNMARKED
+    if is_plain and not live_leases().filter(image=image.pk).exists():
+        terms = {"version": image.version, "annotation_id": image.annotation_id}
+        return Lease.objects.create(image=image, user=user, expires=timezone.now() + LEASE_TIME, **terms)
+    image = lock_first(_without_arriving(images, queue.project))
+    return grant(user, image, queue.opinions) if image else None
+
+
+@transaction.atomic
+def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
     user = member.user
     images = images.filter(gold=None)
     if queue.order == Order.NAME:  # in which gold would be out of place
@@ -192,9 +218,9 @@ def require_unchanged(lease: Lease, image: Image) -> None:
         raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
     if lease.is_blind:
         return
-    if not lease.settles and open_opinions(image):
+    if not lease.settles and image.state in (State.COLLECTING, State.DISPUTED):
         raise Conflict(f"Blind reviews of {image.name} began while you had it open.")
-    if image.annotation and image.annotation != lease.annotation:
+    if image.annotation_id != lease.annotation_id and image.annotation:
         # A person who saw a model's marks outranks its next ones. But nobody has seen a file's, or an image's first.
         saw_them_all = lease.annotation is not None and lease.marks is None
         if not saw_them_all or image.annotation.author_kind != Kind.MODEL:

@@ -5,6 +5,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from judging.errors import Refused
 from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.models import OPEN_STATES, Image, Review, State
+from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
 from labeler.review.models import Order, Queue
 
@@ -36,7 +37,8 @@ def blind_queues(project: Project) -> list[Queue]:
     return list(project.queues.filter(opinions__gt=1).order_by("-opinions", "pk"))
 
 
-def queue_images(queue: Queue) -> QuerySet[Image]:
+def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:
+    """`blind` is the project's blind queues, if the caller has them."""
     filters = dict(queue.filters)
     state = filters.pop("state", None)
     images = filter_images(queue.project, filters).order_by(*ORDERINGS[Order(queue.order)])
@@ -52,10 +54,14 @@ def queue_images(queue: Queue) -> QuerySet[Image]:
         images = images.filter(referrals=queue)
     if queue.opinions == 1:
         images = images.exclude(in_round)
-        for blind in blind_queues(queue.project):  # or one review here would end an image that needs several
-            images = images.filter(~Exists(queue_images(blind).filter(pk=OuterRef("pk"))))
+        for other in blind_queues(queue.project) if blind is None else blind:
+            # Or one review here would end an image that needs several.
+            images = images.filter(~Exists(queue_images(other).filter(pk=OuterRef("pk"))))
     return images.filter(Q(state=state) | in_round) if state else images
 
 
 def count_left(queue: Queue) -> int:
-    return (queue_images(queue) if queue.pk else queue.project.images.filter(is_open=True)).count()
+    if queue.pk:
+        return queue_images(queue).count()
+    counts = count_states(queue.project)
+    return sum(counts[state] for state in OPEN_STATES)
