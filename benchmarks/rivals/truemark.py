@@ -29,12 +29,12 @@ print(client.cookies["truemark_session"].value)
 """
 
 
-def prepare(scratch, url, count):
-    """An install whose project `work` has that many images and no marks."""
+def prepare(scratch, url, count, *flags):
+    """An install whose project `work` has that many images. The flags are those of `benchmarks.fill`."""
     install = Install(scratch)
     install.environment["DATABASE_URL"] = url
     install.run("import", "photos", scratch.parent / "photos")
-    subprocess.run([sys.executable, "-m", "benchmarks.fill", "work", str(count)], env=install.environment, check=True)
+    subprocess.run([sys.executable, "-m", "benchmarks.fill", "work", str(count), *flags], env=install.environment, check=True)
     return install
 
 
@@ -49,9 +49,9 @@ class Truemark:
 
     @classmethod
     @contextmanager
-    def serving(cls, install, users):
+    def serving(cls, install, users, *flags):
         *tokens, session = install.run("shell", "-v0", "-c", USERS.format(count=users)).stdout.split()
-        with install.up("--processes", "4") as link:
+        with install.up("--web-processes", "4", *flags) as link:
             yield cls(link.partition("/sign-in")[0], tokens, session)
 
     def prepare_import(self, scratch, count):
