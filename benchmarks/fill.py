@@ -26,9 +26,14 @@ def insert(model, count, **columns):
     defaults = [None if f.null else f.get_db_prep_save(f.get_default(), connection) for f in rest]
     places = [f"%s::{'jsonb' if isinstance(f, JSONField) else f.db_type(connection)}" for f in rest]
     names = ", ".join(map(connection.ops.quote_name, [*columns, *(f.column for f in rest)]))
-    table, values = model._meta.db_table, ", ".join([*(str(sql).replace("%", "%%") for sql in columns.values()), *places])
+    table, values = (
+        model._meta.db_table,
+        ", ".join([*(str(sql).replace("%", "%%") for sql in columns.values()), *places]),
+    )
     with connection.cursor() as cursor:
-        cursor.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM generate_series(0, %s - 1) n", [*defaults, count])
+        cursor.execute(
+            f"INSERT INTO {table} ({names}) SELECT {values} FROM generate_series(0, %s - 1) n", [*defaults, count]
+        )
         cursor.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
 
 
@@ -37,7 +42,11 @@ def fill(name, count, with_marks=False):
     hashes = list(find_project("photos").images.values_list("sha256", flat=True))
     own, stem, done = f"{FIRST} + n", "lpad(n::text, 7, '0')", count // 2
     image = {"id": own, "project_id": project.pk, "name": f"{stem} || '.jpg'", "stem": stem, "created": "now()"}
-    image |= {"sha256": f"(ARRAY{hashes})[1 + n % {len(hashes)}]", "format": "'JPEG'", "shuffle": "abs(hashint4(n) / 2)"}
+    image |= {
+        "sha256": f"(ARRAY{hashes})[1 + n % {len(hashes)}]",
+        "format": "'JPEG'",
+        "shuffle": "abs(hashint4(n) / 2)",
+    }
     image |= {"width": work.WIDTH, "height": work.HEIGHT}
     if with_marks:
         connection.cursor().execute("SET session_replication_role = replica")  # skips the checks of foreign keys

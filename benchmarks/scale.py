@@ -59,7 +59,9 @@ def run(install, *arguments):
     """Returns its seconds and its peak memory in MiB."""
     command, ended = [sys.executable, "-m", "labeler", *map(str, arguments)], []
     seconds = work.seconds(
-        lambda: ended.extend(os.wait4(subprocess.Popen(command, env=install.environment, stdout=subprocess.DEVNULL).pid, 0))
+        lambda: ended.extend(
+            os.wait4(subprocess.Popen(command, env=install.environment, stdout=subprocess.DEVNULL).pid, 0)
+        )
     )
     assert ended[1] == 0, arguments
     return seconds, ended[2].ru_maxrss / 1024

@@ -32,7 +32,8 @@ TIME_NEXT_IMAGE = """(marks) => {
     if (event.key !== "Enter") return;
     const [before, source] = [task(), picture()?.src];
     const look = () => {
-      const isThere = task() !== before && picture()?.naturalWidth && picture().src !== source && document.querySelector("canvas");
+      const isLoaded = picture()?.naturalWidth && picture().src !== source;
+      const isThere = task() !== before && isLoaded && document.querySelector("canvas");
       if (!isThere || Htx.annotationStore.selected?.regions.length !== marks) return requestAnimationFrame(look);
       const channel = new MessageChannel();
       channel.port1.onmessage = () => times.push(performance.now() - event.timeStamp);
@@ -111,7 +112,9 @@ class LabelStudio:
         return run
 
     def export(self):
-        data = self.lead.call("GET", f"/api/projects/{self.project}/export?exportType=JSON&download_all_tasks=true").data
+        data = self.lead.call(
+            "GET", f"/api/projects/{self.project}/export?exportType=JSON&download_all_tasks=true"
+        ).data
         return lambda: 10 * sum(len(task["predictions"]) for task in json.loads(data))
 
     def gallery(self, label):

@@ -34,7 +34,9 @@ def prepare(scratch, url, count, *flags):
     install = Install(scratch)
     install.environment["DATABASE_URL"] = url
     install.run("import", "photos", scratch.parent / "photos")
-    subprocess.run([sys.executable, "-m", "benchmarks.fill", "work", str(count), *flags], env=install.environment, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "benchmarks.fill", "work", str(count), *flags], env=install.environment, check=True
+    )
     return install
 
 

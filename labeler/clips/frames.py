@@ -17,7 +17,7 @@ from labeler.clips.importing import read_masks
 from labeler.clips.models import Frame
 from labeler.clips.tracks import Tracks
 from labeler.datasets.files import open_original
-from labeler.datasets.models import Mark
+from labeler.datasets.models import Mark, StoredMark
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _region(tracks: Tracks, row: Mark, size: Size) -> Region:
     )
 
 
-def paint_indices(tracks: Tracks, rows: Iterable[Mark], size: Size, losses: Counter[str]) -> NDArray[np.uint16]:
+def paint_indices(tracks: Tracks, rows: Iterable[StoredMark], size: Size, losses: Counter[str]) -> NDArray[np.uint16]:
     """Where marks overlap, the newer one has the pixel, so a reviewer's fix wins."""
     pixels = np.zeros((size.height, size.width), np.uint16)
     for row in sorted(rows, key=lambda row: row.pk):

@@ -9,7 +9,7 @@ from judging.rpx.mapping import MAX_INDEX, PLACEHOLDER
 from judging.rpx.prompts import display_name
 from labeler.clips.models import CatalogueObject, Clip, Track
 from labeler.datasets.labels import put_in_list, rows_named
-from labeler.datasets.models import Label, Mark
+from labeler.datasets.models import Label, StoredMark
 
 INDEX_FIELD = "mask_index"  # among a mark's extra fields
 
@@ -86,7 +86,7 @@ class Tracks:
         index = self.unjoined_index_of(label_id, label, made_with)
         return self.joined.get(index, index)
 
-    def index_of_row(self, row: Mark) -> int:
+    def index_of_row(self, row: StoredMark) -> int:
         return self.index_of(row.label_id, row.label.current.name if row.label else None, row.extra.get(INDEX_FIELD))
 
     def unjoined_index_of(self, label_id: int | None, label: str | None, made_with: Any) -> int:

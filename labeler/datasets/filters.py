@@ -72,7 +72,9 @@ def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
         marks = filter_marks(project, filters)
         # SQLite would go through every image for a rare label, and PostgreSQL guesses poorly which labels are rare.
         is_rare = "label" in filters and not marks[FEW_MARKS:].exists()
-        images = images.filter(Q(pk__in=marks.values("image")) if is_rare else Exists(marks.filter(image=OuterRef("pk"))))
+        images = images.filter(
+            Q(pk__in=marks.values("image")) if is_rare else Exists(marks.filter(image=OuterRef("pk")))
+        )
     if "author" in filters:
         by_them = Q(annotation__author=filters["author"]) | Q(basis__annotation__author=filters["author"])
         theirs = Mark.objects.filter(by_them, image=OuterRef("pk"), is_current=True)

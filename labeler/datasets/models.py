@@ -227,6 +227,7 @@ class StoredMark:
         basis_id: Any
         shape: Any
         geometry: Any
+        label_id: Any
         label: Any
         tag: Any
         color: Any

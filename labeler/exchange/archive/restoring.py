@@ -46,7 +46,7 @@ def find_archive(path: Path) -> Root | None:
     """The archive's top, if the path is one: a folder or a zip, perhaps with one more folder round it."""
     with suppress(*READ_ERRORS, ValueError, AttributeError, RuntimeError):
         root: Root = zipfile.Path(path) if zipfile.is_zipfile(path) else path
-        inner = [entry for entry in itertools.islice(root.iterdir(), 4) if entry.name != "__MACOSX"]
+        inner: list[Root] = [root / entry.name for entry in root.iterdir() if entry.name != "__MACOSX"]
         for top in [root, *inner] if len(inner) == 1 else [root]:
             if (top / MANIFEST).is_file() and _manifest(top).get("kind") == tables.KIND:
                 return top
@@ -174,7 +174,7 @@ class Loader:
         elif value and target:
             shift = self.shifts[target]
             # A queue's `since` may be the id of another project's review, from before any of this one's.
-            value = [pk + shift for pk in value] if isinstance(value, list) else max(value + shift, 0)
+            return [pk + shift for pk in value] if isinstance(value, list) else max(int(value) + shift, 0)
         elif column.name == "judge" and (named := re.fullmatch(r"certificate (\d+)", value)):  # it judges under its id
             value = f"certificate {int(named[1]) + self.shifts.get(CERTIFICATES, 0)}"
         return value

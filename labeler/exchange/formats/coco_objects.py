@@ -21,7 +21,7 @@ BESIDE_ATTRIBUTES = ("keypoints", "num_keypoints", "caption")  # where COCO's ow
 
 def read_object(entry: dict[str, Any], label: str | None, canvas: Canvas, *, is_result: bool = False) -> Mark:
     """One outline is a polygon. Run lengths, several parts, or a box that is not the outline's make a masked box."""
-    details = {"score": entry.get("score")} | _other_fields(entry, canvas)
+    details: dict[str, Any] = {"score": entry.get("score")} | _other_fields(entry, canvas)
     area: dict[str, Any] = {}
     if entry.get("bbox"):
         area["box"] = canvas.box_from_xywh(entry["bbox"], may_overhang=is_result)
