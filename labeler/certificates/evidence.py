@@ -95,8 +95,8 @@ def what_would_help(certificate: Certificate, evidence: Evidence, prospects: lis
         advice.append(f"About {first.audits:,} more audits are likely to certify {first.saved:,} marks.")
     elif not evidence.certified and evidence.audits < TRIAL and evidence.slices[-1].wrong < TRIAL_ERRORS:
         advice.append(
-            f"By the ranking's forecast no slice will pass, but it may be far off: {TRIAL} audits will show. If none "
-            f"finds an error, {fewest_audits(certificate.terms):,} prove the bound for the whole set."
+            f"By the ranking's forecast no slice will pass, but it may be far off: {TRIAL} audits will show. It takes "
+            f"at least {fewest_audits(certificate.terms):,} to prove the bound for the whole set."
         )
     elif not evidence.certified:
         least = min(one.likely_error for one in evidence.slices)

@@ -14,7 +14,7 @@ def error_plot(certificate: Certificate, evidence: Evidence) -> Plot:
     bounds = [
         Point(share, one.bound, note=f"{one.wrong:,} wrong in {one.audits:,} audits of {one.size:,} marks")
         for share, one in slices
-        if one.bound <= top
+        if one.bound < top
     ]
     series = [Series("Likely", likely, "dashes", "muted"), Series("At most", bounds)]
     rules = [Rule("Bearable", "y", certificate.error)]

@@ -72,7 +72,8 @@ def test_a_skipped_audit_counts_against_until_someone_else_answers(project, firs
     assert not Mark.objects.exclude(decision="").exists()
     for audit in take(second, 12):
         answer(second, audit, "accept")
-    assert weigh_audits(certificate).certified.undecided == 88
+    evidence = weigh_audits(certificate)
+    assert (evidence.skipped, evidence.certified.audits) == (0, 12)
 
 
 def test_answering_only_the_easy_audits_proves_nothing(project, first):

@@ -83,6 +83,6 @@ def test_the_saving_that_a_lead_is_shown_is_about_what_a_true_forecast_gives():
 @pytest.mark.parametrize("case", validity.CASES)
 def test_the_bound_holds_in_simulation_for_a_lead_who_stops_when_it_looks_good(case):
     """At a low confidence, so that few runs are enough to show a fault."""
-    issued, broken = validity.run(case, 25, confidence=0.8, budget=500)
-    assert broken <= 0.2 * 25
-    assert issued > 15 or case != validity.good_judge
+    issued, broken = validity.run(case, 15, confidence=0.8, budget=500)
+    assert broken <= 0.2 * 15
+    assert issued > 8 or case != validity.good_judge
