@@ -26,6 +26,10 @@ COMMANDS = (
     "score",
     "user",
     "worker",
+    "scheduler",
+    "check",
+    "backup",
+    "restore",
 )
 
 

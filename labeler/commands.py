@@ -1,5 +1,8 @@
 """What every Truemark command shares."""
 
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +12,9 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from judging.errors import Refused
+from labeler.storage import StorageFailed
+
+MIGRATION_LOCK = zlib.crc32(b"truemark migrations")
 
 
 class TruemarkCommand(BaseCommand):
@@ -17,31 +23,43 @@ class TruemarkCommand(BaseCommand):
     uses_database = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.uses_database:
                 prepare_database()
-        except OperationalError as error:
-            raise CommandError(f"The database cannot be opened: {error}") from error
-        try:
             return super().execute(*args, **options)
-        except Refused as error:
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from error
+        except (Refused, StorageFailed) as error:
             raise CommandError(str(error)) from error
 
 
 def prepare_database() -> None:
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    with _one_at_a_time():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            yield
+        return
+    # Machines that share a PostgreSQL may share no folder.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

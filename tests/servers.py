@@ -1,6 +1,7 @@
 """Truemark as its users run it: real processes, with a data folder of their own."""
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -27,16 +29,25 @@ def find_chromium():
     return next(filter(None, map(shutil.which, filter(None, names))), None)
 
 
+def program(name, package):
+    """Debian keeps PostgreSQL's server programs off PATH."""
+    folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+    return shutil.which(name, path=os.pathsep.join(folders)) or missing(f"this test needs {name} on PATH ({package})")
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below those that the system gives to outgoing connections, so that it is still free after a restart."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 32_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 
@@ -54,28 +65,21 @@ def process(command, **options):
         child.wait()
 
 
-@contextmanager
-def redis(port):
-    if not shutil.which("redis-server"):
-        missing("the Celery tests need redis-server on PATH (apt install redis-server)")
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with process(command, stdout=subprocess.PIPE, text=True) as server:
-        assert any("Ready to accept" in line for line in server.stdout)
-        yield
-
-
 class Install:
     def __init__(self, folder, **environment):
         self.folder = folder
-        self.environment = os.environ | {"TRUEMARK_DATA": str(folder)} | environment
-        for name in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL"):
-            self.environment.pop(name, None)
+        # A developer's own database, bucket and keys must play no part.
+        own = {
+            name: value for name, value in os.environ.items() if not name.startswith(("DJANGO_", "DATABASE_", "AWS_"))
+        }
+        self.environment = own | {"TRUEMARK_DATA": str(folder), "AWS_EC2_METADATA_DISABLED": "true"} | environment
 
     def _command(self, arguments):
         return [sys.executable, "-m", "labeler", *map(str, arguments)]
 
-    def run(self, *arguments, status=0):
-        result = subprocess.run(self._command(arguments), env=self.environment, capture_output=True, text=True)
+    def run(self, *arguments, status=0, **options):
+        command = self._command(arguments)
+        result = subprocess.run(command, env=self.environment, capture_output=True, text=True, **options)
         assert result.returncode == status, result.stdout + result.stderr
         assert "Traceback" not in result.stderr
         return result

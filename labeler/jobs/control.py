@@ -28,9 +28,10 @@ def start_job(
 
 def add_items(job: Job, items: Iterable[Item]) -> None:
     remaining, lanes = iter(items), set()
+    usual_lane = Lane.EXPORTS if job.kind == "export" else Lane.FILES
     while batch := list(itertools.islice(remaining, BATCH)):
         for item in batch:
-            item.job, item.lane = job, item.lane or Lane.FILES
+            item.job, item.lane = job, item.lane or usual_lane
             lanes.add(item.lane)
         Item.objects.bulk_create(batch)
     wake_workers(lanes - {COMMAND_LANE})
@@ -59,5 +60,5 @@ def wake_workers(lanes: Iterable[str], delay: float = 0) -> None:
     if settings.BROKER_URL:
         from labeler.jobs.tasks import wake
 
-        # If the broker is down, the sweep sends the message later.
+        # If the broker is down, a worker's sweep sends the message later.
         transaction.on_commit(lambda: wake(lanes, delay), robust=True)

@@ -21,15 +21,22 @@ logger = logging.getLogger(__name__)
 def keep_running(among: Q, goes_on: Callable[[], bool], *, is_alert: bool = False, idle: float = IDLE_SECONDS) -> None:
     alert_until = 0.0
     while goes_on():
-        try:
+        with outlasting_the_database():
             if run_next(among):
                 alert_until = time.monotonic() + 60 * is_alert
             else:
                 time.sleep(ALERT_SECONDS if time.monotonic() < alert_until else idle)
-        except Error as error:
-            logger.warning("Waiting for the database: %s", error)
-            connection.close()
-            time.sleep(RECONNECT_SECONDS)
+
+
+@contextmanager
+def outlasting_the_database(pause: float = RECONNECT_SECONDS) -> Iterator[None]:
+    """For one turn of a loop, which goes on when the database is back."""
+    try:
+        yield
+    except Error as error:
+        logger.warning("Waiting for the database: %s", error)
+        connection.close()
+        time.sleep(pause)
 
 
 @contextmanager

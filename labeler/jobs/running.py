@@ -1,15 +1,17 @@
 """Claims and runs items. The embedded worker, Celery's task and the commands all call `run_next`."""
 
 import logging
+import os
 import threading
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -18,18 +20,31 @@ from filelock import FileLock
 from judging.errors import Refused, RouteUnavailable
 from labeler.jobs.control import wake_workers
 from labeler.jobs.kinds import KINDS, Later, NextStep, Skipped, StopJob
-from labeler.jobs.models import UNFINISHED, Item, Job
+from labeler.jobs.models import UNFINISHED, Item, Job, Lane
+from labeler.storage import StorageFailed
 
 MAX_ATTEMPTS = 3
+STORAGE_WAITS = 10  # from one second, doubling: 17 minutes in all
+MODEL_LANES = (Lane.MODELS, Lane.HOSTED, Lane.CLICKS)
 logger = logging.getLogger(__name__)
+# An item that kills its process takes those in other threads with it. So their next attempts run one at a time,
+# and only the guilty one is set aside.
+_retrying = threading.Lock()
 
 
 def run_next(among: Q) -> bool:
     """Run one item that is ready. Returns whether there was one."""
-    item = claim(among)
-    if item is not None:
+    with ExitStack() as turn:
+        if _retrying.acquire(blocking=False):
+            turn.callback(_retrying.release)
+        else:
+            among &= Q(attempts=0)
+        if (item := claim(among)) is None:
+            return False
+        if item.attempts == 1:
+            turn.close()
         run_item(item)
-    return item is not None
+    return True
 
 
 def lane_lock(lane: str) -> FileLock:
@@ -69,10 +84,12 @@ def free_abandoned_items() -> None:
 
 
 def run_item(item: Item) -> None:
-    held = Item.objects.filter(pk=item.pk, lease=item.lease)
+    held, started = Item.objects.filter(pk=item.pk, lease=item.lease), time.monotonic()
     try:
         with _renewing(held):
-            store = import_string(KINDS[item.job.kind])(item)
+            run = import_string(KINDS[item.job.kind])
+            with _time_limit(item, held):
+                store = run(item)
             with transaction.atomic():
                 if held.update(state=Item.State.DONE, lease=None):
                     _note_outcome(item, store())
@@ -81,24 +98,54 @@ def run_item(item: Item) -> None:
     except Refused as cause:
         held.update(state=Item.State.FAILED, lease=None, outcome=str(cause))
     except Later as later:
-        held.update(
-            state=Item.State.PENDING,
-            lease=None,
-            attempts=F("attempts") - 1,
-            waits=F("waits") + int(later.is_setback),
-            not_before=timezone.now() + timedelta(seconds=later.seconds),
-            outcome=str(later),
-        )
-        wake_workers([item.lane], later.seconds)
+        _put_off(item, held, later)
+    except StorageFailed as cause:  # every other item would fail too, so a short outage must not use up its attempts
+        logger.warning("%s", cause, extra=_fields(item))
+        if item.waits < STORAGE_WAITS:
+            _put_off(item, held, Later(str(cause), 2**item.waits))
+        else:
+            _stop_job(item, f"{cause}. Put that right, then retry.")
     except (RouteUnavailable, StopJob) as cause:
         _stop_job(item, str(cause))
     except Exception as error:
-        logger.exception("Item %s of job %s failed", item.pk, item.job_id)
-        state = Item.State.PENDING if item.attempts < MAX_ATTEMPTS else Item.State.FAILED
-        held.update(state=state, lease=None, outcome=f"{type(error).__name__}: {error}")
+        logger.exception("Item %s of job %s failed", item.pk, item.job_id, extra=_fields(item))
+        _count_failure(item, held, f"{type(error).__name__}: {error}")
     except BaseException:  # the worker was told to stop, which is not the item's fault
         held.update(state=Item.State.PENDING, lease=None, attempts=F("attempts") - 1)
         raise
+    seconds = round(time.monotonic() - started, 3)
+    logger.info("Ran item %s of job %s", item.pk, item.job_id, extra=_fields(item) | {"seconds": seconds})
+
+
+@contextmanager
+def holding(items: QuerySet[Item]) -> Iterator[None]:
+    """Keeps items from the workers for as long as this process lives, as if it were running them."""
+    lease = uuid.uuid4()
+    expires = timezone.now() + settings.JOB_LEASE
+    items.update(state=Item.State.RUNNING, lease=lease, lease_expires=expires, not_before=None)
+    with _renewing(items.filter(lease=lease)):
+        yield
+
+
+def _fields(item: Item) -> dict[str, object]:
+    return {"job": item.job_id, "item": item.pk, "kind": item.job.kind, "lane": item.lane, "attempt": item.attempts}
+
+
+def _put_off(item: Item, held: QuerySet[Item], later: Later) -> None:
+    held.update(
+        state=Item.State.PENDING,
+        lease=None,
+        attempts=F("attempts") - 1,
+        waits=F("waits") + int(later.is_setback),
+        not_before=timezone.now() + timedelta(seconds=later.seconds),
+        outcome=str(later),
+    )
+    wake_workers([item.lane], later.seconds)
+
+
+def _count_failure(item: Item, held: QuerySet[Item], outcome: str) -> None:
+    state = Item.State.PENDING if item.attempts < MAX_ATTEMPTS else Item.State.FAILED
+    held.update(state=state, lease=None, outcome=outcome)
 
 
 def _note_outcome(item: Item, result: str | NextStep) -> None:
@@ -121,6 +168,30 @@ def _stop_job(item: Item, cause: str) -> None:
 
 
 @contextmanager
+def _time_limit(item: Item, held: QuerySet[Item]) -> Iterator[None]:
+    """A call that hangs cannot be interrupted, so the process ends, and whatever started it starts another."""
+    if item.lane not in MODEL_LANES:  # an import or an export takes as long as its size needs
+        yield
+        return
+    seconds = settings.MODEL_TIME_LIMIT.total_seconds()
+
+    def give_up() -> None:
+        try:
+            logger.error("Stopping, since %s has taken over %.0f s", item.name, seconds, extra=_fields(item))
+            _count_failure(item, held, f"the model did not finish in {seconds:,.0f} s")
+        finally:
+            os._exit(1)
+
+    timer = threading.Timer(seconds, give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+@contextmanager
 def _renewing(held: QuerySet[Item]) -> Iterator[None]:
     """Keeps the lease while this process lives, so a lease can be short though an item takes long."""
     done = threading.Event()
@@ -129,7 +200,7 @@ def _renewing(held: QuerySet[Item]) -> Iterator[None]:
         while not done.wait(settings.JOB_LEASE.total_seconds() / 3):
             try:
                 held.update(lease_expires=timezone.now() + settings.JOB_LEASE)
-            except DatabaseError:
+            except Error:
                 logger.warning("Could not renew an item's lease", exc_info=True)
             finally:
                 connection.close()

@@ -1,16 +1,18 @@
 """Celery over the job table. A message only names a lane, so a lost or repeated one does no harm."""
 
-import os
+import time
 from collections.abc import Iterable
 
 from celery import Celery
 from django.conf import settings
 from django.db.models import Q
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "labeler.settings")
+from labeler.jobs.loops import outlasting_the_database
+from labeler.jobs.running import free_abandoned_items, ready_items, run_next
 
 FAN_OUT = 16  # how many workers one new job can wake
-SWEEP_SECONDS = 10
+TURN_SECONDS = 1  # for how long one message runs items, before the worker looks at its other lanes
+MESSAGE_SECONDS = 30
 
 app = Celery("truemark", broker=settings.BROKER_URL)
 app.conf.update(
@@ -18,11 +20,13 @@ app.conf.update(
     task_default_queue="files",
     task_publish_retry=False,
     worker_prefetch_multiplier=1,
+    worker_enable_prefetch_count_reduction=False,
+    worker_enable_remote_control=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
     broker_connection_retry_on_startup=True,
-    beat_schedule={
-        "sweep": {"task": "truemark.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS}}
-    },
-    beat_schedule_filename=str(settings.DATA_DIR / "celery-beat"),
+    broker_connection_max_retries=None,
+    # Whoever sends a message gives up at once, since a web request must not wait for a broker that is down.
+    broker_transport_options={"max_retries": 0, "socket_connect_timeout": 2, "socket_keepalive": True},
 )
 
 
@@ -32,27 +36,26 @@ def wake(lanes: Iterable[str], delay: float = 0) -> None:
         if not delay:
             for _ in range(1 if lane == "clicks" else FAN_OUT):
                 _send(lane)
-        elif delay < SWEEP_SECONDS:
+        elif delay < MESSAGE_SECONDS / 3:
             _send(lane, delay)
 
 
 def _send(lane: str, delay: float = 0) -> None:
     # The sweep replaces a message that expires, so they do not pile up behind a busy or absent worker.
-    run_lane.apply_async((lane,), queue=lane, countdown=delay, expires=SWEEP_SECONDS * 3)
+    run_lane.apply_async((lane,), queue=lane, countdown=delay, expires=MESSAGE_SECONDS)
 
 
 @app.task(name="truemark.run_lane")
 def run_lane(lane: str) -> None:
-    from labeler.jobs.running import run_next  # Celery imports this module before Django is set up
+    until = time.monotonic() + TURN_SECONDS
+    with outlasting_the_database(pause=0):
+        while run_next(Q(lane=lane)):
+            if time.monotonic() > until:
+                _send(lane)
+                break
 
-    if run_next(Q(lane=lane)):
-        _send(lane)
 
-
-@app.task(name="truemark.sweep")
-def sweep() -> None:
-    """Picks up the items of dead workers, and those whose message the broker lost."""
-    from labeler.jobs.running import free_abandoned_items, ready_items
-
+def sweep(lanes: Iterable[str]) -> None:
+    """Picks up the items of dead workers, and those whose message the broker lost. Each worker sweeps its lanes."""
     free_abandoned_items()
-    wake(ready_items().values_list("lane", flat=True).distinct())
+    wake(lane for lane in lanes if ready_items().filter(lane=lane).exists())

@@ -11,7 +11,7 @@ from filelock import Timeout
 from rich import progress as bars
 from rich.console import Console
 
-from labeler.jobs.loops import side_by_side
+from labeler.jobs.loops import outlasting_the_database, side_by_side
 from labeler.jobs.models import COMMAND_LANE, Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of
 from labeler.jobs.running import lane_lock, run_next
@@ -34,21 +34,23 @@ def finish_job(job: Job) -> Progress:
     """Wait for the job, and run its items in this process unless that is better left to a worker."""
     with progress_bar() as bar, _hosted_calls(job):
         task = bar.add_task(job.title)
-        while (progress := progress_of([job])[0]).left:
-            bar.update(task, total=progress.total, completed=progress.ended)
-            until = time.monotonic() + POLL_SECONDS
-            here = Q(job=job, lane__in=[COMMAND_LANE, Lane.FILES, *([Lane.MODELS] if _runs_here(Lane.MODELS) else [])])
-            try:
-                while run_next(here):
-                    if time.monotonic() > until:
-                        break
-                else:
-                    time.sleep(POLL_SECONDS)
-            except KeyboardInterrupt:
-                raise CommandError(
-                    f"Interrupted. What is done is kept, and a worker will finish job {job.pk}."
-                ) from None
-    return progress
+        try:
+            while True:
+                with outlasting_the_database():
+                    if not (progress := progress_of([job])[0]).left:
+                        return progress
+                    bar.update(task, total=progress.total, completed=progress.ended)
+                    _help_for_a_moment(job)
+        except KeyboardInterrupt:
+            raise CommandError(f"Interrupted. What is done is kept, and a worker will finish job {job.pk}.") from None
+
+
+def _help_for_a_moment(job: Job) -> None:
+    lanes = [COMMAND_LANE, Lane.FILES, Lane.EXPORTS, *([Lane.MODELS] if _runs_here(Lane.MODELS) else [])]
+    until = time.monotonic() + POLL_SECONDS
+    while time.monotonic() < until:
+        if not run_next(Q(job=job, lane__in=lanes)):
+            time.sleep(POLL_SECONDS)
 
 
 def _hosted_calls(job: Job) -> AbstractContextManager[None]:

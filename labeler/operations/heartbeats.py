@@ -1,6 +1,8 @@
 """Whether anyone is there to run jobs."""
 
+from argparse import ArgumentParser
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -26,6 +28,10 @@ def beat_seconds() -> float:
 def beat(lanes: Iterable[str]) -> None:
     rows = [Heartbeat(lane, timezone.now()) for lane in sorted(lanes)]
     Heartbeat.objects.bulk_create(rows, update_conflicts=True, update_fields=["seen"], unique_fields=["lane"])
+
+
+def add_alive_file(parser: ArgumentParser) -> None:
+    parser.add_argument("--alive-file", type=Path, metavar="PATH", help="touched at each heartbeat, for health checks")
 
 
 def live_lanes() -> set[str]:

@@ -1,10 +1,14 @@
+import threading
+
 import pytest
+from django.db import connection
 from django.db.models import Q
 
-from labeler.exchange import adding
+from labeler.exchange import adding, reading
 from labeler.exchange.importing import import_paths
 from labeler.jobs.progress import progress_of
-from labeler.jobs.running import MAX_ATTEMPTS, claim, run_item, run_next
+from labeler.jobs.running import MAX_ATTEMPTS, STORAGE_WAITS, claim, run_item, run_next
+from labeler.storage import StorageFailed
 from tests.build import (
     box,
     fx_box,
@@ -44,6 +48,44 @@ def test_an_item_that_kills_its_worker_every_time_is_set_aside(job):
         let_leases_expire()
     run_jobs()
     assert summary(job) == "2 done, 1 failed"
+
+
+def test_items_that_died_together_are_tried_again_one_at_a_time(transactional_db, job, monkeypatch):
+    claim(Q()), claim(Q())
+    let_leases_expire()
+    import_item, order = reading.import_item, []
+
+    def in_another_thread():
+        run_jobs()
+        connection.close()
+
+    def note(item):
+        order.append(item.name)
+        if item.name == "a.png":
+            thread = threading.Thread(target=in_another_thread)
+            thread.start()
+            thread.join()
+        return import_item(item)
+
+    monkeypatch.setattr(reading, "import_item", note)
+    run_jobs()
+    assert (order, summary(job)) == (["a.png", "c.png", "b.png"], "3 done")
+
+
+def test_storage_that_stays_down_stops_the_job_and_a_retry_finishes_it(job, lead, monkeypatch):
+    def refuse(item):
+        raise StorageFailed("The bucket cannot be reached")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "import_item", refuse)
+        for _ in range(STORAGE_WAITS + 1):
+            assert summary(job) == "3 waiting"
+            job.items.update(not_before=None)
+            run_jobs()
+    assert "The bucket cannot be reached. Put that right" in lead.get(f"jobs/{job.pk}/").text
+    lead.post(f"jobs/{job.pk}/retry/")
+    run_jobs()
+    assert summary(job) == "3 done"
 
 
 def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch):

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
 from judging.errors import Refused
@@ -26,7 +27,11 @@ class Command(TruemarkCommand):
         link = actions.add_parser("link", help="print a one-time sign-in link, also for a forgotten password")
         for action in (add, link):
             action.add_argument("name")
-            action.add_argument("--site", default="http://127.0.0.1:8000", help="the address that the link starts with")
+            action.add_argument(
+                "--site",
+                default=settings.SITE_URL or "http://127.0.0.1:8000",
+                help="the address that the link starts with",
+            )
 
     def handle(self, action: str, name: str, site: str, **options: Any) -> None:
         if action == "link":

@@ -1,0 +1,137 @@
+"""Checks stored files against their hashes, and the state columns against the rows that they are derived from."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
+
+from labeler.clips.models import Frame
+from labeler.datasets.files import content_hash
+from labeler.datasets.models import Image, LinkedFile
+from labeler.datasets.state import lock_image, refresh_state
+from labeler.operations.originals import ORIGINALS, is_intact, names_under, original_name, promised_hash
+from labeler.pipelines.models import Call
+
+BATCH = 1000
+SHOWN_COLUMNS = 5
+
+
+@dataclass(frozen=True)
+class Problem:
+    subject: str
+    cause: str
+    is_repaired: bool = False
+
+
+@dataclass
+class Audit:
+    """It may run while people work, and changes nothing unless it `repairs`."""
+
+    repairs: bool = False
+    on_step: Callable[[], None] = lambda: None
+    checked: Counter[str] = field(default_factory=Counter)
+
+    def files(self) -> Iterator[Problem]:
+        causes = dict(self._damaged_files()) | dict(self._changed_links())
+        unused = dict(causes)
+        for subject, sha256 in _uses():
+            self.on_step()
+            if sha256 in causes:
+                unused.pop(sha256, None)
+                yield Problem(subject, causes[sha256])
+            elif (
+                not default_storage.exists(original_name(sha256)) and not LinkedFile.objects.filter(pk=sha256).exists()
+            ):
+                yield Problem(subject, f"its file, {original_name(sha256)}, is missing")
+        yield from (Problem("an imported file", cause) for cause in unused.values())
+
+    def states(self) -> Iterator[Problem]:
+        for image_id, project, name in _rows(Image.objects.all(), "project__slug", "name"):
+            self._count("images")
+            if wrong := self._wrong_columns(image_id):
+                more = f"; and {len(wrong) - SHOWN_COLUMNS:,} more" * (len(wrong) > SHOWN_COLUMNS)
+                yield Problem(f"{project}: {name}", "; ".join(wrong[:SHOWN_COLUMNS]) + more, self.repairs)
+
+    def _damaged_files(self) -> Iterator[tuple[str, str]]:
+        for name in names_under(default_storage, ORIGINALS):
+            self._count("files")
+            try:
+                if not is_intact(default_storage, name):
+                    yield promised_hash(name), f"its file, {name}, does not match its hash{self._set_aside(name)}"
+            except OSError as error:
+                yield promised_hash(name), f"its file, {name}, cannot be read: {error.strerror or error}"
+
+    def _set_aside(self, name: str) -> str:
+        """A file that is there is taken to be good, so a damaged one would keep its replacement out."""
+        if not self.repairs:
+            return ""
+        with default_storage.open(name) as file:
+            aside = default_storage.save(f"damaged/{promised_hash(name)}", file)
+        default_storage.delete(name)
+        return f", and was moved to {aside}"
+
+    def _changed_links(self) -> Iterator[tuple[str, str]]:
+        for sha256, path in _rows(LinkedFile.objects.all(), "path"):
+            if default_storage.exists(original_name(sha256)):  # it was copied in later, and the copy is what is used
+                continue
+            self._count("files")
+            try:
+                with Path(path).open("rb") as file:
+                    if content_hash(file) != sha256:
+                        yield sha256, f"{path} was registered in place, and has been changed since"
+            except OSError as error:
+                yield sha256, f"{path} was registered in place, and cannot be read: {error.strerror}"
+
+    @transaction.atomic
+    def _wrong_columns(self, image_id: int) -> list[str]:
+        """Runs the one writer of state and sees what it changes, so that the audit has no rules of its own."""
+        try:
+            image = lock_image(image_id)
+        except Image.DoesNotExist:
+            return []
+        stored = _columns(image)
+        refresh_state(image)
+        derived = _columns(image)
+        transaction.set_rollback(not self.repairs)
+        return [f"{key} is {stored[key]!r}, not {value!r}" for key, value in derived.items() if stored[key] != value]
+
+    def _count(self, what: str) -> None:
+        self.checked[what] += 1
+        self.on_step()
+
+
+def _columns(image: Image) -> dict[str, Any]:
+    tables: dict[str, QuerySet[Any]] = {
+        "the image": Image.objects.filter(pk=image.pk),
+        "mark {id}": image.marks.all(),
+        "verdict {id}": image.verdicts.all(),
+    }
+    return {
+        f"{subject.format(**row)}'s {column}": value
+        for subject, rows in tables.items()
+        for row in rows.order_by("pk").values()
+        for column, value in row.items()
+    }
+
+
+def _uses() -> Iterator[tuple[str, str]]:
+    """Everything that needs a stored file, with that file's hash."""
+    for _, project, name, sha256 in _rows(Image.objects.all(), "project__slug", "name", "sha256"):
+        yield f"{project}: {name}", sha256
+    for _, project, name, sha256 in _rows(Frame.objects.exclude(mask=""), "clip__project__slug", "mask_name", "mask"):
+        yield f"{project}: {name}", sha256
+    for _, project, job, sha256 in _rows(Call.objects.exclude(picture=""), "job__project__slug", "job", "picture"):
+        yield f"{project}: a picture that job {job} made", sha256
+
+
+def _rows(rows: QuerySet[Any], *columns: str) -> Iterator[tuple[Any, ...]]:
+    """By keyset, so that no cursor stays open for the hours that a large audit takes."""
+    ordered = page = rows.order_by("pk").values_list("pk", *columns)
+    while batch := list(page[:BATCH]):
+        yield from batch
+        page = ordered.filter(pk__gt=batch[-1][0])

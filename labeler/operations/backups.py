@@ -1,0 +1,138 @@
+"""A backup is a folder with one snapshot of the database, and every file that the snapshot can refer to."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files.storage import Storage, default_storage
+from django.db import connection
+from filelock import FileLock, Timeout
+
+from judging.errors import Refused
+from labeler.datasets.files import content_hash
+from labeler.operations.originals import ORIGINALS, names_under, promised_hash
+from labeler.storage import AtomicStorage
+
+SNAPSHOTS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
+UPLOADS = "uploads"  # archives that are not unpacked yet
+
+
+@dataclass
+class Copying:
+    on_file: Callable[[], None] = lambda: None
+    counts: Counter[str] = field(default_factory=Counter)
+    damaged: list[str] = field(default_factory=list)
+
+    def copy_files(self, source: Storage, target: Storage) -> None:
+        """A stored file never changes, so one that is there already needs no second copy."""
+        # Uploads go first: one that vanishes meanwhile has been unpacked into originals.
+        for folder in (UPLOADS, ORIGINALS):
+            for name in names_under(source, folder):
+                self.on_file()
+                self.counts["there already" if target.exists(name) else self._copy(source, target, name)] += 1
+
+    def _copy(self, source: Storage, target: Storage, name: str) -> str:
+        try:
+            with source.open(name) as file:
+                if name.startswith(ORIGINALS) and content_hash(file) != promised_hash(name):
+                    self.damaged.append(name)
+                    return "damaged"
+                target.save(name, file)
+        except FileNotFoundError:
+            return "gone meanwhile"
+        return "copied"
+
+
+def back_up(folder: Path, copying: Copying) -> None:
+    """The database goes first. Files are stored before the rows that name them, so people may go on working."""
+    if not _has_tables():
+        raise Refused("There is nothing to back up: the database is empty. Check TRUEMARK_DATA and DATABASE_URL.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    snapshot = folder / SNAPSHOTS[connection.vendor]
+    partial = snapshot.with_suffix(".partial")
+    try:
+        with FileLock(folder / "backup.lock", blocking=False):
+            partial.unlink(missing_ok=True)
+            partial.touch(mode=0o600)
+            _take_snapshot(partial)
+            copying.copy_files(default_storage, _files_in(folder))
+            if settings.ROUTES_FILE.is_file():
+                shutil.copyfile(settings.ROUTES_FILE, folder / "routes.toml")
+            partial.replace(snapshot)  # until now, the folder was still a whole backup of the time before
+    except Timeout:
+        raise Refused(f"Another backup is being written to {folder}.") from None
+
+
+def restore(folder: Path, copying: Copying, *, files_only: bool = False) -> None:
+    """The database goes last and in one piece, so a restore that was cut short can simply be run again."""
+    found = [vendor for vendor, name in SNAPSHOTS.items() if (folder / name).is_file()]
+    if not found:
+        raise Refused(f"{folder} is not a finished backup: it has no {' or '.join(SNAPSHOTS.values())}.")
+    if not files_only and connection.vendor not in found:
+        raise Refused(
+            f"{folder} is a backup of another kind of database than {connection.display_name}. To move a project "
+            "between the two, export it with `--format archive` and import that."
+        )
+    if not files_only and _has_tables():
+        raise Refused("The database is in use. Restore into a new one, by setting TRUEMARK_DATA or DATABASE_URL.")
+    copying.copy_files(_files_in(folder), default_storage)
+    if files_only:
+        return
+    if (folder / "routes.toml").is_file() and not settings.ROUTES_FILE.exists():
+        shutil.copyfile(folder / "routes.toml", settings.ROUTES_FILE)
+    _load_snapshot(folder / SNAPSHOTS[connection.vendor])
+
+
+def _files_in(folder: Path) -> Storage:
+    return AtomicStorage(folder / "files")
+
+
+def _has_tables() -> bool:
+    return bool(connection.introspection.table_names())
+
+
+def _take_snapshot(path: Path) -> None:
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])
+    with path.open("ab") as file:
+        if connection.vendor == "postgresql":
+            _run_client("pg_dump", ["--format=custom", "--no-owner", "--no-privileges"], stdout=file)
+        os.fsync(file.fileno())
+
+
+def _load_snapshot(path: Path) -> None:
+    if connection.vendor == "postgresql":
+        with path.open("rb") as file:
+            _run_client("pg_restore", ["--single-transaction", "--no-owner", "--no-privileges"], stdin=file)
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")  # a dump holds no statistics, and queues would be planned badly without
+        return
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as snapshot:
+            if (finding := snapshot.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise Refused(f"{path} is damaged: {finding}")
+            snapshot.backup(connection.connection)
+    except sqlite3.DatabaseError as error:
+        raise Refused(f"{path} cannot be restored: {error}") from error
+
+
+def _run_client(
+    program: str, options: list[str], stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None
+) -> None:
+    if not shutil.which(program):
+        raise Refused(f"This needs {program} on PATH, of the server's version or a later one.")
+    # Django gives psql's arguments, which end with the database's name, and puts the password in the environment.
+    arguments, secrets = connection.client.settings_to_cmd_args_env(connection.settings_dict, [*options, "--dbname"])
+    command, environment = [program, *arguments[1:]], os.environ | (secrets or {})
+    result = subprocess.run(command, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, env=environment, text=True)
+    if result.returncode:
+        raise Refused(f"{program} failed: {result.stderr.strip()}")

@@ -1,0 +1,26 @@
+"""Clears away what has expired, and what killed processes left behind."""
+
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.db.models import Q
+from django.utils import timezone
+
+from labeler.jobs.models import Job
+from labeler.storage import PARTIAL
+
+ABANDONED_AFTER = timedelta(days=1)
+
+
+def tidy() -> None:
+    now = timezone.now()
+    Session.objects.filter(expire_date__lt=now).delete()
+    # The request that makes a click's job deletes it, as does the command that makes a dry run.
+    Job.objects.filter(Q(kind="click") | Q(kind="dry-run", user=None), created__lt=now - ABANDONED_AFTER).delete()
+    for partial in Path(settings.MEDIA_ROOT, PARTIAL).glob("*"):
+        with suppress(FileNotFoundError):  # it has just been finished
+            if partial.stat().st_mtime < (now - ABANDONED_AFTER).timestamp():
+                partial.unlink()

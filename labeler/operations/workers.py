@@ -1,0 +1,76 @@
+"""The two kinds of worker process. Both run items with `jobs.running.run_next`."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from django.db import connection
+from django.db.models import Q
+from filelock import Timeout
+
+from labeler.jobs.loops import HOSTED_THREADS, keep_running, outlasting_the_database, side_by_side
+from labeler.jobs.models import Lane
+from labeler.jobs.running import lane_lock
+from labeler.operations.heartbeats import beat, beat_seconds
+
+# The rest run one item at a time: one model already uses every core, and each process would load its own copy.
+CONCURRENCY: dict[tuple[str, ...], int] = {(Lane.FILES,): 2, (Lane.EXPORTS,): 2, (Lane.HOSTED,): HOSTED_THREADS}
+
+
+def run_embedded_worker(lanes: list[str], alive_file: Path | None) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    locks = [lane_lock(lane) for lane in lanes]
+
+    def goes_on() -> bool:
+        for lock in locks:
+            with contextlib.suppress(Timeout):  # another worker has it, which says the same
+                if not lock.is_locked:
+                    lock.acquire()
+        return True
+
+    def keep_beating() -> None:
+        while True:
+            _report(lanes, alive_file)
+            time.sleep(beat_seconds())
+
+    threading.Thread(target=keep_beating, daemon=True).start()
+    hosted = side_by_side(Q(lane=Lane.HOSTED)) if Lane.HOSTED in lanes else contextlib.nullcontext()
+    with contextlib.suppress(KeyboardInterrupt), hosted:
+        keep_running(Q(lane__in=set(lanes) - {Lane.HOSTED}), goes_on, is_alert=Lane.CLICKS in lanes)
+
+
+def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Path | None) -> None:
+    from celery import signals
+
+    from labeler.jobs.tasks import app, sweep
+
+    def on_heartbeat(**_: Any) -> None:
+        """Celery sends these only while it has its broker, so a worker that can get no message counts as dead."""
+        with outlasting_the_database(pause=0):
+            sweep(lanes)
+        _report(lanes, alive_file)
+
+    signals.heartbeat_sent.connect(on_heartbeat, weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # which keeps Celery from replacing ours
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's would import every page
+    connection.close()
+    options = {
+        "queues": ",".join(lanes),
+        "hostname": f"{'-'.join(lanes)}-{os.getpid()}@%h",
+        "pool": "threads" if lanes == [Lane.HOSTED] else "prefork",
+        "concurrency": concurrency or CONCURRENCY.get(tuple(lanes), 1),
+        "heartbeat-interval": max(1, int(beat_seconds())),
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    app.worker_main(["--quiet", "worker", "--without-gossip", "--without-mingle", *flags])
+
+
+def _report(lanes: list[str], alive_file: Path | None) -> None:
+    with outlasting_the_database(pause=0), contextlib.closing(connection):  # no fork should inherit it
+        beat(lanes)
+        if alive_file:
+            alive_file.touch()

@@ -1,0 +1,204 @@
+"""Real processes, made to fail. Each test ends with its job finished, nothing lost and nothing stored twice.
+
+They are in one file so that they share two sites, which take long to start.
+"""
+
+import io
+import json
+import signal
+import zipfile
+from contextlib import closing
+
+import pytest
+import redis
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.operations.sites import HOST, SECRETS, Composed, Embedded, frozen, has_ended, opened, send, when_caught
+from tests.operations.work import LARGE, Work
+from tests.servers import wait_for
+
+
+@pytest.fixture(scope="module")
+def embedded(tmp_path_factory):
+    with opened(Embedded, tmp_path_factory.mktemp("embedded")) as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def composed(tmp_path_factory):
+    with opened(Composed, tmp_path_factory.mktemp("composed")) as site:
+        yield site
+
+
+@pytest.fixture(params=["embedded", "composed"])
+def site(request):
+    return request.getfixturevalue(request.param)
+
+
+def broker(site):
+    return closing(redis.Redis("127.0.0.1", site.ports["redis"], password=SECRETS["REDIS_PASSWORD"]))
+
+
+def gauges(site):
+    text = site.request("GET", "/metrics", headers={"Authorization": "Bearer for-metrics"}).text
+    samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
+    return {(sample.name, *sorted(sample.labels.values())): sample.value for sample in samples}
+
+
+def test_the_services_of_compose_become_healthy_and_do_the_main_job(composed):
+    for name in ("postgres", "web", "scheduler", *composed.WORKERS):
+        wait_for(lambda name=name: composed.is_healthy(name))
+    work = Work(composed)
+    files = work.files(1)
+    work.finish(work.call("POST", f"{work.path}/imports/", files=[("file", pair) for pair in files.items()]).json())
+    [image] = work.call("GET", f"{work.path}/images/").json()["results"]
+    assert work.call("GET", f"{work.path}/images/{image['id']}/files/original/").content == files["000.jpg"]
+    assert work.call("GET", f"{work.path}/images/{image['id']}/files/full/").content.startswith(b"\xff\xd8")
+    assert "000.jpg.annotations.json" in zipfile.ZipFile(io.BytesIO(work.export())).namelist()
+    keys = [entry["Key"] for entry in composed.s3.list_objects_v2(Bucket="labels", Prefix="live/")["Contents"]]
+    assert {key.split("/")[1] for key in keys} == {"originals", "derived", "exports"}
+    assert not (composed.install.folder / "files").exists()
+
+
+def test_behind_a_proxy_plain_http_is_redirected_and_only_the_sites_name_is_answered(composed):
+    assert f"https://{HOST}/sign-in/" in composed.log("web"), "the operator's first link"
+    plain = composed.request("GET", "/sign-in/", headers={"X-Forwarded-Proto": "http"})
+    assert (plain.status_code, plain.headers["Location"]) == (301, f"https://{HOST}/sign-in/")
+    page = composed.request("GET", "/sign-in/")
+    assert ("Secure" in page.headers["Set-Cookie"], "Strict-Transport-Security" in page.headers) == (True, True)
+    elsewhere = {"Host": "other.example.com", "X-Forwarded-Proto": "http"}
+    assert composed.request("GET", "/sign-in/", headers=elsewhere | {"X-Forwarded-Proto": "https"}).status_code == 400
+    assert composed.request("GET", "/readyz", headers=elsewhere).status_code == 200
+    assert "no issues (0 silenced)" in composed.install.run("check", "--deploy", "--fail-level", "WARNING").stdout
+
+
+def test_every_web_process_counts_towards_the_metrics_and_logs_are_json(composed):
+    for _ in range(20):
+        composed.request("GET", "/api/v1/me/", composed.lead)
+    assert gauges(composed)["truemark_request_seconds_count", "200", "api-me"] == 20
+    lines = [json.loads(line) for line in composed.log("web").splitlines() if '"api-me"' in line]
+    assert (len(lines), len({line["process"] for line in lines}), lines[0]["level"]) == (20, 2, "INFO")
+
+
+def test_thirty_two_reviewers_share_a_queue_while_an_import_runs(site):
+    work = Work(site)
+    work.finish(work.upload(48))
+    with work.reviewed_by(32) as crowd:
+        job = work.upload(48)
+        assert len(crowd.acknowledged) < work.images
+        work.finish(job)
+    assert crowd.setbacks == []
+    assert work.items(job, "attempts > 1") == 0
+    assert "database is locked" not in site.log()
+
+
+def test_the_web_server_is_killed_in_mid_submit(site):
+    work = Work(site)
+    work.finish(work.upload(24))
+    web = site.processes("web")
+    with work.reviewed_by(4) as crowd:
+        wait_for(lambda: crowd.acknowledged)
+        when_caught(web, lambda: len(crowd.submitting) > 1 and site.is_writing(), lambda: site.kill_and_replace("web"))
+    assert any(path.endswith("/submit/") for path, _ in crowd.setbacks)
+
+
+def test_a_worker_is_killed_in_mid_job(site):
+    work = Work(site)
+    worker, job = site.processes("files"), work.upload(10, LARGE)
+    wait_for(lambda: work.items(job, "state = 'done'") > 1)
+    when_caught(worker, lambda: work.items(job, "state = 'running'"), lambda: site.kill_and_replace("files"))
+    work.finish(job)
+    work.assert_each_is_stored_once()
+
+
+def test_a_model_that_hangs_is_restarted_and_an_image_that_kills_its_worker_is_set_aside(site):
+    work = Work(site)
+    work.finish(work.upload(3, names=["crash", "hang"]))
+    job = work.finish(work.judge(), failed=1)
+    assert work.items(job, "name = 'crash.jpg' AND outcome LIKE 'set aside%'") == 1
+    assert work.items(job, "name = 'hang.jpg' AND state = 'done' AND attempts > 1") == 1
+    assert work.count("verdict") == 4
+
+
+def test_a_stuck_model_worker_holds_up_no_export_and_repeated_messages_store_nothing_twice(composed):
+    work = Work(composed)
+    work.finish(work.upload(4))
+    with broker(composed) as queues, frozen(composed.processes("models")):
+        job = work.judge()
+        assert work.export()
+        wait_for(lambda: not gauges(composed)["truemark_worker_up", "models"], pause=0.2)
+        assert gauges(composed)["truemark_job_items", "models", "pending"] == 4
+        assert queues.lpush("models", *queues.lrange("models", 0, -1)) > 1
+    work.finish(job)
+    with broker(composed) as queues:
+        wait_for(lambda: not queues.llen("models"))
+    assert (work.count("verdict"), work.items(job, "attempts = 1")) == (4, 4)
+
+
+def test_redis_is_restarted_empty(composed):
+    work = Work(composed)
+    with frozen(composed.processes("files")):
+        jobs = [work.upload(3)]
+        composed.kill("redis")
+        jobs.append(work.upload(3))  # it is taken, though no message can be sent
+        assert composed.is_ready()
+    wait_for(lambda: not gauges(composed)["truemark_worker_up", "exports"], pause=0.2)
+    composed.start("redis")
+    for job in jobs:
+        work.finish(job)
+    work.assert_each_is_stored_once()
+    assert work.export()
+
+
+def test_postgresql_crashes_in_mid_submit_and_mid_job(composed):
+    def crash():
+        composed.running["postgres"].send_signal(signal.SIGQUIT)  # its immediate stop, which needs recovery
+        composed.running["postgres"].wait()
+
+    work = Work(composed)
+    work.finish(work.upload(24))
+    with work.reviewed_by(4) as crowd:
+        with frozen(composed.processes("files")):
+            job = work.upload(6, LARGE)
+        busy = composed.processes("web") + composed.processes("files")
+        when_caught(busy, lambda: composed.is_writing() and work.items(job, "state = 'running'"), crash)
+        assert composed.request("GET", "/readyz").json() == {"database": "down", "storage": "ok"}
+        assert (composed.request("GET", "/healthz").ok, gauges(composed)["truemark_database_up",]) == (True, 0)
+        composed.start_postgres()
+        work.finish(job)
+    assert any(path.endswith("/submit/") for path, _ in crowd.setbacks)
+
+
+def test_storage_refuses_writes_for_a_while(site):
+    work = Work(site)
+    with site.refusing_writes():
+        job = work.upload(3)
+        wait_for(lambda: work.items(job, "waits > 0 AND outcome LIKE '%cannot be written to%'"))
+        assert work.call("GET", f"{work.path}/images/").json()["results"] == []
+    work.finish(job)
+    work.assert_each_is_stored_once()
+
+
+def test_a_backup_taken_while_people_review_restores_to_a_sound_install(site, tmp_path):
+    """It comes after the faults, so the audit of the copy covers all that they left behind."""
+    work = Work(site)
+    work.finish(work.upload(8))
+    with work.reviewed_by(2) as crowd:
+        wait_for(lambda: crowd.acknowledged)
+        site.install.run("backup", tmp_path / "backup")
+    assert "copied" not in site.install.run("backup", tmp_path / "backup").stdout
+    copy = site.new_install(tmp_path / "copy")
+    copy.run("restore", tmp_path / "backup")
+    assert f"and {site.count('datasets_image')} images: all is well" in copy.run("check").stdout
+    copy.run("export", work.slug, "--format", "fx", "--images", "--out", tmp_path / "out")
+    exported = sum(path.read_text().count('"label"') for path in (tmp_path / "out").glob("*.annotations.json"))
+    assert exported == work.count("mark", "decision = 'accept'") > 0
+    assert (copy.folder / "routes.toml").exists()
+
+
+def test_killing_truemark_up_leaves_no_process_behind(embedded):
+    supervisor, *children = embedded.family("web")
+    send([supervisor], signal.SIGKILL)
+    wait_for(lambda: all(map(has_ended, children)))
+    embedded.start("web")
+    wait_for(embedded.is_ready)
