@@ -6,6 +6,7 @@ import secrets
 import socket
 import subprocess
 from contextlib import contextmanager
+from subprocess import DEVNULL
 from urllib.parse import urlencode, urlsplit
 
 from benchmarks import work
@@ -95,7 +96,7 @@ class LabelStudio:
         printed = manage("shell", "-c", USERS.format(count=users, password=password))
         tokens = [line.split()[1] for line in printed if line.startswith("token ")]
         command = [venv / "bin/gunicorn", "core.wsgi", "--bind", f"127.0.0.1:{port}", "--workers", "4", "--preload"]
-        with process([*command, "--timeout", "3600"], cwd=package, env=environment, stdout=subprocess.DEVNULL):
+        with process([*command, "--timeout", "3600"], cwd=package, env=environment, stdout=DEVNULL, stderr=DEVNULL):
             wait_for(lambda: is_listening(port), 300)
             yield cls(f"http://127.0.0.1:{port}", tokens, password, scratch / "photos")
 

@@ -27,6 +27,8 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
     target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in (*given, *rest))})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
+            # Foreign keys are checked by a plan that is kept. One made while the table was small scans all of it.
+            cursor.execute("DISCARD PLANS")
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(complete(row))

@@ -22,6 +22,7 @@ from labeler.exchange.stages import Stage
 from labeler.exchange.unpacking import is_archive
 from labeler.jobs.control import BATCH, add_items, start_job, wake_workers
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
+from labeler.jobs.running import holding
 from labeler.projects.models import Project
 
 PATIENCE = timedelta(minutes=30)  # for more files, before those that have come are read without them
@@ -42,14 +43,14 @@ def import_paths(
     name = paths[0].resolve().name.encode(errors="replace").decode()
     job = _start(project, None, name + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""), options)
     items = Intake(job, in_place).items(sources_in_paths(paths))
-    try:
+    # If this stops early, even by a kill, the lease runs out and the job says that the rest never arrived.
+    with holding(job.items.filter(stage=Stage.ARRIVAL)):
         while batch := list(itertools.islice(items, BATCH)):
             for item in batch:
                 item.lane = COMMAND_LANE if job.settings["dry_run"] else Lane.FILES
                 on_file()
-            _add(job, batch, more=True)
-    finally:
-        _add(job, [], more=False)
+            add_items(job, batch)
+    _add(job, [], more=False)
     return job
 
 
@@ -94,7 +95,7 @@ def _arrival() -> Item:
 
 @transaction.atomic
 def _add(job: Job, items: Iterable[Item], *, more: bool) -> None:
-    job.items.filter(stage=Stage.ARRIVAL, state__in=[Item.State.PENDING, Item.State.FAILED]).delete()
+    job.items.filter(stage=Stage.ARRIVAL).delete()
     add_items(job, itertools.chain(items, [_arrival()] if more else []))
     wake_workers([Lane.FILES])
 

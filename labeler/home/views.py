@@ -1,8 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.decorators import login_not_required
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -23,12 +21,6 @@ FINISHED = (State.REVIEWED, State.REJECTED)
 
 class ProjectForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME)
-
-
-@login_not_required
-def health(request: HttpRequest) -> HttpResponse:
-    connection.ensure_connection()
-    return HttpResponse("ok", content_type="text/plain")
 
 
 def projects(request: HttpRequest) -> HttpResponse:
