@@ -13,7 +13,7 @@ from labeler.jobs.models import UNFINISHED, Item, Lane
 from labeler.operations.models import Heartbeat
 
 WORK = {
-    Lane.FILES: "imports and bulk actions",
+    Lane.FILES: "imports, bulk actions and certificates",
     Lane.EXPORTS: "exports",
     Lane.MODELS: "local models",
     Lane.HOSTED: "hosted models",

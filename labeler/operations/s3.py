@@ -30,6 +30,10 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         with _reaching("be reached"):
             return bool(super().exists(name))
 
+    def size(self, name: str) -> int:
+        with _reaching("be reached"):
+            return int(super().size(name))
+
     def listdir(self, name: str) -> tuple[list[str], list[str]]:
         with _reaching("be listed"):
             folders, files = super().listdir(name)
