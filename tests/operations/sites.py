@@ -190,6 +190,7 @@ class Composed(Site):
                 self.services[name] = command, {"env": self.install.environment}
         self.start("migrate")
         assert self.running["migrate"].wait() == 0, self.log("migrate")
+        del self.services["hosted"][1]["env"]["TRUEMARK_MODEL_SECONDS"]  # loading an SDK can take longer than that
         for name in ("web", "scheduler", *self.WORKERS):
             self.start(name)
         self.add_users()

@@ -6,6 +6,7 @@ They are in one file so that they share two sites, which take long to start.
 import io
 import json
 import signal
+import threading
 import zipfile
 from contextlib import closing
 
@@ -15,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.operations.sites import HOST, SECRETS, Composed, Embedded, frozen, has_ended, opened, send, when_caught
 from tests.operations.work import LARGE, Work
+from tests.pipelines.services import Answer, Service
 from tests.servers import wait_for
 
 
@@ -114,17 +116,29 @@ def test_a_worker_is_killed_in_mid_job(site):
 def test_a_model_that_hangs_is_restarted_and_an_image_that_kills_its_worker_is_set_aside(site):
     work = Work(site)
     work.finish(work.upload(3, names=["crash", "hang"]))
-    job = work.finish(work.judge(), failed=1)
+    job = work.finish(work.judge("moody"), failed=1)
     assert work.items(job, "name = 'crash.jpg' AND outcome LIKE 'set aside%'") == 1
     assert work.items(job, "name = 'hang.jpg' AND state = 'done' AND attempts > 1") == 1
     assert work.count("verdict") == 4
+
+
+def test_a_hosted_call_that_hangs_times_out_and_is_made_again(composed):
+    work = Work(composed)
+    work.finish(work.upload(3))
+    with Service() as service, (composed.install.folder / "routes.toml").open("a") as routes:
+        print(f'[far]\nkind = "openai"\nmodel = "m"\nbase_url = "{service.url}"\ntimeout = 2', file=routes, flush=True)
+        service.will(Answer(delay=600), {"reason": "plain", "verdict": "accept"})
+        threading.Thread(target=service.serve_forever, args=[0.01], daemon=True).start()
+        job = work.finish(work.judge("far", subject="image", report="verdict"))
+        service.shutdown()
+    assert (work.items(job, "waits > 0") >= 1, work.count("verdict")) == (True, 3)
 
 
 def test_a_stuck_model_worker_holds_up_no_export_and_repeated_messages_store_nothing_twice(composed):
     work = Work(composed)
     work.finish(work.upload(4))
     with broker(composed) as queues, frozen(composed.processes("models")):
-        job = work.judge()
+        job = work.judge("moody")
         assert work.export()
         wait_for(lambda: not gauges(composed)["truemark_worker_up", "models"], pause=0.2)
         assert gauges(composed)["truemark_job_items", "models", "pending"] == 4

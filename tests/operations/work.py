@@ -44,8 +44,9 @@ class Work:
         archive = zipped(self.files(*arguments, **options))
         return self.call("POST", f"{self.path}/imports/", files={"file": ("in.zip", archive)}).json()
 
-    def judge(self):
-        return self.call("POST", f"{self.path}/plans/start/", json={"plan": {"judge": {"route": "moody"}}}).json()
+    def judge(self, route, **settings):
+        plan = {"judge": {"route": route, **settings}}
+        return self.call("POST", f"{self.path}/plans/start/", json={"plan": plan}).json()
 
     def export(self):
         job = self.finish(self.call("POST", f"{self.path}/exports/", json={"format": "fx", "marks": "all"}).json())
