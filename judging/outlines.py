@@ -1,5 +1,6 @@
 """Pixel masks as polygons, for formats that hold nothing else."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -15,11 +16,14 @@ def outline_of(pixels: NDArray[np.bool_]) -> list[Point]:
     rings = _rings(pixels)
     if not rings:
         return []
-    whole = np.array(rings[0])
-    for ring in rings[1:]:
-        near = int(np.square(whole - ring[0]).sum(axis=1).argmin())
-        whole = np.concatenate([whole[: near + 1], ring, ring[:1], whole[near:]])
-    return [(x, y) for x, y in whole.tolist()]
+    # Each is walked from its corner nearest to a neighbour, and the way back retraces the cuts.
+    anchor, walk, back = rings[min(1, len(rings) - 1)][0], [], []
+    for ring in rings:
+        near = min(range(len(ring)), key=lambda place: math.dist(ring[place], anchor))
+        anchor = ring[near]
+        walk += [*ring[near:], *ring[: near + 1]]
+        back.append(anchor)
+    return [*walk, *back[-2::-1]][:-1]
 
 
 def _rings(pixels: NDArray[np.bool_]) -> list[list[Corner]]:

@@ -7,6 +7,7 @@ from labeler.datasets.models import Label, StoredMark
 from labeler.projects.models import Project
 
 UNLABELLED = 1_000_000  # where the ids of marks with no label start, clear of those of labels
+DISPLACED = 10_000_000
 
 
 class Classes:
@@ -14,8 +15,7 @@ class Classes:
 
     def __init__(self, project: Project) -> None:
         labels = list(Label.objects.filter(project=project).exclude(name="").order_by("number"))
-        # Labels from a COCO file keep its ids, and the others come after them.
-        self._top = max((label.category["id"] for label in labels if label.category), default=0)
+        self._taken = {label.category["id"] for label in labels if label.category}
         self.categories: dict[int, dict[str, Any]] = {}  # by id: those of a COCO file, and those that are used
         self._indices: dict[str, int] = {}
         self.by_id = {self._id_of(label): label.current.name for label in labels}
@@ -39,7 +39,7 @@ class Classes:
     def category_of(self, row: StoredMark) -> int:
         if row.label and row.label.name:
             return self._category(row.label.current)
-        number = self._top + UNLABELLED + (row.tag.number if row.tag and row.tag.name else 0)
+        number = self._free(UNLABELLED + (row.tag.number if row.tag and row.tag.name else 0))
         self.categories.setdefault(number, {"id": number, "name": self.name_of(row), "supercategory": ""})
         return number
 
@@ -50,4 +50,10 @@ class Classes:
         return number
 
     def _id_of(self, label: Label) -> int:
-        return int(label.category["id"]) if label.category else self._top + label.number
+        return int(label.category["id"]) if label.category else self._free(label.number)
+
+    def _free(self, number: int) -> int:
+        """Labels from a COCO file keep its ids, and one of ours that is in their way moves."""
+        while number in self._taken:
+            number += DISPLACED
+        return number

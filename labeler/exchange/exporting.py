@@ -38,6 +38,7 @@ def write_export(
     project: Project, options: ExportOptions, bundle: Bundle, on_image: Callable[[], None] = lambda: None
 ) -> Manifest:
     writer, selection = writer_of(options.format), Selection(project, options, on_image)
+    bundle.record["certificates"] = manifest_records(project)  # first, since it may refuse
     bundle.folder.mkdir(parents=True, exist_ok=True)
     if options.split and not writer.splits_itself:
         for part in selection.parts():
@@ -61,7 +62,6 @@ def _manifest(selection: Selection, bundle: Bundle) -> Manifest:
             {"judge": judge, "kind": kind, "marks": count}
             for (kind, judge), count in sorted(selection.accepted_by.items())
         ],
-        "certificates": manifest_records(selection.project),
         "left_out": dict(sorted((+selection.left_out).items())),
         "not_held_by_format": dict(sorted((+bundle.losses).items())),
         **bundle.record,
@@ -98,8 +98,6 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
 
 def start_export(project: Project, user: User, format_name: str, **values: Any) -> Job:
     """`values` are those of `ExportOptions`. The caller checks the user's role against the writer's `needs`."""
-    if "undecided_too" in values:
-        values["marks"] = "all" if values.pop("undecided_too") else "accepted"
     options, title = ExportOptions.read(format=format_name, **values), f"Export {writer_of(format_name).title}"
     item = Item(name=f"{project.slug}-{format_name}.zip")
     return start_job(project, "export", title, [item], user, **options.model_dump())

@@ -26,6 +26,8 @@ KIND_WORDS = re.compile(
     r"|data(set)?)(e?s)?)+"
 )
 SAME_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+MANY = 20  # images of one stem, past which folders narrow them down first
+SETS = {"train", "val", "test"}
 SAME_SUFFIXES = {".jpeg": ".jpg", ".tiff": ".tif"}
 
 
@@ -70,16 +72,25 @@ def find_images(document: Document, entries: Sequence[Entry], job: Job) -> list[
     found = [entry.image or exact.get(name) for entry, name in zip(entries, beside, strict=True)]
     stems = {reference.stem for named, image in zip(references, found, strict=True) if not image for reference in named}
     by_stem = defaultdict(list)
-    for image in _with_stems(job, stems) if stems else ():
+    for image in _with_stems(job, stems, document if len(entries) == 1 else None) if stems else ():
         by_stem[image.stem].append(image)
+        by_stem[_folder_and_stem(image.name)].append(image)  # frames of videos share their stems by the thousand
     return [
         image or _choose(document, entry, named, by_stem)
         for entry, named, image in zip(entries, references, found, strict=True)
     ]
 
 
-def _with_stems(job: Job, stems: set[str]) -> list[Image]:
-    images = list(job.project.images.filter(stem__in=stems))
+def _folder_and_stem(path: str) -> str:
+    return f"{posixpath.basename(posixpath.dirname(path)).casefold()}/{stem_of(path)}"
+
+
+def _with_stems(job: Job, stems: set[str], sidecar: Document | None) -> list[Image]:
+    alike = job.project.images.filter(stem__in=stems)
+    images = list(alike[: MANY + 1])
+    if len(images) > MANY:
+        folders = [folder for folder in sidecar.folder.split("/") if words_in(folder)] if sidecar else []
+        images = list(alike.filter(name__contains=f"{folders[-1]}/") if folders else ()) or list(alike)
     if job.settings["dry_run"]:
         staged = Staged.objects.filter(job=job, stem__in=stems)
         images += [Image(project=job.project, name=row.name, **row.fields) for row in staged]
@@ -92,7 +103,13 @@ def _choose(
     doubt = None
     for reference in references:
         ranks = defaultdict(list)
-        for image in by_stem[reference.stem]:
+        if entry.is_sidecar and reference.stem != references[0].stem and _has_own_file(document, reference):
+            continue
+        for image in ("/" in reference.path and by_stem.get(_folder_and_stem(reference.path))) or by_stem[
+            reference.stem
+        ]:
+            if entry.is_sidecar and reference.stem != references[0].stem and _is_marked_by_another(document, image):
+                continue
             if rank := _rank(document, entry, reference, image.name):
                 ranks[rank].append(image)
         best = sorted(ranks[max(ranks)], key=lambda image: image.name) if ranks else []
@@ -104,6 +121,16 @@ def _choose(
             fix = f"name it like {best[0].name}{ending}" if entry.is_sidecar else "give the image's whole path"
             doubt = Refused(f"it could belong to {names}; {fix}")
     return doubt
+
+
+def _has_own_file(document: Document, reference: Reference) -> bool:
+    """A name inside a file is often left over from the file that it was copied from."""
+    stem = posixpath.basename(reference.path)[: len(reference.stem)]
+    return document.job.items.filter(name=document.folder + stem + posixpath.splitext(document.name)[1]).exists()
+
+
+def _is_marked_by_another(document: Document, image: Image) -> bool:
+    return image.annotation is not None and image.annotation.author != document.name
 
 
 def _rank(document: Document, entry: Entry, reference: Reference, name: str) -> tuple[int, ...] | None:
@@ -125,6 +152,11 @@ def _rank(document: Document, entry: Entry, reference: Reference, name: str) -> 
     if entry.is_sidecar and (up or down) and _has_images(document.job, document.folder):
         return None  # its own image would lie beside it, as the others do
     hints = words_in(f"{entry.subset} {'' if entry.is_sidecar else document.file_name}")
+    # Train's marks never go on val's image. The word that is nearest to the entry says which set it is in.
+    told = ("/".join(written[:-1]), entry.subset, document.folder, " ".join(hints), document.within)
+    sets = next(filter(None, (words_in(text) & SETS for text in told)), None)
+    if sets and (theirs := words_in("/".join(parts[:-1])) & SETS) and not sets & theirs:
+        return None
     is_spelled_alike = posixpath.basename(name).startswith(posixpath.basename(reference.path))
     is_beside = posixpath.dirname(reference.beside(document)).casefold() == "/".join(parts[:-1])
     return is_beside, shared, -up, len(hints & rest), -len(own ^ rest), is_spelled_alike

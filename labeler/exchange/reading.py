@@ -7,6 +7,7 @@ from django.db import transaction
 from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
+from labeler.datasets.images import stem_of
 from labeler.datasets.models import LinkedFile
 from labeler.exchange.adding import KNOWN, prepare_image
 from labeler.exchange.documents import Document
@@ -96,7 +97,10 @@ def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
 def _describe_waiting(reading: Reading) -> str:
     more = reading.counts["waiting"] - 1
     others = f", nor for {more:,} other name{pluralize(more)}" if more else ""
-    return f"there is no image yet for {reading.first_waiting}{others}; the marks are kept, and join it when it comes"
+    told = f"there is no image yet for {reading.first_waiting}{others}; the marks are kept, and join it when it comes"
+    if near := reading.item.job.project.images.filter(stem=stem_of(reading.first_waiting)).first():
+        told += f". {near.name} was not taken for it, since its folder or its suffix differs"
+    return told + (". If this is a picture, import it with --pngs images" if reading.item.stage == Stage.MASK else "")
 
 
 def describe_import(job: Job) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """Finds the files in the paths that were given to import."""
 
+import contextlib
 import functools
 import os
 import re
 import unicodedata
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -53,8 +55,23 @@ def sources_in_paths(paths: Sequence[Path]) -> Iterator[Source]:
         # `a/1.jpg b/1.jpg` are two images, so they keep the folders that tell them apart.
         roots = dict.fromkeys(roots, Path(os.path.commonpath(list(roots.values()))))
     chosen = set(given)
+    clashing = _zips_that_clash(given)
     for path, root in roots.items():
-        yield from _in_path(path, root, chosen=path in chosen)
+        for source in _in_path(path, root, chosen=path in chosen):
+            # `train.zip val.zip` may each hold a `1.jpg`, and then each is unpacked in a folder of its name.
+            yield replace(source, name=f"{source.name[:-4]}/{path.name}") if path in clashing else source
+
+
+def _zips_that_clash(paths: list[Path]) -> list[Path]:
+    zips = [path for path in paths if path.suffix.lower() == ".zip" and path.is_file()]
+    seen: set[str] = set()
+    for path in zips if len(zips) > 1 else ():
+        with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            images = {name for name in archive.namelist() if name.lower().endswith(tuple(SUFFIXES))}
+            if images & seen:
+                return zips
+            seen |= images
+    return []
 
 
 def _repeat_a_name(roots: dict[Path, Path]) -> bool:

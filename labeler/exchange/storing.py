@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from pydantic import TypeAdapter
 
@@ -54,9 +55,8 @@ class Reading:
         return bool(self.item.job.settings["dry_run"])
 
     def store(self, entries: Iterable[Entry]) -> None:
-        if self.item == self.origin and not self.is_dry_run:  # an earlier copy of the file is out of date
-            earlier = Item.objects.filter(job__in=self.item.job.project.jobs.filter(kind="import"), name=self.item.name)
-            Waiting.objects.filter(item__in=earlier).delete()
+        if self.item == self.origin:  # from an attempt that was cut short
+            self.item.waiting.all().delete()
         for batch in _batches(entries):
             if not Item.objects.filter(pk=self.item.pk, lease=self.item.lease).exists():
                 raise Skipped("cancelled")
@@ -131,9 +131,12 @@ class Reading:
             update_rows(Image, ["coco_id"], ids)
 
     def _stop_waiting(self, entries: list[Entry]) -> None:
-        paths = [Reference.parse(name) for entry in entries for name in entry.names]
-        rows = Waiting.objects.filter(project=self.item.job.project, stem__in=[path.stem for path in paths])
-        rows.filter(item=self.origin, image__in=[path.path for path in paths]).delete()
+        references = [Reference.parse(name) for entry in entries for name in entry.names]
+        self._rows_of(references).filter(item=self.origin).delete()
+
+    def _rows_of(self, references: list[Reference]) -> QuerySet[Waiting]:
+        stems, paths = {one.stem for one in references}, {one.path for one in references}
+        return Waiting.objects.filter(project=self.item.job.project, stem__in=stems, image__in=paths)
 
     def _refuse(self, entry: Entry, cause: Refused) -> None:
         self.document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
@@ -164,6 +167,9 @@ class Reading:
         references = [Reference.parse(name) for entry in entries for name in entry.names]
         self.first_waiting = self.first_waiting or next((reference.path for reference in references), "")
         if self.item == self.origin and not self.is_dry_run:
+            # An earlier copy of this file is out of date, for the images that this one names too.
+            same_file = {"item__name": self.item.name, "item__payload__within": self.document.within}
+            self._rows_of(references).filter(item__job__lt=self.item.job_id, **same_file).delete()
             Waiting.objects.bulk_create(
                 Waiting(project=self.item.job.project, item=self.origin, image=reference.path, stem=reference.stem)
                 for reference in references
@@ -202,14 +208,18 @@ class Reading:
         if imported is None:
             return None
         latest = imported.filter(author=self.document.name).first(), imported.first()
-        return next((annotation for annotation in latest if annotation and annotation.source == source), None)
+        same = next((annotation for annotation in latest if annotation and annotation.source == source), None)
+        # Marks that gave way to another file's become current when their file is imported by itself.
+        if same and same.aside and not image.reviews.exists() and self.origin.job.items.all()[:2].count() == 1:
+            return None
+        return same
 
     def _propose(self, entry: Entry, image: Image, marks: list[Mark], source: str) -> Annotation | None:
         author, current, notes = Who(Kind.IMPORT, self.document.name), image.annotation, self.document.notes
         over = ON_IMPORT.name if self.document.options.accepted else ""
         if current and image.reviews.exclude(judge=over).exists():
             notes["kept in the history only, since the image was already reviewed"] += 1
-        elif current and entry.gives_way and current.created > self.item.job.created and current.mark_rows():
+        elif current and entry.gives_way and current.created > self.item.job.created:
             notes[f"kept in the history only, behind the marks from {current.author}"] += 1
             if not self.is_dry_run:
                 write_annotation(image, author, [NewMark(m) for m in marks], entry.scene, aside=True, source=source)

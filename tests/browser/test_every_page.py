@@ -28,7 +28,7 @@ def paths(transactional_db, project, first, second):
     inventory["objects"][0]["intrinsic_parts"] = [MARKUP]
     inventory["interactions"][0]["kind"] = MARKUP
     make_image(project, "z.png", inventory=inventory)
-    job = start_export(project, first.user, "fx", undecided_too=True, tags=[MARKUP])
+    job = start_export(project, first.user, "fx", marks="all", tags=[MARKUP])
     run_jobs()
     run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
     call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", problem=MARKUP, reply=MARKUP)

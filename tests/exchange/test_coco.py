@@ -135,6 +135,15 @@ def test_results_alone_go_by_the_images_names_and_take_their_labels_when_those_c
 def test_results_do_not_displace_the_labels_that_they_came_with(project, tmp_path):
     import_files(project, tmp_path, IMAGE | {"c.json": coco([{"bbox": [1, 2, 3, 4]}])} | results(7))
     assert ([mark.label for mark in marks_on(project)], "history only" in report(project)) == (["cat"], True)
+    import_paths(project, [tmp_path / "results.json"])
+    run_jobs()
+    assert [mark.label for mark in marks_on(project)] == ["café"]
+
+
+def test_neither_results_nor_keypoints_displace_labels_that_say_there_is_nothing(project, tmp_path):
+    people = json.loads(coco([{"bbox": [1, 2, 3, 4]}])) | {"categories": [{"id": 1, "name": "cat", "keypoints": ["a"]}]}
+    import_files(project, tmp_path, IMAGE | {"i.json": coco([]), "p.json": as_json(people)} | results(7), accepted=True)
+    assert marks_on(project) == []
 
 
 def test_two_files_that_use_the_same_ids_still_export_distinct_ones(project, tmp_path):

@@ -3,9 +3,10 @@
 import pytest
 
 from labeler.datasets.models import Annotation
+from labeler.exchange.importing import import_paths
 from labeler.exchange.models import Waiting
-from tests.build import fx_box, fx_file, import_files
-from tests.exchange.files import BOXES, PICTURE, boxes_on, failures, files_in, marks_on, report
+from tests.build import fx_box, fx_file, import_files, picture_bytes, run_jobs, write_files, zipped
+from tests.exchange.files import BOXES, PICTURE, boxes_on, failures, files_in, marks_on, report, voc
 
 LINE = b"0 0.5 0.5 0.2 0.2\n"
 
@@ -37,6 +38,8 @@ def test_a_label_file_goes_to_the_image_of_its_own_set(project, tmp_path, labels
         ({"b/1.json": fx_file(fx_box("cat")), "b/2.jpg": PICTURE}, "1.jpg"),
         (files_in("coco", name="b/1.jpg"), "a/1.jpg"),
         (files_in("coco", name="a/1.png"), "a/1.jpg"),
+        ({"instances_val.json": files_in("coco", name="1.jpg")["instances.json"]}, "train/1.jpg"),
+        (files_in("label-studio", name="/data/local-files/?d=val/1.jpg"), "train/1.jpg"),
         ({"spring/instances.json": files_in("coco", name="1.jpg")["instances.json"]}, "autumn/images/1.jpg"),
     ],
 )
@@ -66,7 +69,7 @@ def test_only_the_latest_copy_of_a_waiting_file_is_used_and_only_for_the_images_
     import_files(project, tmp_path / "3", {"a.json": fx_file(fx_box("newest"))})
     import_files(project, tmp_path / "4", {"b.jpg": PICTURE})
     assert [marks_on(project, name)[0].label for name in ("a.jpg", "b.jpg")] == ["newest", "new"]
-    assert (Waiting.objects.count(), Annotation.objects.count()) == (0, 4)
+    assert (Waiting.objects.count(), Annotation.objects.count()) == (0, 5)
 
 
 def test_label_studios_upload_prefix_is_no_part_of_the_name(project, tmp_path):
@@ -74,3 +77,24 @@ def test_label_studios_upload_prefix_is_no_part_of_the_name(project, tmp_path):
         project, tmp_path, {"images/a.jpg": PICTURE} | files_in("label-studio", name="/data/upload/3/e97d4735-a.jpg")
     )
     assert boxes_on(project) == BOXES
+
+
+def test_waiting_files_of_one_name_do_not_replace_each_other(project, tmp_path):
+    for name in ("a.jpg", "b.jpg"):
+        import_files(project, tmp_path / "set", files_in("coco", name=name))
+    import_files(project, tmp_path / "images", {"a.jpg": PICTURE, "b.jpg": PICTURE})
+    assert marked(project) == ["a.jpg", "b.jpg"]
+
+
+def test_a_name_left_over_in_a_copied_file_does_not_take_that_image(project, tmp_path):
+    import_files(project, tmp_path / "1", {"a.jpg": PICTURE, "a.xml": voc(BOXES[:1]), "b.xml": voc(BOXES[1:])})
+    import_files(project, tmp_path / "2", {"b.jpg": PICTURE})
+    assert [boxes_on(project, name) for name in ("a.jpg", "b.jpg")] == [BOXES[:1], BOXES[1:]]
+
+
+def test_zips_that_hold_the_same_names_keep_apart(project, tmp_path):
+    sets = {"train.zip": PICTURE, "val.zip": picture_bytes()}
+    write_files(tmp_path, {name: zipped({"images/1.jpg": data, "labels/1.txt": LINE}) for name, data in sets.items()})
+    import_paths(project, [tmp_path / name for name in sets])
+    run_jobs()
+    assert marked(project) == ["train/images/1.jpg", "val/images/1.jpg"]

@@ -207,3 +207,37 @@ def test_a_row_may_hold_its_image_and_a_bad_line_spoils_no_other(project, bring)
     good = json.dumps({"image": "a.jpg", **street_inventory()})
     assert list(bring({"r.parquet": parquet(rows), "r.jsonl": f"{good}\n{good[:50]}".encode()})) == ["r.jsonl: line 2"]
     assert (len(marks_on(project)), len(marks_on(project, "b.png"))) == (5, 5)
+
+
+def test_vocs_objects_take_their_labels_from_the_class_mask(project, bring):
+    places = [box for _, box in BOXES]
+    files = {
+        "SegmentationClass/a.png": mask_png((2, box) for box in places),
+        "SegmentationObject/a.png": mask_png(enumerate(places, 1)),
+        "labelmap.txt": b"background\ncat\ndog",
+    }
+    assert (bring(files), boxes_on(project)) == ({}, [("dog", box) for box in places])
+
+
+def test_a_folder_of_masks_for_each_label_adds_up(project, bring):
+    for _ in range(2):
+        bring({f"masks/{label}/a.png": mask_png([(255, box)]) for label, box in BOXES})
+        assert boxes_on(project) == sorted(BOXES)
+
+
+def test_a_class_with_the_value_0_is_kept(project, bring):
+    bring({"Annotations/480p/a.png": mask_png([(1, BOXES[0][1])]), "id2label.json": b'{"0": "road", "1": "cat"}'})
+    assert boxes_on(project) == [("road", (0, 0, 200, 100)), BOXES[0]]
+
+
+def test_class_numbers_with_no_list_are_kept_and_a_later_list_names_them(project, bring):
+    bring({"labels/a.txt": b"2 .3 .3 .4 .4"})
+    assert export(project, "yolo", everything=True)["labels/a.txt"].startswith(b"2 ")
+    bring({"data.yaml": b"names: [ant, bee, cat]"})
+    files = export(project, "yolo", everything=True)
+    assert (boxes_on(project), files["labels/a.txt"][:1], b"nc: 3" in files["data.yaml"]) == (BOXES[:1], b"2", True)
+
+
+def test_answers_that_json_min_hides_among_its_data_are_reported_and_no_image_passes_for_empty(project, bring):
+    bring({"t.json": as_json([{"image": "a.jpg", "choice": "Cat", "annotator": 1, "annotation_id": 1}])}, accepted=True)
+    assert (marks_on(project), "JSON-MIN's `choice`" in report(project)) == (None, True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Field, Max, Model
+from django.db.models import F, Field, Max, Model
 
 from judging.errors import Refused
 from labeler.accounts.models import User
@@ -21,6 +21,7 @@ from labeler.datasets.files import store_original
 from labeler.datasets.plain_sql import insert_rows
 from labeler.exchange.archive import tables
 from labeler.exchange.bundle import CHECKSUMS, MANIFEST
+from labeler.exchange.formats.coco_ids import OWN_IDS
 from labeler.exchange.unpacking import READ_ERRORS
 from labeler.projects.models import Project
 from labeler.projects.naming import get_or_add_project
@@ -126,6 +127,8 @@ class Loader:
                 self.restored.lost_drafts = sum(1 for _ in self._rows(model))
             else:
                 self._insert(model)
+        if shift := self.shifts["datasets.Image"]:  # a model's results may use the ids of an earlier COCO export
+            project.images.filter(coco_id=None).update(coco_id=F("pk") - shift + OWN_IDS)
 
     def _rows(self, model: type[Model]) -> Iterator[Row]:
         with (self.root / tables.table_file(model._meta.label)).open("rb") as file:

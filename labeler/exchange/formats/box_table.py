@@ -28,8 +28,8 @@ COLUMNS = {
     "y1": "ymax y2 y1 bottom ybr",
     "cx": "xcenter xcentre centerx centrex cx xc",
     "cy": "ycenter ycentre centery centrey cy yc",
-    "w": "bboxwidth boxwidth bboxw w width",
-    "h": "bboxheight boxheight bboxh h height",
+    "w": "bboxwidth boxwidth bboxw boxw bw w width",
+    "h": "bboxheight boxheight bboxh boxh bh h height",
     "width": "imagewidth imgwidth imgw width",
     "height": "imageheight imgheight imgh height",
 }
@@ -84,6 +84,8 @@ def read(document: Document) -> Iterator[Entry]:
         )
     if repeated := [name for name in filter(None, table.header) if table.header.count(name) > 1]:
         raise Refused(f"line {table.skipped + 1}: the header has `{repeated[0]}` twice")
+    if {"x3", "y3"} <= {name.casefold() for name in table.header}:
+        raise Refused(f"line {table.skipped + 1}: it has more than two corners a row, and only upright boxes are read")
     if "label" not in table.columns:
         document.left_out["labels, since no column is named `label` or `class`"] = 1
     rows = Spool()

@@ -9,7 +9,7 @@ import yaml
 
 from judging.errors import Refused
 from judging.json_text import check_storable
-from labeler.datasets.labels import add_labels
+from labeler.datasets.labels import add_labels, current_labels, rename_label
 from labeler.exchange.documents import START_BYTES, Document
 from labeler.exchange.stages import Stage
 from labeler.jobs.models import Item
@@ -34,6 +34,13 @@ def check(document: Document) -> Callable[[], str]:
     names = read(document).names
 
     def store() -> str:
+        labels = list(current_labels(document.job.project).order_by("number"))
+        if [label.name for label in labels] == [
+            str(n) for n in range(len(labels))
+        ]:  # from files that came with no list
+            for number, label in enumerate(labels):
+                if not names.get(number, "0").isdecimal():
+                    rename_label(label, names[number])
         add_labels(document.job.project, (names[number] for number in sorted(names)))  # in order, so an export keeps it
         return f"{len(names):,} names"
 

@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO, Any
 
-from django.db.models import Count
-
 from judging.canvas import Canvas
 from judging.errors import Refused
 from judging.marks import Mark
@@ -16,7 +14,7 @@ from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle, to_json
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry, marks_of
-from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, place_of
+from labeler.exchange.formats.coco_ids import adopt_categories, id_key, image_ids, place_of
 from labeler.exchange.formats.coco_objects import read_object, write_object
 from labeler.exchange.selection import Selection
 from labeler.exchange.spool import Spool
@@ -38,7 +36,10 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> Iterator[Entry]:
     if "images" not in document.json_keys:
         raise Refused("it has no `images` list; a model's results are a bare list, with nothing round it")
-    names = adopt_categories(document, [category for _, category in document.json_entries("categories")])
+    categories = [category for _, category in document.json_entries("categories")]
+    names = adopt_categories(document, categories)
+    # COCO ships its keypoints beside its objects, and they are of people alone.
+    gives_way = any(category.get("keypoints") for category in categories)
     objects, listed = Spool(), Spool()
     for place, image in document.json_entries("images"):
         if (key := id_key(image.get("id"))) in listed:
@@ -56,7 +57,9 @@ def read(document: Document) -> Iterator[Entry]:
     for place, image in document.json_entries("images"):
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
         if isinstance(name, str):
-            yield Entry([name], functools.partial(marks, image, own), coco_id=_whole(image.get("id")))
+            yield Entry(
+                [name], functools.partial(marks, image, own), coco_id=_whole(image.get("id")), gives_way=gives_way
+            )
         else:
             document.refuse(place, "it has no `file_name`")
     for key, own in objects:
@@ -93,7 +96,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         file.write(b'{"info": %s, "licenses": [], "images": [' % to_json({"description": selection.project.name}))
         images, annotations = _List(file), _List(spool)
         for batch in selection.batches():
-            ids = _image_ids([chosen.image for chosen in batch])
+            ids = image_ids([chosen.image for chosen in batch])
             for chosen in batch:
                 image, size = chosen.image, chosen.image.size
                 images.add({"id": ids[image.pk], "file_name": image.name, "width": image.width, "height": image.height})
@@ -114,11 +117,3 @@ def write(selection: Selection, bundle: Bundle) -> None:
         shutil.copyfileobj(spool, file)
         categories = [category for _, category in sorted(selection.classes.categories.items())]
         file.write(b'\n], "categories": %s}\n' % to_json(categories))
-
-
-def _image_ids(images: list[Image]) -> dict[int, int]:
-    """An image keeps the id that a COCO file gave it, unless that is, or could be, another image's too."""
-    given = {image.coco_id for image in images if image.coco_id is not None and image.coco_id < OWN_IDS}
-    same = Image.objects.filter(project=images[0].project_id, coco_id__in=given) if given else Image.objects.none()
-    unique = {number for number, count in same.values_list("coco_id").annotate(Count("pk")) if count == 1}
-    return {image.pk: image.coco_id or 0 if image.coco_id in unique else OWN_IDS + image.pk for image in images}

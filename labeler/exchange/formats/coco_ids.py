@@ -1,17 +1,43 @@
 """COCO's ids. They are kept, so that an export and a model's results mean the same by them as the file did."""
 
 import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from judging.errors import Refused
 from judging.json_text import check_storable
 from labeler.datasets.labels import lock_project, put_in_list, rename_label, rows_named
-from labeler.datasets.models import Label
+from labeler.datasets.models import Image, Label
 from labeler.exchange.documents import Document
 
 OWN_IDS = 1_000_000_000  # where our image ids start, so that results for someone else's never match them by chance
+SPARE_IDS = 1_500_000_000  # for images whose own id is another's too
+
+
+def images_by_id(project_id: int, ids: Collection[int]) -> defaultdict[int, list[Image]]:
+    """Every image that each id could mean."""
+    images, found = Image.objects.filter(project=project_id), defaultdict(list)
+    own = Q(coco_id=None, pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS])
+    for image in images.filter(Q(coco_id__in=ids) | own).order_by("name"):
+        found[_usual_id(image)].append(image)
+    for image in images.filter(pk__in=[number - SPARE_IDS for number in ids if number > SPARE_IDS]):
+        found[SPARE_IDS + image.pk].append(image)
+    return found
+
+
+def image_ids(images: Sequence[Image]) -> dict[int, int]:
+    """The id to export each under: the one that a COCO file gave it, unless that could be another image's too."""
+    usual = {image.pk: _usual_id(image) for image in images}
+    meant = images_by_id(images[0].project_id, set(usual.values())) if images else {}
+    return {pk: number if len(meant[number]) == 1 else SPARE_IDS + pk for pk, number in usual.items()}
+
+
+def _usual_id(image: Image) -> int:
+    return OWN_IDS + image.pk if image.coco_id is None else image.coco_id
 
 
 def id_key(value: Any) -> str:
@@ -39,7 +65,10 @@ def adopt_categories(document: Document, categories: list[dict[str, Any]]) -> di
         if names.setdefault(key, name) != name:
             raise Refused(f"the categories {names[key]!r} and {name!r} have the same id, {key}")
     if not document.options.dry_run:
-        numbered = [c for c in categories if re.fullmatch(r"\d{1,15}", id_key(c.get("id")))]
+        # Roboflow lists a root, which nothing is labelled with, and it may have the name of a class below it.
+        parents = [c.get("supercategory") for c in categories if c.get("supercategory") == c.get("name")]
+        classes = [c for c in categories if not (c.get("supercategory") == "none" and c.get("name") in parents)]
+        numbered = [c for c in classes if re.fullmatch(r"\d{1,15}", id_key(c.get("id")))]
         _keep_ids(document, {int(id_key(category["id"])): category for category in numbered}, names)
     return names
 
@@ -65,3 +94,6 @@ def _keep_ids(document: Document, categories: dict[int, dict[str, Any]], names: 
             label.save(update_fields=["category"])
         elif label.category is None or label.category["id"] != number:
             document.left_out["category ids that clash with earlier ones, which exports go on using"] += 1
+    own = Label.objects.filter(project=project_id, category=None, merged_into=None, is_listed=True)
+    displaced = own.filter(number__in=categories.keys() - taken).count()
+    document.left_out["the ids that earlier labels had in COCO exports, since this file uses them"] += displaced

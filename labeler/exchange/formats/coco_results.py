@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from labeler.datasets.models import Image, Label
 from labeler.exchange.classes import Classes
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry, marks_of
-from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, unnamed
+from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, images_by_id, unnamed
 from labeler.exchange.formats.coco_objects import read_object
 from labeler.exchange.pairing import words_in
 from labeler.exchange.spool import Spool
@@ -40,7 +39,7 @@ def read(document: Document) -> Iterator[Entry]:
 
     groups = iter(results)
     while batch := dict(itertools.islice(groups, 200)):
-        by_id = _images_by_id(document, [_number(key) for key in batch])
+        by_id = images_by_id(document.job.project_id, [_number(key) for key in batch])
         for key, own in batch.items():
             row, images = own[0][1], by_id[_number(key)]
             if len(images) > 1:  # the file's own name may say which set it is about
@@ -56,16 +55,6 @@ def read(document: Document) -> Iterator[Entry]:
 
 def _number(key: str) -> int:
     return int(key) if key.isdecimal() and len(key) < 19 else -1
-
-
-def _images_by_id(document: Document, ids: list[int]) -> defaultdict[int, list[Image]]:
-    images, found = document.job.project.images, defaultdict(list)
-    for image in images.filter(coco_id__in=ids).order_by("name"):
-        found[image.coco_id or 0].append(image)
-    for image in images.filter(pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS]):
-        if image not in found[OWN_IDS + image.pk]:
-            found[OWN_IDS + image.pk].append(image)
-    return found
 
 
 def _category_names(document: Document, used: set[str], *, are_our_ids: bool) -> dict[str, str]:

@@ -7,7 +7,7 @@ from judging.errors import Refused
 from judging.pictures import to_png
 from labeler.datasets.files import load_picture
 from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.formats.png_masks import describe_object
+from labeler.exchange.formats.mask_writers import describe_object
 from labeler.exchange.selection import Selection
 
 MAX_FOLDER = 60  # characters

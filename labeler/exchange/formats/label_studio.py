@@ -22,6 +22,7 @@ from labeler.exchange.pairing import Reference
 
 Json = dict[str, Any]
 UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # which Label Studio puts before an uploaded file's name
+MIN_FIELDS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 ANSWERS = ("choices", "taxonomy", "text", "rating", "number", "datetime")
 
 
@@ -37,16 +38,16 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> Iterator[Entry]:
     for place, row in document.rows():
         try:
-            task = _as_task(row)
-            names = _image_names(task)
+            task = _as_task(row, document)
             results = _results(task, document)
+            names = _image_names(task, {str(result.get("to_name", "image")) for result in results or ()})
         except Refused as cause:
             document.refuse(place, str(cause))
             continue
         yield Entry(names, functools.partial(_read_results, results, document))
 
 
-def _as_task(row: Json) -> Json:
+def _as_task(row: Json, document: Document) -> Json:
     if isinstance(row.get("task"), dict):  # one annotation, as cloud storage is sent it
         return {"data": row["task"].get("data"), "annotations": [row]}
     if "data" in row:
@@ -58,16 +59,27 @@ def _as_task(row: Json) -> Json:
         for value in values
         if isinstance(value, dict) and "original_width" in value
     ]
-    return {"data": row, "annotations": [{"result": results}]}
+    # Its choices and texts cannot be told from the task's own data.
+    unread = row.keys() - MIN_FIELDS - {result["from_name"] for result in results} - set(_images_in(row))
+    document.left_out.update(f"JSON-MIN's `{name:.40}`; export as JSON to bring it" for name in unread if row[name])
+    return {"data": row, "annotations": [{"result": results}] if results or not unread else []}
 
 
-def _image_names(task: Json) -> list[str]:
-    data = task["data"] if isinstance(task["data"], dict) else {}
-    texts = {name: value for name, value in data.items() if isinstance(value, str) and not value.startswith("data:")}
-    images = [text for text in texts.values() if Reference.parse(text).path.lower().endswith(tuple(SUFFIXES))]
-    if len(set(images)) > 1 and "image" not in texts:
-        raise Refused(f"its `data` has several images ({images[0]:.80}, {images[1]:.80}), and none is named `image`")
-    if not (url := texts.get("image") or next(iter(images), None)):
+def _images_in(data: Any) -> dict[str, str]:
+    fields = data.items() if isinstance(data, dict) else ()
+    texts = {name: value for name, value in fields if isinstance(value, str) and not value.startswith("data:")}
+    suffixes = tuple(SUFFIXES)
+    return {
+        n: text for n, text in texts.items() if n == "image" or Reference.parse(text).path.lower().endswith(suffixes)
+    }
+
+
+def _image_names(task: Json, marked: set[str]) -> list[str]:
+    """`marked` names the tags that its results are on."""
+    images = _images_in(task["data"])
+    if len(set(images.values())) > 1 and ("image" not in images or marked - {"image"}):
+        raise Refused(f"it is about several images ({', '.join(images):.100}), and marks here belong to one")
+    if not (url := images.get("image") or next(iter(images.values()), None)):
         raise Refused("its `data` names no image")
     file_names = Reference.parse(url).path.rpartition("/")[2], str(task.get("file_upload") or "")
     uploaded = [name for name in file_names if UPLOAD_PREFIX.match(name) and name.lower().endswith(tuple(SUFFIXES))]

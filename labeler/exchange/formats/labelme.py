@@ -5,6 +5,7 @@ import binascii
 import functools
 import math
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from judging import geometry
@@ -38,8 +39,8 @@ def read(document: Document) -> Iterator[Entry]:
     # `imagePath` is often left as it was when the files were renamed.
     own = subject_of(document.file_name)
     is_named_alike = subject_of(path.replace("\\", "/").rpartition("/")[2]).casefold() == own.casefold()
-    names = [path, own] if is_named_alike else [own, path]
     picture = _decoded(data["imageData"], "imageData") if data.get("imageData") else None
+    names = [path, own] if is_named_alike else [own + PurePosixPath(path).suffix, own] if picture else [own, path]
     yield Entry(list(filter(None, names)), marks, is_sidecar=True, picture=picture)
 
 

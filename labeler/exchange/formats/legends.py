@@ -13,7 +13,15 @@ from labeler.exchange.stages import Stage
 from labeler.jobs.models import Item
 
 KIND = "mask-legend"
-SHARED = ("legend.json", "labelmap.txt", "labelmap.json", "label_map.json", "id2label.json", "classes.json")
+SHARED = (
+    "legend.json",
+    "labelmap.txt",
+    "labelmap.json",
+    "label_map.json",
+    "id2label.json",
+    "classes.json",
+    "_classes.csv",
+)
 BACKGROUND = re.compile(r"_*(background|bg|unlabell?ed|void|none)_*", re.IGNORECASE)
 
 
@@ -24,7 +32,9 @@ class Legend:
 
 
 def recognises(document: Document) -> bool:
-    return document.keys.get("kind") == KIND or document.file_name.lower() in SHARED
+    name = document.file_name.lower()
+    is_shared = name in SHARED and (document.suffix != ".csv" or document.text_start.lower().startswith("pixel"))
+    return is_shared or document.keys.get("kind") == KIND
 
 
 def check(document: Document) -> Callable[[], str]:
@@ -36,6 +46,11 @@ def check(document: Document) -> Callable[[], str]:
 def read(document: Document) -> Legend:
     if document.suffix == ".txt":
         return _from_label_map(document)
+    if document.suffix == ".csv":  # Roboflow's: `Pixel Value, Class`
+        rows = (line.strip().partition(",") for line in document.lines())
+        return Legend(
+            {int(value): {"label": name.strip()} for value, _, name in rows if re.fullmatch(r"\d{1,9}", value)}
+        )
     table = document.json()
     table = table.get("values") if isinstance(table, dict) and table.get("kind") == KIND else table
     pairs = enumerate(table) if isinstance(table, list) else table.items() if isinstance(table, dict) else [("", "")]
@@ -64,14 +79,22 @@ def _from_label_map(document: Document) -> Legend:
     return legend
 
 
-def legend_for(mask: Document) -> Legend:
-    """The mask's own, or else the nearest above it, or else a class list that starts with the background."""
+def legend_for(mask: Document, *, of_classes: bool) -> Legend:
+    """The mask's own. Only a mask of classes may share one: the nearest above it, or the project's only one."""
     folders = ["/".join([*mask.name.split("/")[:depth], ""]) for depth in range(mask.name.count("/"), -1, -1)]
-    names = [f"{mask.name[:-4]}.legend.json", *(folder + name for folder in folders for name in SHARED)]
+    names = [f"{mask.name[:-4]}.legend.json", *(folder + name for folder in folders for name in SHARED if of_classes)]
     found = {item.name: item for item in mask.job.items.filter(name__in=names, stage=Stage.LEGEND)}
     if item := next((found[name] for name in names if name in found), None):
         if item.state != Item.State.DONE:
             raise Refused(f"its legend, {item.name}, was refused")
+        return read(Document.of(item))
+    if not of_classes:
+        return Legend()
+    imports = mask.job.project.jobs.filter(kind="import").exclude(pk=mask.job.pk)
+    earlier = Item.objects.filter(job__in=imports, name__in=SHARED, state=Item.State.DONE, stage=Stage.LEGEND)
+    if len(only := {item.payload["sha256"]: item for item in earlier}) == 1:
+        [item] = only.values()
+        mask.notes[f"named by the {item.name} of an earlier import"] = 1
         return read(Document.of(item))
     classes = class_list_for(mask) if mask.others(Stage.CONTEXT, "classes") else None
     if classes and BACKGROUND.fullmatch(classes.names.get(0, "")):

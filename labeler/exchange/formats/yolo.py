@@ -14,6 +14,7 @@ from judging.marks import Mark
 from judging.outlines import outline_of
 from judging.pictures import SUFFIXES
 from judging.strap.inventory import empty_scene
+from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.documents import MAX_JSON_BYTES, Document
@@ -25,6 +26,7 @@ from labeler.exchange.selection import Selection
 from labeler.exchange.sources import subject_of
 from labeler.exchange.spool import Spool
 
+MAX_NUMBERED = 1000
 LINE = re.compile(r"(^|\r)\W{0,3}\d+(\.0*)?([ \t,;]+[-+]?[\d.,]+([eE][-+]?\d+)?){3}", re.MULTILINE)
 
 
@@ -43,7 +45,11 @@ def read(document: Document) -> Iterator[Entry]:
         classes = class_list_for(document) if lines else ClassList()
         if classes is None:
             document.left_out["class names: no data.yaml or classes.txt came with it, so its labels are numbers"] = 1
-        return marks_of(lines, lambda line: [_read_line(line, classes, Canvas(image.size))])
+        found = marks_of(lines, lambda line: [_read_line(line, classes, Canvas(image.size))])
+        top = max(int(mark.label or 0) for mark in found) if classes is None else MAX_NUMBERED
+        if top < MAX_NUMBERED and not document.options.dry_run:  # in order, so that an export keeps the numbers
+            add_labels(document.job.project, map(str, range(top + 1)))
+        return found
 
     yield Entry([subject_of(document.file_name)], marks, is_sidecar=True)
 
