@@ -1,10 +1,12 @@
 from playwright.sync_api import expect
 
+from labeler.certificates.issuing import issue_certificate, revoke_certificate
 from labeler.certificates.models import Audit
 from labeler.datasets.models import Label
+from tests.browser.editor import Editor
 from tests.browser.test_every_page import MARKUP, assert_sound
-from tests.build import run_jobs
-from tests.certificates.build import herd
+from tests.build import run_jobs, state_of
+from tests.certificates.build import audit_all, frozen, herd
 from tests.servers import wait_for
 
 
@@ -43,3 +45,32 @@ def test_a_lead_certifies_marks_with_one_key_an_audit(visit, project, lead):
     page.get_by_role("button", name="Issue and accept them").click()
     expect(page.get_by_text("108 marks were accepted without a person")).to_be_visible()
     assert_sound(page)
+
+
+def test_the_editor_leaves_untouched_marks_to_their_certificate(visit, project, first, second):
+    images = herd(project, 25, cats=4, ghosts=1)
+    certificate = frozen(project, error=0.5, audits=12, label="cat")
+    audit_all(first)
+    issue_certificate(certificate, None)
+    run_jobs()
+    submitted, drafted, *_ = [image for image in images if not image.reviews.exclude(user=None).exists()]
+
+    def reject_a_cat(image):
+        editor = Editor(visit(second, f"images/{image.pk}/"))
+        editor.page.get_by_role("button", name="Reject cat").first.click()
+        expect(editor.rows.get_by_text("Certified")).to_have_count(3)
+        editor.wait_until_saved()
+        return editor
+
+    editor = reject_a_cat(drafted)
+    reject_a_cat(submitted).page.locator("[data-action=submit]").click()
+    own = submitted.verdicts.filter(judge="second", subject="mark").order_by("mark")
+    wait_for(own.exists)
+    assert list(own.values_list("mark__label__name", "decision")) == [("cat", "reject"), ("ghost", "accept")]
+    assert state_of(submitted) == "reviewed"
+
+    revoke_certificate(certificate, None, "")
+    run_jobs()
+    assert submitted.marks.filter(decision="").count() == 3
+    editor.page.reload()
+    expect(editor.rows.locator("[aria-pressed=true]")).to_have_count(1)

@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { button, html } from "../dom.js";
 import { outbox } from "../outbox.js";
-import { toSubmission, workFrom } from "./work.js";
+import { toSubmission, withCertificatesOf, workFrom } from "./work.js";
 
 const SAVE_AFTER_MS = 400;
 const CHECK_AFTER_MS = 200;
@@ -66,7 +66,7 @@ export class Drafts {
     this.#revision = 0;
     this.#continues = draft ? { id: draft.id, revision: draft.revision } : null;
     this.others = this.others.filter((other) => other !== draft);
-    this.store.open(item, draft?.work ?? workFrom(item));
+    this.store.open(item, draft ? withCertificatesOf(item, draft.work) : workFrom(item));
     if (!draft) return;
     for (const { key, refused, page } of outbox.requests) if (refused && page === this.about().page) outbox.remove(key);
     this.#save();
@@ -90,7 +90,7 @@ export class Drafts {
   async #check(item, work) {
     if (this.store.work !== work) return;
     try {
-      const { findings, objects } = await call(`${this.config.leases}${item.lease}/check/`, toSubmission(work));
+      const { findings, objects } = await call(`${this.config.leases}${item.lease}/check/`, toSubmission(work, { withCertified: true }));
       if (this.store.work !== work) return;
       this.store.set({ findings, objects: new Map(Object.entries(objects)) });
     } catch (error) {

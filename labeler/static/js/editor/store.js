@@ -93,7 +93,7 @@ export class Store extends EventTarget {
   }
 
   judge(key, verdict, run = null) {
-    this.commit(withMark(this.work, key, () => ({ verdict })), run && `${key} ${run}`);
+    this.commit(withMark(this.work, key, () => ({ verdict, isCertified: false })), run && `${key} ${run}`);
   }
 
   answer(answer, run = null) {

@@ -2,11 +2,12 @@
 // and what a draft holds.
 //
 //   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}, answer, witnessShape, isCount}
-//   mark: {key, value, was, edits, verdict, paint, advice, isAdded, isEvidence}
+//   mark: {key, value, was, edits, verdict, paint, advice, isCertified, isAdded, isEvidence}
 //
 // `value` has the API's mark fields, and `was` is the value before the first fix. `edits` holds the STRAP
 // fields that the person set, apart from the rest, which the server keeps in step with the label and the box.
 // On a count, a null `answer` stands for the number of witnesses, whatever that becomes.
+// A verdict that `isCertified` is shown but not submitted, or it would become the person's own.
 
 export const WITNESS = "witness"; // a witness's label, unless it is a key in a map
 const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, mask: null, extra: {}, strap: null };
@@ -20,6 +21,10 @@ export const nameOf = ({ value }) => value.label || value.tag || value.shape;
 export const verdict = (decision, reason = "", comment = "") => ({ decision, reason, comment });
 
 const valueOf = (fields) => Object.fromEntries(Object.keys(BLANK).map((name) => [name, fields[name] ?? BLANK[name]]));
+const standingOn = ({ verdict: given }) => ({
+  verdict: given && verdict(given.decision, given.reason, given.comment),
+  isCertified: given?.judge_kind === "certificate",
+});
 
 export function workFrom(item) {
   const given = item.image.verdict;
@@ -29,7 +34,7 @@ export function workFrom(item) {
       ...item.marks.map((mark) => ({
         key: String(mark.id),
         value: valueOf(mark),
-        verdict: mark.verdict && verdict(mark.verdict.decision, mark.verdict.reason, mark.verdict.comment),
+        ...standingOn(mark),
         paint: mark.paint,
         advice: mark.advice,
       })),
@@ -43,6 +48,13 @@ export function workFrom(item) {
     isCount: item.question?.is_count,
   };
   return work.isCount && !isMiscounted(work) ? { ...work, answer: null } : work;
+}
+
+/** A certificate may have been issued or revoked since a draft was saved. */
+export function withCertificatesOf(item, work) {
+  const now = new Map(item.marks.map((mark) => [String(mark.id), standingOn(mark)]));
+  const follows = (mark) => mark.isCertified || (!mark.verdict && now.get(mark.key)?.isCertified);
+  return { ...work, marks: work.marks.map((mark) => (follows(mark) ? { ...mark, ...now.get(mark.key) } : mark)) };
 }
 
 const isWitness = (work, mark) => mark.value.shape === work.witnessShape && mark.value.points.length <= 2 && !mark.isEvidence && !isRejected(mark);
@@ -66,6 +78,7 @@ export const withFix = (work, key, fields) =>
     value: { ...mark.value, ...fields },
     was: mark.was ?? mark.value,
     verdict: mark.isEvidence ? null : verdict("accept", "", mark.verdict?.comment),
+    isCertified: false,
   }));
 
 export const withRestAccepted = (work) => ({
@@ -77,7 +90,7 @@ export const withRestAccepted = (work) => ({
 export const imageDecision = ({ image }) =>
   image.decision ?? (image.criteria.some((result) => !result.passed) ? "reject" : "accept");
 
-export function toSubmission(work) {
+export function toSubmission(work, { withCertified = false } = {}) {
   const marks = work.marks.filter((mark) => !mark.isEvidence);
   const byKey = (chosen, value) => Object.fromEntries(chosen.map((mark) => [mark.key, value(mark)]));
   // Only changed fields are sent, so a fix cannot undo a label's renaming or round an untouched number.
@@ -85,7 +98,7 @@ export function toSubmission(work) {
   const evidence = work.marks.filter((mark) => mark.isEvidence).map((mark) => mark.value);
   return {
     annotation: work.annotation,
-    verdicts: byKey(marks.filter((mark) => mark.verdict), (mark) => mark.verdict),
+    verdicts: byKey(marks.filter((mark) => mark.verdict && (withCertified || !mark.isCertified)), (mark) => mark.verdict),
     fixes: byKey(marks.filter(isFixed), changes),
     added: byKey(marks.filter((mark) => mark.isAdded), edited),
     scene: work.sceneChanged ? work.scene : null,

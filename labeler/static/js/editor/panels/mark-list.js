@@ -76,6 +76,7 @@ export class MarkList {
       swatch(this.names.paintOf(mark)),
       html("span", { class: "name" }, name),
       mark.isEvidence ? badge("reject", "Fails here") : mark.isAdded ? badge("running", "Added") : isFixed(mark) && badge("running", "Fixed"),
+      mark.isCertified && badge("", "Certified"),
       mark.verdict?.reason && badge("reject", this.reasons.get(mark.verdict.reason)),
       mark.advice.some((advice) => advice.decision === "reject") && badge("reject", "Judge ✕"),
       store.findings.some((finding) => finding.mark === mark.key) && badge("disputed", "⚠ Finding"),
