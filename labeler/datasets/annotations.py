@@ -13,7 +13,7 @@ from judging.marks import Mark as MarkValue
 from judging.masks import require_fitting_masks
 from judging.strap.inventory import Scene, empty_scene
 from labeler.datasets.labels import put_in_list, rows_named
-from labeler.datasets.models import Annotation, Image, Label, Mark, Tag, Who
+from labeler.datasets.models import Annotation, Image, Label, Mark, Review, Tag, Who
 from labeler.datasets.state import lock_image, refresh_state
 
 
@@ -40,11 +40,16 @@ def propose_marks(
     Reviews by the judge named `over` do not count.
     """
     image = lock_image(image_id)
-    is_reviewed = image.reviews.exclude(judge=over).exists()
-    new = [NewMark(mark) for mark in marks]
-    annotation, _ = write_annotation(image, author, new, scene, aside=is_reviewed, source=source, answer=answer)
+    new, aside = [NewMark(mark) for mark in marks], is_reviewed(image, over)
+    annotation, _ = write_annotation(image, author, new, scene, aside=aside, source=source, answer=answer)
     refresh_state(image)
     return annotation
+
+
+def is_reviewed(image: Image, over: str = "") -> bool:
+    """Whether new marks would displace a decision. Those of a revoked certificate, or of the judge `over`, are none."""
+    revoked = image.reviews.filter(action=Review.Action.REVOKE).values("judge")
+    return image.reviews.exclude(judge=over).exclude(judge__in=revoked).exists()
 
 
 def describe_proposal(annotation: Annotation, count: int) -> str:

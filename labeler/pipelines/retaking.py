@@ -16,7 +16,7 @@ from judging.steps.prompts import fill_in
 from judging.steps.repair import repair
 from judging.steps.takes import Take, retake
 from judging.strap.inventory import Scene
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.annotations import is_reviewed, propose_marks
 from labeler.datasets.files import prepare_previews, store_original
 from labeler.datasets.images import add_image, clean_name
 from labeler.datasets.models import Annotation, Decision, Image, Kind, State, Verdict, Who
@@ -150,7 +150,7 @@ def decide_picture(image: Image, who: Who, decision: Decision, comment: str) -> 
     """A verdict on the picture alone. It is no review, so the image's marks stay open to models and people."""
     image = lock_image(image.pk)
     changes_it = (image.state == State.REJECTED) != (decision == Decision.REJECT)
-    if who.kind == Kind.PERSON or (changes_it and not image.reviews.exists()):
+    if who.kind == Kind.PERSON or (changes_it and not is_reviewed(image)):
         judge = {"judge": who.name, "judge_kind": who.kind}
         image.verdicts.create(subject=Verdict.Subject.IMAGE, decision=decision, comment=comment, **judge)
         refresh_state(image)
