@@ -12,6 +12,7 @@ from labeler.accounts.models import User
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Image
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
+from labeler.jobs.progress import forget_counts
 from labeler.projects.models import Project
 
 BATCH = 500
@@ -34,6 +35,7 @@ def add_items(job: Job, items: Iterable[Item]) -> None:
             item.job, item.lane = job, item.lane or usual_lane
             lanes.add(item.lane)
         Item.objects.bulk_create(batch)
+    forget_counts(job)
     wake_workers(lanes - {COMMAND_LANE})
 
 
@@ -49,10 +51,11 @@ def cancel_job(job: Job) -> None:
 
 @transaction.atomic
 def retry_job(job: Job) -> None:
-    Job.objects.filter(pk=job.pk).update(error="")
     stopped = job.items.filter(state__in=[Item.State.FAILED, Item.State.CANCELLED])
     wake_workers(set(stopped.values_list("lane", flat=True).distinct()))
     stopped.update(state=Item.State.PENDING, attempts=0, waits=0, not_before=None, outcome="")
+    Job.objects.filter(pk=job.pk).update(error="")
+    forget_counts(job)
 
 
 def wake_workers(lanes: Iterable[str], delay: float = 0) -> None:

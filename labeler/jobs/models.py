@@ -29,6 +29,9 @@ class Job(models.Model):
     after = models.ForeignKey("self", models.CASCADE, null=True, related_name="followers")  # waits for this one
     error = models.TextField(blank=True)  # a cause that stopped every item
     created = models.DateTimeField(auto_now_add=True)
+    # A large job's items by state, kept once it has ended: see `progress.py`.
+    final_counts = models.JSONField(null=True)
+    revision = models.PositiveIntegerField(default=0)  # how often it was given more to do
 
 
 class Item(models.Model):

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Count
+from django.db.models import Count, F
 
 from labeler.jobs.models import UNFINISHED, Item, Job
+
+WORTH_KEEPING = 1000  # fewer items than this are counted in a millisecond
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,19 @@ class Progress:
 
 
 def progress_of(jobs: Iterable[Job]) -> list[Progress]:
-    found = {job.pk: Progress(job) for job in jobs}
-    for job_id, state, count in Item.objects.filter(job__in=found).values_list("job", "state").annotate(Count("pk")):
+    found = {job.pk: Progress(job, Counter(job.final_counts)) for job in jobs}
+    uncounted = {pk: progress for pk, progress in found.items() if progress.job.final_counts is None}
+    items = Item.objects.filter(job__in=uncounted)
+    for job_id, state, count in items.values_list("job", "state").annotate(Count("pk")):
         found[job_id].counts[state] = count
+    for pk, progress in uncounted.items():
+        if not progress.left and progress.total >= WORTH_KEEPING:
+            # The revision was read before the items were, so counts that a retry has overtaken are never kept.
+            Job.objects.filter(pk=pk, revision=progress.job.revision).update(final_counts=progress.counts)
     return list(found.values())
+
+
+def forget_counts(job: Job) -> None:
+    """Call it after adding items, or putting ended ones back."""
+    Job.objects.filter(pk=job.pk).update(final_counts=None, revision=F("revision") + 1)
+    job.final_counts = None

@@ -12,7 +12,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from labeler.jobs.loops import outlasting_the_database, side_by_side
-from labeler.jobs.models import COMMAND_LANE, Item, Job, Lane
+from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of
 from labeler.jobs.running import lane_lock, run_next
 
@@ -37,19 +37,22 @@ def finish_job(job: Job) -> Progress:
         try:
             while True:
                 with outlasting_the_database():
+                    asked = time.monotonic()
                     if not (progress := progress_of([job])[0]).left:
                         return progress
                     bar.update(task, total=progress.total, completed=progress.ended)
-                    _help_for_a_moment(job)
+                    _help_for(job, max(POLL_SECONDS, 9 * (time.monotonic() - asked)))  # a large job is slow to count
         except KeyboardInterrupt:
             raise CommandError(f"Interrupted. What is done is kept, and a worker will finish job {job.pk}.") from None
 
 
-def _help_for_a_moment(job: Job) -> None:
+def _help_for(job: Job, seconds: float) -> None:
     lanes = [COMMAND_LANE, Lane.FILES, Lane.EXPORTS, *([Lane.MODELS] if _runs_here(Lane.MODELS) else [])]
-    until = time.monotonic() + POLL_SECONDS
+    until = time.monotonic() + seconds
     while time.monotonic() < until:
         if not run_next(Q(job=job, lane__in=lanes)):
+            if not job.items.filter(state__in=UNFINISHED).exists():
+                return
             time.sleep(POLL_SECONDS)
 
 

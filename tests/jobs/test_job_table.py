@@ -6,7 +6,9 @@ from django.db.models import Q
 
 from labeler.exchange import adding, reading
 from labeler.exchange.importing import import_paths
-from labeler.jobs.progress import progress_of
+from labeler.jobs.control import add_items, cancel_job, retry_job, start_job
+from labeler.jobs.models import Item
+from labeler.jobs.progress import WORTH_KEEPING, progress_of
 from labeler.jobs.running import MAX_ATTEMPTS, STORAGE_WAITS, claim, run_item, run_next
 from labeler.storage import StorageFailed
 from tests.build import (
@@ -86,6 +88,49 @@ def test_storage_that_stays_down_stops_the_job_and_a_retry_finishes_it(job, lead
     lead.post(f"jobs/{job.pk}/retry/")
     run_jobs()
     assert summary(job) == "3 done"
+
+
+def test_an_import_that_is_cut_short_says_so_once_its_lease_ends(project, tmp_path):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        import_paths(project, [write_files(tmp_path, {"a.png": picture_bytes()})], on_file=interrupt)
+    let_leases_expire()
+    run_jobs()
+    assert "never arrived" in project.jobs.get().items.get(state="failed").outcome
+
+
+def test_a_large_job_is_counted_once_it_has_ended_and_again_when_it_goes_on(project, django_assert_num_queries):
+    def fresh():
+        return project.jobs.get()
+
+    start_job(project, "bulk", "Large", [Item(state="failed") for _ in range(WORTH_KEEPING)], None)
+    assert summary(fresh()) == "1,000 failed"
+    job = fresh()
+    with django_assert_num_queries(0):
+        assert summary(job) == "1,000 failed"
+    retry_job(job)
+    assert summary(job) == summary(fresh()) == "1,000 waiting"
+    cancel_job(job)
+    assert summary(fresh()) == "1,000 cancelled"
+    add_items(job, [Item()])
+    assert summary(fresh()) == "1 waiting, 1,000 cancelled"
+
+
+def test_counts_that_a_retry_overtook_are_not_kept(project):
+    job = start_job(project, "bulk", "Large", [Item(state="failed") for _ in range(WORTH_KEEPING)], None)
+    retried = []
+
+    def retry_before_keeping(execute, sql, *rest):
+        if sql.startswith("UPDATE") and not retried:
+            retried.append(job)
+            retry_job(job)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(retry_before_keeping):
+        assert summary(project.jobs.get()) == "1,000 failed"
+    assert summary(project.jobs.get()) == "1,000 waiting"
 
 
 def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch):
