@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum
 
-from labeler.clips.models import Frame
 from labeler.datasets.files import content_hash
-from labeler.datasets.models import Image, LinkedFile
+from labeler.datasets.models import Image, LinkedFile, State, Tally
 from labeler.datasets.state import lock_image, refresh_state
+from labeler.datasets.tallies import tally
+from labeler.exchange.archive.tables import FILES
 from labeler.operations.originals import ORIGINALS, is_intact, names_under, original_name, promised_hash
-from labeler.pipelines.models import Call
+from labeler.projects.models import Project
 
 BATCH = 1000
 SHOWN_COLUMNS = 5
@@ -56,6 +58,8 @@ class Audit:
             if wrong := self._wrong_columns(image_id):
                 more = f"; and {len(wrong) - SHOWN_COLUMNS:,} more" * (len(wrong) > SHOWN_COLUMNS)
                 yield Problem(f"{project}: {name}", "; ".join(wrong[:SHOWN_COLUMNS]) + more, self.repairs)
+        for project in Project.objects.order_by("pk"):
+            yield from self._wrong_tallies(project)
 
     def _damaged_files(self) -> Iterator[tuple[str, str]]:
         for name in names_under(default_storage, ORIGINALS):
@@ -100,6 +104,22 @@ class Audit:
         transaction.set_rollback(not self.repairs)
         return [f"{key} is {stored[key]!r}, not {value!r}" for key, value in derived.items() if stored[key] != value]
 
+    def _wrong_tallies(self, project: Project) -> Iterator[Problem]:
+        """One query reads both sides, and a repair only adds the difference, so reviews in between disturb neither."""
+        tallies = Tally.objects.filter(project=project)
+        images = project.images.order_by().values_list("state").annotate(n=Count("pk"))
+        left = tallies.values_list("old").annotate(n=Sum("images"))
+        entered = tallies.values_list("new").annotate(n=-Sum("images"))
+        short: Counter[str] = Counter()
+        for state, count in images.union(left, entered, all=True):
+            short[state] += int(count)
+        for state in State.values:
+            if by := short[state]:
+                if self.repairs:
+                    tally(project.pk, old="" if by > 0 else state, new=state if by > 0 else "", images=abs(by))
+                cause = f"its count of {state} images is {abs(by):,} too {'low' if by > 0 else 'high'}"
+                yield Problem(project.slug, cause, self.repairs)
+
     def _count(self, what: str) -> None:
         self.checked[what] += 1
         self.on_step()
@@ -123,10 +143,10 @@ def _uses() -> Iterator[tuple[str, str]]:
     """Everything that needs a stored file, with that file's hash."""
     for _, project, name, sha256 in _rows(Image.objects.all(), "project__slug", "name", "sha256"):
         yield f"{project}: {name}", sha256
-    for _, project, name, sha256 in _rows(Frame.objects.exclude(mask=""), "clip__project__slug", "mask_name", "mask"):
-        yield f"{project}: {name}", sha256
-    for _, project, job, sha256 in _rows(Call.objects.exclude(picture=""), "job__project__slug", "job", "picture"):
-        yield f"{project}: a picture that job {job} made", sha256
+    for label in sorted(FILES.keys() - {Image._meta.label}):
+        model, column = apps.get_model(label), FILES[label]
+        for pk, sha256 in _rows(model.objects.exclude(**{column: ""}), column):
+            yield f"{model._meta.verbose_name} {pk}'s {column}", sha256
 
 
 def _rows(rows: QuerySet[Any], *columns: str) -> Iterator[tuple[Any, ...]]:

@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from labeler.datasets.models import Image, Mark
+from labeler.datasets.tallies import count_states
 from labeler.operations.originals import original_name
 from tests.build import cat_and_dog, import_files, make_image, picture_bytes, write_files
 from tests.servers import Install
@@ -34,7 +35,7 @@ def stored(image):
     return Path(default_storage.path(original_name(image.sha256)))
 
 
-def test_check_names_wrong_states_and_changes_them_only_when_asked(images, capsys):
+def test_check_names_wrong_states_and_changes_them_only_when_asked(project, images, capsys):
     assert check(capsys) == ["Checked 2 files and 2 images: all is well."]
     dog = images[0].marks.get(decision="reject")
     Mark.objects.filter(pk=dog.pk).update(decision="accept")
@@ -43,10 +44,13 @@ def test_check_names_wrong_states_and_changes_them_only_when_asked(images, capsy
         assert check(capsys, fails=True) == [
             f"street: blue.png: mark {dog.pk}'s decision is 'accept', not 'reject'",
             "street: red.png: the image's state is 'reviewed', not 'unreviewed'",
+            "street: its count of unreviewed images is 1 too high",
+            "street: its count of reviewed images is 1 too low",
         ]
     assert check(capsys, "--only", "files") == ["Checked 2 files and 0 images: all is well."]
     assert check(capsys, "--repair")[0].endswith("(repaired)")
     assert "all is well" in check(capsys)[0]
+    assert count_states(project) == {"reviewed": 1, "unreviewed": 1}
 
 
 def test_damaged_and_missing_files_are_named_and_importing_again_heals_them(project, images, capsys, tmp_path):
