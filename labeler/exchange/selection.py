@@ -90,15 +90,22 @@ class Selection:
             images = [image for image in found if self.part in ("", self.split_of(image))]
             rows = current_marks(images)
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
-            self._count_judges(batch)
+            self.accepted_by.update(self._judges(batch))
             yield batch
 
-    def _count_judges(self, batch: list[Chosen]) -> None:
+    def leave_out(self, batch: list[Chosen], reason: str) -> None:
+        """For a writer that finds it cannot use images that it was given."""
+        self.left_out[reason] += len(batch)
+        self.exported.subtract(images=len(batch), marks=sum(len(chosen.rows) for chosen in batch))
+        self.splits -= Counter(chosen.split for chosen in batch)
+        self.accepted_by -= self._judges(batch)
+
+    def _judges(self, batch: list[Chosen]) -> Counter[tuple[str, str]]:
         accepted = [row for chosen in batch for row in chosen.rows if row.decision]
         verdicts = Verdict.objects.filter(image__in={row.image_id for row in accepted}, advisory=False)
         # Named tuples have all that is weighed, and cost far less than models.
         standing = Standing(cast(Iterable[Verdict], verdicts.values_list(*JUDGED, named=True)))
-        self.accepted_by.update((v.judge_kind, v.judge) for row in accepted if (v := standing.on_mark(row)))
+        return Counter((v.judge_kind, v.judge) for row in accepted if (v := standing.on_mark(row)))
 
     def _choose(self, image: Image, rows: list[CurrentMark]) -> Chosen | None:
         self.on_image()

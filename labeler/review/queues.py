@@ -5,6 +5,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from judging.errors import Refused
 from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.models import OPEN_STATES, Image, Review, State
+from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
 from labeler.review.models import Order, Queue
@@ -15,6 +16,7 @@ ORDERINGS = {
     Order.RANDOM: ("shuffle", "pk"),
     Order.NAME: ("name",),
 }
+NOT_OF_THE_WHOLE = (*UNVERSIONED, Review.Action.AUDIT, Review.Action.GRID)
 
 
 def default_queue(project: Project) -> Queue:
@@ -43,7 +45,8 @@ def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Ima
     state = filters.pop("state", None)
     images = filter_images(queue.project, filters).order_by(*ORDERINGS[Order(queue.order)])
     if queue.is_by_referral and queue.since:  # a check can find fault with images that were already reviewed
-        images = images.filter(Q(is_open=True) | Q(version__lte=queue.since))
+        later = Review.objects.filter(image=OuterRef("pk"), pk__gt=queue.since).exclude(action__in=NOT_OF_THE_WHOLE)
+        images = images.filter(Q(is_open=True) | ~Exists(later))
     elif state is None or state in OPEN_STATES:
         images = images.filter(is_open=True)
     else:
