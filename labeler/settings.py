@@ -1,5 +1,6 @@
 """Settings. What an operator may change comes from the environment: see docs/running.md."""
 
+import gc
 import os
 import secrets
 from datetime import timedelta
@@ -14,6 +15,8 @@ from platformdirs import user_data_path
 from labeler.operations.settings import *  # noqa: F403 - the address, TLS, storage, workers and logs
 
 django_stubs_ext.monkeypatch()  # lets generic annotations such as ModelForm[Project] run
+
+gc.set_threshold(20_000)  # imports and exports make millions of small objects, and few that need collecting
 
 PACKAGE_DIR = Path(__file__).parent
 DATA_DIR = Path(os.environ.get("TRUEMARK_DATA") or user_data_path("truemark")).expanduser().resolve()
@@ -104,6 +107,9 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    # It takes longer to compile than any query here takes to run, and it starts on estimates that large projects reach.
+    _database.setdefault("OPTIONS", {}).setdefault("options", "-c jit=off")
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

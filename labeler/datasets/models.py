@@ -15,6 +15,7 @@ from judging.rle import PixelMask
 from judging.strap.inventory import Scene
 from judging.strap.repair import renamed
 from labeler.accounts.models import User
+from labeler.prepared import prepared
 from labeler.projects.models import Project
 
 
@@ -201,6 +202,8 @@ class Annotation(models.Model):
         return [self.pk, self.parent_id] if self.only_adds_masks else [self.pk]
 
     def mark_rows(self) -> list["Mark"]:
+        if not self.kept:
+            return _marks_in(self.pk)
         return list(Mark.objects.filter(Q(annotation=self) | Q(pk__in=self.kept)).named())
 
     @cached_property
@@ -296,6 +299,11 @@ class Mark(StoredMark, models.Model):
                 for name in ("replaces", "basis", "tag")
             ),
         ]
+
+
+@prepared
+def _marks_in(annotation: Any) -> MarkQuerySet:
+    return Mark.objects.filter(annotation=annotation).named()
 
 
 class Review(models.Model):

@@ -1,12 +1,12 @@
 """Writes rows by the thousand, without the cost of a model instance for each."""
 
 import functools
-import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from django.db import connection
 from django.db.models import DateTimeField, Field, JSONField, Model, UUIDField
+from pydantic_core import to_json
 
 
 def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -59,7 +59,7 @@ def _converter(field: "Field[Any, Any]") -> Callable[[Any], Any]:
 
 
 def _as_json(value: Any) -> str | None:
-    return None if value is None else "{}" if value == {} else json.dumps(value)
+    return None if value is None else "{}" if value == {} else to_json(value).decode()
 
 
 def _as_is(value: Any) -> Any:

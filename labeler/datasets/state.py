@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from judging.questions.instances import COUNT_FINDING
 from judging.strap.review import findings_under_review
@@ -22,10 +23,10 @@ from labeler.datasets.models import (
 )
 from labeler.datasets.questions import is_miscounted
 from labeler.datasets.tallies import tally
+from labeler.prepared import prepared
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
-WEIGHED = ("mark", "annotation", "decision", "judge_kind", "judge", "advisory", "score", "chance", "is_revoked")
 # These leave an image's version alone. They overrule no person, so they need not stop anyone's work in progress.
 UNVERSIONED = (Review.Action.OPINION, Review.Action.CERTIFY, Review.Action.REVOKE)
 
@@ -63,7 +64,8 @@ def advice_by_judge(verdicts: Iterable[Verdict]) -> list[Standing]:
 
 def lock_image(image_id: int) -> Image:
     """Every write about an image starts here, inside a transaction, and ends with `refresh_state`."""
-    return Image.objects.select_for_update(no_key=True).get(pk=image_id)
+    [image] = _locked(image_id)
+    return image
 
 
 def is_advice(verdict: Verdict) -> bool:
@@ -97,12 +99,12 @@ def _latest_opinions(reviews: Iterable[Review], version: int) -> list[Review]:
 
 def refresh_state(image: Image) -> None:
     """The only writer of state columns. Running it again changes nothing."""
-    verdicts = list(Verdict.objects.filter(image=image.pk).only(*WEIGHED))
-    reviews = list(Review.objects.filter(image=image.pk).order_by("pk"))
+    verdicts = _verdicts_to_weigh(image.pk)
+    reviews = _reviews_of(image.pk)
     _refresh_revocations(reviews, verdicts)
     standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
     scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and _judge_score(verdict) is not None)
-    image.annotation = image.annotations.filter(aside=False).order_by("pk").last()
+    image.annotation = next(iter(_latest_annotation(image.pk)), None)
     marks = _refresh_marks(image, standing, scored)
 
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
@@ -147,7 +149,7 @@ def _refresh_revocations(reviews: list[Review], verdicts: list[Verdict]) -> None
 
 def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[Mark]:
     """Returns the current ones."""
-    marks = list(Mark.objects.filter(image=image.pk).only("annotation", "basis", "score", *MARK_COLUMNS))
+    marks = _marks_on(image.pk)
     ids = {mark.pk for mark in marks if mark.annotation_id == image.annotation_id}
     ids.update(image.annotation.kept if image.annotation else ())
     changed: dict[tuple[bool, str, float | None], list[int]] = {}
@@ -176,3 +178,34 @@ def _state(image: Image, marks: list[Mark], standing: Standing, opinions: list[R
     if (marks or whole) and all(mark.decision for mark in marks):
         return State.REVIEWED
     return State.PARTIAL if any(mark.decision for mark in marks) else State.UNREVIEWED
+
+
+@prepared
+def verdicts_on(image: Any) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(image=image).order_by("pk")
+
+
+@prepared
+def _verdicts_to_weigh(image: Any) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(image=image).defer("comment", "criteria", "evidence", "signals", "created")
+
+
+@prepared
+def _locked(image: Any) -> QuerySet[Image]:
+    return Image.objects.select_for_update(no_key=True).filter(pk=image)
+
+
+@prepared
+def _reviews_of(image: Any) -> QuerySet[Review]:
+    return Review.objects.filter(image=image).order_by("pk")
+
+
+@prepared
+def _latest_annotation(image: Any) -> QuerySet[Annotation]:
+    # By an expression, or PostgreSQL may walk the whole table backwards to find it.
+    return Annotation.objects.filter(image=image, aside=False).order_by(F("pk") * -1)[:1]
+
+
+@prepared
+def _marks_on(image: Any) -> QuerySet[Mark]:
+    return Mark.objects.filter(image=image).only("annotation", "basis", "score", *MARK_COLUMNS)

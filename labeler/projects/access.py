@@ -11,7 +11,8 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 
 from labeler.accounts.models import User
 from labeler.accounts.users import signed_in_user
-from labeler.projects.models import Project, Role
+from labeler.prepared import prepared
+from labeler.projects.models import Membership, Project, Role
 from labeler.projects.naming import slug_of
 
 View = Callable[..., HttpResponseBase]
@@ -67,8 +68,7 @@ def member_of(user: User, project: Project | None, needs: Role) -> Member:
     """To someone outside it, a project does not exist."""
     if project is None:
         raise Http404
-    memberships = project.memberships.filter(user=user).values_list("role", flat=True)
-    role = Role.OWNER if user.is_superuser else memberships.first()
+    role = Role.OWNER if user.is_superuser else next(iter(_roles_of(user.pk, project.pk)), None)
     if role is None:
         raise Http404
     member = Member(user, project, Role(role))
@@ -82,7 +82,7 @@ def project_view(needs: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @functools.wraps(view)
         def checked(request: Any, project: str, **arguments: Any) -> HttpResponseBase:
-            found = Project.objects.filter(slug=slug_of(project)).first()
+            found = next(iter(_projects_named(slug_of(project))), None)
             request.member = member_of(signed_in_user(request), found, needs)
             if request.member.is_tested and request.resolver_match.url_name not in OPEN_TO_TESTED:
                 raise PermissionDenied(
@@ -98,3 +98,13 @@ def project_view(needs: Role) -> Callable[[View], View]:
 def member_context(request: HttpRequest) -> dict[str, Any]:
     member: Member | None = getattr(request, "member", None)
     return {"member": member, "project": member.project, "open_to_tested": OPEN_TO_TESTED} if member else {}
+
+
+@prepared
+def _projects_named(slug: Any) -> QuerySet[Project]:
+    return Project.objects.filter(slug=slug)
+
+
+@prepared
+def _roles_of(user: Any, project: Any) -> QuerySet[Membership, str]:
+    return Membership.objects.filter(user=user, project=project).values_list("role", flat=True)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
@@ -12,6 +14,7 @@ from rest_framework.request import Request
 from labeler.accounts.users import signed_in_user
 from labeler.api import Body, Resource, RowId, endpoint, route
 from labeler.datasets.models import Review
+from labeler.prepared import prepared
 from labeler.projects.access import Member, View, member_of
 from labeler.projects.models import Role
 from labeler.review import leases
@@ -55,13 +58,20 @@ def lease_view(needs: Role) -> Callable[[View], View]:
         @functools.wraps(view)
         def checked(request: Request, lease_id: int, **arguments: Any) -> Any:
             user = signed_in_user(request)
-            lease = get_object_or_404(Lease.objects.select_related("image__project"), pk=lease_id, user=user)
+            if not (found := _leases_of(user.pk, min(lease_id, 2**63 - 1))):
+                raise Http404
+            [lease] = found
             lease.user = user
             return view(request, member_of(user, lease.image.project, needs), lease, **arguments)
 
         return checked
 
     return decorate
+
+
+@prepared
+def _leases_of(user: Any, lease: Any) -> QuerySet[Lease]:
+    return Lease.objects.select_related("image__project", "annotation").filter(pk=lease, user=user)
 
 
 def describe_review(review: Review) -> StoredReview:

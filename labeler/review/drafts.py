@@ -9,6 +9,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from labeler.datasets.state import lock_image
+from labeler.prepared import prepared
 from labeler.review.models import Draft, Lease
 from labeler.review.submission import Body
 
@@ -26,6 +27,16 @@ class DraftBody(Body):
 
 def drafts_of(lease: Lease) -> QuerySet[Draft]:
     return Draft.objects.filter(image=lease.image_id, user=lease.user_id, attempt=lease.attempt).order_by("-saved")
+
+
+def drafts_to_offer(lease: Lease) -> list[Draft]:
+    attempt = lease.attempt.pk if lease.attempt else None
+    return [draft for draft in _drafts_by(lease.user_id, lease.image_id) if draft.attempt_id == attempt]
+
+
+@prepared
+def _drafts_by(user: Any, image: Any) -> QuerySet[Draft]:
+    return Draft.objects.filter(image=image, user=user).order_by("-saved")
 
 
 @transaction.atomic

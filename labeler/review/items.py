@@ -12,10 +12,10 @@ from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.models import Decision, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
-from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
+from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects, verdicts_on
 from labeler.projects.access import Member
 from labeler.review.authors import authors_of
-from labeler.review.drafts import drafts_of
+from labeler.review.drafts import drafts_to_offer
 from labeler.review.gold.hands import as_annotation, as_image, as_verdicts, held_in
 from labeler.review.models import Draft, Lease
 from labeler.review.submission import Submission, resolve
@@ -32,7 +32,7 @@ def describe_item(member: Member, lease: Lease) -> Json:
         annotation, verdicts = as_annotation(image, held), as_verdicts(lease.user.username, held)
         standing = Standing(verdicts)
     else:
-        image, annotation, verdicts = lease.image, lease.annotation, list(lease.image.verdicts.order_by("pk"))
+        image, annotation, verdicts = lease.image, lease.annotation, verdicts_on(lease.image_id)
         standing = Standing(_visible(lease, verdicts))
     # No judge has seen a planted mistake, so any advice would show that an item is not gold.
     judges = [] if member.is_tested else advice_by_judge(verdicts)
@@ -74,7 +74,7 @@ def describe_item(member: Member, lease: Lease) -> Json:
         "answer": annotation.answer if annotation else "",
         "findings": _findings([str(row.pk) for row in rows], decided, scene_of(annotation)),
         "rework": describe_verdict(whole) if whole and rejects(whole) else None,
-        "drafts": [describe_draft(draft) for draft in drafts_of(lease)],
+        "drafts": [describe_draft(draft) for draft in drafts_to_offer(lease)],
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
@@ -13,6 +14,7 @@ from labeler.datasets.models import OPEN_STATES, Image, Kind, Review, State
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.models import UNFINISHED, Item
+from labeler.prepared import prepared
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.dealing import deal
@@ -23,9 +25,9 @@ from labeler.review.queues import ORDERINGS, blind_queues, queue_images
 LEASE_TIME = timedelta(minutes=10)
 
 
-def live_leases() -> QuerySet[Lease]:
+def live_leases(now: Any = None) -> QuerySet[Lease]:
     """A lease on gold holds nothing: any number of people can have that image at once."""
-    return Lease.objects.filter(review=None, hand=None, expires__gt=timezone.now())
+    return Lease.objects.filter(review=None, hand=None, expires__gt=now or timezone.now())
 
 
 def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Image]:
@@ -39,11 +41,15 @@ def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Im
 
 def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySet[Image]:
     """The images that a queue may hand to this person now."""
-    images = with_room(images, user, opinions).filter(
+    images = _ready_for(user, with_room(images, user, opinions))
+    return images if opinions == 1 else images.filter(~Exists(_opinions_in_round().filter(user=user)))
+
+
+def _ready_for(user: Any, images: QuerySet[Image]) -> QuerySet[Image]:
+    return images.filter(
         ~Exists(Skip.objects.filter(image=OuterRef("pk"), user=user, version=OuterRef("version"))),
         ~Exists(awaiting_model().filter(image=OuterRef("pk"))),
     )
-    return images if opinions == 1 else images.filter(~Exists(_opinions_in_round().filter(user=user)))
 
 
 def awaiting_model() -> QuerySet[Item]:
@@ -56,30 +62,62 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
     The default queue has every image, so it goes on to the blind queues, on their terms.
     """
     user, blind = member.user, blind_queues(queue.project)
-    in_hand = (
-        set(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
-        if holding
-        else set()
-    )
+    open_leases = _unsubmitted(user.pk, timezone.now())
+    in_hand = {image for pk, image, _ in open_leases if pk in holding}
+    if set(holding) - {pk for pk, _, _ in open_leases}:  # they have run out, or were submitted
+        in_hand.update(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
+    begun = [set(_drafted_by(user.pk)) - in_hand, {image for _, image, marks in open_leases if marks is None} - in_hand]
+    is_plain = not (queue.pk or blind or member.is_tested or any(begun))
+    if is_plain and (lease := _take_untouched(user, queue.project, in_hand)):
+        return lease
     for source in [queue] if queue.pk else [queue, *blind]:
-        images = available(queue_images(source, blind), user, source.opinions)
-        if in_hand:
-            images = images.exclude(pk__in=in_hand)
+        images = available(queue_images(source, blind), user, source.opinions).exclude(pk__in=in_hand)
+        images = _without_arriving(images, queue.project)
         if member.is_tested:
-            lease = _take_among_gold(member, source, _without_arriving(images, queue.project), in_hand)
+            lease = _take_among_gold(member, source, images, in_hand)
+        elif not images.exists():  # asked outside a transaction, which on SQLite would hold up every writer
+            continue
         else:
-            choices = [images.filter(pk__in=ids) for begun in _begun_by(user) if (ids := begun - in_hand)]
-            lease = next(filter(None, (_take_first(user, source, choice) for choice in (*choices, images))), None)
+            choices = (*(images.filter(pk__in=ids) for ids in begun if ids), images)
+            lease = next(filter(None, (_take_first(user, source, choice) for choice in choices)), None)
         if lease:
             return lease
     return None
 
 
-def _begun_by(user: User) -> tuple[set[int], set[int]]:
-    """The images that this person has a draft of, and those that they have leased."""
-    drafted = Draft.objects.filter(user=user, attempt=None).values_list("image", flat=True)
-    leased = live_leases().filter(user=user, marks__isnull=True).values_list("image", flat=True)
-    return set(drafted), set(leased)
+@transaction.atomic
+def _take_untouched(user: User, project: Project, in_hand: set[int]) -> Lease | None:
+    """The usual case, by a prepared query: the default queue's first image is one that nobody has."""
+    now = timezone.now()
+    for image in _first_untouched(project.pk, user.pk, now):
+        # Asked again under the lock, for the reason given in `lock_first`.
+        if image.annotation and image.pk not in in_hand and not _holders_of(image.pk, now):
+            terms = {"version": image.version, "annotation": image.annotation, "expires": now + LEASE_TIME}
+            return Lease.objects.create(image=image, user=user, **terms)
+    return None
+
+
+@prepared
+def _first_untouched(project: Any, user: Any, now: Any) -> QuerySet[Image]:
+    images = Image.objects.filter(project=project, is_open=True).exclude(state=State.COLLECTING)
+    held = live_leases(now).filter(image=OuterRef("pk"), version=OuterRef("version"))
+    images = _ready_for(user, images.filter(~Exists(held))).order_by(*ORDERINGS[Order.NAME])
+    return images.select_related("annotation").select_for_update(skip_locked=True, no_key=True, of=["self"])[:1]
+
+
+@prepared
+def _holders_of(image: Any, now: Any) -> QuerySet[Lease, int]:
+    return live_leases(now).filter(image=image).values_list("user", flat=True)
+
+
+@prepared
+def _unsubmitted(user: Any, now: Any) -> QuerySet[Lease, tuple[int, int, Any]]:
+    return live_leases(now).filter(user=user).values_list("pk", "image", "marks")
+
+
+@prepared
+def _drafted_by(user: Any) -> QuerySet[Draft, int]:
+    return Draft.objects.filter(user=user, attempt=None).values_list("image", flat=True)
 
 
 def _without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Image]:
@@ -90,15 +128,7 @@ def _without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Ima
 
 @transaction.atomic
 def _take_first(user: User, queue: Queue, images: QuerySet[Image]) -> Lease | None:
-    image = images.select_for_update(skip_locked=True, no_key=True, of=["self"]).first()
-    if image is None:
-        return None
-    # Nearly always nothing more needs asking, and the queue's query is the dearest part of a request.
-    is_plain = queue.opinions == 1 and image.state != State.UNMARKED
-    if is_plain and not live_leases().filter(image=image.pk).exists():
-        terms = {"version": image.version, "annotation_id": image.annotation_id}
-        return Lease.objects.create(image=image, user=user, expires=timezone.now() + LEASE_TIME, **terms)
-    image = lock_first(_without_arriving(images, queue.project))
+    image = lock_first(images)
     return grant(user, image, queue.opinions) if image else None
 
 

@@ -1,5 +1,7 @@
 """Which images a queue holds, and in what order. `leases.py` decides who gets them."""
 
+from typing import Any
+
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from judging.errors import Refused
@@ -7,6 +9,7 @@ from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.models import OPEN_STATES, Image, Review, State
 from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
+from labeler.prepared import prepared
 from labeler.projects.models import Project
 from labeler.review.models import Order, Queue
 
@@ -36,7 +39,12 @@ def add_queue(project: Project, name: str, filters: Filters, order: Order, opini
 
 
 def blind_queues(project: Project) -> list[Queue]:
-    return list(project.queues.filter(opinions__gt=1).order_by("-opinions", "pk"))
+    return _blind_queues(project.pk)
+
+
+@prepared
+def _blind_queues(project: Any) -> QuerySet[Queue]:
+    return Queue.objects.filter(project=project, opinions__gt=1).select_related("project").order_by("-opinions", "pk")
 
 
 def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:

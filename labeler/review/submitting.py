@@ -2,15 +2,17 @@
 
 import hashlib
 import json
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from judging.errors import Refused
 from labeler.datasets.models import OPEN_STATES, Annotation, Decision, Image, Review, State, Who
 from labeler.datasets.state import lock_image
 from labeler.errors import Conflict
+from labeler.prepared import prepared
 from labeler.review.drafts import drafts_of
 from labeler.review.gold.answers import base_hand, record_answer
 from labeler.review.gold.hands import as_annotation, held_in
@@ -85,7 +87,7 @@ def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
 
 
 def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
-    lease.refresh_from_db(fields=["review", "answer", "digest"])
+    [(lease.review_id, lease.answer_id, lease.digest)] = _outcome_of(lease.pk)
     if not lease.digest:
         require_unchanged(lease, image)
         return None
@@ -93,6 +95,11 @@ def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
         name = (lease.attempt or image).name
         raise Conflict(f"A different review of {name} was already submitted, perhaps from another tab.")
     return _stored(lease)
+
+
+@prepared
+def _outcome_of(lease: Any) -> QuerySet[Lease, tuple[Any, Any, str]]:
+    return Lease.objects.filter(pk=lease).values_list("review", "answer", "digest")
 
 
 def _stored(lease: Lease) -> Review:
