@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from judging.errors import Refused
 from judging.marks import MAX_MARKS, Mark
 from judging.masks import require_fitting_masks
-from labeler.datasets.annotations import NewMark, propose_marks, write_annotation
+from labeler.datasets.annotations import NewMark, is_reviewed, propose_marks, write_annotation
 from labeler.datasets.files import store_original
 from labeler.datasets.first_marks import FirstMarks, add_first_marks, lock_unmarked
 from labeler.datasets.images import clean_name
@@ -210,14 +210,14 @@ class Reading:
         latest = imported.filter(author=self.document.name).first(), imported.first()
         same = next((annotation for annotation in latest if annotation and annotation.source == source), None)
         # Marks that gave way to another file's become current when their file is imported by itself.
-        if same and same.aside and not image.reviews.exists() and self.origin.job.items.all()[:2].count() == 1:
+        if same and same.aside and not is_reviewed(image) and self.origin.job.items.all()[:2].count() == 1:
             return None
         return same
 
     def _propose(self, entry: Entry, image: Image, marks: list[Mark], source: str) -> Annotation | None:
         author, current, notes = Who(Kind.IMPORT, self.document.name), image.annotation, self.document.notes
         over = ON_IMPORT.name if self.document.options.accepted else ""
-        if current and image.reviews.exclude(judge=over).exists():
+        if current and is_reviewed(image, over):
             notes["kept in the history only, since the image was already reviewed"] += 1
         elif current and entry.gives_way and current.created > self.item.job.created:
             notes[f"kept in the history only, behind the marks from {current.author}"] += 1

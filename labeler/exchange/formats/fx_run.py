@@ -8,7 +8,7 @@ from typing import Any
 from judging import fx
 from judging.errors import Refused
 from judging.marks import Mark
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.annotations import is_reviewed, propose_marks
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Review, Verdict, Who
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.exchange.documents import Document
@@ -170,7 +170,7 @@ class Run:
         take = {"number": node.take, "picture": image, "annotation": annotation}
         if not first.takes.filter(**take).exists():
             first.takes.create(job=self.document.job, verdict=verdict, **take)
-        is_decided_now = self.document.options.accepted and not image.reviews.exists()
+        is_decided_now = self.document.options.accepted and not is_reviewed(image)
         if is_decided_now and annotation is None:
             submission = Submission(image=ImageVerdict.model_validate(verdict, from_attributes=True))
             record_review(image, ON_IMPORT, Review.Action.BULK, submission, image.annotation, whole=accepted())
