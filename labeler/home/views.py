@@ -66,6 +66,8 @@ def _standing(member: Member) -> dict[str, Any]:
         ],
         "jobs": jobs,
         "marking": marking,
+        # A detector's boxes are no answer to a question.
+        "to_mark": counts[State.UNMARKED] - project.questions.filter(image__state=State.UNMARKED).count(),
         "stopped": last_marking if last_marking and last_marking.error else None,
         "live": bool(marking) or any(job.left for job in jobs),
         "tiles": thumbnails(project, list(project.images.order_by("name")[:6])),

@@ -41,6 +41,7 @@ def paths(transactional_db, project, first, second):
         "grid/",
         "queues/",
         "labels/",
+        "export/?label=cat",
         "guidelines/",
         "team/",
         "jobs/",
