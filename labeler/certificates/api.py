@@ -1,4 +1,4 @@
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
@@ -63,7 +63,7 @@ class AuditResource(Resource):
     bounds: geometry.Box
     path: str
     mask_path: str
-    twins: list[str] = Field(description="Paths of marks that make this one a duplicate if they are on its object.")
+    twins: list[str] = Field(description="Paths of marks that make this one a duplicate, if right and on its object.")
     image: int
     name: str
     width: int
@@ -115,7 +115,7 @@ def issue_certificate(request: Request, member: Member, certificate_id: int) -> 
 
 @endpoint("POST", Role.LEAD, status=202)
 def revoke_certificate(request: Request, member: Member, certificate_id: int, body: Revocation) -> CertificateRecord:
-    """Make its marks undecided again, or abandon one that was not issued."""
+    """Make its marks undecided again, abandon one that was not issued, or finish a revocation."""
     return record_of(issuing.revoke_certificate(find_certificate(member, certificate_id), member.user, body.reason))
 
 
@@ -148,7 +148,7 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
     is_speck = max(image.size) > PREVIEW_SIDE and max(width, height) * PREVIEW_SIDE / max(image.size) < SHARP_FROM
     return AuditResource(
         id=audit.pk,
-        label=mark.label,
+        label=audit.entry.label,
         tag=mark.tag,
         shape=mark.shape,
         bounds=(x, y, x + width, y + height),
@@ -164,8 +164,9 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
 
 
 def _twins(row: Mark, bounds: geometry.Box) -> list[Mark]:
-    """Of two marks on one object exactly one is right, and which does not depend on who has reviewed what."""
+    """Of two good marks on one object, the less sure is the duplicate. A rejected mark is known not to be good."""
     first, score = row.basis or row, row.score or 0
     ahead = Q(score__gt=score) | (Q(score=row.score) & Q(pk__lt=first.pk))
-    alike = Mark.objects.filter(ahead, annotation=first.annotation_id, label=row.label_id).named().defer("mask")
-    return [twin for twin in alike if geometry.iou(bounds_of(twin), bounds) >= TWIN_IOU]
+    rejected = Mark.objects.filter(Q(pk=OuterRef("pk")) | Q(basis=OuterRef("pk")), decision=Decision.REJECT)
+    alike = Mark.objects.filter(ahead, ~Exists(rejected), annotation=first.annotation_id, label=row.label_id)
+    return [twin for twin in alike.named().defer("mask") if geometry.iou(bounds_of(twin), bounds) >= TWIN_IOU]

@@ -117,8 +117,10 @@ def _decide_mark(audit: Audit, image: Image, decision: Decision) -> Review | Non
     """An audit is of the mark as it was frozen. It is also a verdict on it, unless that would upset other work."""
     frozen, user = audit.entry.mark_id, audit.lease.user
     row = image.marks.filter(Q(pk=frozen) | Q(basis=frozen), is_current=True).first()
-    stands = row and Standing(image.verdicts.filter(advisory=False)).on_mark(row)
-    if row is None or (stands and stands.judge_kind == Kind.PERSON and stands.review_id != audit.review_id):
+    if row is None or not audit.entry.stands_as(row):
+        return None
+    stands = Standing(image.verdicts.filter(advisory=False)).on_mark(row)
+    if stands and stands.judge_kind == Kind.PERSON and stands.review_id != audit.review_id:
         return None
     if not _is_free(image, user):
         if audit.review_id:
@@ -129,9 +131,10 @@ def _decide_mark(audit: Audit, image: Image, decision: Decision) -> Review | Non
 
 
 def _is_free(image: Image, user: User) -> bool:
-    itself = Image.objects.filter(pk=image.pk)
+    """Other auditors are not in the way, since a new version of the image upsets no audit."""
+    held = live_leases().filter(~Exists(Audit.objects.filter(lease=OuterRef("pk"))), image=image, version=image.version)
     is_blind = any(queue_images(queue).filter(pk=image.pk).exists() for queue in blind_queues(image.project))
-    return not is_blind and not open_opinions(image) and with_room(itself, user, 1).exists()
+    return not is_blind and not open_opinions(image) and not held.exclude(user=user).exists()
 
 
 def _outcome(entry: Entry) -> Outcome:

@@ -1,7 +1,8 @@
 """What a certificate's audits show so far, and what more of them would."""
 
 import numpy as np
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 from pydantic import Field
 
@@ -10,6 +11,7 @@ from judging.certify.slices import Draws, Outcome, weigh
 from labeler.api import Resource
 from labeler.certificates.freezing import open_marks
 from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.datasets.models import Label
 
 MORE_AUDITS = (25, 50, 100, 200, 350, 500, 750, 1000, 1500, 2000, 3000, 5000, 10_000)
 WORTHWHILE = 1.02
@@ -44,10 +46,20 @@ def load_draws(certificate: Certificate) -> Draws:
 
 
 def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
-    """A mask added since the freeze leaves a mark the same. One that an auditor could not judge goes to people."""
+    """A mask added since the freeze leaves a mark the same, and a label that shows another name does not.
+
+    One that an auditor could not judge goes to people.
+    """
     marks = open_marks(certificate.project, {})
     unaudited = certificate.entries.filter(Q(outcome=None) | Q(outcome=Outcome.WAITING))
-    return unaudited.filter(Exists(marks.filter(pk=OuterRef("mark"))) | Exists(marks.filter(basis=OuterRef("mark"))))
+    if changed := certificate.changed_labels():
+        unaudited = unaudited.exclude(mark__label__in=changed)
+    masked = marks.alias(shown=_shown_label("label"), frozen=_shown_label("basis__label")).filter(shown=F("frozen"))
+    return unaudited.filter(Exists(marks.filter(pk=OuterRef("mark"))) | Exists(masked.filter(basis=OuterRef("mark"))))
+
+
+def _shown_label(path: str) -> Coalesce:
+    return Coalesce(f"{path}__merged_into", path, 0, output_field=BigIntegerField())
 
 
 def evidence_of(certificate: Certificate) -> Evidence | None:
@@ -106,9 +118,19 @@ def what_would_help(certificate: Certificate, evidence: Evidence, prospects: lis
             "with a larger bearable error, more marks or one reliable label, or improve the ranking first by running "
             "a judge and reviewing some images."
         )
+    if changed := certificate.changed_labels():
+        advice.append(
+            f"It leaves out marks whose label has changed since the freeze: {describe_changes(certificate, changed)}. "
+            "Change that back, or start again."
+        )
     if skipped := evidence.skipped:
         advice.append(
             f"{skipped:,} skipped audit{pluralize(skipped)} count{pluralize(skipped, 's,')} as wrong until another "
             "auditor answers."
         )
     return advice
+
+
+def describe_changes(certificate: Certificate, changed: list[Label]) -> str:
+    changes = (f"“{certificate.labels[label.name]}” to “{label.current.name}”" for label in changed)
+    return ", ".join(dict.fromkeys(changes))

@@ -16,7 +16,7 @@ from labeler.accounts.models import User
 from labeler.certificates.models import Certificate, Entry, Stage
 from labeler.datasets.filters import Filters, filter_images, filter_marks
 from labeler.datasets.images import in_name_order
-from labeler.datasets.models import Decision, MarkQuerySet
+from labeler.datasets.models import Decision, Label, MarkQuerySet, Question
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item
@@ -31,11 +31,18 @@ BATCH = 2000
 
 
 def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
-    """The undecided marks that a certificate may decide. Those that await blind reviews are left to them."""
-    images = queue_images(default_queue(project)).filter(pk=OuterRef("image"))
+    """The undecided marks that a certificate may decide.
+
+    Those that await blind reviews, or an issued certificate's job, are left to them. A question's witnesses are right
+    only together with its answer, which no audit shows.
+    """
+    asked = Question.objects.filter(image=OuterRef("pk"))
+    images = queue_images(default_queue(project)).filter(~Exists(asked), pk=OuterRef("image"))
     if "name" in filters:
         images = images.filter(pk__in=filter_images(project, {"name": filters["name"]}).values("pk"))
-    return filter_marks(project, filters).filter(Exists(images), decision="").exclude(shape="note")
+    covered = Entry.objects.filter(is_covered=True, certificate__stage=Stage.ISSUED)
+    is_free = ~Exists(covered.filter(mark=OuterRef("pk"))) & ~Exists(covered.filter(mark=OuterRef("basis")))
+    return filter_marks(project, filters).filter(Exists(images), is_free, decision="").exclude(shape="note")
 
 
 @transaction.atomic
@@ -66,10 +73,12 @@ def freeze_item(item: Item) -> Store:
     order = np.argsort(doubts, kind="stable")
     terms = Terms.of(doubts[order], certificate.error, certificate.confidence)
     _write_entries(certificate, ids[order], terms)
+    used = Label.objects.filter(pk__in=certificate.entries.values("mark__label")).select_related("merged_into")
+    labels = {label.name: label.current.name for label in used}
 
     def store() -> str:
         frozen = {"ranking": asdict(ranking), "sizes": terms.sizes.tolist(), "forecast": terms.forecast.tolist()}
-        freezing.update(stage=Stage.AUDITING, **frozen)
+        freezing.update(stage=Stage.AUDITING, labels=labels, **frozen)
         return f"{len(ids):,} marks"
 
     return store

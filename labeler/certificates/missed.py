@@ -9,7 +9,7 @@ from judging.certify.missed import Misses, estimate_misses
 from judging.errors import Refused
 from labeler.certificates.models import Certificate
 from labeler.datasets.filters import filter_images, filter_marks
-from labeler.datasets.models import Decision, Image, Kind, Mark, Review, State, Verdict
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Question, Review, State, Verdict
 from labeler.errors import Conflict
 from labeler.review.models import Order
 
@@ -19,14 +19,17 @@ IN_FULL = Review.Action.REVIEW, Review.Action.AGREEMENT, Review.Action.SETTLEMEN
 
 @transaction.atomic
 def draw_sample(certificate: Certificate, size: int) -> Certificate:
-    """From every annotated image, since one that the model left empty may have the most missing."""
+    """From every image that a model or a file has marked, since one that it left empty may have the most missing."""
     certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
     if certificate.sampled_from:
         raise Conflict("Its sample is already drawn. Drawing until one looks good would spoil the interval.")
     if not SAMPLE_SIZES[0] <= size <= SAMPLE_SIZES[1]:
         raise Refused(f"A sample has from {SAMPLE_SIZES[0]} to {SAMPLE_SIZES[1]:,} images.")
     by_name = {name: value for name, value in certificate.filters.items() if name == "name"}
-    images = filter_images(certificate.project, by_name).exclude(annotation=None).exclude(state=State.REJECTED)
+    proposed = Annotation.objects.filter(image=OuterRef("pk"), aside=False).exclude(author_kind=Kind.PERSON)
+    asked = Question.objects.filter(image=OuterRef("pk"))
+    images = filter_images(certificate.project, by_name).filter(Exists(proposed), ~Exists(asked))
+    images = images.exclude(state=State.REJECTED)
     certificate.sample.set(list(images.order_by("?").values_list("pk", flat=True)[:size]))
     # Reviews up to `since` keep no image out of the queue, so it also holds those that a certificate has closed.
     since = Review.objects.aggregate(last=Max("pk", default=1))["last"]

@@ -5,7 +5,7 @@ from django.db.models import Q
 from judging.certify.slices import Outcome, Terms
 from labeler.accounts.models import User
 from labeler.datasets.filters import describe_filters
-from labeler.datasets.models import Decision, Image, Kind, Mark, Review, Who
+from labeler.datasets.models import Decision, Image, Kind, Label, Mark, Review, Who
 from labeler.jobs.models import Job
 from labeler.projects.models import Project
 from labeler.review.models import Lease, Queue
@@ -34,6 +34,7 @@ class Certificate(models.Model):
     ranking = models.JSONField(default=dict)
     sizes = models.JSONField(default=list)
     forecast = models.JSONField(default=list)
+    labels = models.JSONField(default=dict)  # each name that its marks were made with, to the name that they showed
 
     issued = models.DateTimeField(null=True)
     evidence = models.JSONField(null=True)  # as it stood when it was issued
@@ -65,6 +66,20 @@ class Certificate(models.Model):
         return int(self.sizes[-1]) if self.sizes else 0
 
     @property
+    def applied(self) -> int:
+        return self.entries.filter(is_applied=True).count() if self.issued else 0
+
+    @property
+    def is_revoking(self) -> bool:
+        """It is revoked, but some marks still bear its verdict."""
+        return self.stage == Stage.REVOKED and self.entries.filter(is_applied=True).exists()
+
+    def changed_labels(self) -> list[Label]:
+        """Those whose marks show another name than they did at the freeze."""
+        rows = Label.objects.filter(project=self.project_id).select_related("merged_into").order_by("number")
+        return [row for row in rows if self.labels.get(row.name, row.current.name) != row.current.name]
+
+    @property
     def error_percent(self) -> str:
         return f"{self.error * 100:g}%"
 
@@ -88,11 +103,25 @@ class Entry(models.Model):
     source = models.PositiveSmallIntegerField(null=True)  # the slice that it was drawn from
     # None until it is drawn. After that it follows from its audits.
     outcome = models.PositiveSmallIntegerField(null=True, choices=[(one.value, one.name.lower()) for one in Outcome])
-    is_covered = models.BooleanField(default=False)  # the certificate decides it
+    is_covered = models.BooleanField(default=False)  # it was issued for this mark
+    is_applied = models.BooleanField(default=False)  # its verdict is on the mark, and is not revoked
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["certificate", "mark"], name="mark_is_frozen_once")]
-        indexes = [models.Index(fields=["certificate", "outcome", "turn"])]
+        indexes = [
+            models.Index(fields=["certificate", "outcome", "turn"]),
+            models.Index(fields=["certificate"], condition=Q(is_applied=True), name="applied_entries"),
+        ]
+
+    def stands_as(self, row: Mark) -> bool:
+        """Whether this row is the frozen mark, with or without a later mask, and shows the label that is audited."""
+        return self.mark_id in (row.pk, row.basis_id) and self.label == (row.label and row.label.current.name)
+
+    @property
+    def label(self) -> str | None:
+        """As it showed at the freeze, whatever has been renamed, merged or separated since."""
+        label = self.mark.label
+        return self.certificate.labels.get(label.name, label.name) if label else None
 
 
 class Audit(models.Model):

@@ -43,6 +43,8 @@ def test_a_lead_certifies_marks_with_one_key_an_audit(visit, project, lead):
     page.get_by_role("link", name="See the certificates").click()
     page.get_by_role("link", name=f"Certificate {project.certificates.get().pk}").click()
     page.get_by_role("button", name="Issue and accept them").click()
+    expect(page.get_by_text("has accepted none so far")).to_be_visible()
+    run_jobs()
     expect(page.get_by_text("108 marks were accepted without a person")).to_be_visible()
     assert_sound(page)
 

@@ -2,6 +2,7 @@
 
 from labeler.certificates.audits import ask_for_audits
 from labeler.certificates.freezing import start_certificate
+from labeler.certificates.issuing import issue_certificate
 from labeler.datasets.models import Decision
 from tests.build import box, make_image, picture_bytes, run_jobs
 
@@ -38,3 +39,11 @@ def audit_all(person, word=None):
     while audits := take(person, 20):
         for audit in reversed(audits):
             assert answer(person, audit, word).status_code == 204
+
+
+def issued(project, auditor, **filters):
+    certificate = frozen(project, error=0.5, audits=12, **filters)
+    audit_all(auditor)
+    certificate = issue_certificate(certificate, None)
+    run_jobs()
+    return certificate

@@ -116,3 +116,22 @@ def test_only_the_less_sure_of_two_twins_is_shown_as_a_possible_duplicate(projec
     make_image(project, marks=marks)
     frozen(project, audits=20)
     assert {(entry_of(audit).mark.score, len(audit["twins"])) for audit in take(first, 20)} == {(0.9, 0), (0.8, 1)}
+
+
+def test_a_rejected_mark_makes_no_other_a_duplicate(project, lead, first):
+    marks = [box("cat", (n / 100, 0.2, (n + 0.9) / 100, 0.6 + s / 10), score=s) for n in range(100) for s in (0.8, 0.9)]
+    item = lead.open(make_image(project, marks=marks)).json()
+    lead.act(item, "submit", verdicts={mark["id"]: "reject" for mark in item["marks"] if mark["score"] == 0.9})
+    frozen(project, audits=5)
+    assert [audit["twins"] for audit in take(first, 5)] == [[]] * 5
+
+
+def test_two_auditors_on_one_image_both_decide_their_marks(project, first, second):
+    herd(project, 1, cats=100, ghosts=0)
+    frozen(project, audits=3)
+    one, two = take(first, 2)
+    answer(first, one)
+    [three] = take(second)
+    answer(first, two, "reject")
+    answer(second, three)
+    assert [entry_of(audit).mark.decision for audit in (one, two, three)] == ["accept", "reject", "accept"]
