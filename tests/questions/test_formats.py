@@ -114,7 +114,9 @@ def test_counts_come_from_reviewed_inventories_and_import_as_questions(project, 
     verdicts = Submission(verdicts={str(by_mark.marks.get().pk): "accept"})
     record_review(by_mark, Who.person(first.user), Review.Action.GRID, verdicts, by_mark.annotation)
     files = export(project, "trace-counts")
-    assert json.loads(files["manifest.json"])["not_held_by_format"] == {"images that were not reviewed as a whole": 1}
+    manifest = json.loads(files["manifest.json"])
+    assert manifest["left_out"]["images that were not reviewed as a whole"] == 1
+    assert (manifest["exported"]["images"], manifest["accepted_by"][0]["marks"]) == (1, manifest["exported"]["marks"])
     bicycle, dogs, person = rows_in(files["instances.jsonl"])
     assert ("“dog”" in dogs["prompt"], bicycle["answer_gt"]["value"], person["answer_gt"]["value"]) == (True, 1, 1)
     assert dogs["annotation_gt"]["value"] == [[40, 350, 160, 450], [656, 350, 760, 450]]

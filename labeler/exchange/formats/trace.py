@@ -3,7 +3,7 @@
 import hashlib
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path, PurePosixPath
 
 from judging import pictures
@@ -121,31 +121,35 @@ def write(selection: Selection, bundle: Bundle) -> None:
     with bundle.open(ROWS_FILE) as rows, bundle.open(RESPONSES_FILE) as responses:
         for batch in selection.batches():
             questions = {q.image_id: q for q in Question.objects.filter(image__in=[c.image for c in batch])}
-            for chosen in complete_ones(selection, batch, bundle):
-                if (question := questions.get(chosen.image.pk)) is None:
-                    bundle.losses["images with no question"] += 1
-                elif response := _response(chosen, question.instance, bundle):
-                    responses.write(to_line({"instance_id": question.instance_id, "response": response}).encode())
-                    if row := _row(chosen, question.instance, response, bundle):
-                        rows.write(to_line(row).encode())
+            asked = only(selection, batch, questions, "images with no question")
+            answered = {c.image.pk for c in asked if c.image.annotation and c.image.annotation.answer}
+            for chosen in complete_ones(selection, only(selection, asked, answered, "questions with no answer")):
+                question = questions[chosen.image.pk]
+                response = _response(chosen, question.instance, bundle)
+                responses.write(to_line({"instance_id": question.instance_id, "response": response}).encode())
+                if row := _row(chosen, question.instance, response, bundle):
+                    rows.write(to_line(row).encode())
 
 
-def complete_ones(selection: Selection, batch: list[Chosen], bundle: Bundle) -> list[Chosen]:
+def only(selection: Selection, batch: list[Chosen], wanted: Container[int], reason: str) -> list[Chosen]:
+    """The manifest counts the other images as left out, for this reason."""
+    selection.leave_out([chosen for chosen in batch if chosen.image.pk not in wanted], reason)
+    return [chosen for chosen in batch if chosen.image.pk in wanted]
+
+
+def complete_ones(selection: Selection, batch: list[Chosen]) -> list[Chosen]:
     """An answer is right only if nothing was missed, which verdicts on single marks do not show."""
     if selection.options.marks == "all":
         return batch
     verdicts = Verdict.objects.filter(image__in=[chosen.image for chosen in batch], advisory=False)
     wholes = Standing(verdicts.filter(subject=Verdict.Subject.ANNOTATION))
-    complete = [c for c in batch if wholes.on_annotation(c.image.annotation) and not c.image.is_open]
-    bundle.losses["images that were not reviewed as a whole"] += len(batch) - len(complete)
-    return complete
+    complete = {c.image.pk for c in batch if wholes.on_annotation(c.image.annotation) and not c.image.is_open}
+    return only(selection, batch, complete, "images that were not reviewed as a whole")
 
 
-def _response(chosen: Chosen, instance: Instance, bundle: Bundle) -> Row | None:
+def _response(chosen: Chosen, instance: Instance, bundle: Bundle) -> Row:
     image, kind = chosen.image, instance.witness_type
-    if not (image.annotation and image.annotation.answer):
-        bundle.losses["questions with no answer"] += 1
-        return None
+    assert image.annotation
     bundle.losses["marks that are not of their question's shape"] += sum(not kind.holds(m) for m in chosen.marks)
     witnesses = kind.write(kind.marks_to_pixels(chosen.marks, image.size))
     return {"answer": answer_value(image.annotation.answer, instance.answer_type), "annotation": witnesses}

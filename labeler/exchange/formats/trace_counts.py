@@ -8,7 +8,7 @@ from judging.questions.counting import ROWS_FILE, TRACES_FILE, to_line
 from judging.questions.inventories import questions_about
 from labeler.datasets.models import Question
 from labeler.exchange.bundle import Bundle
-from labeler.exchange.formats.trace import complete_ones, write_picture
+from labeler.exchange.formats.trace import complete_ones, only, write_picture
 from labeler.exchange.selection import Chosen, Selection
 
 
@@ -17,7 +17,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         raise Refused("A count needs every object of its class, so this format takes no choice of tags.")
     lines = itertools.count()
     with bundle.open(ROWS_FILE) as rows, bundle.open(TRACES_FILE) as traces:
-        for chosen in _countable(selection, bundle):
+        for chosen in _countable(selection):
             image, path, checksum = chosen.image, "", ""
             for question in questions_about(image.name, chosen.marks, chosen.scene, image.size, bundle.losses):
                 if not path:
@@ -30,8 +30,9 @@ def write(selection: Selection, bundle: Bundle) -> None:
     bundle.record["questions"] = bundle.record.get("questions", 0) + next(lines)
 
 
-def _countable(selection: Selection, bundle: Bundle) -> Iterator[Chosen]:
+def _countable(selection: Selection) -> Iterator[Chosen]:
     for batch in selection.batches():
         asked = set(Question.objects.filter(image__in=[c.image for c in batch]).values_list("image", flat=True))
-        bundle.losses["images whose marks are a question's witnesses"] += len(asked)
-        yield from complete_ones(selection, [chosen for chosen in batch if chosen.image.pk not in asked], bundle)
+        others = {chosen.image.pk for chosen in batch} - asked
+        plain = only(selection, batch, others, "images whose marks are a question's witnesses")
+        yield from complete_ones(selection, plain)
