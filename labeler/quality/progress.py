@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from labeler.datasets.models import Review
@@ -77,8 +77,10 @@ def reviews_in(project: Project, **of_image: Any) -> QuerySet[Review]:
 
 
 def finishing_reviews(project: Project, start: datetime, end: datetime) -> QuerySet[Review]:
-    """The reviews of that time that still stand on a finished image."""
-    return reviews_in(project, state__in=FINISHED, version=OuterRef("pk")).filter(created__gte=start, created__lt=end)
+    """The reviews of that time that were the last to decide anything on a finished image."""
+    decides = ~Q(action__in=[Review.Action.OPINION, Review.Action.REVOKE])
+    later = Review.objects.filter(decides, image=OuterRef("image"), pk__gt=OuterRef("pk"))
+    return reviews_in(project, state__in=FINISHED).filter(decides, ~Exists(later), created__gte=start, created__lt=end)
 
 
 def editor_reviews(project: Project) -> QuerySet[Review]:

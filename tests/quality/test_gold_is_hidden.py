@@ -14,8 +14,9 @@ from labeler.review.gold.keys import add_gold
 from labeler.review.models import Attempt, Order
 from labeler.review.queues import add_queue
 from tests.access.test_every_url import CASES, furnish, request, routes
-from tests.build import box, cat_and_dog, export, make_image, street_inventory
+from tests.build import MODEL, box, cat_and_dog, export, make_image, street_inventory
 from tests.quality.conftest import accept_on_import, make_gold, mix, with_a_ghost
+from tests.questions.rows import make_question
 
 IDS = {"id", "lease", "review", "annotation", "version"}
 DRAFT = uuid.uuid4()
@@ -204,3 +205,16 @@ def test_a_draft_of_gold_is_never_offered_on_the_image_itself(project, lead, fir
     assert first.open(gold).json()["drafts"] == []
     assert first.submit(item).status_code == 200
     assert gold.reviews.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("label", "task", "is_dealt"), [("cat", "other", True), ("pet", "task_cats", True), ("hen", "other", False)]
+)
+def test_witnesses_take_a_label_of_the_answers_around_them_if_one_suits(project, first, label, task, is_dealt):
+    gold = make_question(project, "gold.png")
+    add_gold(project, project.images.all())
+    propose_marks(make_question(project, "real.png", task=task).pk, [box(label, score=0.8)], None, MODEL, answer="1")
+    mix(project)
+    item = first.review()
+    assert (item["image"]["id"] == gold.pk, {mark["label"] for mark in item["marks"]}) == (is_dealt, {label})
+    assert list(Attempt.objects.values_list("mistakes", flat=True)) == [{}] * is_dealt

@@ -73,6 +73,7 @@ def record_answer(lease: Lease, submission: Submission, whole: MarkVerdict | Non
                 value=entry.value,
                 origin=old.origin if old else None,
                 verdict=entry.verdict or (old.verdict if old and not lease.is_blind else None),
+                certificate=old.certificate if old and not entry.verdict else "",
             )
         )
     held.on_image = submission.image or (None if lease.is_blind else base.on_image)
@@ -115,11 +116,13 @@ def grade_hand(attempt: Attempt, key: Key) -> Grade:
     first, last = held_in(attempt.hands.earliest("pk")), held_in(last_hand(attempt))
     stood = stood_by(last)
     kept = _comparable(attempt, key, [mark.value for mark in stood])
-    return grade(
+    found = grade(
         _comparable(attempt, key, key.marks),
         _comparable(attempt, key, [mark.value for mark in first.marks]),
         [Kept(value, mark.origin) for value, mark in zip(kept, stood, strict=True)],
     )
+    given = sum(bool(mark.certificate) for mark in last.marks)  # right from the start, and no credit to the reviewer
+    return Grade(max(found.decisions - given, len(found.mistakes)), found.mistakes)
 
 
 def stood_by(held: Held) -> list[HeldMark]:

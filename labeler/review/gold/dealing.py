@@ -3,18 +3,21 @@
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import SystemRandom
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from judging.marks import Mark as MarkValue
 from judging.planting import Planted, plant_mistake
+from judging.questions.witnesses import LABEL
 from judging.strap.inventory import Scene
 from labeler.datasets.filters import filter_images
-from labeler.datasets.models import Annotation, Image, Kind, Mark, State, scene_of
+from labeler.datasets.models import Annotation, Image, Kind, Mark, Question, State, scene_of
 from labeler.datasets.questions import question_of
 from labeler.projects.access import Member
 from labeler.review.authors import authors_of
+from labeler.review.gold.certified import Example, certify_like, examples_of
 from labeler.review.gold.hands import Held, HeldMark, add_hand
 from labeler.review.gold.keys import Key, key_of, unseen_gold
 from labeler.review.models import Attempt, Order, Queue
@@ -32,9 +35,13 @@ class Look:
     """What the queue's next items are like."""
 
     image: Image
-    marks: list[MarkValue]
-    has_question: bool
+    examples: list[Example]
+    question: Question | None
     ids: tuple[int, int]  # of an annotation and a mark, in the range that their author's have
+
+    @cached_property
+    def marks(self) -> list[MarkValue]:
+        return [example.value for example in self.examples]
 
     @property
     def scores(self) -> list[float]:
@@ -52,7 +59,7 @@ class Proposal:
 def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Image) -> Attempt | None:
     """At the project's rate, an attempt to go before `following`, the first of `upcoming`.
 
-    Each draw stands alone, so one gold item says nothing about the next. Work that bears someone's verdicts gets none.
+    Each draw stands alone, so one gold item says nothing about the next. Work with a person's verdicts gets none.
     """
     if following.version or random.random() >= member.project.gold_rate:
         return None
@@ -70,7 +77,7 @@ def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Ima
 
 
 def _attempt(member: Member, queue: Queue, image: Image, key: Key, look: Look) -> Attempt | None:
-    if look.has_question != (key.question is not None):
+    if (look.question is None) != (key.question is None):
         return None
     name = posixpath.join(posixpath.dirname(look.image.name), posixpath.basename(image.name))
     held, planted = Held(state=State.UNMARKED), None
@@ -92,6 +99,12 @@ def _attempt(member: Member, queue: Queue, image: Image, key: Key, look: Look) -
             scene=proposal.scene,
             answer=proposal.answer if like.answer else "",
         )
+        # With no version, only a certificate can have decided any marks. Blind reviewers are shown no verdict.
+        if queue.opinions == 1 and look.image.state in (State.PARTIAL, State.REVIEWED):
+            certify_like(held.marks, key.marks, look.examples, planted.place if planted else None)
+            if look.image.state == State.REVIEWED or not 0 < sum(bool(m.verdict) for m in held.marks) < len(marks):
+                return None
+            held.state = State.PARTIAL
     values = {"project": member.project, "queue_id": queue.pk, "opinions": queue.opinions, "name": name}
     if planted:
         values |= {"plant": planted.kind, "place": planted.place.model_dump(mode="json")}
@@ -106,7 +119,7 @@ def _look(following: Image, upcoming: QuerySet[Image]) -> Look:
     rows = list(Mark.objects.filter(image__in=nearby, is_current=True).named()[:MAX_EXAMPLES])
     lender = random.choice([row for row in rows if row.image_id != following.pk] or rows or [Mark(1, annotation_id=1)])
     ids = lender.annotation_id, lender.pk
-    return Look(following, [row.to_mark() for row in rows], question_of(following) is not None, ids)
+    return Look(following, examples_of(rows), question_of(following), ids)
 
 
 def _own_proposal(image: Image, like: Annotation) -> Proposal | None:
@@ -122,10 +135,25 @@ def _own_proposal(image: Image, like: Annotation) -> Proposal | None:
 
 def _key_as_proposal(key: Key, look: Look) -> Proposal | None:
     """The right marks, in the shapes and with the fields that the queue's marks have."""
-    marks = [_dressed(mark, look) for mark in key.marks]
+    right = key.marks
+    if key.ignores_labels and right:
+        if not (labels := _witness_labels(key, look)):
+            return None
+        label = random.choice(labels)
+        right = [mark.changed(label=label) for mark in right]
+    marks = [_dressed(mark, look) for mark in right]
     if None in marks:
         return None
     return Proposal(_in_order(list(filter(None, marks)), look), key.scene, key.answer, look.ids)
+
+
+def _witness_labels(key: Key, look: Look) -> list[str | None]:
+    """Those in the queue's answers that suit the gold's question. A detector names what it finds."""
+    assert key.question
+    assert look.question
+    used = [mark.label for mark in look.marks]
+    suited = [label for label in used if not label or label == LABEL or label in key.question.prompt]
+    return suited or (used if key.question.row.get("task") == look.question.row.get("task") else [])
 
 
 def _dressed(mark: MarkValue, look: Look) -> MarkValue | None:

@@ -19,6 +19,7 @@ class HeldMark(BaseModel):
     value: MarkValue
     origin: int | None  # its index in the first hand, through any fixes
     verdict: MarkVerdict | None = None
+    certificate: str = ""  # the judge that the verdict is shown under, unless it is the reviewer's own
 
 
 class Held(BaseModel):
@@ -80,8 +81,11 @@ def as_verdicts(judge: str, held: Held) -> list[Verdict]:
         verdicts.append(Verdict(annotation_id=held.annotation, **dict(held.on_whole)))
     if held.on_image:
         verdicts.append(Verdict(**held.on_image.model_dump(mode="json")))
+    certificates: dict[int | None, str] = {mark.id: mark.certificate for mark in held.marks}
     for number, verdict in enumerate(verdicts, start=1):
-        verdict.pk, verdict.judge, verdict.judge_kind = number, judge, Kind.PERSON
+        certificate = certificates.get(verdict.mark_id)
+        verdict.pk, verdict.judge = number, certificate or judge
+        verdict.judge_kind = Kind.CERTIFICATE if certificate else Kind.PERSON
     return verdicts
 
 

@@ -56,9 +56,16 @@ def is_certified() -> Exists:
 
 
 def with_key(images: QuerySet[Image]) -> QuerySet[Image]:
-    """What a certificate decided is known to be partly wrong, so it is no key."""
+    """What a certificate decided is known to be partly wrong, so it is no key.
+
+    Nor are verdicts on single marks, from audits or the grid, since nobody looked for what is missing.
+    """
+    whole = Verdict.objects.filter(
+        image=OuterRef("pk"), subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, advisory=False
+    )
+    is_finished = Q(Exists(whole), state=State.REVIEWED) | Q(state=State.REJECTED)
     asked = Question.objects.filter(image=OuterRef("pk"), row__answer_gt__has_key="value")
-    return images.filter((Q(state__in=FINISHED) & ~is_certified()) | Exists(asked.exclude(row__answer_gt__value=None)))
+    return images.filter((is_finished & ~is_certified()) | Exists(asked.exclude(row__answer_gt__value=None)))
 
 
 def gold_images(project: Project) -> QuerySet[Image]:
@@ -81,8 +88,8 @@ def add_gold(project: Project, images: QuerySet[Image], at_most: int | None = No
     ids = list(candidates.order_by("shuffle").values_list("pk", flat=True)[: min(at_most or room + 1, room + 1)])
     if not ids:
         raise Refused(
-            "None of those images can become gold. Gold needs a finished review that no certificate had a part in, "
-            "or a question with its truth, and must not be gold already."
+            "None of those images can become gold. Gold needs a review of the whole image that no certificate had a "
+            "part in, or a question with its truth, and must not be gold already."
         )
     if len(ids) > room:
         raise Refused(f"A project holds at most {MAX_GOLD:,} gold images, and has room for {room:,}. Choose fewer.")
