@@ -166,6 +166,7 @@ class Composed(Site):
 
     headers = {"Host": HOST, "X-Forwarded-Proto": "https"}
     WORKERS = ("files", "exports", "hosted", "models", "clicks")
+    database = "postgres"  # until its own is made
 
     def open(self):
         self.ports = {name: free_port() for name in ("postgres", "redis", "s3")}
@@ -224,23 +225,26 @@ class Composed(Site):
         flags = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.ports["postgres"]), "-k", "", "-F"]
         self.services["postgres"] = [initdb.with_name(server[0]), *server[1:], *flags], options
         self.start_postgres()
-        self.query(f"CREATE DATABASE {variables['POSTGRES_USER']}", "postgres")
+        self.query(f"CREATE DATABASE {variables['POSTGRES_USER']}")
+        self._connect(variables["POSTGRES_USER"])
 
     def start_postgres(self):
-        def answers():
-            with suppress(psycopg.OperationalError):
-                return self.query("SELECT 1", "postgres")
-
         self.start("postgres")
-        wait_for(answers)
+        self._connect(self.database)
+
+    def _connect(self, database):
+        def connection():
+            with suppress(psycopg.OperationalError):
+                return psycopg.connect(self._database_url(database), autocommit=True)
+
+        self.database, self.connection = database, self.cleanup.enter_context(closing(wait_for(connection)))
 
     def _database_url(self, name):
         return f"postgres://truemark:{SECRETS['POSTGRES_PASSWORD']}@127.0.0.1:{self.ports['postgres']}/{name}"
 
-    def query(self, sql, database="truemark"):
-        with psycopg.connect(self._database_url(database), autocommit=True) as connection:
-            cursor = connection.execute(sql)
-            return cursor.fetchall() if cursor.description else None
+    def query(self, sql):
+        cursor = self.connection.execute(sql)
+        return cursor.fetchall() if cursor.description else None
 
     def is_writing(self):
         return self.count("pg_locks WHERE relation = 'datasets_review'::regclass AND mode = 'RowExclusiveLock'")

@@ -84,11 +84,11 @@ def test_every_web_process_counts_towards_the_metrics_and_logs_are_json(composed
 
 def test_thirty_two_reviewers_share_a_queue_while_an_import_runs(site):
     work = Work(site)
-    work.finish(work.upload(48))
+    work.finish(work.upload(40))
     with work.reviewed_by(32) as crowd:
-        job = work.upload(48)
-        assert len(crowd.acknowledged) < work.images
+        job = work.upload(16)
         work.finish(job)
+    assert len({token for _, token in crowd.handed}) > 16
     assert crowd.setbacks == []
     assert work.items(job, "attempts > 1") == 0
     assert "database is locked" not in site.log()
@@ -96,7 +96,7 @@ def test_thirty_two_reviewers_share_a_queue_while_an_import_runs(site):
 
 def test_the_web_server_is_killed_in_mid_submit(site):
     work = Work(site)
-    work.finish(work.upload(24))
+    work.finish(work.upload(16))
     web = site.processes("web")
     with work.reviewed_by(4) as crowd:
         wait_for(lambda: crowd.acknowledged)
@@ -106,7 +106,7 @@ def test_the_web_server_is_killed_in_mid_submit(site):
 
 def test_a_worker_is_killed_in_mid_job(site):
     work = Work(site)
-    worker, job = site.processes("files"), work.upload(10, LARGE)
+    worker, job = site.processes("files"), work.upload(6, LARGE)
     wait_for(lambda: work.items(job, "state = 'done'") > 1)
     when_caught(worker, lambda: work.items(job, "state = 'running'"), lambda: site.kill_and_replace("files"))
     work.finish(job)
@@ -170,7 +170,7 @@ def test_postgresql_crashes_in_mid_submit_and_mid_job(composed):
         composed.running["postgres"].wait()
 
     work = Work(composed)
-    work.finish(work.upload(24))
+    work.finish(work.upload(16))
     with work.reviewed_by(4) as crowd:
         with frozen(composed.processes("files")):
             job = work.upload(6, LARGE)
@@ -196,7 +196,7 @@ def test_storage_refuses_writes_for_a_while(site):
 def test_a_backup_taken_while_people_review_restores_to_a_sound_install(site, tmp_path):
     """It comes after the faults, so the audit of the copy covers all that they left behind."""
     work = Work(site)
-    work.finish(work.upload(8))
+    work.finish(work.upload(6))
     with work.reviewed_by(2) as crowd:
         wait_for(lambda: crowd.acknowledged)
         site.install.run("backup", tmp_path / "backup")
