@@ -13,7 +13,7 @@ from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from labeler.accounts.models import User
-from labeler.certificates.records import manifest_records
+from labeler.certificates.records import manifest_records, require_revocations_finished
 from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.formats import WRITERS, Writer
@@ -38,7 +38,8 @@ def write_export(
     project: Project, options: ExportOptions, bundle: Bundle, on_image: Callable[[], None] = lambda: None
 ) -> Manifest:
     writer, selection = writer_of(options.format), Selection(project, options, on_image)
-    bundle.record["certificates"] = manifest_records(project)  # first, since it may refuse
+    if options.format != "archive":  # which is a backup, and holds them whole
+        bundle.record["certificates"] = manifest_records(project)  # first, since it may refuse
     bundle.folder.mkdir(parents=True, exist_ok=True)
     if options.split and not writer.splits_itself:
         for part in selection.parts():
@@ -87,6 +88,7 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
     writer = writer_of(options.format)
     if not writer.image_file:
         raise Refused(f"The {options.format} format has no single file for one image.")
+    require_revocations_finished(image.project)
     selection = Selection(image.project, options.model_copy(update={"split": [], "images": False}), only=image)
     with tempfile.TemporaryDirectory() as folder:
         writer.write(selection, Bundle(Path(folder)))
