@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from judging import geometry
+from judging.assignment import best_pairs
 from judging.marks import Mark
 from judging.matching import RASTER, area_overlap
 
@@ -50,7 +50,7 @@ def match_marks(reference: Sequence[Mark], other: Sequence[Mark], fits: float = 
     for conflict, allowed in rounds.items():
         # The constant makes the number of pairs count before their closeness.
         worth = np.where(allowed & free_rows[:, None] & free_columns, len(reference) + overlaps, 0)
-        for row, column in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
+        for row, column in best_pairs(worth, maximise=True):
             if worth[row, column]:
                 matches.append(Match(int(row), int(column), conflict, float(overlaps[row, column])))
                 free_rows[row] = free_columns[column] = False

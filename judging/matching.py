@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from judging import geometry
+from judging.assignment import best_pairs
 from judging.geometry import Size
 from judging.marks import Mark
 from judging.masks import rasterise
@@ -39,8 +39,7 @@ def pair_marks(first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int,
     if not first or not second:
         return []
     same = np.array([[same_mark(a, b) for b in second] for a in first])
-    rows, columns = linear_sum_assignment(same, maximize=True)
-    return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if same[row, column]]
+    return [(int(row), int(column)) for row, column in best_pairs(same, maximise=True) if same[row, column]]
 
 
 def area_overlap(a: Mark, b: Mark, size: Size) -> float:

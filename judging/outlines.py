@@ -23,7 +23,7 @@ def outline_of(pixels: NDArray[np.bool_]) -> list[Point]:
         anchor = ring[near]
         walk += [*ring[near:], *ring[: near + 1]]
         back.append(anchor)
-    return [*walk, *back[-2::-1]][:-1]
+    return [(x, y) for x, y in [*walk, *back[-2::-1]][:-1]]
 
 
 def _rings(pixels: NDArray[np.bool_]) -> list[list[Corner]]:

@@ -16,3 +16,11 @@ def pytest_collection_modifyitems(items):
         for marker, fixtures in FIXTURES.items():
             if used & fixtures:
                 item.add_marker(marker)
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_collection_modifyitems")
+def pytest_collection_modifyitems_slowest_first(config, items):
+    """Processes take a file at a time, and one that began the longest last would leave the others idle."""
+    yield
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: item.path.name != "test_faults.py")

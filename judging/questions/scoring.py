@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scipy.optimize import linear_sum_assignment
-
 from judging import geometry
+from judging.assignment import best_pairs
 from judging.errors import Refused
 from judging.geometry import Size
 from judging.marks import Mark
@@ -90,7 +89,7 @@ def _score_group(kind: WitnessType, given: Sequence[Witness], true: Sequence[Wit
         costs = list(map(cost, given, true))
     else:
         table = [[cost(one, other) for other in true] for one in given]
-        costs = [table[row][column] for row, column in zip(*linear_sum_assignment(table), strict=True)]
+        costs = [table[row][column] for row, column in best_pairs(table)]
     rewards = (-value if kind.shape == "box" else 2 ** -((value / half) ** 2) for value in costs)
     return sum(rewards) / max(len(given), len(true))
 

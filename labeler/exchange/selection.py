@@ -96,7 +96,7 @@ class Selection:
     def leave_out(self, batch: list[Chosen], reason: str) -> None:
         """For a writer that finds it cannot use images that it was given."""
         self.left_out[reason] += len(batch)
-        self.exported.subtract(images=len(batch), marks=sum(len(chosen.rows) for chosen in batch))
+        self.exported.subtract({"images": len(batch), "marks": sum(len(chosen.rows) for chosen in batch)})
         self.splits -= Counter(chosen.split for chosen in batch)
         self.accepted_by -= self._judges(batch)
 

@@ -7,10 +7,10 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("datasets", "0004_more3"),
-        ("jobs", "0002_more"),
-        ("projects", "0003_project_gold_rate_project_planted_rate"),
-        ("review", "0002_gold"),
+        ("datasets", "0001_initial"),
+        ("jobs", "0001_initial"),
+        ("projects", "0001_initial"),
+        ("review", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -41,6 +41,7 @@ class Migration(migrations.Migration):
                 ("ranking", models.JSONField(default=dict)),
                 ("sizes", models.JSONField(default=list)),
                 ("forecast", models.JSONField(default=list)),
+                ("labels", models.JSONField(default=dict)),
                 ("issued", models.DateTimeField(null=True)),
                 ("evidence", models.JSONField(null=True)),
                 ("revoked", models.DateTimeField(null=True)),
@@ -91,6 +92,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_covered", models.BooleanField(default=False)),
+                ("is_applied", models.BooleanField(default=False)),
                 (
                     "certificate",
                     models.ForeignKey(
@@ -149,6 +151,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["certificate", "outcome", "turn"], name="certificate_certifi_78c029_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                condition=models.Q(("is_applied", True)), fields=["certificate"], name="applied_entries"
+            ),
         ),
         migrations.AddConstraint(
             model_name="entry",

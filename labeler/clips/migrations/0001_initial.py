@@ -7,8 +7,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("datasets", "0003_more2"),
-        ("projects", "0003_project_gold_rate_project_planted_rate"),
+        ("datasets", "0001_initial"),
+        ("projects", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import labeler.datasets.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -12,6 +14,14 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="LinkedFile",
+            fields=[
+                ("sha256", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("path", models.TextField()),
+                ("stamp", models.TextField()),
+            ],
+        ),
         migrations.CreateModel(
             name="Annotation",
             fields=[
@@ -32,6 +42,7 @@ class Migration(migrations.Migration):
                 ("author", models.TextField()),
                 ("kept", models.JSONField(default=list)),
                 ("scene", models.JSONField(null=True)),
+                ("answer", models.TextField(blank=True, default="")),
                 ("aside", models.BooleanField(default=False)),
                 ("source", models.CharField(blank=True, max_length=64)),
                 ("created", models.DateTimeField(auto_now_add=True)),
@@ -67,6 +78,7 @@ class Migration(migrations.Migration):
                 ("height", models.PositiveIntegerField()),
                 ("orientation", models.PositiveSmallIntegerField(default=1)),
                 ("shuffle", models.PositiveIntegerField()),
+                ("coco_id", models.BigIntegerField(null=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "state",
@@ -126,6 +138,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("is_listed", models.BooleanField(default=False)),
                 ("place", models.PositiveIntegerField(null=True)),
+                ("category", models.JSONField(null=True)),
                 (
                     "merged_into",
                     models.ForeignKey(
@@ -140,6 +153,30 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Question",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("instance_id", models.TextField()),
+                ("task", models.TextField(blank=True)),
+                ("row", models.JSONField()),
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.image"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="questions",
+                        to="projects.project",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Review",
@@ -157,6 +194,9 @@ class Migration(migrations.Migration):
                             ("settlement", "Settled a dispute"),
                             ("rework", "Sent back"),
                             ("restore", "Restored a version"),
+                            ("audit", "Audited"),
+                            ("certify", "Decided by a certificate"),
+                            ("revoke", "Certificate revoked"),
                         ],
                         max_length=12,
                     ),
@@ -164,7 +204,7 @@ class Migration(migrations.Migration):
                 ("judge", models.TextField()),
                 ("version", models.BigIntegerField()),
                 ("opinions", models.PositiveSmallIntegerField(default=1)),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(auto_now_add=True, db_index=True)),
                 (
                     "annotation",
                     models.ForeignKey(
@@ -184,6 +224,45 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Score",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "author_kind",
+                    models.CharField(
+                        choices=[
+                            ("person", "Person"),
+                            ("model", "Model"),
+                            ("import", "Import"),
+                            ("rule", "Rule"),
+                            ("certificate", "Certificate"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("author", models.TextField()),
+                ("witnesses", models.JSONField()),
+                ("overall", models.FloatField()),
+                ("answer_reward", models.FloatField()),
+                ("annotation_reward", models.FloatField()),
+                (
+                    "annotation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.annotation"
+                    ),
+                ),
+                (
+                    "question",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="datasets.question",
                     ),
                 ),
             ],
@@ -228,7 +307,11 @@ class Migration(migrations.Migration):
                 (
                     "basis",
                     models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.mark"
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="datasets.mark",
                     ),
                 ),
                 (
@@ -249,13 +332,68 @@ class Migration(migrations.Migration):
                 (
                     "replaces",
                     models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.mark"
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="datasets.mark",
                     ),
                 ),
                 (
                     "tag",
                     models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="datasets.tag"
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="datasets.tag",
+                    ),
+                ),
+            ],
+            bases=(labeler.datasets.models.StoredMark, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "old",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("unmarked", "No marks yet"),
+                            ("unreviewed", "To review"),
+                            ("partial", "Partly reviewed"),
+                            ("rework", "Sent back"),
+                            ("collecting", "Awaiting opinions"),
+                            ("disputed", "Disputed"),
+                            ("reviewed", "Reviewed"),
+                            ("rejected", "Rejected"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "new",
+                    models.CharField(
+                        choices=[
+                            ("unmarked", "No marks yet"),
+                            ("unreviewed", "To review"),
+                            ("partial", "Partly reviewed"),
+                            ("rework", "Sent back"),
+                            ("collecting", "Awaiting opinions"),
+                            ("disputed", "Disputed"),
+                            ("reviewed", "Reviewed"),
+                            ("rejected", "Rejected"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("images", models.PositiveIntegerField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
                     ),
                 ),
             ],
@@ -303,7 +441,10 @@ class Migration(migrations.Migration):
                 ("comment", models.TextField(blank=True)),
                 ("criteria", models.JSONField(default=list)),
                 ("evidence", models.JSONField(default=list)),
+                ("signals", models.JSONField(default=dict)),
+                ("chance", models.FloatField(null=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
+                ("is_revoked", models.BooleanField(default=False)),
                 (
                     "annotation",
                     models.ForeignKey(
@@ -345,7 +486,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="image",
+            index=models.Index(
+                condition=models.Q(("coco_id__isnull", False)), fields=["project", "coco_id"], name="with_coco_id"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="image",
             index=models.Index(fields=["project", "state", "name"], name="datasets_im_project_39df9d_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="image",
+            index=models.Index(fields=["project", "state", "shuffle"], name="datasets_im_project_1b60bd_idx"),
         ),
         migrations.AddIndex(
             model_name="image",
@@ -386,6 +537,14 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("project", "digest"), name="label_is_unique"),
         ),
         migrations.AddConstraint(
+            model_name="question",
+            constraint=models.UniqueConstraint(fields=("project", "instance_id"), name="question_is_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="score",
+            constraint=models.UniqueConstraint(fields=("question", "author_kind", "author"), name="score_is_unique"),
+        ),
+        migrations.AddConstraint(
             model_name="tag",
             constraint=models.UniqueConstraint(fields=("project", "digest"), name="tag_is_unique"),
         ),
@@ -394,6 +553,26 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("is_current", True)), fields=["label", "decision", "score"], name="current_marks"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="mark",
+            index=models.Index(
+                condition=models.Q(("is_current", True)), fields=["image", "label", "decision"], name="current_by_image"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mark",
+            index=models.Index(
+                condition=models.Q(("replaces__isnull", False)), fields=["replaces"], name="marks_with_replaces"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mark",
+            index=models.Index(condition=models.Q(("basis__isnull", False)), fields=["basis"], name="marks_with_basis"),
+        ),
+        migrations.AddIndex(
+            model_name="mark",
+            index=models.Index(condition=models.Q(("tag__isnull", False)), fields=["tag"], name="marks_with_tag"),
         ),
         migrations.AddConstraint(
             model_name="verdict",

@@ -176,8 +176,7 @@ class Loader:
             value = self.users[value]
         elif value and target:
             shift = self.shifts[target]
-            # A queue's `since` may be the id of another project's review, from before any of this one's.
-            return [pk + shift for pk in value] if isinstance(value, list) else max(int(value) + shift, 0)
+            return [pk + shift for pk in value] if isinstance(value, list) else value + shift
         elif column.name == "judge" and (named := re.fullmatch(r"certificate (\d+)", value)):  # it judges under its id
             value = f"certificate {int(named[1]) + self.shifts.get(CERTIFICATES, 0)}"
         return value

@@ -110,7 +110,9 @@ def _masked_so_far(image: Image, folder: str) -> list[Mark]:
 
 def _class_under(mask: PixelMask, classes: list[Mark]) -> dict[str, Any] | None:
     """VOC numbers an image's objects in one mask, and gives their classes in another."""
-    pixels = mask.to_array() if classes else None
+    if not classes:
+        return None
+    pixels = mask.to_array()
     shared = [(int((mark.mask.to_array() & pixels).sum()), mark.label or "") for mark in classes if mark.mask]
     return {"label": max(shared)[1]} if shared and max(shared)[0] else None
 

@@ -22,6 +22,8 @@ class Migration(migrations.Migration):
                 ("settings", models.JSONField(default=dict)),
                 ("error", models.TextField(blank=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
+                ("final_counts", models.JSONField(null=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
                 (
                     "after",
                     models.ForeignKey(
@@ -52,7 +54,13 @@ class Migration(migrations.Migration):
                 (
                     "lane",
                     models.CharField(
-                        choices=[("files", "Files"), ("models", "Models"), ("hosted", "Hosted"), ("clicks", "Clicks")],
+                        choices=[
+                            ("files", "Files"),
+                            ("exports", "Exports"),
+                            ("models", "Models"),
+                            ("hosted", "Hosted"),
+                            ("clicks", "Clicks"),
+                        ],
                         max_length=10,
                     ),
                 ),
@@ -97,6 +105,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["state", "lane", "stage", "id"], name="jobs_item_state_7268c6_idx"),
                     models.Index(fields=["job", "state", "stage", "id"], name="jobs_item_job_id_0e68af_idx"),
+                    models.Index(fields=["job", "name"], name="jobs_item_job_id_4fc81c_idx"),
                 ],
             },
         ),

@@ -14,6 +14,58 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("opinions", models.PositiveSmallIntegerField()),
+                ("name", models.TextField()),
+                ("plant", models.CharField(blank=True, max_length=12)),
+                ("place", models.JSONField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("unmarked", "No marks yet"),
+                            ("unreviewed", "To review"),
+                            ("partial", "Partly reviewed"),
+                            ("rework", "Sent back"),
+                            ("collecting", "Awaiting opinions"),
+                            ("disputed", "Disputed"),
+                            ("reviewed", "Reviewed"),
+                            ("rejected", "Rejected"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("answered", models.DateTimeField(null=True)),
+                ("key_version", models.BigIntegerField(default=0)),
+                ("decisions", models.PositiveIntegerField(null=True)),
+                ("mistakes", models.JSONField(default=dict)),
+                ("is_caught", models.BooleanField(null=True)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attempts",
+                        to="datasets.image",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="projects.project"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Draft",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -21,6 +73,16 @@ class Migration(migrations.Migration):
                 ("revision", models.PositiveIntegerField()),
                 ("work", models.JSONField()),
                 ("saved", models.DateTimeField(auto_now=True)),
+                (
+                    "attempt",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="review.attempt",
+                    ),
+                ),
                 (
                     "image",
                     models.ForeignKey(
@@ -36,51 +98,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Lease",
+            name="Gold",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("version", models.BigIntegerField()),
-                ("opinions", models.PositiveSmallIntegerField(default=1)),
-                ("settles", models.BooleanField(default=False)),
-                ("marks", models.JSONField(null=True)),
-                ("expires", models.DateTimeField()),
-                ("digest", models.CharField(blank=True, max_length=64)),
-                ("draft", models.UUIDField(null=True)),
-                (
-                    "annotation",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="datasets.annotation",
-                    ),
-                ),
                 (
                     "image",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="leases", to="datasets.image"
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="gold", to="datasets.image"
                     ),
                 ),
                 (
-                    "review",
+                    "project",
                     models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.review"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
                     ),
                 ),
             ],
-            options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("review", None)), fields=["user", "expires"], name="unsubmitted_leases"
-                    )
-                ],
-            },
+        ),
+        migrations.CreateModel(
+            name="Hand",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("content", models.JSONField()),
+                (
+                    "attempt",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="hands", to="review.attempt"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Queue",
@@ -112,12 +158,13 @@ class Migration(migrations.Migration):
                 ),
                 ("referred", models.ManyToManyField(related_name="referrals", to="datasets.image")),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("project", "name"), name="queue_name_is_unique"),
-                    models.CheckConstraint(condition=models.Q(("opinions__gte", 1)), name="queue_asks_for_an_opinion"),
-                ],
-            },
+        ),
+        migrations.AddField(
+            model_name="attempt",
+            name="queue",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="review.queue"
+            ),
         ),
         migrations.CreateModel(
             name="Skip",
@@ -137,8 +184,90 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Lease",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("version", models.BigIntegerField()),
+                ("opinions", models.PositiveSmallIntegerField(default=1)),
+                ("settles", models.BooleanField(default=False)),
+                ("marks", models.JSONField(null=True)),
+                ("expires", models.DateTimeField()),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                ("draft", models.UUIDField(null=True)),
+                (
+                    "annotation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="datasets.annotation",
+                    ),
+                ),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="review.hand",
+                    ),
+                ),
+                (
+                    "hand",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="review.hand",
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="leases", to="datasets.image"
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.review"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("image", "user"), name="one_skip_a_person")],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("review", None)), fields=["user", "expires"], name="unsubmitted_leases"
+                    )
+                ],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="queue",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="queue_name_is_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="queue",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("opinions__gte", 1)), name="queue_asks_for_an_opinion"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="attempt",
+            constraint=models.UniqueConstraint(fields=("image", "user"), name="one_attempt_a_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="skip",
+            constraint=models.UniqueConstraint(fields=("image", "user"), name="one_skip_a_person"),
         ),
     ]
