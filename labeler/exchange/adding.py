@@ -1,4 +1,4 @@
-"""Adds an incoming image, and wakes whatever was waiting for it."""
+"""Adds an incoming image, or only notes it in a dry run."""
 
 from collections.abc import Callable
 from typing import IO
@@ -10,9 +10,9 @@ from labeler.datasets.files import prepare_previews
 from labeler.datasets.images import NAME_IS_TAKEN, add_image, image_fields
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image
-from labeler.exchange.models import Staged, Waiting
-from labeler.jobs.control import add_items
-from labeler.jobs.models import Item, Job
+from labeler.exchange.models import Staged
+from labeler.exchange.waiting import resume_files
+from labeler.jobs.models import Job
 from labeler.pipelines.starting import pipe_in
 
 KNOWN = "already in the project"
@@ -45,15 +45,7 @@ def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable
             if is_new:
                 adopt_frame(image)
                 pipe_in(image, job)
-        _resume_files(job, image)
+        resume_files(job, image)
         return image, outcome
 
     return add
-
-
-def _resume_files(job: Job, image: Image) -> None:
-    waiting = Waiting.objects.filter(project=job.project, stem=image.stem)
-    for origin in Item.objects.filter(pk__in=waiting.values("item")).exclude(job=job).order_by("pk"):
-        again = {"name": origin.name, "stage": origin.stage, "payload": {"resumes": origin.pk}}
-        if not job.items.filter(state=Item.State.PENDING, **again).exists():
-            add_items(job, [Item(**again)])

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from pydantic import TypeAdapter
 
@@ -22,10 +21,10 @@ from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Annotation, Image, Kind, State, Who
 from labeler.datasets.plain_sql import update_rows
 from labeler.datasets.state import lock_image
+from labeler.exchange import waiting
 from labeler.exchange.adding import prepare_image
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry
-from labeler.exchange.models import Waiting
 from labeler.exchange.pairing import Reference, find_images
 from labeler.exchange.spool import Spool
 from labeler.exchange.stages import Stage
@@ -60,13 +59,7 @@ class Reading:
         for batch in _batches(entries):
             if not Item.objects.filter(pk=self.item.pk, lease=self.item.lease).exists():
                 raise Skipped("cancelled")
-            self._store_batch(batch if self.item == self.origin else self._still_waiting(batch))
-
-    def _still_waiting(self, batch: list[Entry]) -> list[Entry]:
-        stems = {Reference.parse(name).stem for entry in batch for name in entry.names}
-        rows = Waiting.objects.filter(project=self.item.job.project, stem__in=stems, item=self.origin)
-        waiting = set(rows.values_list("image", flat=True))
-        return [entry for entry in batch if any(Reference.parse(name).path in waiting for name in entry.names)]
+            self._store_batch(batch if self.item == self.origin else waiting.among(self.origin, batch))
 
     def _store_batch(self, batch: list[Entry]) -> None:
         ready = []
@@ -99,7 +92,7 @@ class Reading:
             self.counts["listed"] += sum(marks is None for _, _, marks in ready)
             self._keep_coco_ids(ready)
             if self.item != self.origin:
-                self._stop_waiting([entry for entry, _, _ in ready])
+                waiting.end(self.origin, [entry for entry, _, _ in ready])
 
     def _store_first(self, ready: list[tuple[Entry, Image, list[Mark]]]) -> None:
         batch = [FirstMarks(image, marks, entry.scene, _content_hash(entry, marks)) for entry, image, marks in ready]
@@ -130,14 +123,6 @@ class Reading:
         if ids := [(image.pk, e.coco_id) for e, image, _ in ready if e.coco_id is not None and image.coco_id is None]:
             update_rows(Image, ["coco_id"], ids)
 
-    def _stop_waiting(self, entries: list[Entry]) -> None:
-        references = [Reference.parse(name) for entry in entries for name in entry.names]
-        self._rows_of(references).filter(item=self.origin).delete()
-
-    def _rows_of(self, references: list[Reference]) -> QuerySet[Waiting]:
-        stems, paths = {one.stem for one in references}, {one.path for one in references}
-        return Waiting.objects.filter(project=self.item.job.project, stem__in=stems, image__in=paths)
-
     def _refuse(self, entry: Entry, cause: Refused) -> None:
         self.document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
 
@@ -164,16 +149,10 @@ class Reading:
 
     def _wait(self, entries: list[Entry]) -> None:
         self.counts["waiting"] += len(entries)
-        references = [Reference.parse(name) for entry in entries for name in entry.names]
-        self.first_waiting = self.first_waiting or next((reference.path for reference in references), "")
+        if entries and not self.first_waiting:
+            self.first_waiting = Reference.parse(entries[0].names[0]).path
         if self.item == self.origin and not self.is_dry_run:
-            # An earlier copy of this file is out of date, for the images that this one names too.
-            same_file = {"item__name": self.item.name, "item__payload__within": self.document.within}
-            self._rows_of(references).filter(item__job__lt=self.item.job_id, **same_file).delete()
-            Waiting.objects.bulk_create(
-                Waiting(project=self.item.job.project, item=self.origin, image=reference.path, stem=reference.stem)
-                for reference in references
-            )
+            waiting.keep(self.origin, entries)
 
     def _add_picture(self, entry: Entry) -> Image:
         assert entry.picture is not None

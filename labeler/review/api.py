@@ -25,6 +25,7 @@ from labeler.review.queues import default_queue
 from labeler.review.resources import DraftResource, Finding, ItemResource
 from labeler.review.submission import Submission
 from labeler.review.submitting import send_back, submit_review
+from labeler.review.taking import take_next
 
 
 class NextItem(Body):
@@ -86,7 +87,7 @@ def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource
     """
     project = member.project
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else default_queue(project)
-    lease = leases.take_next(member, queue, body.holding)
+    lease = take_next(member, queue, body.holding)
     return _item(member, lease) if lease else None
 
 

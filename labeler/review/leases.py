@@ -1,26 +1,23 @@
-"""The one path by which work is handed out."""
+"""Who holds which image. All work is handed out through these."""
 
-from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, Func, IntegerField, OuterRef, QuerySet, Subquery
 from django.db.models.lookups import LessThan
 from django.utils import timezone
 
 from labeler.accounts.models import User
-from labeler.datasets.models import OPEN_STATES, Image, Kind, Review, State
+from labeler.datasets.models import Image, Kind, Review, State
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.models import UNFINISHED, Item
-from labeler.prepared import prepared
 from labeler.projects.access import Member
 from labeler.projects.models import Project
-from labeler.review.gold.dealing import deal
 from labeler.review.gold.hands import held_in, last_hand
-from labeler.review.models import Attempt, Draft, Lease, Order, Queue, Skip
-from labeler.review.queues import ORDERINGS, blind_queues, queue_images
+from labeler.review.models import Attempt, Lease, Skip
+from labeler.review.queues import blind_queues, queue_images
 
 LEASE_TIME = timedelta(minutes=10)
 
@@ -41,11 +38,11 @@ def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Im
 
 def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySet[Image]:
     """The images that a queue may hand to this person now."""
-    images = _ready_for(user, with_room(images, user, opinions))
+    images = ready_for(user, with_room(images, user, opinions))
     return images if opinions == 1 else images.filter(~Exists(_opinions_in_round().filter(user=user)))
 
 
-def _ready_for(user: Any, images: QuerySet[Image]) -> QuerySet[Image]:
+def ready_for(user: Any, images: QuerySet[Image]) -> QuerySet[Image]:
     return images.filter(
         ~Exists(Skip.objects.filter(image=OuterRef("pk"), user=user, version=OuterRef("version"))),
         ~Exists(awaiting_model().filter(image=OuterRef("pk"))),
@@ -54,110 +51,6 @@ def _ready_for(user: Any, images: QuerySet[Image]) -> QuerySet[Image]:
 
 def awaiting_model() -> QuerySet[Item]:
     return Item.objects.filter(job__kind="annotate", state__in=UNFINISHED)
-
-
-def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
-    """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first.
-
-    The default queue has every image, so it goes on to the blind queues, on their terms.
-    """
-    user, blind = member.user, blind_queues(queue.project)
-    open_leases = _unsubmitted(user.pk, timezone.now())
-    in_hand = {image for pk, image, _ in open_leases if pk in holding}
-    if set(holding) - {pk for pk, _, _ in open_leases}:  # they have run out, or were submitted
-        in_hand.update(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
-    begun = [set(_drafted_by(user.pk)) - in_hand, {image for _, image, marks in open_leases if marks is None} - in_hand]
-    is_plain = not (queue.pk or blind or member.is_tested or any(begun))
-    if is_plain and (lease := _take_untouched(user, queue.project, in_hand)):
-        return lease
-    for source in [queue] if queue.pk else [queue, *blind]:
-        images = available(queue_images(source, blind), user, source.opinions).exclude(pk__in=in_hand)
-        images = _without_arriving(images, queue.project)
-        if member.is_tested:
-            lease = _take_among_gold(member, source, images, in_hand)
-        elif not images.exists():  # asked outside a transaction, which on SQLite would hold up every writer
-            continue
-        else:
-            choices = (*(images.filter(pk__in=ids) for ids in begun if ids), images)
-            lease = next(filter(None, (_take_first(user, source, choice) for choice in choices)), None)
-        if lease:
-            return lease
-    return None
-
-
-@transaction.atomic
-def _take_untouched(user: User, project: Project, in_hand: set[int]) -> Lease | None:
-    """The usual case, by a prepared query: the default queue's first image is one that nobody has."""
-    now = timezone.now()
-    for image in _first_untouched(project.pk, user.pk, now):
-        # Asked again under the lock, for the reason given in `lock_first`.
-        if image.annotation and image.pk not in in_hand and not _holders_of(image.pk, now):
-            terms = {"version": image.version, "annotation": image.annotation, "expires": now + LEASE_TIME}
-            return Lease.objects.create(image=image, user=user, **terms)
-    return None
-
-
-@prepared
-def _first_untouched(project: Any, user: Any, now: Any) -> QuerySet[Image]:
-    images = Image.objects.filter(project=project, is_open=True).exclude(state=State.COLLECTING)
-    held = live_leases(now).filter(image=OuterRef("pk"), version=OuterRef("version"))
-    images = _ready_for(user, images.filter(~Exists(held))).order_by(*ORDERINGS[Order.NAME])
-    return images.select_related("annotation").select_for_update(skip_locked=True, no_key=True, of=["self"])[:1]
-
-
-@prepared
-def _holders_of(image: Any, now: Any) -> QuerySet[Lease, int]:
-    return live_leases(now).filter(image=image).values_list("user", flat=True)
-
-
-@prepared
-def _unsubmitted(user: Any, now: Any) -> QuerySet[Lease, tuple[int, int, Any]]:
-    return live_leases(now).filter(user=user).values_list("pk", "image", "marks")
-
-
-@prepared
-def _drafted_by(user: Any) -> QuerySet[Draft, int]:
-    return Draft.objects.filter(user=user, attempt=None).values_list("image", flat=True)
-
-
-def _without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Image]:
-    """While an import runs, an unmarked image's marks may be on the way."""
-    importing = Item.objects.filter(job__project=project, job__kind="import", state__in=UNFINISHED).exists()
-    return images.exclude(state=State.UNMARKED) if importing else images
-
-
-@transaction.atomic
-def _take_first(user: User, queue: Queue, images: QuerySet[Image]) -> Lease | None:
-    image = lock_first(images)
-    return grant(user, image, queue.opinions) if image else None
-
-
-@transaction.atomic
-def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
-    user = member.user
-    images = images.filter(gold=None)
-    if queue.order == Order.NAME:  # in which gold would be out of place
-        images = images.order_by(*ORDERINGS[Order.RANDOM])
-    # Unfinished items come back in the order in which they first came, whether they are gold or not.
-    in_queue = Q(queue=queue) if queue.pk else Q(queue=None) | Q(opinions=1)
-    attempts = member.project.attempts.filter(in_queue, user=user, state__in=OPEN_STATES).exclude(
-        Q(state=State.COLLECTING) | Q(image__in=in_hand) | Q(image__in=skips_of(user, member.project).values("image"))
-    )
-    unfinished = Lease.objects.filter(
-        Q(Exists(images.filter(pk=OuterRef("image"))), hand=None) | Q(hand__attempt__in=attempts),
-        user=user,
-        review=None,
-        marks__isnull=True,
-    ).annotate(is_drafted=Exists(Draft.objects.filter(user=user, image=OuterRef("image"))))
-    if earlier := unfinished.order_by("-is_drafted", "pk").first():
-        if earlier.attempt:
-            return grant_attempt(earlier.attempt)
-        if image := lock_first(images.filter(pk=earlier.image_id)):
-            return grant(user, image, queue.opinions)
-    if (image := lock_first(images)) is None:
-        return None
-    attempt = deal(member, queue, images, image)
-    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions)
 
 
 def lock_first(images: QuerySet[Image]) -> Image | None:

@@ -79,7 +79,8 @@ def test_two_tabs_on_one_version_conflict_clearly_and_neither_edit_is_lost(proje
     expect(two.page.get_by_text("was not applied")).to_be_hidden()
 
 
-def test_work_that_lost_to_someone_elses_review_can_still_be_applied(project, images, edit, second):
+def test_work_that_lost_to_someone_elses_review_can_still_be_applied(project, images, edit, second, context):
+    context.route("**/renew/", lambda route: route.fulfill(status=204))  # or the editor might take its lease back
     editor = edit()
     release_leases(Lease.objects.all())
     second.review(fix={"cat": {"label": "lynx"}})

@@ -10,11 +10,12 @@ from labeler.datasets.state import refresh_state
 from labeler.jobs.control import cancel_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.review.leases import release_leases, take_next
+from labeler.review.leases import release_leases
 from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
 from labeler.review.submission import Submission
 from labeler.review.submitting import submit_review
+from labeler.review.taking import take_next
 from tests.build import box, make_image, start
 
 

@@ -40,11 +40,12 @@ def read(document: Document) -> Iterator[Entry]:
     names = adopt_categories(document, categories)
     # COCO ships its keypoints beside its objects, and they are of people alone.
     gives_way = any(category.get("keypoints") for category in categories)
-    objects, listed = Spool(), Spool()
-    for place, image in document.json_entries("images"):
+    objects, listed, images = Spool(), Spool(), Spool()
+    for number, (place, image) in enumerate(document.json_entries("images")):
         if (key := id_key(image.get("id"))) in listed:
             raise Refused(f"{place} has the id {key}, and so has an earlier image")
         listed.add(key)
+        images.add(f"{number:012}", (place, image))
     for place, entry in document.json_entries("annotations"):
         objects.add(id_key(entry.get("image_id")), (place_of(entry, place), entry))
 
@@ -54,7 +55,7 @@ def read(document: Document) -> Iterator[Entry]:
             return None
         return marks_of(own, lambda entry: [read_object(entry, _label(entry, names), canvas)])
 
-    for place, image in document.json_entries("images"):
+    for _, [(place, image)] in images:
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
         if isinstance(name, str):
             yield Entry(
