@@ -62,6 +62,9 @@ def routes(patterns=None, prefix="/"):
             yield entry.name, prefix + str(entry.pattern)
 
 
+PATHS = dict(routes())
+
+
 def furnish(project, user):
     """One of everything that a URL can name."""
     author = User.objects.create_user(f"author of {project.slug}")
@@ -93,12 +96,16 @@ def furnish(project, user):
     return values
 
 
+@transaction.atomic
 def request(user, name, method, values):
+    """Whatever it changes is undone."""
     client = Client()
     if user:
         client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    url = re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), dict(routes())[name])
-    return client.generic(method, url, json.dumps(BODIES[name]) if name in BODIES else "", "application/json")
+    url = re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), PATHS[name])
+    response = client.generic(method, url, json.dumps(BODIES[name]) if name in BODIES else "", "application/json")
+    transaction.set_rollback(True)
+    return response
 
 
 def is_turned_away(response):
@@ -109,29 +116,27 @@ def test_every_url_has_a_rule():
     assert {name for name, _ in routes()} == {name for _, name, _ in CASES}
 
 
-@pytest.mark.parametrize(("needs", "name", "method"), CASES)
-def test_a_url_admits_its_role_and_those_above_and_nobody_else(project, needs, name, method, monkeypatch):
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_url_admits_its_role_and_those_above_and_nobody_else(project, level, monkeypatch):
     monkeypatch.setattr(clicks, "PATIENCE_SECONDS", 0)  # no worker runs here
     user = User.objects.create_user("visitor")
     values = furnish(project, user)
-    for level in LEVELS:
-        with transaction.atomic():
-            if level in Role.values:
-                set_role(project, user, Role(level))
-            response = request(None if level == "anyone" else user, name, method, values)
-            transaction.set_rollback(True)
-        assert is_turned_away(response) == (LEVELS.index(level) < LEVELS.index(needs)), (level, response)
-        assert response.status_code != 405
+    if level in Role.values:
+        set_role(project, user, Role(level))
+    for needs, name, method in CASES:
+        response = request(None if level == "anyone" else user, name, method, values)
+        assert is_turned_away(response) == (LEVELS.index(level) < LEVELS.index(needs)), (name, method, response)
+        assert response.status_code != 405, (name, method)
         if level == "signed in" and needs in Role.values:
-            assert response.status_code == 404, "a stranger must not learn that it exists"
+            assert response.status_code == 404, f"a stranger must not learn from {name} that it exists"
 
 
-@pytest.mark.parametrize(("name", "method"), [(n, m) for needs, n, m in CASES if needs in Role.values])
-def test_owning_one_project_opens_nothing_in_another(project, owner, name, method):
+def test_owning_one_project_opens_nothing_in_another(project, owner):
     ours, theirs = furnish(project, owner.user), furnish(get_or_add_project("other")[0], owner.user)
-    names_a_row = "_id>" in dict(routes())[name]
-    values = theirs | ({"project": ours["project"]} if names_a_row else {})
-    assert request(owner.user, name, method, values).status_code == 404
+    for needs, name, method in CASES:
+        if needs in Role.values:
+            values = theirs | ({"project": ours["project"]} if "_id>" in PATHS[name] else {})
+            assert request(owner.user, name, method, values).status_code == 404, (name, method)
 
 
 def test_ids_in_forms_cannot_reach_into_another_project(project, owner, first):

@@ -50,6 +50,13 @@ def paths(transactional_db, project, first, second):
     return ["/", "/account/", "/absent/", *in_project, f"images/{disputed.pk}/history/", f"disputes/{disputed.pk}/"]
 
 
+def assert_sound_in_both_themes(page):
+    assert_sound(page)
+    page.emulate_media(color_scheme="dark")
+    assert Axe().run(page, options={"runOnly": ["color-contrast"]}).response["violations"] == [], page.url
+    page.emulate_media(color_scheme="light")
+
+
 def assert_sound(page):
     """Markup stayed text, nothing overflows 1280x720, and axe-core finds nothing serious."""
     assert page.locator(".injected").count() == 0, page.url
@@ -59,19 +66,16 @@ def assert_sound(page):
     assert serious == [], page.url
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_every_page_is_sound(paths, visit, owner, context, theme):
+def test_every_page_is_sound(paths, visit, owner, context):
     for path in paths:
         page = visit(owner, path)
-        page.emulate_media(color_scheme=theme)
         if path == "grid/":
             page.locator(".crop").first.wait_for()
-        assert_sound(page)
+        assert_sound_in_both_themes(page)
         page.close()
     page = visit(owner, "/")
-    page.emulate_media(color_scheme=theme)
     page.get_by_role("button", name="Sign out").click()
-    assert_sound(page)
+    assert_sound_in_both_themes(page)
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

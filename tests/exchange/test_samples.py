@@ -51,7 +51,7 @@ def test_label_studios_tasks_wait_for_their_images(project, bring, tmp_path):
 
 
 def test_every_sample_image_is_imported_as_an_image(project, bring):
-    assert [name for name in bring("images") if not name.endswith(("LICENSE", "README"))] == []
+    assert [name for name in bring("images") if "LICENSE" not in name and "README" not in name] == []
     assert project.images.count() > 40
 
 
