@@ -9,8 +9,8 @@ fifty 1280x960 JPEGs used over and over, with ten predicted boxes each. Exits no
 Import: from sending the boxes to having them all stored. Truemark has its image rows by then; Label Studio makes
 its tasks in the same call, and opens no image.
 Export: from asking for every box as JSON to having the file. Truemark's is COCO, in a zip.
-Gallery: the median of 20 requests for the first 48 images with a label. Truemark's is the whole page, with the marks
-drawn. Label Studio's is the JSON that its page then draws.
+Gallery: the median of 20 requests, after 20 more, for the first 48 images with a label. Truemark's is the whole
+page, with the marks drawn. Label Studio's is the JSON that its page then draws.
 Decisions: eight users each take an image and accept all of it, over and over, for 20 seconds after 5 to warm up.
 Key press: the median of 20, each a second after the last image showed; see `benchmarks.editor` for the clock.
 """

@@ -89,5 +89,5 @@ def seconds(action):
 
 
 def median_seconds(action, times):
-    """After three runs that are not timed."""
-    return statistics.median([seconds(action) for _ in range(3 + times)][3:])
+    """After as many runs that are not timed, since each of a server's threads first has to connect."""
+    return statistics.median([seconds(action) for _ in range(2 * times)][times:])

@@ -88,6 +88,7 @@ class Bundle:
                 member = zipfile.ZipInfo(name)  # with no date, so that the same data gives the same bytes
                 is_packed = Path(name).suffix.lower() in SUFFIXES or name.startswith("files/")
                 member.compress_type = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
+                member._compresslevel = 1  # type: ignore[attr-defined]  # far faster, for somewhat more bytes
                 member.create_system, member.external_attr = 3, 0o644 << 16
                 member.file_size = (self.folder / name).stat().st_size
                 with (self.folder / name).open("rb") as source, archive.open(member, "w") as target:

@@ -1,7 +1,7 @@
 """COCO's ids. They are kept, so that an export and a model's results mean the same by them as the file did."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -21,8 +21,7 @@ SPARE_IDS = 1_500_000_000  # for images whose own id is another's too
 def images_by_id(project_id: int, ids: Collection[int]) -> defaultdict[int, list[Image]]:
     """Every image that each id could mean."""
     images, found = Image.objects.filter(project=project_id), defaultdict(list)
-    own = Q(coco_id=None, pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS])
-    for image in images.filter(Q(coco_id__in=ids) | own).order_by("name"):
+    for image in images.filter(_with_usual_ids(ids)).order_by("name"):
         found[_usual_id(image)].append(image)
     for image in images.filter(pk__in=[number - SPARE_IDS for number in ids if number > SPARE_IDS]):
         found[SPARE_IDS + image.pk].append(image)
@@ -32,8 +31,13 @@ def images_by_id(project_id: int, ids: Collection[int]) -> defaultdict[int, list
 def image_ids(images: Sequence[Image]) -> dict[int, int]:
     """The id to export each under: the one that a COCO file gave it, unless that could be another image's too."""
     usual = {image.pk: _usual_id(image) for image in images}
-    meant = images_by_id(images[0].project_id, set(usual.values())) if images else {}
-    return {pk: number if len(meant[number]) == 1 else SPARE_IDS + pk for pk, number in usual.items()}
+    same = Image.objects.filter(_with_usual_ids(set(usual.values())), project=images[0].project_id if images else 0)
+    meant = Counter(OWN_IDS + pk if given is None else given for pk, given in same.values_list("pk", "coco_id"))
+    return {pk: number if meant[number] == 1 else SPARE_IDS + pk for pk, number in usual.items()}
+
+
+def _with_usual_ids(ids: Collection[int]) -> Q:
+    return Q(coco_id__in=ids) | Q(coco_id=None, pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS])
 
 
 def _usual_id(image: Image) -> int:
