@@ -50,9 +50,12 @@ def test_label_studios_tasks_wait_for_their_images(project, bring, tmp_path):
     assert (airplane.label, airplane.points[0]) == ("Airplane", pytest.approx((0.6, 0.19559228)))
 
 
-def test_every_sample_image_is_imported_as_an_image(project, bring):
-    assert [name for name in bring("images") if "LICENSE" not in name and "README" not in name] == []
-    assert project.images.count() > 40
+def test_every_sample_image_is_imported_as_an_image(project, bring, samples):
+    folder = samples / "data/images"
+    names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    texts = {name for name in names if "LICENSE" in name or "README" in name}
+    assert set(bring("images")) == texts
+    assert set(project.images.values_list("name", flat=True)) == names - texts
 
 
 @pytest.mark.parametrize(("accepted", "states"), [(False, ["unmarked"] * 2), (True, ["rejected", "reviewed"])])
