@@ -12,7 +12,7 @@ import labeler.wsgi  # noqa: F401 - sets Django up
 from benchmarks import work
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Annotation, Image, Label, Mark, Review, Verdict
-from labeler.datasets.tallies import reset_tallies
+from labeler.datasets.tallies import recount_states, tally
 from labeler.jobs.models import Item
 from labeler.projects.naming import find_project, get_or_add_project
 
@@ -56,7 +56,8 @@ def fill(name, count, with_marks=False):
         job = project.jobs.create(kind="import", title="Import")
         insert(Item, count, job_id=job.pk, name=image["name"], lane="'files'", state="'done'")
     insert(Image, count, **image)
-    reset_tallies(project)
+    for state, images in recount_states(project).items():
+        tally(project.pk, "", state, images)
 
 
 def add_marks(project, count, done):

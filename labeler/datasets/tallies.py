@@ -50,12 +50,3 @@ def sum_up() -> None:
         if rest:
             Tally.objects.filter(pk=first.pk).update(images=first.images + sum(row.images for row in rest))
             Tally.objects.filter(pk__in=[row.pk for row in rest]).delete()
-
-
-@transaction.atomic
-def reset_tallies(project: Project) -> None:
-    """For `truemark check`, should they ever differ from the images."""
-    Tally.objects.filter(project=project).delete()
-    Tally.objects.bulk_create(
-        Tally(project=project, new=state, images=n) for state, n in recount_states(project).items()
-    )

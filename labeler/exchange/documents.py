@@ -153,9 +153,13 @@ class Document:
 
     # For reading.
 
-    def json(self) -> Any:
+    def require_small(self) -> None:
+        """For a format that is read whole."""
         if self.size > MAX_JSON_BYTES:
             raise Refused(f"the file is over the limit of {MAX_JSON_BYTES // 2**20} MiB for its format")
+
+    def json(self) -> Any:
+        self.require_small()
         with self.open() as file:
             return read_json(file.read())
 

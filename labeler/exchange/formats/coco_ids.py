@@ -22,7 +22,7 @@ def images_by_id(project_id: int, ids: Collection[int]) -> defaultdict[int, list
     """Every image that each id could mean."""
     images, found = Image.objects.filter(project=project_id), defaultdict(list)
     for image in images.filter(_with_usual_ids(ids)).order_by("name"):
-        found[_usual_id(image)].append(image)
+        found[_usual_id(image.pk, image.coco_id)].append(image)
     for image in images.filter(pk__in=[number - SPARE_IDS for number in ids if number > SPARE_IDS]):
         found[SPARE_IDS + image.pk].append(image)
     return found
@@ -30,9 +30,9 @@ def images_by_id(project_id: int, ids: Collection[int]) -> defaultdict[int, list
 
 def image_ids(images: Sequence[Image]) -> dict[int, int]:
     """The id to export each under: the one that a COCO file gave it, unless that could be another image's too."""
-    usual = {image.pk: _usual_id(image) for image in images}
+    usual = {image.pk: _usual_id(image.pk, image.coco_id) for image in images}
     same = Image.objects.filter(_with_usual_ids(set(usual.values())), project=images[0].project_id if images else 0)
-    meant = Counter(OWN_IDS + pk if given is None else given for pk, given in same.values_list("pk", "coco_id"))
+    meant = Counter(_usual_id(pk, given) for pk, given in same.values_list("pk", "coco_id"))
     return {pk: number if meant[number] == 1 else SPARE_IDS + pk for pk, number in usual.items()}
 
 
@@ -40,8 +40,8 @@ def _with_usual_ids(ids: Collection[int]) -> Q:
     return Q(coco_id__in=ids) | Q(coco_id=None, pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS])
 
 
-def _usual_id(image: Image) -> int:
-    return OWN_IDS + image.pk if image.coco_id is None else image.coco_id
+def _usual_id(pk: int, coco_id: int | None) -> int:
+    return OWN_IDS + pk if coco_id is None else coco_id
 
 
 def id_key(value: Any) -> str:

@@ -134,8 +134,8 @@ def _values(picture: Pillow.Image, legend: Legend, document: Document, *, of_obj
     if picture.mode in ("RGB", "RGBA") and legend.colours:
         return _by_colour(pixels[..., :3], legend)
     if picture.mode == "RGB" and of_objects and (pixels != pixels[..., :1]).any():  # a colour for each object
-        codes, places = np.unique(pixels.astype(np.int32) @ [65536, 256, 1], return_inverse=True)
-        return places.reshape(pixels.shape[:2]) + int(codes[0] != 0)
+        colours, places = _colours_in(pixels)
+        return places + int(any(colours[0]))
     values = values_of(picture)
     if picture.mode != "P" and not legend.values and values.max() == VOID:
         counts = np.bincount(values.ravel())
@@ -144,9 +144,14 @@ def _values(picture: Pillow.Image, legend: Legend, document: Document, *, of_obj
     return values
 
 
-def _by_colour(pixels: Any, legend: Legend) -> Indexed:
+def _colours_in(pixels: Any) -> tuple[list[tuple[int, int, int]], Indexed]:
+    """Each colour once, with black first if it is there, and each pixel's place among them."""
     codes, places = np.unique(pixels.astype(np.int32) @ [65536, 256, 1], return_inverse=True)
-    colours = [(code >> 16, code >> 8 & 255, code & 255) for code in codes.tolist()]
+    return [(code >> 16, code >> 8 & 255, code & 255) for code in codes.tolist()], places.reshape(pixels.shape[:2])
+
+
+def _by_colour(pixels: Any, legend: Legend) -> Indexed:
+    colours, places = _colours_in(pixels)
     if unknown := [colour for colour in colours if colour not in legend.colours and any(colour)]:
         raise Refused("its legend has no colour {},{},{}".format(*unknown[0]))
-    return np.array([legend.colours.get(colour, 0) for colour in colours])[places].reshape(pixels.shape[:2])
+    return np.array([legend.colours.get(colour, 0) for colour in colours])[places]

@@ -5,10 +5,9 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from judging.canvas import Canvas, foreign_mark, number
-from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.models import Image
-from labeler.exchange.documents import MAX_JSON_BYTES, Document
+from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry, marks_of, numbered
 from labeler.exchange.formats.xml_text import children, root_tag, text_of
 from labeler.exchange.sources import subject_of
@@ -22,8 +21,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Entry]:
-    if document.size > MAX_JSON_BYTES:
-        raise Refused(f"the file is over the limit of {MAX_JSON_BYTES // 2**20} MiB for its format")
+    document.require_small()
     root = Element("annotation")
     root.extend(list(children(document)))
 

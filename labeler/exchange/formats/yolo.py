@@ -17,7 +17,7 @@ from judging.strap.inventory import empty_scene
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle
-from labeler.exchange.documents import MAX_JSON_BYTES, Document
+from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry, marks_of
 from labeler.exchange.formats.class_lists import ClassList, class_list_for
 from labeler.exchange.formats.coco_objects import is_crowd
@@ -36,8 +36,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Entry]:
-    if document.size > MAX_JSON_BYTES:
-        raise Refused(f"the file is over the limit of {MAX_JSON_BYTES // 2**20} MiB for its format")
+    document.require_small()
     numbered = enumerate(map(str.strip, document.lines()), start=1)
     lines = [(f"line {place}", line) for place, line in numbered if line and not line.startswith("#")]
 
