@@ -31,11 +31,11 @@ def context(browser):
 
 @pytest.fixture
 def visit(live_server, transactional_db, context):
-    def visit(person, path):
+    def visit(person, path, **options):
         cookie = person.client.cookies["truemark_session"]
         context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
         page = context.new_page()
-        page.goto(live_server.url + (path if path.startswith("/") else f"/projects/street/{path}"))
+        page.goto(live_server.url + (path if path.startswith("/") else f"/projects/street/{path}"), **options)
         return page
 
     yield visit

@@ -132,6 +132,20 @@ def test_the_grid_by_keyboard_with_flags_that_survive_a_reload(project, visit, f
     assert [mark["score"] for mark in exported_marks(project)] == [0.9, 0.7]
 
 
+def test_the_grid_works_when_its_script_arrives_after_the_crops(project, visit, first, context):
+    image = make_image(project, marks=[box("cat")])
+    held = []
+    context.route("**/js/grid*.js", lambda route: held.append(route))
+    page = visit(first, "grid/", wait_until="commit")
+    expect(page.locator("[name=flagged]")).to_be_attached()
+    held[0].continue_()
+    expect(page.locator("[name=flagged]")).to_be_focused()
+    page.wait_for_load_state("networkidle")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No more “cat”")).to_be_visible()
+    assert state_of(image) == "reviewed"
+
+
 def test_crops_that_did_not_load_cannot_be_accepted(project, visit, first, context):
     image = make_image(project, marks=[box("cat")])
     context.route("**/crop/*", lambda route: route.abort())

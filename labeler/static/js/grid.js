@@ -18,6 +18,7 @@ class CropGrid extends HTMLElement {
       body.set("leave", "");
       navigator.sendBeacon(this.sheet.getAttribute("hx-post"), body);
     });
+    if (this.querySelector("#crops").childElementCount) this.start(); // htmx can be done before this script has loaded
   }
 
   disconnectedCallback() {
