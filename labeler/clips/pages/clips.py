@@ -1,8 +1,9 @@
 """The list of clips, and their coverage."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, Min, OuterRef, Q
+from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
@@ -10,8 +11,9 @@ from django.views.decorators.http import require_POST
 
 from judging.rpx.coverage import Report, Status
 from judging.rpx.mapping import PLACEHOLDER
-from labeler.clips.coverage import QUEUE_NAME, scan_clip, start_gap_queue, visible_marks
+from labeler.clips.coverage import QUEUE_NAME, scan_clip, start_gap_queue
 from labeler.clips.models import Clip, Frame, Track
+from labeler.clips.next_step import unidentified
 from labeler.datasets.figures import Figure, thumbnails
 from labeler.datasets.models import State
 from labeler.forms import ids_in
@@ -74,14 +76,11 @@ def _tiles(project: Project, clips: list[Clip]) -> list[Tile]:
     frames = {clip_id: (cover, count, done) for clip_id, cover, count, done in counts}
     covers = list(project.images.filter(pk__in=[cover for cover, _, _ in frames.values()]))
     figures = {image.pk: figure for image, figure, _ in thumbnails(project, covers)}
-    is_shown = Exists(visible_marks().filter(label=OuterRef("label")))
-    tracks = list(Track.objects.filter(clip__in=clips).annotate(is_shown=is_shown))
+    tracks = list(Track.objects.filter(clip__in=clips))
+    unknown = Counter(unidentified(clips).values_list("clip", flat=True))
     tiles = []
     for clip in clips:
         cover, count, done = frames.get(clip.pk, (None, 0, 0))
-        own = [track for track in tracks if track.clip_id == clip.pk]
-        objects = {track.source_id for track in own} - {"", PLACEHOLDER.id}
-        # Masks with no image have no marks, and nobody can have rejected them.
-        unidentified = sum(not track.entry and (track.is_shown or (count > 0 and not cover)) for track in own)
-        tiles.append(Tile(clip, figures.get(cover), count, done, len(objects), unidentified))
+        objects = {track.source_id for track in tracks if track.clip_id == clip.pk} - {"", PLACEHOLDER.id}
+        tiles.append(Tile(clip, figures.get(cover), count, done, len(objects), unknown[clip.pk]))
     return tiles
