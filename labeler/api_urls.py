@@ -5,8 +5,7 @@ from django.urls import include, path
 from labeler.api import route, views
 from labeler.certificates import urls as certificates
 from labeler.clips import urls as clips
-from labeler.datasets import api as files
-from labeler.datasets import labels_api as labels
+from labeler.datasets.api import files, labels
 from labeler.exchange import api as exchange
 from labeler.gallery import api as images
 from labeler.jobs import api as jobs
@@ -15,8 +14,7 @@ from labeler.pipelines import clicks
 from labeler.projects import api as projects
 from labeler.quality import urls as quality
 from labeler.questions import urls as questions
-from labeler.review import api as leases
-from labeler.review.endpoints import annotations, disputes, history, queues
+from labeler.review.api import annotations, disputes, history, leases, queues
 
 project_api = [
     *projects.project_api,

@@ -1,4 +1,4 @@
-"""The frame of the REST API. Each app keeps its own endpoints, in its `api.py`."""
+"""The frame of the REST API. Each app keeps its own endpoints, in `api.py` or a package `api`."""
 
 from labeler.api.endpoints import endpoint, route
 from labeler.api.paging import Page, PageQuery, each, page_of

@@ -10,9 +10,9 @@ from labeler.certificates.freezing import CONFIDENCES, ERRORS, FILTERS, start_ce
 from labeler.certificates.missed import SAMPLE_SIZES, draw_sample
 from labeler.certificates.models import Audit, Certificate
 from labeler.certificates.records import CertificateRecord, CertificateSummary, record_of
-from labeler.datasets.api import file_url
 from labeler.datasets.figures import outlines
 from labeler.datasets.files import PREVIEW_SIDE
+from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, Mark
 from labeler.pipelines.ranking import bounds_of
 from labeler.projects.access import Member

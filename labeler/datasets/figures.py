@@ -8,8 +8,8 @@ from django.utils.safestring import SafeString, mark_safe
 from judging import geometry
 from judging.marks import Mark as MarkValue
 from judging.rle import PixelMask
-from labeler.datasets.api import file_url
 from labeler.datasets.current import current_marks
+from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, Image, StoredMark, Verdict
 from labeler.projects.models import Project
 

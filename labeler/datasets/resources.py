@@ -8,8 +8,8 @@ from pydantic import Field, JsonValue
 
 from judging.marks import Shape
 from labeler.api import Body, Query, Resource, RowId
-from labeler.datasets.api import file_url
 from labeler.datasets.filters import FilterForm, Filters, filter_images
+from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, Image, Mark, Reason, State
 from labeler.projects.models import Project
 

@@ -19,7 +19,7 @@ from labeler.pipelines.embeddings import embedding_of
 from labeler.pipelines.routes import find_route
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.review.api import lease_view
+from labeler.review.api.leases import lease_view
 from labeler.review.models import Lease
 
 PATIENCE_SECONDS = 10

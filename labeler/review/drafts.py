@@ -8,21 +8,21 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
+from labeler.api import Body
 from labeler.datasets.state import lock_image
 from labeler.prepared import prepared
 from labeler.review.models import Draft, Lease
-from labeler.review.submission import Body
 
 
-class Origin(Body):
+class DraftOrigin(Body):
     id: UUID
     revision: int = Field(ge=0, lt=2**31)
 
 
-class DraftBody(Body):
+class NewDraft(Body):
     revision: int = Field(ge=0, lt=2**31)
     work: dict[str, Any]
-    continues: Origin | None = None  # the draft that this one was loaded from
+    continues: DraftOrigin | None = None  # the draft that this one was loaded from
 
 
 def drafts_of(lease: Lease) -> QuerySet[Draft]:
@@ -40,7 +40,7 @@ def _drafts_by(user: Any, image: Any) -> QuerySet[Draft]:
 
 
 @transaction.atomic
-def save_draft(lease: Lease, draft_id: UUID, body: DraftBody) -> None:
+def save_draft(lease: Lease, draft_id: UUID, body: NewDraft) -> None:
     """Saves may arrive late or twice, so one never replaces a higher revision or outlives its submission."""
     lock_image(lease.image_id)
     if body.continues and body.continues.id != draft_id:

@@ -8,8 +8,8 @@ from django.urls import reverse
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
-from labeler.datasets.api import file_url
 from labeler.datasets.files import PREVIEW_SIDE
+from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
 from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects, verdicts_on
@@ -43,7 +43,7 @@ def describe_item(member: Member, lease: Lease) -> Json:
     return {
         "lease": lease.pk,
         "expires": lease.expires,
-        "blind": lease.is_blind,
+        "is_blind": lease.is_blind,
         "image": {
             "id": image.pk,
             "name": image.name,
@@ -58,7 +58,7 @@ def describe_item(member: Member, lease: Lease) -> Json:
             "advice": _described(v for judge in judges for v in (judge.on_image(), judge.on_annotation(annotation))),
         },
         "annotation": annotation
-        and {"id": annotation.pk, "author": authors_of(annotation), "kind": annotation.author_kind},
+        and {"id": annotation.pk, "author": authors_of(annotation), "author_kind": annotation.author_kind},
         "marks": [
             {
                 "id": row.pk,

@@ -1,4 +1,4 @@
-"""A leased item, as the API answers with it. `items.py` fills it in."""
+"""A leased item and a stored review, as the API answers with them. `items.py` fills an item in."""
 
 from datetime import datetime
 from typing import Any
@@ -9,7 +9,7 @@ from pydantic import Field
 from judging.marks import Mark
 from judging.strap.inventory import Scene
 from labeler.api import Resource
-from labeler.datasets.models import Decision, Kind, State
+from labeler.datasets.models import Decision, Kind, Review, State
 from labeler.datasets.resources import MarkFields, OptionalReason
 from labeler.review.submission import Criterion
 
@@ -48,7 +48,7 @@ class ItemImage(Resource):
 class ItemAnnotation(Resource):
     id: int
     author: str
-    kind: Kind
+    author_kind: Kind
 
 
 class ItemMark(MarkFields):
@@ -94,7 +94,7 @@ class ItemResource(Resource):
 
     lease: int
     expires: datetime
-    blind: bool = Field(description="Whether the review is one of several opinions.")
+    is_blind: bool = Field(description="Whether the review is one of several opinions.")
     image: ItemImage
     annotation: ItemAnnotation | None
     marks: list[ItemMark]
@@ -104,3 +104,12 @@ class ItemResource(Resource):
     findings: list[Finding]
     rework: ItemImageVerdict | None = Field(description="Why it was sent back.")
     drafts: list[DraftResource]
+
+
+class StoredReview(Resource):
+    review: int
+    annotation: int = Field(description="The marks with the fixes applied.")
+
+
+def describe_review(review: Review) -> StoredReview:
+    return StoredReview(review=review.pk, annotation=review.annotation_id)

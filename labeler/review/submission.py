@@ -13,8 +13,7 @@ from judging.questions.answers import MAX_ANSWER
 from judging.strap.convert import details_to_object, unused_ids
 from judging.strap.inventory import Scene
 from judging.strap.repair import described, follow_fix
-from labeler.api import Body as Body
-from labeler.api import RowId
+from labeler.api import Body, RowId
 from labeler.datasets import models
 from labeler.datasets.models import Decision, Reason
 

@@ -31,7 +31,7 @@ def test_an_opinion_shows_nowhere_until_the_round_is_over(project, image, queue,
     assert (state_of(image), first.next(queue), first.next()) == ("collecting", None, None)
     item = second.next(queue)
     assert [(mark["label"], mark["verdict"]) for mark in item["marks"]] == [("cat", None), ("dog", None)]
-    assert second.open(image).json()["blind"]
+    assert second.open(image).json()["is_blind"]
     assert "lynx" not in second.get(f"images/{image.pk}/history/", version=f"r{image.reviews.get().pk}").text
     assert second.get("images/", verdict="reject").context["count"] == 0
     assert export(project, everything=True)["verdicts.jsonl"] == b""
@@ -100,8 +100,8 @@ def test_a_blind_review_has_to_be_whole(queue, first):
 
 def test_no_other_way_in_ends_an_image_with_one_review(project, image, queue, first, second):
     assert first.post("grid/next/", label="cat").context["crops"] == []
-    assert second.open(image).json()["blind"]
-    assert first.review()["blind"]
+    assert second.open(image).json()["is_blind"]
+    assert first.review()["is_blind"]
     assert state_of(image) == "collecting"
 
 

@@ -27,7 +27,7 @@ from labeler.clips.importing import rename_clip
 from labeler.clips.models import CatalogueObject, Clip, Track
 from labeler.clips.pages.catalogue import annotate_context
 from labeler.clips.tracks import Tracks
-from labeler.datasets.api import file_url
+from labeler.datasets.links import file_url
 from labeler.forms import cleaned, ids_in
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member, project_view

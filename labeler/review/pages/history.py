@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from labeler.datasets.api import file_url
 from labeler.datasets.figures import Figure, figure
+from labeler.datasets.links import file_url
 from labeler.datasets.models import Image
 from labeler.forms import cleaned
 from labeler.projects.access import Member, project_view

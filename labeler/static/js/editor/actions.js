@@ -63,7 +63,7 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
       answer: { keys: ["Q"], text: "Type the question's answer", run: () => (parts.answer.focus(), parts.answer.select()) },
       rejectImage: { keys: ["Shift+X"], text: "Reject the image", run: () => flow.rejectImage() },
       skip: { keys: ["S"], text: "Skip", run: () => flow.skip() },
-      rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.blind },
+      rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.is_blind },
       back: { keys: ["P"], text: "Step back to the last image", always: true, run: () => flow.stepBack(), isOff: () => !flow.done.length },
     },
     Drawing: {

@@ -83,7 +83,7 @@ export class Flow {
   }
 
   async sendBack() {
-    if (this.store.item.blind) return;
+    if (this.store.item.is_blind) return;
     const comment = await ask(this.editor.parts.ask, "What needs doing?", "", true);
     if (comment) this.#end("rework", { comment, work: { ...toSubmission(this.store.work), draft: this.editor.drafts.id } });
   }

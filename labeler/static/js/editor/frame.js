@@ -45,8 +45,8 @@ export class Frame {
     this.#showTabs();
   }
 
-  #about({ image, annotation, blind }) {
-    return [`${image.width} × ${image.height}`, annotation && `marks by ${annotation.author}`, blind && "blind review"].filter(Boolean).join(" · ");
+  #about({ image, annotation, is_blind }) {
+    return [`${image.width} × ${image.height}`, annotation && `marks by ${annotation.author}`, is_blind && "blind review"].filter(Boolean).join(" · ");
   }
 
   #showTabs() {

@@ -13,16 +13,15 @@ from rest_framework.request import Request
 
 from labeler.accounts.users import signed_in_user
 from labeler.api import Body, Resource, RowId, endpoint, route
-from labeler.datasets.models import Review
 from labeler.prepared import prepared
 from labeler.projects.access import Member, View, member_of
 from labeler.projects.models import Role
 from labeler.review import leases
-from labeler.review.drafts import DraftBody, drafts_of, save_draft
+from labeler.review.drafts import NewDraft, drafts_of, save_draft
 from labeler.review.items import check_submission, describe_item
 from labeler.review.models import Lease
 from labeler.review.queues import default_queue
-from labeler.review.resources import DraftResource, Finding, ItemResource
+from labeler.review.resources import DraftResource, Finding, ItemResource, StoredReview, describe_review
 from labeler.review.submission import Submission
 from labeler.review.submitting import send_back, submit_review
 from labeler.review.taking import take_next
@@ -38,12 +37,7 @@ class Rework(Body):
     work: Submission = Field(default_factory=Submission, description="The verdicts and fixes made so far.")
 
 
-class StoredReview(Resource):
-    review: int
-    annotation: int = Field(description="The marks with the fixes applied.")
-
-
-class Checked(Resource):
+class CheckedSubmission(Resource):
     findings: list[Finding]
     objects: dict[str, dict[str, Any]] = Field(description="The STRAP details of each new or fixed mark, by key.")
 
@@ -75,10 +69,6 @@ def _leases_of(user: Any, lease: Any) -> QuerySet[Lease]:
     return Lease.objects.select_related("image__project", "annotation").filter(pk=lease, user=user)
 
 
-def describe_review(review: Review) -> StoredReview:
-    return StoredReview(review=review.pk, annotation=review.annotation_id)
-
-
 @endpoint("POST", Role.REVIEWER)
 def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource | None:
     """Lease the next item to review.
@@ -108,9 +98,9 @@ def submit_lease(request: Request, member: Member, lease: Lease, body: Submissio
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
-def check_lease(request: Request, member: Member, lease: Lease, body: Submission) -> Checked:
+def check_lease(request: Request, member: Member, lease: Lease, body: Submission) -> CheckedSubmission:
     """Give the rule findings that a submission would leave, and store nothing."""
-    return Checked.model_validate(check_submission(lease, body))
+    return CheckedSubmission.model_validate(check_submission(lease, body))
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
@@ -144,7 +134,7 @@ def release_lease(request: Request, member: Member, lease: Lease) -> None:
 
 
 @endpoint("PUT", Role.REVIEWER, guard=lease_view)
-def put_draft(request: Request, member: Member, lease: Lease, draft_id: UUID, body: DraftBody) -> SavedDraft:
+def put_draft(request: Request, member: Member, lease: Lease, draft_id: UUID, body: NewDraft) -> SavedDraft:
     """Save unsubmitted work, under an id that you choose."""
     save_draft(lease, draft_id, body)
     return SavedDraft(others=[DraftResource.of(other) for other in drafts_of(lease).exclude(pk=draft_id)])

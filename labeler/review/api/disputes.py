@@ -11,9 +11,9 @@ from labeler.datasets.models import State
 from labeler.datasets.resources import ImageResource, StoredMark, describe_image, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.review.api import StoredReview
-from labeler.review.endpoints.annotations import VerdictResource, describe_verdict
+from labeler.review.api.annotations import VerdictResource, describe_verdict
 from labeler.review.opinions import Answer, Matter, Opinion, compare, load_opinions, settle
+from labeler.review.resources import StoredReview, describe_review
 
 
 class OpinionResource(Resource):
@@ -83,7 +83,7 @@ def settle_dispute(request: Request, member: Member, image_id: int, body: Settle
         raise Refused(f"The opinion {min(strangers)} is not in `seen`.")
     choices = {number: body.seen.index(review) for number, review in body.choices.items()}
     review = settle(image.pk, member.user, body.seen, body.seen.index(body.follow), choices)
-    return StoredReview(review=review.pk, annotation=review.annotation_id)
+    return describe_review(review)
 
 
 def _opinion(opinion: Opinion) -> OpinionResource:

@@ -5,19 +5,13 @@ from typing import IO
 
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from rest_framework.request import Request
 
 from labeler.api import endpoint, route
 from labeler.datasets import files
-from labeler.datasets.models import Image, Mark
+from labeler.datasets.models import Mark
 from labeler.projects.access import Member
-from labeler.projects.models import Project, Role
-
-
-def file_url(project: Project, image: Image, variant: str) -> str:
-    # The hash keeps a browser from showing a cached picture of another install that had the same ids.
-    return f"{reverse('api-image-file', args=[project.slug, image.pk, variant])}?v={image.sha256[:12]}"
+from labeler.projects.models import Role
 
 
 @endpoint("GET", Role.VIEWER, media=["image/jpeg", "application/octet-stream"])

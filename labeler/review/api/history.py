@@ -13,7 +13,7 @@ from labeler.datasets.resources import StoredMark, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review import history
-from labeler.review.api import StoredReview
+from labeler.review.resources import StoredReview, describe_review
 
 
 class VersionSummary(Resource):
@@ -66,7 +66,7 @@ def restore_version(request: Request, member: Member, image_id: int, body: Resto
     """
     image = get_object_or_404(member.project.images, pk=image_id)
     review = history.restore_version(image.pk, member, body.key, body.version)
-    return StoredReview(review=review.pk, annotation=review.annotation_id)
+    return describe_review(review)
 
 
 def _summary(version: history.Version) -> VersionSummary:

@@ -1,0 +1,1 @@
+"""The endpoints for image files and labels."""

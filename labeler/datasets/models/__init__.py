@@ -1,0 +1,32 @@
+"""Rows here are only ever added. The columns under "State" are the exception: see `state.py`."""
+
+from labeler.datasets.models.annotations import Annotation, Mark, MarkQuerySet, StoredMark, scene_of
+from labeler.datasets.models.images import Image, LinkedFile, Tally
+from labeler.datasets.models.names import Label, Name, Tag
+from labeler.datasets.models.questions import Question, Score
+from labeler.datasets.models.reviews import Review, Verdict
+from labeler.datasets.models.words import OPEN_STATES, Decision, Kind, Reason, State, Who
+
+__all__ = [
+    "OPEN_STATES",
+    "Annotation",
+    "Decision",
+    "Image",
+    "Kind",
+    "Label",
+    "LinkedFile",
+    "Mark",
+    "MarkQuerySet",
+    "Name",
+    "Question",
+    "Reason",
+    "Review",
+    "Score",
+    "State",
+    "StoredMark",
+    "Tag",
+    "Tally",
+    "Verdict",
+    "Who",
+    "scene_of",
+]

@@ -1,0 +1,55 @@
+"""Who gives verdicts, what they can say, and the states that an image goes through."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from django.db import models
+
+from labeler.accounts.models import User
+
+
+class Kind(models.TextChoices):
+    """What an author or a judge is."""
+
+    PERSON = "person"
+    MODEL = "model"
+    IMPORT = "import"
+    RULE = "rule"
+    CERTIFICATE = "certificate"
+
+
+@dataclass(frozen=True)
+class Who:
+    kind: Kind
+    name: str
+    user: User | None = None
+
+    @classmethod
+    def person(cls, user: User) -> Self:
+        return cls(Kind.PERSON, user.username, user)
+
+
+class Decision(models.TextChoices):
+    ACCEPT = "accept"
+    REJECT = "reject"
+
+
+class Reason(models.TextChoices):
+    WRONG_LABEL = "wrong-label", "Wrong label"
+    LOOSE = "loose"
+    DUPLICATE = "duplicate"
+    NOT_THERE = "not-there", "Not there"
+
+
+class State(models.TextChoices):
+    UNMARKED = "unmarked", "No marks yet"
+    UNREVIEWED = "unreviewed", "To review"
+    PARTIAL = "partial", "Partly reviewed"
+    REWORK = "rework", "Sent back"
+    COLLECTING = "collecting", "Awaiting opinions"
+    DISPUTED = "disputed"
+    REVIEWED = "reviewed"
+    REJECTED = "rejected"
+
+
+OPEN_STATES = (State.UNMARKED, State.UNREVIEWED, State.PARTIAL, State.REWORK, State.COLLECTING)

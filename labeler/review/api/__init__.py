@@ -1,0 +1,1 @@
+"""The endpoints for annotations, history, queues, leases and disputes."""
