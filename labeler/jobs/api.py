@@ -13,7 +13,6 @@ from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of, rout
 from labeler.jobs import control
 from labeler.jobs.models import Job
 from labeler.jobs.progress import progress_of
-from labeler.jobs.views import controlled_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 
@@ -107,7 +106,7 @@ def cancel_job(request: Request, member: Member, job_id: int) -> JobResource:
 
     What is done stays. Only a lead may cancel anything but their own export.
     """
-    control.cancel_job(job := controlled_job(member, job_id))
+    control.cancel_job(job := control.controlled_job(member, job_id))
     return describe_job(job)
 
 
@@ -117,7 +116,7 @@ def retry_job(request: Request, member: Member, job_id: int) -> JobResource:
 
     Only a lead may retry anything but their own export.
     """
-    control.retry_job(job := controlled_job(member, job_id))
+    control.retry_job(job := control.controlled_job(member, job_id))
     job.refresh_from_db()
     return describe_job(job)
 

@@ -7,13 +7,15 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 
 from labeler.accounts.models import User
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Image
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.jobs.progress import forget_counts
-from labeler.projects.models import Project
+from labeler.projects.access import Member
+from labeler.projects.models import Project, Role
 
 BATCH = 500
 
@@ -42,6 +44,14 @@ def add_items(job: Job, items: Iterable[Item]) -> None:
 def items_for(images: QuerySet[Image]) -> Iterator[Item]:
     for batch in in_name_order(images.only("name")):
         yield from (Item(name=image.name, image=image) for image in batch)
+
+
+def controlled_job(member: Member, job_id: int) -> Job:
+    """Anyone may cancel or retry their own export. Other jobs need a lead."""
+    job = get_object_or_404(member.project.jobs, pk=job_id)
+    if job.kind != "export" or job.user_id != member.user.pk:
+        member.require(Role.LEAD)
+    return job
 
 
 def cancel_job(job: Job) -> None:

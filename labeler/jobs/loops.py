@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from django.db import Error, connection
 from django.db.models import Q
 
+from labeler.jobs.models import UNFINISHED, Item
 from labeler.jobs.running import run_next
 
 IDLE_SECONDS = 0.25
@@ -19,10 +20,12 @@ logger = logging.getLogger(__name__)
 
 
 def keep_running(among: Q, goes_on: Callable[[], bool], *, is_alert: bool = False, idle: float = IDLE_SECONDS) -> None:
-    alert_until = 0.0
+    unfinished = Item.objects.filter(among, state__in=UNFINISHED)
+    alert_until, is_busy = 0.0, False
     while goes_on():
         with outlasting_the_database():
-            if run_next(among):
+            # Looking for an item that is ready costs several times as much as seeing that there is none at all.
+            if is_busy := (is_busy or unfinished.exists()) and run_next(among):
                 alert_until = time.monotonic() + 60 * is_alert
             else:
                 time.sleep(ALERT_SECONDS if time.monotonic() < alert_until else idle)

@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from labeler.jobs.control import cancel_job, retry_job
-from labeler.jobs.models import Item, Job
+from labeler.jobs.control import cancel_job, controlled_job, retry_job
+from labeler.jobs.models import Item
 from labeler.jobs.progress import progress_of
 from labeler.paging import page_by_id
 from labeler.projects.access import Member, project_view
@@ -49,10 +49,3 @@ def cancel(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
 def retry(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     retry_job(controlled_job(member, job_id))
     return redirect("job", member.project.slug, job_id)
-
-
-def controlled_job(member: Member, job_id: int) -> Job:
-    job = get_object_or_404(member.project.jobs, pk=job_id)
-    if job.kind != "export" or job.user_id != member.user.pk:
-        member.require(Role.LEAD)
-    return job
