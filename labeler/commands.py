@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from judging.errors import Refused
@@ -46,8 +47,20 @@ class TruemarkCommand(BaseCommand):
 def prepare_database() -> None:
     with _one_at_a_time():
         executor = MigrationExecutor(connection)
+        _refuse_later_version(executor.loader)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
+
+
+def _refuse_later_version(loader: MigrationLoader) -> None:
+    """This version would write rows that lack what the later one added."""
+    known = {key for name, migration in loader.disk_migrations.items() for key in (name, *migration.replaces)}
+    unknown = sorted(key for key in loader.applied_migrations.keys() - known if key[0] in loader.migrated_apps)
+    if unknown:
+        raise Refused(
+            f"A later version of Truemark has changed this database (by {'.'.join(unknown[0])}). "
+            "Upgrade, or restore a backup that this version made."
+        )
 
 
 @contextmanager

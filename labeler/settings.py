@@ -1,4 +1,4 @@
-"""Settings. What an operator may change comes from the environment: see docs/running.md."""
+"""Settings. What an operator may change comes from the environment: see docs/deployment.md."""
 
 import gc
 import os

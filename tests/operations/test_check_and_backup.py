@@ -1,5 +1,7 @@
 import resource
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -106,6 +108,14 @@ def test_a_damaged_file_is_kept_out_of_a_backup_and_an_earlier_one_puts_it_back(
     install.run("check", "--repair", status=1)
     install.run("restore", backup, "--files-only")
     assert original.read_bytes() == picture_bytes()
+
+
+def test_a_database_that_a_later_version_has_changed_is_left_alone(backed_up, tmp_path):
+    install = Install(shutil.copytree(backed_up[0].folder, tmp_path / "data"))
+    with closing(sqlite3.connect(install.folder / "truemark.sqlite3")) as database, database:
+        database.execute("INSERT INTO django_migrations VALUES (NULL, 'datasets', '9999_later', '2099-01-01')")
+    assert "A later version" in install.run("user", "add", "someone", status=1).stderr
+    assert install.count("accounts_user WHERE username = 'someone'") == 0
 
 
 def test_a_disk_that_fills_in_mid_file_leaves_no_part_of_it(backed_up, tmp_path):
