@@ -91,7 +91,7 @@ def grant_attempt(attempt: Attempt) -> Lease:
 def openable_images(member: Member) -> QuerySet[Image]:
     """A tested member can open only what a queue has handed to them."""
     images = member.project.images.all()
-    handed = Lease.objects.filter(image=OuterRef("pk"), user=member.user)
+    handed = Lease.objects.filter(image=OuterRef("pk"), user=member.user, marks__isnull=True)
     return images.filter(Exists(handed)) if member.is_tested else images
 
 

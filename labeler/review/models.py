@@ -3,7 +3,7 @@ from django.db.models import Q
 
 from labeler.accounts.models import User
 from labeler.datasets.filters import describe_filters
-from labeler.datasets.models import Annotation, Image, Review, State
+from labeler.datasets.models import Annotation, Decision, Image, Mark, Review, State
 from labeler.projects.models import Project
 
 
@@ -102,6 +102,27 @@ class Lease(models.Model):
     @property
     def attempt(self) -> Attempt | None:
         return self.hand.attempt if self.hand else None
+
+
+class CropAttempt(models.Model):
+    """One reviewer's turn at one mark of a gold image, in the grid. Its answer is no verdict on that mark."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="crop_attempts")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="+")
+    mark = models.ForeignKey(Mark, models.CASCADE, related_name="+", db_index=False)  # that it was made from
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    before = models.ForeignKey(Mark, models.CASCADE, related_name="+")  # the real crop that follows it on a sheet
+    lease = models.ForeignKey(Lease, models.SET_NULL, null=True, related_name="+")  # on the latest such sheet
+    shown = models.JSONField()
+    plant = models.CharField(max_length=12, blank=True)
+    decision = models.CharField(max_length=6, choices=Decision, blank=True)
+
+    # State
+    key_version = models.BigIntegerField(default=0)  # of the image, when it was graded
+    is_right = models.BooleanField(null=True)  # null if it has no grade
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mark", "user"], name="one_crop_attempt_a_person")]
 
 
 class Skip(models.Model):

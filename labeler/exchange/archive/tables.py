@@ -19,6 +19,7 @@ IDS = {
     "datasets.Review.version": "datasets.Review",
     "datasets.Score.witnesses": "datasets.Mark",
     "review.Attempt.key_version": "datasets.Review",
+    "review.CropAttempt.key_version": "datasets.Review",
     "review.Draft.version": "datasets.Review",
     "review.Lease.marks": "datasets.Mark",
     "review.Lease.version": "datasets.Review",

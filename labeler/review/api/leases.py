@@ -57,7 +57,10 @@ def lease_view(needs: Role) -> Callable[[View], View]:
                 raise Http404
             [lease] = found
             lease.user = user
-            return view(request, member_of(user, lease.image.project, needs), lease, **arguments)
+            member = member_of(user, lease.image.project, needs)
+            if member.is_tested and lease.marks is not None:  # a crop's whole image would show whether it is gold
+                raise Http404
+            return view(request, member, lease, **arguments)
 
         return checked
 
