@@ -30,13 +30,13 @@ class ItemCounts(Resource):
 
 class JobResource(Resource):
     id: int
-    url: str = Field(description="The path to ask again until `ended` is true.")
+    url: str = Field(description="The path to ask again until `has_ended` is true.")
     page: str = Field(description="The path of its page.")
     kind: str = Field(description="Such as `import`, `export`, `bulk`, `annotate` or `judge`.")
     title: str
     user: str | None = Field(description="Who started it. Null for the command line.")
     state: JobState = Field(description="`failed` or `cancelled` once it has ended with any such item.")
-    ended: bool
+    has_ended: bool
     counts: ItemCounts
     error: str = Field(description="A cause that stopped every item, or empty.")
     after: int | None = Field(description="The job that it waits for.")
@@ -68,7 +68,7 @@ def describe_jobs(jobs: Iterable[Job]) -> list[JobResource]:
             page=reverse("job", args=[job.project.slug, job.pk]),
             user=job.user and job.user.username,
             state=progress.state.value,
-            ended=not progress.left,
+            has_ended=not progress.left,
             counts=ItemCounts(**progress.counts),
             after=job.after_id,
         )

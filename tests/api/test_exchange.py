@@ -23,7 +23,7 @@ def exported(api, **options):
 def test_an_import_may_come_in_several_requests(api):
     job = upload(api, {"a/1.png.annotations.json": fx_file(fx_box("cat"))}, more=True, accepted=True).json()
     run_jobs()
-    assert not api.get(job["url"])["ended"]
+    assert not api.get(job["url"])["has_ended"]
     upload(api, {"rest.zip": zipped({"a/1.png": picture_bytes()})}, job=job["id"])
     run_jobs()
     assert api.get(job["url"])["state"] == "done"

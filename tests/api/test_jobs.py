@@ -24,12 +24,12 @@ def test_a_plan_is_estimated_started_cancelled_and_retried(project, api):
     assert api.all("jobs/") == []
 
     job = api.post("plans/start/", **run)
-    assert (job["state"], job["ended"], job["user"]) == ("pending", False, "owner")
+    assert (job["state"], job["has_ended"], job["user"]) == ("pending", False, "owner")
     assert api.post(f"{job['url']}cancel/")["state"] == "cancelled"
     assert api.all(f"{job['url']}items/", "image", state="cancelled") == [image.pk]
     assert api.post(f"{job['url']}retry/")["counts"]["pending"] == 1
     run_jobs()
-    assert (api.get(job["url"])["state"], api.all("jobs/", "ended", kind="judge")) == ("done", [True])
+    assert (api.get(job["url"])["state"], api.all("jobs/", "has_ended", kind="judge")) == ("done", [True])
     assert set(api.all("verdicts/", "image", judge="rules", decision="reject")) == {image.pk}
 
 
