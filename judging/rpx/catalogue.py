@@ -8,13 +8,14 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, F
 
 from judging.errors import Refused
 from judging.rpx.mapping import PLACEHOLDER, Name, SourceId, checked
+from judging.rpx.prompts import prompt_text
 
 # The first pattern found in a question says what its answers are. Names come from the catalogue alone.
 QUESTIONS = {
     "made of": "materials",
     "used for": "functions",
-    "color": "colours",
-    "colour": "colours",
+    "color": "colors",
+    "colour": "colors",
     "category": "categories",
 }
 ATTRIBUTES = tuple(dict.fromkeys(QUESTIONS.values()))
@@ -43,10 +44,14 @@ class Facts(BaseModel):
     questionnaire_path: str | None = None
     data_path: str | None = _column("sos_data_path", "sos_path")
     revision: str | None = _column("catalog_revision")
-    colours: Answers | None = _column("colors_raw")
+    colors: Answers | None = _column("colors_raw")
     materials: Answers | None = _column("materials_raw")
     functions: Answers | None = _column("functions_raw")
     categories: Answers | None = _column("categories_raw")
+
+    @property
+    def prompt(self) -> str:
+        return prompt_text(self.name or "", self.colors or [])
 
 
 class _Questionnaire(BaseModel):

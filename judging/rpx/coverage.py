@@ -10,16 +10,21 @@ from judging.rpx.layout import ClipKey
 from judging.rpx.mapping import PLACEHOLDER
 
 NO_INDEX = 0  # stands for marks that belong to none of the clip's indices
+VQA_CHECK = "vqa_cross_check"  # it only informs
 
 
 class Status(StrEnum):
     COVERED = "covered"
     PLACEHOLDER = "placeholder"  # listed as `unknown`: it has no prompt, but somebody knew that
-    NO_IDENTITY = "no identity"
-    NOT_IN_CATALOGUE = "not in the catalogue"
-    NO_COLOUR = "no colour"
-    REPEATED = "object listed twice"
-    NO_INDEX = "no index"
+    NO_IDENTITY = "no-identity"
+    NOT_IN_CATALOGUE = "not-in-catalogue"
+    NO_COLOUR = "no-color"
+    REPEATED = "listed-twice"
+    NO_INDEX = "no-index"
+
+    @property
+    def text(self) -> str:
+        return self.replace("-", " ").replace("color", "colour")
 
     @property
     def is_gap(self) -> bool:
@@ -97,10 +102,12 @@ class Report:
     totals: Counter[str] = field(default_factory=Counter)
     missing: list[dict[str, Any]] = field(default_factory=list)
     listed: defaultdict[Status, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    table_faults: dict[str, list[str]] = field(default_factory=dict)  # by check, for a folder
 
     @property
     def passes(self) -> bool:
-        return not self.totals["clips_with_gaps"]
+        is_faulty = any(faults for check, faults in self.table_faults.items() if check != VQA_CHECK)
+        return not (self.totals["clips_with_gaps"] or is_faulty)
 
     def add(self, clip: ClipCoverage) -> None:
         self.totals.update(clips=1, frames=clip.frames, clips_with_gaps=int(bool(clip.gaps)))
@@ -153,5 +160,6 @@ class Report:
                 "empty_prompt_rows": len(listed[Status.NO_COLOUR]),
                 "rows": listed[Status.NO_COLOUR],
             },
+            **{check: {"ok": not faults, "faults": faults} for check, faults in self.table_faults.items()},
             "validator_overall_pass": self.passes,
         }

@@ -6,6 +6,7 @@ import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,25 +17,51 @@ from judging.rpx.catalogue import Facts, is_catalogue, read_catalogue, read_obje
 from judging.rpx.coverage import ClipCoverage, check_clip
 from judging.rpx.layout import MAPPING, MAPPING_TAR, MASK, MASKS_TAR, PHASES, ClipKey, is_clip_folder
 from judging.rpx.mapping import read_mapping
-from judging.rpx.prompts import prompt_text
-from judging.rpx.vocab import OBJECT_TABLE
+from judging.rpx.vocab import CLIP_TABLE, OBJECT_TABLE
 
 CATALOGUE = "manifest/object_catalog_v1.json"
 MAX_MEMBER_BYTES = 64 * 2**20
 
 
-def check_folder(root: Path) -> Iterator[ClipCoverage]:
-    folders = [one for one in root.glob("scenes/*/*") if one.name in PHASES and is_clip_folder(one)]
-    keys = sorted((ClipKey(folder.parent.name, folder.name) for folder in folders), key=lambda key: key.order)
-    if not keys:
-        raise Refused(f"{root} has no clip in scenes/<scene>/<0|1|2|ego>/.")
-    prompts = {facts.source_id: prompt_text(facts.name or "", facts.colours or []) for facts in _objects(root)}
+def check_folder(root: Path, *, skip_masks: bool = False) -> Iterator[ClipCoverage]:
+    keys = clips_in(root)
+    if not keys and not (root / f"{CLIP_TABLE}.jsonl").exists():
+        raise Refused(f"{root} has no clip in scenes/<scene>/<0|1|2|ego>/, and no {CLIP_TABLE}.jsonl.")
+    prompts = prompts_in(root)
     for key in keys:
-        identities = {}
-        for name, _, data in _files(root / key.folder, MAPPING_TAR, MAPPING):
-            with _naming(name):
-                identities = {index: entry["object"]["id"] for index, entry in read_mapping(read_json(data)).items()}
-        yield check_clip(key, identities, prompts, _frames(root / key.folder))
+        yield check_clip(key, identities_in(root, key), prompts, () if skip_masks else _frames(root / key.folder))
+
+
+def clips_in(root: Path) -> list[ClipKey]:
+    folders = [one for one in root.glob("scenes/*/*") if one.name in PHASES and is_clip_folder(one)]
+    return sorted((ClipKey(folder.parent.name, folder.name) for folder in folders), key=lambda key: key.order)
+
+
+def prompts_in(root: Path) -> dict[str, str]:
+    return {facts.source_id: facts.prompt for facts in _objects(root)}
+
+
+def identities_in(root: Path, key: ClipKey) -> dict[int, str]:
+    identities = {}
+    for name, _, data in _files(root / key.folder, MAPPING_TAR, MAPPING):
+        with naming(name):
+            identities = {index: entry["object"]["id"] for index, entry in read_mapping(read_json(data)).items()}
+    return identities
+
+
+def rows_in(path: Path) -> Iterator[tuple[str, Any]]:
+    """Those of JSON Lines or Parquet, each with its place."""
+    if path.suffix != ".parquet":
+        lines = enumerate(decode_text(path.read_bytes()).split("\n"), start=1)
+        yield from ((f"line {number}", parse_json(line)) for number, line in lines if line.strip())
+        return
+    import pyarrow.parquet  # slow to load
+
+    try:
+        rows = (row for batch in pyarrow.parquet.ParquetFile(path).iter_batches() for row in batch.to_pylist())
+        yield from ((f"row {number}", row) for number, row in enumerate(rows, start=1))
+    except pyarrow.ArrowException as error:
+        raise Refused(f"the Parquet file is damaged: {error}") from None
 
 
 def indices_in(png: bytes) -> list[int]:
@@ -44,26 +71,25 @@ def indices_in(png: bytes) -> list[int]:
 
 def _objects(root: Path) -> list[Facts]:
     if (table := root / f"{OBJECT_TABLE}.jsonl").exists():
-        with _naming(table):
-            lines = enumerate(decode_text(table.read_bytes()).split("\n"), start=1)
-            return read_objects((f"line {number}", parse_json(line)) for number, line in lines if line.strip())
+        with naming(table):
+            return read_objects(rows_in(table))
     if not (root / CATALOGUE).exists():
         raise Refused(f"{root} has neither {table.name} nor {CATALOGUE}, so no object has a prompt.")
-    with _naming(root / CATALOGUE):
+    with naming(root / CATALOGUE):
         if not is_catalogue(document := read_json((root / CATALOGUE).read_bytes())):
             raise Refused("it lists no `objects` with a `source_catalog_id`")
         objects = {facts.source_id: facts for facts in read_catalogue(document)}
     for path in sorted(root.glob("objects_meta/*/questionnaire.json")):
-        with _naming(path):
+        with naming(path):
             answers = read_questionnaire(read_json(path.read_bytes()))
         if answers.source_id in objects:
-            objects[answers.source_id].colours = answers.colours
+            objects[answers.source_id].colors = answers.colors
     return list(objects.values())
 
 
 def _frames(folder: Path) -> Iterator[tuple[str, list[int]]]:
     for name, match, data in _files(folder, MASKS_TAR, MASK):
-        with _naming(name):
+        with naming(name):
             indices = indices_in(data)
         yield match["frame"], indices
 
@@ -71,7 +97,7 @@ def _frames(folder: Path) -> Iterator[tuple[str, list[int]]]:
 def _files(folder: Path, tar_name: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, re.Match[str], bytes]]:
     """Those in the tar that match, or those beside it if it has been unpacked."""
     path = folder / tar_name
-    with _naming(path):
+    with naming(path):
         if not path.exists():
             for file in sorted(path.parent.rglob("*")):
                 if match := pattern.fullmatch(file.relative_to(folder).as_posix()):
@@ -91,7 +117,8 @@ def _files(folder: Path, tar_name: str, pattern: re.Pattern[str]) -> Iterator[tu
 
 
 @contextmanager
-def _naming(file: Path | str) -> Iterator[None]:
+def naming(file: Path | str) -> Iterator[None]:
+    """Whatever goes wrong inside is refused under this file's name."""
     try:
         yield
     except Refused as error:

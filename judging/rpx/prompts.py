@@ -10,17 +10,17 @@ def normal_colour(colour: str) -> str:
     return "grey" if plain == "gray" else plain
 
 
-def primary_colour(colours: Sequence[str]) -> str:
-    return normal_colour(colours[0]) if colours else ""
+def primary_colour(colors: Sequence[str]) -> str:
+    return normal_colour(colors[0]) if colors else ""
 
 
 def display_name(name: str) -> str:
     return name.lower().replace("_", " ")
 
 
-def prompt_text(name: str, colours: Sequence[str]) -> str:
+def prompt_text(name: str, colors: Sequence[str]) -> str:
     """Empty for an object with no colour. None is made up for it."""
-    colour = primary_colour(colours)
+    colour = primary_colour(colors)
     return f"{colour} {display_name(name)}" if colour else ""
 
 

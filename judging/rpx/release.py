@@ -10,7 +10,6 @@ from typing import IO, Any
 
 from judging.rpx.catalogue import ATTRIBUTES, Facts
 from judging.rpx.coverage import Report, Status
-from judging.rpx.prompts import prompt_text
 from judging.rpx.vocab import COLUMNS, INTEGER_COLUMNS, LIST_COLUMNS, Row
 
 SUMMARY = "manifest_summary.json"
@@ -78,7 +77,7 @@ def _catalogue_audits(objects: Sequence[Facts]) -> dict[str, Any]:
     for facts in objects:
         if missing := [name for name in ATTRIBUTES if not getattr(facts, name)]:
             gaps.append({"source_catalog_id": facts.source_id, "missing": missing})
-        sharing[prompt_text(facts.name or "", facts.colours or [])].append(facts.source_id)
+        sharing[facts.prompt].append(facts.source_id)
     collisions = [{"prompt_text": text, "source_catalog_ids": ids} for text, ids in sharing.items() if text and ids[1:]]
     return {
         "catalog_completeness_check": {"ok": not gaps, "objects_with_gaps": gaps},

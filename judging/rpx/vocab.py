@@ -10,7 +10,7 @@ from judging.errors import Refused
 from judging.rpx.catalogue import Facts
 from judging.rpx.layout import EGO, MAPPING_MEMBER, MAPPING_TAR, ClipKey, SceneName
 from judging.rpx.mapping import Identity, MaskIndex, Name, SourceId, checked, entry_for
-from judging.rpx.prompts import display_name, normal_colour, primary_colour, prompt_text
+from judging.rpx.prompts import display_name, normal_colour, primary_colour
 
 SCHEMA_VERSION = "tracking-text-vocab-1.0"
 OBJECT_TABLE, CLIP_TABLE = "object_catalog_vocab", "scene_condition_vocab"
@@ -36,7 +36,7 @@ Row = dict[str, Any]
 
 def object_row(facts: Facts) -> Row:
     return _shared(facts) | {
-        "colors_raw": facts.colours or [],
+        "colors_raw": facts.colors or [],
         "materials_raw": facts.materials or [],
         "functions_raw": facts.functions or [],
         "categories_raw": facts.categories or [],
@@ -64,7 +64,7 @@ def to_line(row: Row) -> bytes:
 
 
 def _shared(facts: Facts) -> Row:
-    name, colours = facts.name or "", facts.colours or []
+    name, colors = facts.name or "", facts.colors or []
     return {
         "schema_version": SCHEMA_VERSION,
         "source_catalog_id": facts.source_id,
@@ -72,9 +72,9 @@ def _shared(facts: Facts) -> Row:
         "global_object_id": facts.global_id,
         "canonical_name": name,
         "display_name": display_name(name),
-        "primary_color": primary_colour(colours) or None,
-        "prompt_text": prompt_text(name, colours) or None,
-        "colors_normalized": [normal_colour(colour) for colour in colours],
+        "primary_color": primary_colour(colors) or None,
+        "prompt_text": facts.prompt or None,
+        "colors_normalized": [normal_colour(colour) for colour in colors],
     }
 
 

@@ -29,15 +29,15 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_TEXT, pattern=r"\S")]
 Phase = Literal["0", "1", "2", "ego"]
 
 
-class CatalogueEntry(Body):
+class CatalogueObjectFields(Body):
     name: Name
-    colours: list[Name] = Field([], description="The first one is in the prompt.")
+    colors: list[Name] = Field([], description="The first one is in the prompt.")
     materials: list[Name] = []
     functions: list[Name] = []
     categories: list[Name] = []
 
 
-class NewCatalogueEntry(CatalogueEntry):
+class NewCatalogueObject(CatalogueObjectFields):
     source_id: str = Field("", max_length=MAX_TEXT, description="What clips refer to it by. Left out, one is made.")
 
 
@@ -46,7 +46,7 @@ class CatalogueObjectResource(Resource):
     source_id: str
     name: str
     prompt: str = Field(description="Empty while it has no colour.")
-    colours: list[str]
+    colors: list[str]
     materials: list[str]
     functions: list[str]
     categories: list[str]
@@ -69,7 +69,7 @@ class ClipIndexResource(Resource):
     index: int = Field(description="0 stands for marks that belong to no index.")
     source_id: str = Field(description="The object's id in the catalogue, `unknown`, or empty with no identity.")
     prompt: str
-    status: Status
+    state: Status
     is_gap: bool
     frames: list[str] = Field(description="Those in which it shows.")
 
@@ -95,7 +95,7 @@ class ClipRegionResource(Resource):
 class ClipFrameResource(Resource):
     number: int
     name: str
-    image_id: int | None = Field(description="Null if only its mask was imported.")
+    image: int | None = Field(description="Null if only its mask was imported.")
     regions: list[ClipRegionResource]
 
 
@@ -110,14 +110,14 @@ def list_catalogue(request: Request, member: Member, query: PageQuery) -> Page[C
 
 
 @endpoint("POST", Role.LEAD, status=201)
-def add_catalogue_object(request: Request, member: Member, body: NewCatalogueEntry) -> CatalogueObjectResource:
+def add_catalogue_object(request: Request, member: Member, body: NewCatalogueObject) -> CatalogueObjectResource:
     """Add an object to the catalogue."""
     return CatalogueObjectResource.of(add_object(member.project, **body.model_dump()))
 
 
 @endpoint("PUT", Role.LEAD)
-def edit_catalogue_object(
-    request: Request, member: Member, object_id: int, body: CatalogueEntry
+def put_catalogue_object(
+    request: Request, member: Member, object_id: int, body: CatalogueObjectFields
 ) -> CatalogueObjectResource:
     """Set an object's name and attributes. A later import leaves those that this changes."""
     row = get_object_or_404(member.project.catalogue, pk=object_id)
@@ -158,7 +158,12 @@ def list_clip_frames(request: Request, member: Member, clip_id: int, query: Fram
 
     def describe(frames: list[Frame]) -> list[ClipFrameResource]:
         regions = regions_by_frame(Tracks(clip), frames)
-        return [ClipFrameResource.of(f, regions=list(map(ClipRegionResource.of, regions[f.number]))) for f in frames]
+        return [
+            ClipFrameResource.of(
+                frame, image=frame.image_id, regions=list(map(ClipRegionResource.of, regions[frame.number]))
+            )
+            for frame in frames
+        ]
 
     frames = clip.frames.filter(number__gte=query.first).select_related("image")
     return page_of(request, query, frames, ["number"], describe)
@@ -201,7 +206,9 @@ def _with_coverage(clip: Clip) -> ClipCoverageResource:
     scan = scan_clip(clip)
     prompts = {source_id: row.prompt for source_id, row in scan.tracks.objects.items()}
     indices = [
-        ClipIndexResource.of(index, prompt=prompts.get(index.source_id, ""), is_gap=index.status.is_gap)
+        ClipIndexResource.of(
+            index, prompt=prompts.get(index.source_id, ""), state=index.status, is_gap=index.status.is_gap
+        )
         for index in scan.coverage.indices
     ]
     return ClipCoverageResource.of(clip, frames_checked=scan.coverage.frames, indices=indices)

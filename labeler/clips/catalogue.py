@@ -15,6 +15,8 @@ from judging.rpx.prompts import as_annotate_prompt
 from labeler.clips.models import CatalogueObject, Clip, Track
 from labeler.projects.models import Project
 
+MAX_LISTED = 20
+
 
 def lock_clips(project: Project) -> None:
     """Every write to a project's clips or catalogue starts here, inside a transaction."""
@@ -42,6 +44,14 @@ def import_objects(project: Project, objects: Sequence[Facts]) -> str:
         counts["with edits that were kept"] += changed != differing
     notes = [f"{count:,} {what}" for what, count in counts.items() if count]
     return f"{len(objects):,} object{pluralize(objects)}: {', '.join(notes)}" if notes else "already in the project"
+
+
+def cross_check(project: Project, asked: set[str]) -> str:
+    """Says whether the catalogue has every object that RPX's questions ask about. It stores nothing."""
+    unknown = sorted(asked - set(project.catalogue.values_list("source_id", flat=True)))
+    listed = ", ".join(unknown[:MAX_LISTED]) + (" and more" if unknown[MAX_LISTED:] else "")
+    verdict = f"the catalogue lacks {listed}" if unknown else "the catalogue has them all"
+    return f"questions about {len(asked):,} object{pluralize(asked)}; {verdict}"
 
 
 @transaction.atomic

@@ -14,10 +14,10 @@ from judging.rpx.layout import EGO, FRAME, MAX_SCENE, PHASES, ClipKey, Place, ch
 from judging.rpx.mapping import MAX_INDEX
 from labeler.clips.catalogue import lock_clips
 from labeler.clips.models import Clip, Frame
-from labeler.clips.tracks import INDEX_FIELD, save_identity, tracks_for
+from labeler.clips.tracks import INDEX_FIELD, follow_clip_name, save_identity, tracks_for
 from labeler.datasets.annotations import describe_proposal, propose_marks
 from labeler.datasets.files import open_original
-from labeler.datasets.models import Image, Kind, State, Who
+from labeler.datasets.models import Image, Kind, Label, State, Who
 from labeler.datasets.state import lock_image
 from labeler.projects.models import Project
 from labeler.review.recording import accept_undecided
@@ -94,11 +94,26 @@ def rename_clip(clip: Clip, key: ClipKey, revision: str) -> None:
     checked_scene(key.scene)
     if key.phase not in PHASES:
         raise Refused(f"A phase is one of {', '.join(PHASES)}.")
-    if clip.project.clips.filter(name=str(key)).exclude(pk=clip.pk).exists():
-        raise Refused(f"There is already a clip {key}.")
+    if other := clip.project.clips.filter(name=str(key)).exclude(pk=clip.pk).first():
+        revision = revision or other.revision
+        _absorb(clip, other)
     values = {"name": str(key), "is_name_guessed": False, "revision": revision} | key._asdict()
     Clip.objects.filter(pk=clip.pk).update(**values)
     clip.refresh_from_db()
+    for track in clip.tracks.select_related("label"):
+        follow_clip_name(track)
+
+
+def _absorb(clip: Clip, other: Clip) -> None:
+    """RPX's table of rows lists every clip, so the right name is often held by one that has nothing but its rows."""
+    tracks = list(other.tracks.all())
+    if other.frames.exists() or any(track.given for track in tracks):
+        raise Refused(f"There is already a clip {other.name}.")
+    mapped = set(clip.tracks.filter(imported__isnull=False).values_list("index", flat=True))
+    entries = {track.index: track.imported for track in tracks if track.imported and track.index not in mapped}
+    other.delete()
+    Label.objects.filter(pk__in=[track.label_id for track in tracks], marks=None).delete()
+    _store_entries(clip, entries, is_whole=False)
 
 
 def _clip_at(project: Project, place: Place) -> Clip:

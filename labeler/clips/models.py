@@ -18,7 +18,7 @@ class CatalogueObject(models.Model):
     source_id = models.CharField(max_length=MAX_TEXT)  # text, never a number: "18.2"
     name = models.CharField(max_length=MAX_TEXT)
     # As authored, and in order.
-    colours = models.JSONField(default=list)
+    colors = models.JSONField(default=list)
     materials = models.JSONField(default=list)
     functions = models.JSONField(default=list)
     categories = models.JSONField(default=list)
@@ -35,7 +35,7 @@ class CatalogueObject(models.Model):
 
     @property
     def prompt(self) -> str:
-        return prompt_text(self.name, self.colours)
+        return prompt_text(self.name, self.colors)
 
     def to_facts(self) -> Facts:
         values = {name: getattr(self, name) for name in Facts.model_fields}

@@ -19,11 +19,23 @@ def tracks_for(clip: Clip, indices: Iterable[int]) -> dict[int, Track]:
     wanted = set(indices)
     tracks = {track.index: track for track in clip.tracks.select_related("label") if track.index in wanted}
     for index in sorted(wanted - tracks.keys()):
-        name = f"{clip.name} index {index}"
-        if Label.objects.filter(project=clip.project_id, name=name).exists():  # another clip once had this name
-            name += f" ({clip.pk})"
-        tracks[index] = clip.tracks.create(index=index, label=rows_named(Label, clip.project_id, [name])[name])
+        tracks[index] = clip.tracks.create(index=index, label=_new_label(clip, index))
     return tracks
+
+
+def follow_clip_name(track: Track) -> None:
+    """Its label is spelt afresh. Merging it into a new one would look like an identity."""
+    if not track.label.name.startswith(f"{track.clip.name} index "):
+        spelt = _new_label(track.clip, track.index)
+        spelt.delete()
+        Label.objects.filter(pk=track.label_id).update(name=spelt.name, digest=spelt.digest)
+
+
+def _new_label(clip: Clip, index: int) -> Label:
+    name = f"{clip.name} index {index}"
+    while Label.objects.filter(project=clip.project_id, name=name).exists():  # someone typed it, say
+        name += "'"
+    return rows_named(Label, clip.project_id, [name])[name]
 
 
 def save_identity(track: Track) -> None:

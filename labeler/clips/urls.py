@@ -19,7 +19,7 @@ project_pages = [
 
 project_api = [
     route("catalogue/", api.list_catalogue, api.add_catalogue_object, name="api-catalogue"),
-    route("catalogue/<int:object_id>/", api.edit_catalogue_object, api.delete_catalogue_object, name="api-object"),
+    route("catalogue/<int:object_id>/", api.put_catalogue_object, api.delete_catalogue_object, name="api-object"),
     route("clips/", api.list_clips, name="api-clips"),
     route("clips/gap-queue/", api.queue_coverage_gaps, name="api-gap-queue"),
     route("clips/<int:clip_id>/", api.get_clip, api.name_clip, name="api-clip"),

@@ -79,7 +79,7 @@ def test_a_clip_with_an_unknown_index_is_imported_fixed_and_exported(visit, lead
 
 def test_every_page_is_sound_and_the_editor_leads_back(transactional_db, project, visit, lead, tmp_path):
     clip = import_clip(project, tmp_path)
-    row = add_object(project, MARKUP, MARKUP, colours=[MARKUP], functions=[MARKUP])
+    row = add_object(project, MARKUP, MARKUP, colors=[MARKUP], functions=[MARKUP])
     give_identity(clip, 5, identity_of(row), lead.user)
     unknown = {1: entry_for(1, PLACEHOLDER)}, ""
     import_clip_rows(project, {ClipKey(f"{MARKUP}{number}", "0"): unknown for number in range(22)})

@@ -17,4 +17,4 @@ BODIES = {
 def furnish(project, user, values):
     clip = project.clips.create(name="scene001/0", scene="scene001", phase="0")
     clip.frames.create(number=0, name="00000", image_id=values["image_id"])
-    return {"clip_id": clip.pk, "index": 1, "object_id": add_object(project, "mug", colours=["red"]).pk}
+    return {"clip_id": clip.pk, "index": 1, "object_id": add_object(project, "mug", colors=["red"]).pk}

@@ -5,6 +5,7 @@ import json
 import tarfile
 
 import numpy as np
+import pyarrow.parquet
 from PIL import Image as Pillow
 
 from tests.build import encoded, export, import_files, picture_bytes
@@ -63,10 +64,16 @@ def catalogue_files():
         for number, (id_, (name, _)) in enumerate(OBJECTS.items(), start=1)
     ]
     files = {"manifest/object_catalog_v1.json": json.dumps({"objects": entries}).encode()}
-    for entry, (name, colours) in zip(entries, OBJECTS.values(), strict=True):
-        questions = {"What color is it?": colours, "What is it made of?": ["rubber, mostly"], "Its name?": ["thing"]}
+    for entry, (name, colors) in zip(entries, OBJECTS.values(), strict=True):
+        questions = {"What color is it?": colors, "What is it made of?": ["rubber, mostly"], "Its name?": ["thing"]}
         files[f"objects_meta/{name}/questionnaire.json"] = json.dumps(entry | {"questions": questions}).encode()
     return files
+
+
+def question_files():
+    columns = {"target_oid": ["18.2", None, None], "answer_oids": [None, '["7", "99.1"]', "[]"]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), file := io.BytesIO())
+    return {"vqa/attribute.parquet": file.getvalue()}
 
 
 def frame_files(folder=CLIP, colour=0):

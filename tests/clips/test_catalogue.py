@@ -13,7 +13,7 @@ BOOT = "objects_meta/boot/questionnaire.json"
 def test_an_edit_changes_the_prompt_everywhere_and_outlasts_an_import(project, clip, lead, tmp_path):
     boot = project.catalogue.get(name="boot")
     page = lead.post(
-        f"clips/catalogue/{boot.pk}/", name="boot", colours="Red, white\r\n\r\nblue", materials="rubber, mostly"
+        f"clips/catalogue/{boot.pk}/", name="boot", colors="Red, white\r\n\r\nblue", materials="rubber, mostly"
     )
     assert "Its prompt is “red, white boot”" in page.text
     files = catalogue_files()
@@ -26,9 +26,9 @@ def test_an_edit_changes_the_prompt_everywhere_and_outlasts_an_import(project, c
 
 def test_saving_the_form_unchanged_leaves_the_answers_as_authored(project, clip, lead):
     row = project.catalogue.get(name="tall_boot")
-    lead.post(f"clips/catalogue/{row.pk}/", name="tall_boot", colours=" GRAY \r\nred", materials="rubber, mostly")
+    lead.post(f"clips/catalogue/{row.pk}/", name="tall_boot", colors=" GRAY \r\nred", materials="rubber, mostly")
     row.refresh_from_db()
-    assert (row.colours, row.edited) == ([" GRAY ", "red"], [])
+    assert (row.colors, row.edited) == ([" GRAY ", "red"], [])
 
 
 def test_a_questionnaire_that_asks_less_erases_nothing(project, clip, tmp_path):
@@ -40,7 +40,7 @@ def test_a_questionnaire_that_asks_less_erases_nothing(project, clip, tmp_path):
 
 def test_a_catalogue_can_be_made_by_hand(project, lead):
     assert 'href="/projects/street/clips/"' not in lead.get("").text
-    lead.post("clips/catalogue/new/", name="pallet", source_id="1", colours="blue")
+    lead.post("clips/catalogue/new/", name="pallet", source_id="1", colors="blue")
     assert "already has the id 1" in lead.post("clips/catalogue/new/", name="crate", source_id="1").text
     assert [row["prompt_text"] for row in rows_of(exported(project), "object_catalog_vocab")] == ["blue pallet"]
     assert 'href="/projects/street/clips/"' in lead.get("").text

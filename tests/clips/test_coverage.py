@@ -6,7 +6,17 @@ from django.core.management import CommandError, call_command
 from labeler.clips.catalogue import edit_object
 from labeler.review.queues import count_left
 from tests.build import import_files, run_jobs, write_files
-from tests.clips.build import CLIP, MAPPING, catalogue_files, clip_files, exported, mapping_files, mask_files, untarred
+from tests.clips.build import (
+    CLIP,
+    MAPPING,
+    catalogue_files,
+    clip_files,
+    exported,
+    mapping_files,
+    mask_files,
+    question_files,
+    untarred,
+)
 from tests.clips.test_review import identify
 
 WHOLE = MAPPING | {8: ("7", "mug"), 10006: ("unknown", "unlabeled")}
@@ -57,11 +67,11 @@ def test_the_check_passes_once_reviewers_have_closed_the_gaps(clip, first, capsy
 
 @pytest.mark.parametrize(
     ("entry", "finding"),
-    [(("99", "cup"), "not in the catalogue"), (("18.2", "boot"), "object listed twice"), (("7", "mug"), "no colour")],
+    [(("99", "cup"), "not in catalogue"), (("18.2", "boot"), "listed twice"), (("7", "mug"), "no colour")],
 )
 def test_an_identity_that_gives_no_single_prompt_is_a_gap(project, tmp_path, capsys, entry, finding):
     import_files(project, tmp_path, catalogue_files() | mask_files() | mapping_files(mapping=WHOLE | {8: entry}))
-    edit_object(project.catalogue.get(name="mug"), colours=[])
+    edit_object(project.catalogue.get(name="mug"), colors=[])
     error, printed = check(capsys, "street")
     assert error
     assert f"index 8: {finding}" in printed
@@ -75,6 +85,29 @@ def test_a_tar_that_was_cut_short_does_not_pass(db, tmp_path, capsys, length):
     error, _ = check(capsys, "--folder", write_files(tmp_path, {name: files[name][:length]}))
     assert name in error
     assert "cut short" in error
+
+
+def test_a_release_is_checked_against_itself(project, tmp_path, capsys):
+    import_files(
+        project, tmp_path / "in", catalogue_files() | mask_files() | mapping_files(mapping=WHOLE), accepted=True
+    )
+    files, table = exported(project), "scene_condition_vocab.jsonl"
+    error, printed = check(capsys, "--folder", write_files(tmp_path / "out", files | question_files()))
+    assert (error, "the catalogue has no object 99.1" in printed) == (None, True)
+
+    boot, tall_boot, _ = files[table].splitlines(keepends=True)
+    write_files(tmp_path / "out", {table: boot + boot + tall_boot.replace(b"grey tall", b"red tall")})
+    error, printed = check(capsys, "--folder", tmp_path / "out", "--skip-masks")
+    assert error == "The tables have faults."
+    assert printed.splitlines()[2:8] == [
+        f"{table}: it does not have the checksum in SHA256SUMS",
+        "scene_condition_vocab: its JSON Lines and its Parquet hold different rows",
+        "scene058/ego: 2 rows have the mask_index 1",
+        "scene058/ego: 2 rows have the source_catalog_id 18.2",
+        f"{table}: line 3: its object's prompt is 'grey tall boot'",
+        "scene058/ego: index 8: its row and its mapping differ",
+    ]
+    assert "No mask was read for 1 clip." in printed
 
 
 def test_nothing_to_check_is_no_pass(project, tmp_path, capsys):

@@ -25,6 +25,7 @@ from tests.clips.build import (
     mask_files,
     mask_png,
     prompts_of,
+    question_files,
     rows_of,
     tarred,
     untarred,
@@ -142,6 +143,26 @@ def test_a_clip_with_no_scene_gets_a_name_that_a_lead_corrects(project, lead, tm
     assert "cannot name a scene" in lead.post(f"clips/{clip.pk}/rename/", scene="../x", phase="2").text
     lead.post(f"clips/{clip.pk}/rename/", scene="scene007", phase="2")
     assert_masks(exported(project, everything=True), folder="scenes/scene007/2/")
+
+
+def test_a_clip_can_take_a_name_that_so_far_has_only_rows(project, lead, tmp_path):
+    row = {"scene_id": "scene058", "kind": "ego", "source_revision": "v1", "scene_mapping_name": "mug"}
+    rows = json.dumps(row | {"mask_index": 8, "source_catalog_id": "7"}).encode()
+    import_files(
+        project, tmp_path, catalogue_files() | clip_files("lone/") | clip_files("scenes/a/0/") | {"t.jsonl": rows}
+    )
+    rename = f"clips/{project.clips.get(scene='lone').pk}/rename/"
+    assert "There is already a clip a/0" in lead.post(rename, scene="a", phase="0").text
+    lead.post(rename, scene="scene058", phase="ego")
+    assert list(project.clips.order_by("name").values_list("name", "revision")) == [("a/0", ""), ("scene058/ego", "v1")]
+    labels = [mark.to_mark().label for mark in project.images.get(name="lone/rgb/00000.webp").annotation.mark_rows()]
+    assert labels == ["boot", "tall boot", "scene058/ego index 5", "mug"]
+
+
+def test_the_table_of_questions_only_cross_checks_the_catalogue(project, tmp_path):
+    outcomes = import_files(project, tmp_path, catalogue_files() | question_files())
+    assert outcomes["vqa/attribute.parquet"][1].endswith("questions about 3 objects; the catalogue lacks 99.1")
+    assert project.catalogue.count() == 3
 
 
 @pytest.mark.parametrize("folder", [CLIP, f"copy/{CLIP}"])

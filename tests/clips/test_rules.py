@@ -15,7 +15,7 @@ from labeler.pipelines.plan import Annotate
 
 
 @pytest.mark.parametrize(
-    ("name", "colours", "prompt"),
+    ("name", "colors", "prompt"),
     [
         ("Air_Duster_Can", ["red", "blue"], "red air duster can"),
         ("mug", ["  Gray "], "grey mug"),
@@ -25,8 +25,8 @@ from labeler.pipelines.plan import Annotate
         ("mug", [" ", "red"], ""),
     ],
 )
-def test_a_prompt_is_the_first_colour_and_the_name(name, colours, prompt):
-    assert prompt_text(name, colours) == prompt
+def test_a_prompt_is_the_first_colour_and_the_name(name, colors, prompt):
+    assert prompt_text(name, colors) == prompt
 
 
 def test_a_prompt_with_commas_reaches_a_detector_whole():
@@ -71,7 +71,7 @@ def test_questions_are_matched_by_pattern_and_answers_stay_as_authored():
         "name": "mug",
         "materials": ["Plastic ", "plastic"],
         "functions": ["drinking"],
-        "colours": ["gray"],
+        "colors": ["gray"],
         "categories": ["cups"],
     }
 

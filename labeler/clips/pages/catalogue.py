@@ -37,7 +37,7 @@ class ObjectForm(forms.Form):
     source_id = forms.CharField(
         label="Id", max_length=MAX_TEXT, required=False, widget=forms.TextInput({"placeholder": "Any new one"})
     )
-    colours = LinesField(label="Colours, one a line. The first is in the prompt.")
+    colors = LinesField(label="Colours, one a line. The first is in the prompt.")
     materials = LinesField()
     functions = LinesField()
     categories = LinesField()

@@ -135,7 +135,7 @@ def _chosen_object(member: Member, values: dict[str, Any]) -> CatalogueObject:
         return get_object_or_404(member.project.catalogue, pk=values["object"])
     if not (values["name"] and values["colour"]):
         raise Refused("A new object needs a name and a colour, which make its prompt.")
-    return add_object(member.project, values["name"], colours=[values["colour"]])
+    return add_object(member.project, values["name"], colors=[values["colour"]])
 
 
 def _back(request: HttpRequest, found: Clip, **query: int) -> HttpResponse:

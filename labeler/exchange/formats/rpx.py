@@ -1,4 +1,4 @@
-"""RPX, in: the catalogue, questionnaires, both tables, and each clip's masks and mapping. See `labeler/clips`."""
+"""RPX, in: the catalogue, questionnaires, its tables, and each clip's masks and mapping. See `labeler/clips`."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,8 @@ from judging.rpx.catalogue import is_catalogue, is_questionnaire, read_catalogue
 from judging.rpx.layout import MAPPING, MASK, Place, place_of
 from judging.rpx.mapping import read_mapping
 from judging.rpx.vocab import read_clip_rows
-from labeler.clips.catalogue import import_objects
+from judging.rpx.vqa import ids_asked_about, is_question
+from labeler.clips.catalogue import cross_check, import_objects
 from labeler.clips.importing import import_clip_rows, import_mapping, import_mask
 from labeler.datasets.images import NAME_IS_TAKEN
 from labeler.exchange.documents import Document
@@ -36,11 +37,14 @@ def read_answers(document: Document) -> Callable[[], str]:
 
 
 def recognises_table(document: Document) -> bool:
-    return "source_catalog_id" in document.first_row
+    return "source_catalog_id" in document.first_row or is_question(document.first_row)
 
 
 def read_table(document: Document) -> Callable[[], str]:
     """Read last: a released table holds all of an object's answers, and a questionnaire may hold older ones."""
+    if is_question(document.first_row):
+        asked = ids_asked_about(document.rows())
+        return lambda: cross_check(document.job.project, asked)
     if "mask_index" in document.first_row:
         clips = read_clip_rows(document.rows())
         return lambda: import_clip_rows(document.job.project, clips)

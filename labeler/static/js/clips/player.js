@@ -93,12 +93,13 @@ class ClipPlayer extends HTMLElement {
     dialog.showModal();
   }
 
-  /** Fades the other masks, and goes to a frame that shows this one. */
+  /** Fades the other masks. If this one is not on the frame, goes to the middle of its longest stretch, where it is likeliest whole. */
   pick(index) {
     if (!this.screen) return;
     this.picked = index;
-    if (index !== null && !this.shows(index)) this.goToNext((position) => this.shows(index, position));
-    this.go(this.position);
+    const spans = index === null || this.shows(index) ? [] : (this.config.indices[index]?.spans ?? []);
+    const [longest] = spans.toSorted((a, b) => b[1] - a[1]);
+    this.go(longest ? longest[0] + Math.floor(longest[1] / 2) : this.position);
   }
 
   goToNext(isWanted) {
