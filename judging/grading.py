@@ -51,5 +51,11 @@ def grade(right: Sequence[Mark], shown: Sequence[Mark], kept: Sequence[Kept]) ->
     return Grade(max(len(right) + len(spare) + invented, len(mistakes)), mistakes)
 
 
+def deserves_accepting(mark: Mark, right: Sequence[Mark]) -> bool | None:
+    """For a mark that is shown alone, so that nobody can tell a duplicate. None where either verdict is fair."""
+    best = max((overlap(mark, other) for other in right if other.label == mark.label), default=0)
+    return None if FITS <= best < SAME_PLACE else best >= SAME_PLACE
+
+
 def _is_remade(before: Mark, after: Mark) -> bool:
     return before.label != after.label or overlap(before, after) < SAME_PLACE

@@ -1,6 +1,6 @@
 """Plants one clear mistake among marks, of a kind that models make."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from random import Random
@@ -36,7 +36,7 @@ def plant_mistake(
 ) -> Planted | None:
     """Spoils one of the shown marks that is right. `labels` are those that it may be mistaken for."""
     matches = [match for match in match_marks(right, shown) if match.conflict is None]
-    sound = [match.other for match in matches if match.other is not None and _is_plain_to_see(shown[match.other])]
+    sound = [match.other for match in matches if match.other is not None and is_plain_to_see(shown[match.other])]
     for kind in random.sample(list(Plant), len(Plant)):
         for index in random.sample(sound, min(len(sound), TRIES)):
             planted = _plant(kind, list(shown), index, right, labels, random)
@@ -44,6 +44,29 @@ def plant_mistake(
             if planted and _faults(right, planted.marks) > _faults(right, shown):
                 return planted
     return None
+
+
+def plant_in_crop(mark: Mark, label: str | None, right: Sequence[Mark], random: Random) -> tuple[Plant, Mark] | None:
+    """Spoils a right mark that is to be shown alone, under this label. A crop cannot show the other kinds."""
+    if mark.label != label:
+        return Plant.WRONG_LABEL, mark.changed(label=label)
+    planted = _plant(random.choice([Plant.LOOSE, Plant.NOT_THERE]), [mark], 0, right, [], random)
+    return planted and (planted.kind, next(one for one in planted.marks if one is not mark))
+
+
+def is_plain_to_see(mark: Mark) -> bool:
+    return mark.bounds is not None and (mark.shape in ("point", "line") or geometry.area(mark.bounds) >= MIN_AREA)
+
+
+def decimals_of(numbers: Collection[float], at_least: int) -> int:
+    """The decimals that they were rounded to, or all that a float has."""
+    return next((digits for digits in range(at_least, 9) if all(round(n, digits) == n for n in numbers)), 17)
+
+
+def rounded_like(mark: Mark, other: Mark) -> Mark:
+    """Marks are often stored rounded, and longer numbers would stand out."""
+    digits = decimals_of([number for point in other.vertices for number in point], at_least=3)
+    return _through(mark, [(round(x, digits), round(y, digits)) for x, y in mark.vertices])
 
 
 def _plant(
@@ -79,10 +102,6 @@ def _faults(right: Sequence[Mark], marks: Sequence[Mark]) -> int:
     return sum(match.conflict is not None for match in match_marks(right, marks))
 
 
-def _is_plain_to_see(mark: Mark) -> bool:
-    return mark.bounds is not None and (mark.shape in ("point", "line") or geometry.area(mark.bounds) >= MIN_AREA)
-
-
 def _is_clear_of(stray: Mark, marks: Sequence[Mark]) -> bool:
     assert stray.bounds
     same_label = [mark.bounds for mark in marks if mark.bounds and mark.label == stray.label]
@@ -114,9 +133,8 @@ def _moved(mark: Mark, dx: float, dy: float, stretch: Callable[[], float]) -> Ma
     assert mark.bounds
     (cx, cy), sx, sy = geometry.centre(mark.bounds), stretch(), stretch()
     moved = [(cx + dx + (x - cx) * sx, cy + dy + (y - cy) * sy) for x, y in mark.vertices]
-    points = [(min(1.0, max(0.0, x)), min(1.0, max(0.0, y))) for x, y in moved]
-    # Marks are often stored rounded, and longer numbers would stand out.
-    numbers = [number for point in mark.vertices for number in point]
-    digits = next((digits for digits in range(3, 9) if all(round(n, digits) == n for n in numbers)), 17)
-    points = [(round(x, digits), round(y, digits)) for x, y in points]
-    return mark.changed(box=geometry.bounds(points)) if mark.box else mark.changed(points=points)
+    return rounded_like(_through(mark, [(min(1.0, max(0.0, x)), min(1.0, max(0.0, y))) for x, y in moved]), mark)
+
+
+def _through(mark: Mark, vertices: list[geometry.Point]) -> Mark:
+    return mark.changed(box=geometry.bounds(vertices)) if mark.box else mark.changed(points=vertices)

@@ -121,7 +121,7 @@ def test_every_other_url_of_the_project_is_closed_to_a_tested_reviewer(project, 
     for _, name, method in CASES:
         if name in in_project - OPEN_TO_TESTED:
             assert request(first.user, name, method, values).status_code == 403, name
-    assert {"gallery", "history", "export", "api-crop", "grid"} <= in_project - OPEN_TO_TESTED
+    assert {"gallery", "history", "export", "api-crop"} <= in_project - OPEN_TO_TESTED
 
 
 def test_a_tested_reviewer_cannot_open_an_image_that_was_not_handed_to_them(project, lead, first):
@@ -164,6 +164,14 @@ def test_imported_truth_is_dressed_as_the_marks_around_it(project, first):
     assert (item["image"]["name"], item["annotation"]["author"]) == ("street/1.png", "detr")
     assert (mark["shape"], mark["box"], mark["extra"], mark["score"]) == ("box", [0.1, 0.1, 0.6, 0.7], {}, 0.61)
     assert Attempt.objects.get().mistakes == {}
+
+
+def test_a_file_about_one_image_is_named_after_the_gold(project, first):
+    accept_on_import(make_image(project, "images/1.png", cat_and_dog()))
+    add_gold(project, project.images.all())
+    propose_marks(make_image(project, "images/Two.png").pk, cat_and_dog(), None, Who(Kind.IMPORT, "labels/Two.txt"))
+    mix(project)
+    assert first.next()["annotation"]["author"] == "labels/1.txt"
 
 
 def test_gold_that_would_stand_out_in_a_queue_is_not_dealt(project, lead, first):

@@ -23,7 +23,7 @@ from labeler.review.gold.hands import (
     as_image,
     held_in,
     last_hand,
-    unsaved_rows,
+    under_current_names,
 )
 from labeler.review.gold.keys import FINISHED, Key, key_of
 from labeler.review.models import Attempt, Hand, Lease
@@ -138,10 +138,9 @@ def regrade(attempts: QuerySet[Attempt]) -> None:
 
 
 def _comparable(attempt: Attempt, key: Key, marks: Sequence[MarkValue]) -> list[MarkValue]:
-    """Under the names that their labels have now."""
     if key.ignores_labels:
         return [mark.model_copy(update={"label": None}) for mark in marks]
-    return [row.to_mark() for row in unsaved_rows(attempt.project_id, marks)]
+    return under_current_names(attempt.project_id, marks)
 
 
 def _rejects_image(held: Held) -> bool:

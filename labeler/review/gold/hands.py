@@ -106,6 +106,11 @@ def unsaved_rows(project_id: int, marks: Sequence[MarkValue]) -> list[Mark]:
     ]
 
 
+def under_current_names(project_id: int, marks: Sequence[MarkValue]) -> list[MarkValue]:
+    """A label may have been renamed or merged since the marks were stored."""
+    return [row.to_mark() for row in unsaved_rows(project_id, marks)]
+
+
 def _named(model: type[N], project_id: int, names: Sequence[str | None]) -> dict[str | None, N]:
     known = model._default_manager.filter(project_id=project_id)
     rows: dict[str | None, N] = {row.name: row for row in known.filter(name__in=set(names))}

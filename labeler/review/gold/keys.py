@@ -73,9 +73,9 @@ def gold_images(project: Project) -> QuerySet[Image]:
 
 
 def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
-    """Nobody is tested on an image that they have had in front of them."""
+    """Nobody is tested on an image that they have had open."""
     return with_key(gold_images(project)).filter(
-        ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user)),
+        ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user, marks__isnull=True)),
         ~Exists(Review.objects.filter(image=OuterRef("pk"), user=user)),
     )
 
