@@ -18,7 +18,8 @@ RESAMPLES = 999
 class Alpha:
     value: float
     units: int
-    interval: tuple[float, float] | None
+    low: float | None  # with too few images or no disagreement, there is no interval
+    high: float | None
 
 
 def krippendorff_alpha(images: Sequence[Sequence[Unit]]) -> Alpha | None:
@@ -35,7 +36,7 @@ def krippendorff_alpha(images: Sequence[Sequence[Unit]]) -> Alpha | None:
             for value, count in Counter(unit).items():
                 row[0] += count * (len(unit) - count) / (len(unit) - 1)
                 row[columns[value]] += count
-    return Alpha(_alpha(table), sum(map(len, pairable)), _interval(table))
+    return Alpha(_alpha(table), sum(map(len, pairable)), *_interval(table))
 
 
 def _alpha(table: NDArray[np.float64]) -> float:
@@ -45,9 +46,9 @@ def _alpha(table: NDArray[np.float64]) -> float:
     return float(1 - observed / expected) if expected else 1.0
 
 
-def _interval(table: NDArray[np.float64]) -> tuple[float, float] | None:
+def _interval(table: NDArray[np.float64]) -> tuple[float, float] | tuple[None, None]:
     if len(table) < MIN_IMAGES or not table[:, 0].any():  # with no disagreement, every resample gives 1
-        return None
+        return None, None
     from scipy.stats import bootstrap  # slow to import
 
     found = bootstrap(

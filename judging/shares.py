@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv, stdtrit
 
 CONFIDENCE = 0.95
+TAIL = (1 - CONFIDENCE) / 2
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,18 @@ def share_of(clusters: Iterable[tuple[int, int]]) -> Share | None:
     if not len(counts):
         return None
     hits, total = map(int, counts.sum(axis=0))
-    images, value, tail = len(counts), hits / total, (1 - CONFIDENCE) / 2
+    images, value = len(counts), hits / total
     spread = float(((counts[:, 0] - value * counts[:, 1]) ** 2).sum())
     size = float(images)  # where there is no variance to measure, an image counts once
     if spread > 1e-9 and total > images:
         variance = images / (images - 1) * spread / total**2
-        for_few_images = float(stdtrit(total - 1, tail) / stdtrit(images - 1, tail)) ** 2
+        for_few_images = float(stdtrit(total - 1, TAIL) / stdtrit(images - 1, TAIL)) ** 2
         size = min(total, value * (1 - value) / variance * for_few_images)
-    good, bad = value * size, (1 - value) * size
-    low = float(betaincinv(good, bad + 1, tail)) if hits else 0
-    high = float(betaincinv(good + 1, bad, 1 - tail)) if hits < total else 1
-    return Share(hits, total, low, high)
+    return _clopper_pearson(hits, total, size)
+
+
+def independent_share(hits: int, total: int) -> Share:
+    return _clopper_pearson(hits, total, total)
 
 
 def share_by_image(outcomes: Iterable[tuple[Hashable, bool]]) -> Share | None:
@@ -54,3 +56,11 @@ def share_by_image(outcomes: Iterable[tuple[Hashable, bool]]) -> Share | None:
     counts = Counter(outcomes)
     images = {image for image, _ in counts}
     return share_of((counts[image, True], counts[image, True] + counts[image, False]) for image in images)
+
+
+def _clopper_pearson(hits: int, total: int, size: float) -> Share:
+    """SciPy's `binomtest` takes no fractional sample size."""
+    good, bad = hits / total * size, (1 - hits / total) * size
+    low = float(betaincinv(good, bad + 1, TAIL)) if hits else 0
+    high = float(betaincinv(good + 1, bad, 1 - TAIL)) if hits < total else 1
+    return Share(hits, total, low, high)

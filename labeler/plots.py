@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Tone = Literal["accent", "info", "warn", "bad", "muted"]
+Tone = Literal["accent", "info", "bad", "muted"]
 MAX_STEPS = 5
 
 
@@ -35,7 +35,7 @@ class Axis:
 class Point:
     x: float
     y: float
-    interval: tuple[float, float] | None = None  # round y: a band on a line, whiskers on dots and bars
+    interval: tuple[float, float] | None = None  # round y, drawn as a whisker
     url: str = ""
     note: str = ""
 
@@ -88,7 +88,6 @@ class Layer:
     series: Series
     points: list[Placed]
     line: str
-    band: str
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def _layer(series: Series, x: Scale, y: Scale) -> Layer:
         Placed(
             x.place(point.x),
             y.place(point.y),
-            (y.place(point.interval[0]), y.place(point.interval[1])) if point.interval and not is_line else None,
+            (y.place(point.interval[0]), y.place(point.interval[1])) if point.interval else None,
             point.url,
             _text(series, point, x, y),
             not is_line or bool(point.url or point.note) or len(series.points) == 1,
@@ -161,12 +160,7 @@ def _layer(series: Series, x: Scale, y: Scale) -> Layer:
         )
         for point in series.points
     ]
-    if not is_line:
-        return Layer(series, placed, "", "")
-    ranged = [(point.x, point.interval) for point in series.points if point.interval]
-    edge = [(at, low) for at, (low, _) in ranged] + [(at, high) for at, (_, high) in reversed(ranged)]
-    line = " ".join(f"{point.x},{point.y}" for point in placed)
-    return Layer(series, placed, line, " ".join(f"{x.place(at)},{y.place(value)}" for at, value in edge))
+    return Layer(series, placed, " ".join(f"{point.x},{point.y}" for point in placed) if is_line else "")
 
 
 def _text(series: Series, point: Point, x: Scale, y: Scale) -> str:

@@ -23,7 +23,7 @@ def test_values_rise_from_the_bottom_left_and_stay_inside():
     points = [Point(0, 0, (0, 0.2)), Point(5, 0.5, (0.25, 3))]
     drawn = plot("", Axis("x", high=10), Axis("y", high=1), [Series("s", points)], [Rule("bound", "y", 0.1)])
     assert drawn.layers[0].line == "0,100 50.0,50.0"
-    assert drawn.layers[0].band == "0,100 50.0,75.0 50.0,0 0,80.0"
+    assert [point.whisker for point in drawn.layers[0].points] == [(100, 80), (75, 0)]
     assert drawn.rules[0][1] == 90
 
 

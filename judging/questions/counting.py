@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from judging.questions.bundles import write_prompts
@@ -63,11 +64,15 @@ class Counting:
             "execution": {"counted_entity_ids": [entity["id"] for entity in counted], "counted_entity_bboxes": boxes},
             "verifier": truth | {"reward_contract": REWARD_CONTRACT},
         }
+        image_format = PurePosixPath(image_path).suffix.lower().removeprefix(".")
         row = about | truth
         row |= {
             "domain": self.task.domain,
             "scene_id": self.task.scene_id,
-            "images": [{"image_id": "img0", "path": image_path, "image_hash": f"sha256:{image_sha256}"}],
+            "instance_version": "v0",
+            "images": [
+                {"image_id": "img0", "format": image_format, "path": image_path, "image_hash": f"sha256:{image_sha256}"}
+            ],
             "prompt": prompts["answer_and_annotation"],
             "prompt_variants": prompts,
             "reward_contract": REWARD_CONTRACT,

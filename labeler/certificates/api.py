@@ -6,10 +6,10 @@ from rest_framework.request import Request
 from judging import geometry
 from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
 from labeler.certificates import audits, issuing
-from labeler.certificates.freezing import CONFIDENCES, ERRORS, FILTERS, start_certificate
+from labeler.certificates.freezing import CONFIDENCES, ERRORS, start_certificate
 from labeler.certificates.missed import SAMPLE_SIZES, draw_sample
 from labeler.certificates.models import Audit, Certificate
-from labeler.certificates.records import CertificateRecord, CertificateSummary, record_of
+from labeler.certificates.records import CertificateRecord, CertificateSummary, MarkFilter, record_of, summary_of
 from labeler.datasets.figures import outlines
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
@@ -26,10 +26,7 @@ class NewCertificate(Body):
     decision: Decision = Decision.ACCEPT
     error: float = Field(0.05, ge=ERRORS[0], le=ERRORS[1], description="The share of its decisions that may be wrong.")
     confidence: float = Field(0.95, ge=CONFIDENCES[0], le=CONFIDENCES[1])
-    label: str | None = None
-    name: str | None = Field(None, description="Only images whose name contains this.")
-    min_score: float | None = Field(None, ge=0, le=1)
-    max_score: float | None = Field(None, ge=0, le=1)
+    filter: MarkFilter = Field(default_factory=MarkFilter)
 
 
 class MoreAudits(Body):
@@ -40,7 +37,7 @@ class Revocation(Body):
     reason: str = ""
 
 
-class NewSample(Body):
+class NewMissedSample(Body):
     images: int = Field(ge=SAMPLE_SIZES[0], le=SAMPLE_SIZES[1])
 
 
@@ -51,6 +48,14 @@ class AuditsWanted(Body):
 
 class AuditAnswer(Body):
     answer: Audit.Answer
+
+
+class AuditImage(Resource):
+    id: int
+    name: str
+    width: int
+    height: int
+    picture: str = Field(description="The path of a JPEG that is sharp enough for this mark.")
 
 
 class AuditResource(Resource):
@@ -64,11 +69,7 @@ class AuditResource(Resource):
     path: str
     mask_path: str
     twins: list[str] = Field(description="Paths of marks that make this one a duplicate, if right and on its object.")
-    image: int
-    name: str
-    width: int
-    height: int
-    url: str
+    image: AuditImage
 
 
 class AuditBatch(Resource):
@@ -83,13 +84,13 @@ def find_certificate(member: Member, certificate_id: int) -> Certificate:
 @endpoint("GET", Role.VIEWER)
 def list_certificates(request: Request, member: Member, query: PageQuery) -> Page[CertificateSummary]:
     """List the certificates."""
-    return page_of(request, query, member.project.certificates.all(), ["pk"], each(CertificateSummary.model_validate))
+    return page_of(request, query, member.project.certificates.all(), ["pk"], each(summary_of))
 
 
 @endpoint("POST", Role.LEAD, status=202)
 def add_certificate(request: Request, member: Member, body: NewCertificate) -> CertificateRecord:
     """Freeze and rank a set of undecided marks. Its stage becomes `auditing` when that is done."""
-    filters = body.model_dump(include=set(FILTERS), exclude_none=True)
+    filters = body.filter.filters()
     return record_of(
         start_certificate(member.project, member.user, body.decision, filters, body.error, body.confidence)
     )
@@ -120,13 +121,13 @@ def revoke_certificate(request: Request, member: Member, certificate_id: int, bo
 
 
 @endpoint("POST", Role.LEAD)
-def sample_missed_objects(request: Request, member: Member, certificate_id: int, body: NewSample) -> None:
+def sample_missed_objects(request: Request, member: Member, certificate_id: int, body: NewMissedSample) -> None:
     """Queue random images for full review, to estimate the objects that have no mark."""
     draw_sample(find_certificate(member, certificate_id), body.images)
 
 
 @endpoint("POST", Role.REVIEWER)
-def take_audits(request: Request, member: Member, body: AuditsWanted) -> AuditBatch:
+def lease_audits(request: Request, member: Member, body: AuditsWanted) -> AuditBatch:
     """Lease the next marks to audit."""
     taken = audits.take_audits(member.user, member.project, body.count, body.holding)
     described = [_describe(member.project, audit) for audit in taken]
@@ -155,11 +156,7 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
         path=outline.path,
         mask_path=outline.mask_path,
         twins=[twin.path for twin in outlines(image, [(twin, "") for twin in _twins(row, mark.bounds)])],
-        image=image.pk,
-        name=image.name,
-        width=image.width,
-        height=image.height,
-        url=file_url(project, image, "full" if is_speck else "preview"),
+        image=AuditImage.of(image, picture=file_url(project, image, "full" if is_speck else "preview")),
     )
 
 

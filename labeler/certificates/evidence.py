@@ -18,7 +18,7 @@ WORTHWHILE = 1.02
 TRIAL, TRIAL_ERRORS = 50, 10  # audits, or errors among them, after which the forecast has been put to the test
 
 
-class Slice(Resource):
+class CertificateSlice(Resource):
     """The top of the ranking, or its bottom for a certificate that rejects."""
 
     size: int
@@ -33,11 +33,11 @@ class Slice(Resource):
         return self.most_wrong / self.undecided if self.undecided else 1
 
 
-class Evidence(Resource):
+class CertificateEvidence(Resource):
     audits: int
     skipped: int
-    slices: list[Slice]
-    certified: Slice | None = Field(description="The largest slice that meets the bound.")
+    slices: list[CertificateSlice]
+    certified: CertificateSlice | None = Field(description="The largest slice that meets the bound.")
 
 
 def load_draws(certificate: Certificate) -> Draws:
@@ -62,13 +62,13 @@ def _shown_label(path: str) -> Coalesce:
     return Coalesce(f"{path}__merged_into", path, 0, output_field=BigIntegerField())
 
 
-def evidence_of(certificate: Certificate) -> Evidence | None:
+def evidence_of(certificate: Certificate) -> CertificateEvidence | None:
     if certificate.evidence:
-        return Evidence.model_validate(certificate.evidence)
+        return CertificateEvidence.model_validate(certificate.evidence)
     return weigh_audits(certificate) if certificate.stage == Stage.AUDITING else None
 
 
-def weigh_audits(certificate: Certificate) -> Evidence:
+def weigh_audits(certificate: Certificate) -> CertificateEvidence:
     terms, draws, count = certificate.terms, load_draws(certificate), len(certificate.sizes)
     left = dict(undecided_entries(certificate).values_list("band").annotate(Count("pk")))
     findings = weigh(terms, draws, np.array([left.get(band, 0) for band in range(count)]))
@@ -80,8 +80,10 @@ def weigh_audits(certificate: Certificate) -> Evidence:
         "most_wrong": findings.most_wrong,
         "likely_error": Outlook(terms, draws).errors.round(4),
     }
-    slices = [Slice(**{name: column[index].item() for name, column in columns.items()}) for index in range(count)]
-    return Evidence(
+    slices = [
+        CertificateSlice(**{name: column[index].item() for name, column in columns.items()}) for index in range(count)
+    ]
+    return CertificateEvidence(
         audits=slices[-1].audits,
         skipped=int(draws.count(count, Outcome.SKIPPED).sum()),
         slices=slices,
@@ -89,7 +91,7 @@ def weigh_audits(certificate: Certificate) -> Evidence:
     )
 
 
-def prospects_of(certificate: Certificate, evidence: Evidence) -> list[Prospect]:
+def prospects_of(certificate: Certificate, evidence: CertificateEvidence) -> list[Prospect]:
     """Each number of further audits that is likely to save more than any smaller one."""
     outlook, worthwhile = Outlook(certificate.terms, load_draws(certificate)), []
     saved = evidence.certified.undecided if evidence.certified else 0
@@ -100,7 +102,7 @@ def prospects_of(certificate: Certificate, evidence: Evidence) -> list[Prospect]
     return worthwhile
 
 
-def what_would_help(certificate: Certificate, evidence: Evidence, prospects: list[Prospect]) -> list[str]:
+def what_would_help(certificate: Certificate, evidence: CertificateEvidence, prospects: list[Prospect]) -> list[str]:
     advice = []
     if prospects:
         first = prospects[0]

@@ -96,7 +96,8 @@ def _rank(certificate: Certificate, ranking: Ranking) -> tuple[Counts, Floats]:
 
 def _write_entries(certificate: Certificate, ranked: Counts, terms: Terms) -> None:
     """In many short transactions, so that reviewers never wait. Nothing reads them until the stage changes."""
-    certificate.entries.all().delete()  # of an attempt that died
+    # Those of an attempt that died. One that only stalled may get here after another has finished.
+    certificate.entries.filter(certificate__stage=Stage.FREEZING).delete()
     places = default_rng().permutation(len(ranked))  # unseeded, so that nobody can choose the draw
     rows = np.column_stack([ranked[places], places, bands_of(places, terms.sizes), np.arange(len(places))])
     for start in range(0, len(rows), BATCH):

@@ -5,7 +5,7 @@ from collections import Counter
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from judging.certify.missed import Misses, estimate_misses
+from judging.certify.missed import MissedObjects, estimate_misses
 from judging.errors import Refused
 from labeler.certificates.models import Certificate
 from labeler.datasets.filters import filter_images, filter_marks
@@ -50,7 +50,7 @@ def unchecked_images(certificate: Certificate) -> QuerySet[Image]:
     return certificate.sample.exclude(state=State.REJECTED).filter(~Exists(whole) | Q(state=State.REWORK))
 
 
-def misses_of(certificate: Certificate) -> Misses | None:
+def misses_of(certificate: Certificate) -> MissedObjects | None:
     """Only once the whole sample is reviewed, since the images left till last may be the hard ones."""
     images = list(certificate.sample.exclude(state=State.REJECTED).order_by("pk").values_list("pk", flat=True))
     if not images or unchecked_images(certificate).exists():

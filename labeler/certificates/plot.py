@@ -1,13 +1,13 @@
 """The plot of error against coverage."""
 
-from labeler.certificates.evidence import Evidence
+from labeler.certificates.evidence import CertificateEvidence
 from labeler.certificates.models import Certificate
 from labeler.plots import Axis, Plot, Point, Rule, Series, percent, plot
 
 HEADROOM = 4  # times the bearable error. Anything above it is far from passing, and would flatten what matters.
 
 
-def error_plot(certificate: Certificate, evidence: Evidence) -> Plot:
+def error_plot(certificate: Certificate, evidence: CertificateEvidence) -> Plot:
     top = min(1, HEADROOM * certificate.error)
     slices = [(one.size / certificate.marks, one) for one in evidence.slices]
     likely = [Point(share, one.likely_error) for share, one in slices if one.likely_error <= top]

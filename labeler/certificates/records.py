@@ -6,12 +6,14 @@ from typing import Any
 
 from pydantic import Field
 
-from judging.certify.missed import Misses
-from labeler.api import Resource
-from labeler.certificates.evidence import Evidence, describe_changes, evidence_of
+from judging.certify.missed import MissedObjects
+from labeler.api import Body, Resource
+from labeler.certificates.evidence import CertificateEvidence, describe_changes, evidence_of
 from labeler.certificates.missed import misses_of
 from labeler.certificates.models import Certificate, Stage
+from labeler.datasets.filters import Filters
 from labeler.datasets.models import Decision, Label
+from labeler.datasets.resources import ImageFilter
 from labeler.errors import Conflict
 from labeler.projects.models import Project
 
@@ -23,11 +25,23 @@ NOT_COVERED = (
 )
 
 
+class MarkFilter(Body):
+    """Which of the undecided marks a certificate is for."""
+
+    label: str | None = None
+    name_contains: str | None = Field(None, description="A part of the image's name, in any case.")
+    min_score: float | None = Field(None, ge=0, le=1)
+    max_score: float | None = Field(None, ge=0, le=1)
+
+    def filters(self) -> Filters:
+        return ImageFilter(**self.model_dump()).filters()
+
+
 class CertificateSummary(Resource):
     id: int
     stage: Stage
     decision: Decision = Field(description="What it does to the marks that it covers.")
-    filters: dict[str, Any]
+    filter: MarkFilter
     error: float
     confidence: float
     marks: int = Field(description="In the frozen set.")
@@ -45,13 +59,18 @@ class CertificateRecord(CertificateSummary):
     changed_labels: list[str] = Field(description="Labels of marks that it decided, which were audited as another.")
     not_covered: list[str]
     ranking_verdicts: int = Field(description="How many verdicts its ranking learned from.")
-    evidence: Evidence | None
-    missed: Misses | None
+    evidence: CertificateEvidence | None
+    missed: MissedObjects | None
+
+
+def summary_of(certificate: Certificate) -> CertificateSummary:
+    return CertificateSummary.of(certificate, filter=_filter_of(certificate))
 
 
 def record_of(certificate: Certificate) -> CertificateRecord:
     return CertificateRecord.of(
         certificate,
+        filter=_filter_of(certificate),
         judge=certificate.judge.name,
         verdicts=certificate.applied,
         claim=claim_of(certificate),
@@ -103,6 +122,10 @@ def manifest_records(project: Project) -> list[dict[str, Any]]:
     """Every certificate that was ever issued. Refuses an export that could hold a revoked one's verdicts."""
     require_revocations_finished(project)
     return [record_of(one).model_dump(mode="json") for one in project.certificates.exclude(issued=None).order_by("pk")]
+
+
+def _filter_of(certificate: Certificate) -> MarkFilter:
+    return MarkFilter(**ImageFilter.of(certificate.filters).model_dump(exclude_none=True))
 
 
 def _relabelled(certificate: Certificate) -> list[Label]:

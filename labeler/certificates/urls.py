@@ -14,7 +14,7 @@ project_pages = [
     path("certificates/<int:certificate_id>/sample/", views.sample, name="sample-missed"),
 ]
 project_api = [
-    route("audits/next/", api.take_audits, name="api-take-audits"),
+    route("audits/next/", api.lease_audits, name="api-take-audits"),
     route("audits/<int:audit_id>/", api.answer_audit, name="api-answer-audit"),
     route("certificates/", api.list_certificates, api.add_certificate, name="api-certificates"),
     route("certificates/<int:certificate_id>/", api.get_certificate, name="api-certificate"),

@@ -9,39 +9,48 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from judging.marks import Mark as MarkValue
 from judging.shares import Share, share_of
 from labeler.accounts.models import User
-from labeler.datasets.models import OPEN_STATES, Image, State
+from labeler.datasets.models import OPEN_STATES, Decision, Image, State
 from labeler.projects.models import Project, Role
 from labeler.quality.cases import KIND_NAMES, Case, Side, describe_conflict
 from labeler.review.gold.answers import WRONG_ANSWER, WRONG_ON_IMAGE, grade_hand, regrade, stood_by
+from labeler.review.gold.crops import regrade_crops, shown_in
 from labeler.review.gold.hands import held_in, last_hand
 from labeler.review.gold.keys import key_of, unseen_gold
-from labeler.review.models import Attempt, Skip
+from labeler.review.models import Attempt, CropAttempt, Skip
 
 MAX_ATTEMPTS = 1000  # of each reviewer
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class ReviewerAccuracy:
     name: str
     images: Share | None  # with no mistake
     decisions: Share | None
     caught: Share | None
+    crops: Share | None  # in the grid, decided rightly
     mistakes: dict[str, int]
     passed_on: int
     unseen: int
     is_sampled: bool
 
 
-def accuracies(project: Project) -> list[Accuracy]:
+def accuracies(project: Project) -> list[ReviewerAccuracy]:
     regrade(project.attempts.all())
+    regrade_crops(project.crop_attempts.all())
     reviewers = project.memberships.filter(role=Role.REVIEWER).values("user")
-    people = User.objects.filter(Q(pk__in=reviewers) | Q(pk__in=project.attempts.values("user")))
+    tested = Q(pk__in=project.attempts.values("user")) | Q(pk__in=project.crop_attempts.values("user"))
+    people = User.objects.filter(Q(pk__in=reviewers) | tested)
     return [_accuracy(project, user) for user in people.order_by("username")]
 
 
 def graded(project: Project) -> QuerySet[Attempt]:
     """The latest first. An image that is no longer gold no longer counts."""
     return _on_gold(project).exclude(decisions=None).order_by("-answered")
+
+
+def graded_crops(project: Project) -> QuerySet[CropAttempt]:
+    """The latest first."""
+    return project.crop_attempts.exclude(image__gold=None).exclude(is_right=None).order_by("-pk")
 
 
 def passed_on(project: Project) -> QuerySet[Attempt]:
@@ -88,20 +97,30 @@ def attempt_case(attempt: Attempt) -> Case:
     return Case(attempt.image, sides, notes or ["No mistake"])
 
 
+def crop_case(attempt: CropAttempt) -> Case:
+    key, shown = key_of(attempt.image), shown_in(attempt)
+    quality = "good" if attempt.is_right == (attempt.decision == Decision.ACCEPT) else "wrong"
+    notes = [f"{attempt.decision.capitalize()}ed a {quality} crop: {shown.label}"]
+    notes += [f"Planted: {attempt.plant.replace('-', ' ')}"] if attempt.plant else []
+    return Case(attempt.image, [Side("Shown", [shown]), Side("Right", key.marks if key else [])], notes)
+
+
 def _on_gold(project: Project) -> QuerySet[Attempt]:
     return project.attempts.exclude(image__gold=None)
 
 
-def _accuracy(project: Project, user: User) -> Accuracy:
+def _accuracy(project: Project, user: User) -> ReviewerAccuracy:
     rows = list(graded(project).filter(user=user).values_list("decisions", "mistakes", "is_caught")[:MAX_ATTEMPTS])
+    crops = list(graded_crops(project).filter(user=user).values_list("is_right", flat=True)[:MAX_ATTEMPTS])
     mistakes = sum((Counter(kinds) for _, kinds, _ in rows), Counter[str]())
-    return Accuracy(
+    return ReviewerAccuracy(
         user.username,
         share_of((not kinds, 1) for _, kinds, _ in rows),
         share_of((decisions - sum(kinds.values()), decisions) for decisions, kinds, _ in rows if decisions),
         share_of((is_caught, 1) for _, _, is_caught in rows if is_caught is not None),
+        share_of((bool(is_right), 1) for is_right in crops),
         {kind: mistakes[kind] for kind in KIND_NAMES if mistakes[kind]},
         passed_on(project).filter(user=user).count(),
         unseen_gold(project, user).count(),
-        len(rows) == MAX_ATTEMPTS,
+        MAX_ATTEMPTS in (len(rows), len(crops)),
     )

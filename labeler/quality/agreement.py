@@ -58,7 +58,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ReviewerPair:
     """Missing marks are those that only `first` kept, and extra ones those that only `second` did."""
 
     first: str
@@ -69,23 +69,23 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Agreement:
+class AgreementFigures:
     images: int
     on_verdicts: Alpha | None
     on_objects: Alpha | None
-    pairs: list[Pair]
+    pairs: list[ReviewerPair]
     is_sampled: bool
 
 
 Rounds = list[tuple[int, list[View]]]
 
 
-def agreement_in(project: Project) -> Agreement:
+def agreement_in(project: Project) -> AgreementFigures:
     rounds, is_sampled = load_rounds(project)
     by_pair = defaultdict(list)
     for comparison in comparisons(rounds):
         by_pair[comparison.first.name, comparison.second.name].append(comparison)
-    return Agreement(
+    return AgreementFigures(
         len(rounds),
         krippendorff_alpha([_verdict_units(views) for _, views in rounds]),
         krippendorff_alpha([_object_units(views) for _, views in rounds]),
@@ -197,7 +197,9 @@ def _object_units(views: list[View]) -> list[Unit]:
     return list(units)
 
 
-def _pair(first: str, second: str, own: list[Comparison]) -> Pair:
+def _pair(first: str, second: str, own: list[Comparison]) -> ReviewerPair:
     conflicts = sum((comparison.conflicts for comparison in own), Counter[str]())
     matched = share_of((sum(not match.conflict for match in one.matches), len(one.matches)) for one in own)
-    return Pair(first, second, len(own), matched, {kind: conflicts[kind] for kind in KIND_NAMES if conflicts[kind]})
+    return ReviewerPair(
+        first, second, len(own), matched, {kind: conflicts[kind] for kind in KIND_NAMES if conflicts[kind]}
+    )

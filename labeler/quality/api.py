@@ -8,17 +8,17 @@ from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets.resources import ImageChoice, ImageResource, describe_image
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.quality.accuracy import Accuracy, accuracies
-from labeler.quality.agreement import Agreement, agreement_in
-from labeler.quality.costs import Costs, costs_of
+from labeler.quality.accuracy import ReviewerAccuracy, accuracies
+from labeler.quality.agreement import AgreementFigures, agreement_in
+from labeler.quality.costs import CostFigures, costs_of
 from labeler.quality.outcomes import sample_outcomes
-from labeler.quality.progress import Headway, headway_of
-from labeler.quality.scoreboard import Source, scoreboard
-from labeler.review.gold.keys import MAX_GOLD, MAX_RATE, add_gold, gold_images, remove_gold, set_rates
+from labeler.quality.progress import ProgressFigures, progress_in
+from labeler.quality.scoreboard import SourceFigures, scoreboard
+from labeler.review.gold import keys
 
 
 class NewGold(ImageChoice):
-    at_most: int | None = Field(None, ge=1, le=MAX_GOLD, description="Draw this many of them at random.")
+    at_most: int | None = Field(None, ge=1, le=keys.MAX_GOLD, description="Draw this many of them at random.")
 
 
 class AddedGold(Resource):
@@ -26,7 +26,7 @@ class AddedGold(Resource):
 
 
 class NewGoldRates(Body):
-    gold_rate: float = Field(ge=0, le=MAX_RATE, description="The share of a reviewer's items that are gold.")
+    gold_rate: float = Field(ge=0, le=keys.MAX_RATE, description="The share of a reviewer's items that are gold.")
     planted_rate: float = Field(ge=0, le=1, description="The share of those that get a planted mistake.")
 
 
@@ -36,34 +36,34 @@ class GoldRates(Resource):
 
 
 class QualityResource(Resource):
-    progress: Headway
-    reviewers: list[Accuracy]
-    agreement: Agreement
-    sources: list[Source] = Field(description="Models and judges, against people.")
+    progress: ProgressFigures
+    reviewers: list[ReviewerAccuracy]
+    agreement: AgreementFigures
+    sources: list[SourceFigures] = Field(description="Models and judges, against people.")
     source_images: int = Field(description="How many reviewed images `sources` rests on.")
     are_sources_sampled: bool
-    costs: Costs
+    costs: CostFigures
 
 
 @endpoint("GET", Role.LEAD)
 def list_gold(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
     """List the gold images."""
     return page_of(
-        request, query, gold_images(member.project).select_related("project"), ["name"], each(describe_image)
+        request, query, keys.gold_images(member.project).select_related("project"), ["name"], each(describe_image)
     )
 
 
 @endpoint("POST", Role.LEAD, status=201)
-def make_gold(request: Request, member: Member, body: NewGold) -> AddedGold:
+def add_gold(request: Request, member: Member, body: NewGold) -> AddedGold:
     """Make gold of the chosen images whose right answer is known."""
-    return AddedGold(added=add_gold(member.project, body.among(member.project), body.at_most))
+    return AddedGold(added=keys.add_gold(member.project, body.among(member.project), body.at_most))
 
 
 @endpoint("DELETE", Role.LEAD)
 def delete_gold(request: Request, member: Member, image_id: int) -> None:
     """Stop using an image as gold."""
     image = get_object_or_404(member.project.images, pk=image_id)
-    remove_gold(member.project, member.project.images.filter(pk=image.pk))
+    keys.remove_gold(member.project, member.project.images.filter(pk=image.pk))
 
 
 @endpoint("GET", Role.LEAD)
@@ -76,9 +76,9 @@ def get_gold_rates(request: Request, member: Member) -> GoldRates:
 def put_gold_rates(request: Request, member: Member, body: NewGoldRates) -> GoldRates:
     """Set how much gold is mixed into queues.
 
-    While it is above 0, reviewers can use only the queue API and see only their own work.
+    While it is above 0, reviewers see only their own work, and most of the API refuses them.
     """
-    set_rates(member.project, body.gold_rate, body.planted_rate)
+    keys.set_rates(member.project, body.gold_rate, body.planted_rate)
     return GoldRates.of(member.project)
 
 
@@ -88,7 +88,7 @@ def get_quality(request: Request, member: Member) -> QualityResource:
     project = member.project
     sample = sample_outcomes(project)
     return QualityResource(
-        progress=headway_of(project),
+        progress=progress_in(project),
         reviewers=accuracies(project),
         agreement=agreement_in(project),
         sources=scoreboard(sample.outcomes),

@@ -16,13 +16,13 @@ MAX_IMAGES = 5000  # of each state, on which accepted marks are counted
 
 
 @dataclass(frozen=True)
-class Cost:
+class RouteCost:
     route: str  # empty for all of them
     calls: int
     seconds: float
     cost: float
-    accepted: int  # the marks that it made, or all of them if it made none
-    made_them: bool
+    accepted: int
+    is_author: bool  # of the marks in `accepted`. A route that made none, such as a judge, is charged to them all.
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -35,13 +35,13 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Costs:
-    routes: list[Cost]
-    total: Cost
+class CostFigures:
+    routes: list[RouteCost]
+    total: RouteCost
     is_sampled: bool
 
 
-def costs_of(project: Project) -> Costs:
+def costs_of(project: Project) -> CostFigures:
     states = count_states(project)
     by_author: dict[str, float] = defaultdict(float)
     exported = (State.REVIEWED, State.PARTIAL)
@@ -54,12 +54,12 @@ def costs_of(project: Project) -> Costs:
     accepted = round(sum(by_author.values()))
     sums = calls_of(project).values_list("route").annotate(Count("pk"), Sum("seconds"), Sum("cost"))
     routes = [
-        Cost(route, calls, seconds, cost, round(by_author.get(route, accepted)), route in by_author)
+        RouteCost(route, calls, seconds, cost, round(by_author.get(route, accepted)), route in by_author)
         for route, calls, seconds, cost in sums.order_by("route")
     ]
     calls, seconds, cost = sum(r.calls for r in routes), sum(r.seconds for r in routes), sum(r.cost for r in routes)
-    total = Cost("", calls, seconds, cost, accepted, made_them=False)
-    return Costs(routes, total, any(states[state] > MAX_IMAGES for state in exported))
+    total = RouteCost("", calls, seconds, cost, accepted, is_author=False)
+    return CostFigures(routes, total, any(states[state] > MAX_IMAGES for state in exported))
 
 
 def calls_of(project: Project) -> QuerySet[Call]:

@@ -7,13 +7,13 @@ from django.utils.dateformat import format as format_date
 
 from labeler.plots import Axis, Plot, Point, Rule, Series, count, percent, plot
 from labeler.projects.models import Project
-from labeler.quality.progress import Headway
-from labeler.quality.scoreboard import Figures, Source
+from labeler.quality.progress import ProgressFigures
+from labeler.quality.scoreboard import LabelFigures, SourceFigures
 
 MAX_TICKS = 6
 
 
-def progress_plots(project: Project, progress: Headway) -> tuple[Plot, Plot]:
+def progress_plots(project: Project, progress: ProgressFigures) -> tuple[Plot, Plot]:
     periods, unit = progress.periods, "hour" if progress.is_hourly else "day"
     names = [format_date(period.start, "D H:i" if progress.is_hourly else "j M") for period in periods]
     ticks = range(len(periods) - 1, -1, -(len(periods) // MAX_TICKS + 1))
@@ -43,7 +43,7 @@ def progress_plots(project: Project, progress: Headway) -> tuple[Plot, Plot]:
     )
 
 
-def calibration_plot(project: Project, source: Source, figures: Figures) -> Plot | None:
+def calibration_plot(project: Project, source: SourceFigures, figures: LabelFigures) -> Plot | None:
     about = {"role": source.role, "name": source.name, "label": figures.label, "among": "scored"}
     points = [
         Point(

@@ -13,12 +13,12 @@ from labeler.projects.models import Project
 from labeler.quality.cases import Case, Side
 from labeler.quality.progress import LOOKED_AT
 from labeler.review.gold.keys import FINISHED, is_certified
+from labeler.review.gold.looks import is_own_file
 
 MAX_IMAGES = 1000
 MAX_MARKS = 20_000
 BATCH = 100
-ACCEPTED_ON_IMPORT = Q(action=Review.Action.BULK, user=None)
-SIDECARS = "Files beside the images"
+OWN_FILES = "Imported files, one for each image"
 WHOLE_IMAGE, NO_LABEL = "(the whole image)", "(no label)"
 
 Row = TypeVar("Row", Annotation, Mark, Review, Verdict)
@@ -61,13 +61,13 @@ def sample_outcomes(project: Project) -> Sample:
         batch = list(Image.objects.filter(~is_certified(), pk__in=ids[start : start + BATCH]))
         marks = _by_image(Mark.objects.filter(image__in=batch).named())
         annotations = _by_image(Annotation.objects.filter(image__in=batch).defer("scene").order_by("pk"))
-        reviews = _by_image(Review.objects.filter(Q(action__in=LOOKED_AT) | ACCEPTED_ON_IMPORT, image__in=batch))
+        reviews = _by_image(Review.objects.filter(action__in=[*LOOKED_AT, Review.Action.BULK], image__in=batch))
         advice = Verdict.objects.filter(image__in=batch, advisory=True).exclude(judge_kind=Kind.PERSON)
         advised = _by_image(advice.only("image", "mark", "subject", "judge", "decision", "score").order_by("pk"))
         for image in batch:
             read += len(marks[image.pk])
-            if reviews[image.pk]:
-                of_models = list(_of_models(image, annotations[image.pk], marks[image.pk], reviews[image.pk]))
+            if checked := _checks_among(reviews[image.pk]):
+                of_models = list(_of_models(image, annotations[image.pk], marks[image.pk], checked))
                 outcomes += [*of_models, *_of_judges(image, advised[image.pk], marks[image.pk], of_models)]
                 used += 1
     return Sample(outcomes, used, len(drawn) > MAX_IMAGES)
@@ -93,6 +93,14 @@ def _describe(outcome: Outcome) -> str:
         said = "accepted" if outcome.said_yes else "rejected"
         return f"{what}: {said}, and people {'agreed' if outcome.said_yes == outcome.is_right else 'did not agree'}"
     return f"{what}: {('right' if outcome.is_right else 'wrong') if outcome.said_yes else 'missed'}"
+
+
+def _checks_among(reviews: list[Review]) -> list[Review]:
+    """People's reviews and imported truth. What someone decides in bulk is unchecked, until a later full review."""
+    in_bulk = [review for review in reviews if review.action == Review.Action.BULK and review.user_id]
+    checks = [review for review in reviews if review not in in_bulk]
+    last_full = max((review.pk for review in checks if review.action != Review.Action.GRID), default=0)
+    return [] if any(review.pk > last_full for review in in_bulk) else checks
 
 
 def _of_models(
@@ -140,8 +148,7 @@ def _of_judges(image: Image, advice: list[Verdict], marks: list[Mark], of_models
 
 
 def _source(image: Image, annotation: Annotation) -> str:
-    is_sidecar = annotation.author_kind == Kind.IMPORT and annotation.author.casefold().startswith(f"{image.stem}.")
-    return SIDECARS if is_sidecar else annotation.author
+    return OWN_FILES if is_own_file(annotation, image) else annotation.author
 
 
 def _label(row: Mark) -> str:

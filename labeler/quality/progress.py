@@ -25,7 +25,7 @@ LOOKED_AT = (Review.Action.REVIEW, Review.Action.GRID, Review.Action.AGREEMENT, 
 
 
 @dataclass(frozen=True)
-class Period:
+class ProgressPeriod:
     start: datetime
     end: datetime
     finished: int
@@ -33,42 +33,42 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Pace:
+class ReviewerPace:
     name: str
-    images: int
+    reviews: int
     seconds: float | None  # the median from one submission to their next
 
 
 @dataclass(frozen=True)
-class Headway:
+class ProgressFigures:
     total: int
     finished: int
-    periods: list[Period]
+    periods: list[ProgressPeriod]
     is_hourly: bool
     days_left: int | None  # at the pace of people's reviews in the last week
-    paces: list[Pace]
+    paces: list[ReviewerPace]
     is_pace_sampled: bool
 
 
-def headway_of(project: Project) -> Headway:
+def progress_in(project: Project) -> ProgressFigures:
     counts, now = count_states(project), timezone.localtime()
     finished = sum(counts[state] for state in FINISHED)
     is_hourly = now - project.created < timedelta(days=2)
     step = timedelta(hours=1) if is_hourly else timedelta(days=1)
     start = now.replace(hour=now.hour if is_hourly else 0, minute=0, second=0, microsecond=0)
     earliest = min(max(project.created, now - timedelta(days=MAX_DAYS - 1)), now - 5 * step)
-    periods: list[Period] = []
+    periods: list[ProgressPeriod] = []
     by_end = finished
     while start + step > earliest:
         count = finishing_reviews(project, start, start + step).count()
-        periods.insert(0, Period(start, start + step, count, by_end))
+        periods.insert(0, ProgressPeriod(start, start + step, count, by_end))
         start, by_end = start - step, by_end - count
 
     lately = finishing_reviews(project, now - WEEK, now).filter(action__in=LOOKED_AT).count()
     days = min(WEEK, max(now - project.created, timedelta(days=1))) / timedelta(days=1)
     left = counts.total() - finished
     days_left = math.ceil(left * days / lately) if lately and left else None
-    return Headway(counts.total(), finished, periods, is_hourly, days_left, *_paces(project))
+    return ProgressFigures(counts.total(), finished, periods, is_hourly, days_left, *_paces(project))
 
 
 def reviews_in(project: Project, **of_image: Any) -> QuerySet[Review]:
@@ -89,7 +89,7 @@ def editor_reviews(project: Project) -> QuerySet[Review]:
     return recent.filter(action__in=IN_EDITOR).exclude(user=None).order_by("-created")
 
 
-def _paces(project: Project) -> tuple[list[Pace], bool]:
+def _paces(project: Project) -> tuple[list[ReviewerPace], bool]:
     rows = list(editor_reviews(project).values_list("judge", "created")[:MAX_TIMED])
     times = defaultdict(list)
     for name, created in rows:
@@ -102,5 +102,5 @@ def _paces(project: Project) -> tuple[list[Pace], bool]:
         moments = sorted([*own, *(answered for who, answered in answers if who == name and answered)])
         gaps = [(later - earlier).total_seconds() for earlier, later in itertools.pairwise(moments)]
         working = [gap for gap in gaps if gap <= BREAK_SECONDS]
-        paces.append(Pace(name, len(own), statistics.median(working) if working else None))
+        paces.append(ReviewerPace(name, len(own), statistics.median(working) if working else None))
     return paces, len(rows) == MAX_TIMED

@@ -25,36 +25,36 @@ SETS: dict[str, Callable[[Outcome], bool]] = {
 
 
 @dataclass(frozen=True)
-class Bin:
+class ScoreBin:
     number: int  # of ten, from 0
     score: float  # the mean
     right: Share
 
 
 @dataclass(frozen=True)
-class Figures:
+class LabelFigures:
     label: str  # empty for all of them
     precision: Share | None
     recall: Share | None
     caught: Share | None  # for a judge: the wrong marks that it rejected
-    bins: list[Bin]
+    bins: list[ScoreBin]
     calibration_error: float | None
     auroc: float | None
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFigures:
     role: str
     name: str
-    overall: Figures
-    labels: list[Figures]  # the commonest first
+    overall: LabelFigures
+    labels: list[LabelFigures]  # the commonest first
 
 
-def scoreboard(outcomes: Iterable[Outcome]) -> list[Source]:
+def scoreboard(outcomes: Iterable[Outcome]) -> list[SourceFigures]:
     sources = []
     for (role, name), own in _commonest(outcomes, lambda outcome: (outcome.role, outcome.name), MAX_SOURCES):
         labels = [_figures(label, some) for label, some in _commonest(own, lambda outcome: outcome.label, MAX_LABELS)]
-        sources.append(Source(role, name, _figures("", own), labels))
+        sources.append(SourceFigures(role, name, _figures("", own), labels))
     return sorted(sources, key=lambda source: source.role != "model")
 
 
@@ -62,15 +62,15 @@ def bin_of(outcome: Outcome) -> int | None:
     return None if outcome.score is None else max(0, min(BINS - 1, int(outcome.score * BINS + 1e-9)))
 
 
-def _figures(label: str, outcomes: Sequence[Outcome]) -> Figures:
+def _figures(label: str, outcomes: Sequence[Outcome]) -> LabelFigures:
     said_yes, right, wrong, scored = (list(filter(holds, outcomes)) for holds in SETS.values())
     bins = [
-        Bin(number, statistics.fmean(outcome.score or 0 for outcome in own), share)
+        ScoreBin(number, statistics.fmean(outcome.score or 0 for outcome in own), share)
         for number, own in _commonest(scored, bin_of, BINS)
         if number is not None and (share := share_by_image((outcome.image, outcome.is_right) for outcome in own))
     ]
     gaps = sum(one.right.total * abs(one.score - one.right.value) for one in bins)
-    return Figures(
+    return LabelFigures(
         label,
         share_by_image((outcome.image, outcome.is_right) for outcome in said_yes),
         share_by_image((outcome.image, outcome.said_yes) for outcome in right),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg, Count, Exists, OuterRef, Q, QuerySet
 
+from judging.shares import Share, independent_share
 from labeler.datasets.models import Question, Score
 from labeler.projects.models import Project
 
@@ -24,12 +25,8 @@ class Tally:
         return self.answered - self.right
 
     @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%, for the share of right answers."""
-        from scipy.stats import binomtest  # slow to import, and commands should start fast
-
-        low, high = binomtest(self.right, self.answered).proportion_ci(method="wilson")
-        return float(low), float(high)
+    def share_right(self) -> Share:
+        return independent_share(self.right, self.answered)
 
 
 def tallies(questions: QuerySet[Question]) -> list[Tally]:
@@ -44,13 +41,13 @@ def tallies(questions: QuerySet[Question]) -> list[Tally]:
     return sorted((Tally(*row) for row in rows), key=lambda tally: (-tally.overall, tally.author))
 
 
-def find_questions(project: Project, task: str = "", author: str = "", wrong: bool = False) -> QuerySet[Question]:
-    """`wrong` keeps those with a wrong answer: the author's, if one is named."""
+def find_questions(project: Project, task: str = "", author: str = "", is_wrong: bool = False) -> QuerySet[Question]:
+    """`is_wrong` keeps those with a wrong answer: the author's, if one is named."""
     questions = project.questions.filter(task=task) if task else project.questions.all()
     scores = Score.objects.filter(question=OuterRef("pk"))
     scores = scores.filter(author=author) if author else scores
-    scores = scores.filter(answer_reward=0) if wrong else scores
-    return questions.filter(Exists(scores)) if author or wrong else questions
+    scores = scores.filter(answer_reward=0) if is_wrong else scores
+    return questions.filter(Exists(scores)) if author or is_wrong else questions
 
 
 def scores_of(questions: Sequence[Question]) -> dict[int, list[Score]]:

@@ -23,7 +23,7 @@ TRUTH_PAINT, ANSWER_PAINT = "#ff4fd8", "#35e0ff"
 class QuestionFilterForm(forms.Form):
     task = forms.CharField(required=False)
     author = forms.CharField(required=False)
-    wrong = forms.BooleanField(required=False)
+    is_wrong = forms.BooleanField(required=False)
 
 
 @project_view(Role.LEAD)

@@ -19,7 +19,7 @@ def test_alpha_matches_the_published_examples(observers, published):
     units = [[value for value in unit if value != "."] for unit in zip(*observers, strict=True)]
     assert round(krippendorff_alpha([units]).value, 3) == published
     alpha = krippendorff_alpha([[unit] for unit in units])
-    assert alpha.interval[0] < round(alpha.value, 3) == published <= alpha.interval[1]
+    assert alpha.low < round(alpha.value, 3) == published <= alpha.high
 
 
 def test_alpha_is_undefined_when_everyone_says_the_same_of_everything():

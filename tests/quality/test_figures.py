@@ -13,10 +13,11 @@ from labeler.quality import costs, outcomes
 from labeler.quality.accuracy import accuracies
 from labeler.quality.agreement import agreement_in
 from labeler.quality.pages.figures import PARTS
-from labeler.quality.progress import headway_of
+from labeler.quality.progress import progress_in
 from labeler.quality.scoreboard import scoreboard
 from labeler.review.models import Gold, Order
 from labeler.review.queues import add_queue
+from labeler.review.recording import accept_undecided
 from tests.build import box, cat_and_dog, make_image
 from tests.quality.conftest import accept_on_import, furnish_figures, make_gold, mix, with_a_ghost
 
@@ -40,10 +41,10 @@ def test_progress_counts_an_image_once_on_the_day_that_it_was_finished(project, 
     ages = [timedelta(days=2, seconds=seconds) for seconds in (30, 20, 0)] + [timedelta(seconds=12), timedelta()]
     for review, age in zip(Review.objects.order_by("pk"), ages, strict=True):
         Review.objects.filter(pk=review.pk).update(created=now - age)
-    headway = headway_of(project)
-    assert [(p.finished, p.finished_by_end) for p in headway.periods if p.finished] == [(2, 2), (2, 4)]
-    assert headway.days_left == 9  # five images at four a week
-    assert [(pace.name, pace.images, pace.seconds) for pace in headway.paces] == [("first", 5, 12)]
+    progress = progress_in(project)
+    assert [(p.finished, p.finished_by_end) for p in progress.periods if p.finished] == [(2, 2), (2, 4)]
+    assert progress.days_left == 9  # five images at four a week
+    assert [(pace.name, pace.reviews, pace.seconds) for pace in progress.paces] == [("first", 5, 12)]
 
 
 def test_accuracy_counts_images_marks_and_what_was_passed_on(project, lead, first, second):
@@ -102,6 +103,25 @@ def test_imported_truth_measures_models_and_not_itself(project):
     accept_on_import(image)
     propose_marks(image.pk, with_a_ghost(), None, Who(Kind.MODEL, "detr"))
     assert {name: counts(source.overall.precision) for name, source in sources_of(project).items()} == {"detr": (2, 3)}
+
+
+def test_files_about_one_image_each_are_measured_as_one_source(project, first):
+    for name in ("1", "2"):
+        image = make_image(project, f"images/{name}.png")
+        propose_marks(image.pk, cat_and_dog(), None, Who(Kind.IMPORT, f"labels/{name}.txt"))
+        first.review()
+    assert [counts(source.overall.precision) for source in sources_of(project).values()] == [(4, 4)]
+
+
+def test_marks_that_were_accepted_in_bulk_do_not_count_as_right(project, lead, first):
+    image = make_image(project, marks=with_a_ghost())
+    item = first.next()
+    first.act(item, "submit", verdicts={item["marks"][0]["id"]: "accept"})
+    image.refresh_from_db()
+    accept_undecided(image, Who.person(lead.user))
+    assert sources_of(project) == {}
+    lead.submit(lead.open(image).json(), reject=["ghost"])
+    assert counts(sources_of(project)["detr"].overall.precision) == (2, 3)
 
 
 def test_the_grid_says_nothing_about_recall(project, first):

@@ -133,12 +133,12 @@ def test_a_later_model_is_scored_but_replaces_no_persons_answer(project, service
     assert (state_of(image), image.annotation.answer, scores(project)["openai"]) == ("reviewed", "2", ("0", 0, 0))
 
     api = f"/api/v1/projects/{project.slug}/questions/"
-    tallies = lead.client.get(f"{api}scores/").json()["results"]
-    assert [(tally["author"], tally["right"], tally["overall"]) for tally in tallies] == [
+    tallies = lead.client.get(f"{api}scores/").json()["scores"]
+    assert [(tally["author"], tally["share_right"]["hits"], tally["overall"]) for tally in tallies] == [
         ("first", 1, 1),
         ("openai", 0, 0),
     ]
-    assert tallies[0]["interval"] == pytest.approx([0.2065, 1], abs=1e-4)
-    [wrong] = lead.client.get(api, {"author": "openai", "wrong": "true"}).json()["results"]
+    assert tallies[0]["share_right"] == pytest.approx({"hits": 1, "total": 1, "low": 0.025, "high": 1})
+    [wrong] = lead.client.get(api, {"author": "openai", "is_wrong": "true"}).json()["results"]
     assert [answer["answer"] for answer in wrong["answers"]] == ["2", "0"]
-    assert lead.get("questions/", author="first", wrong="on").context["tiles"] == []
+    assert lead.get("questions/", author="first", is_wrong="on").context["tiles"] == []

@@ -11,7 +11,7 @@ from labeler.quality.cases import KIND_NAMES
 from labeler.quality.costs import costs_of
 from labeler.quality.drawings import calibration_plot, progress_plots
 from labeler.quality.outcomes import sample_outcomes
-from labeler.quality.progress import MAX_DAYS, MAX_TIMED, headway_of
+from labeler.quality.progress import MAX_DAYS, MAX_TIMED, progress_in
 from labeler.quality.scoreboard import scoreboard
 from labeler.review.gold.keys import gold_images
 
@@ -30,11 +30,12 @@ def quality(request: HttpRequest, member: Member) -> HttpResponse:
     context: dict[str, object] = {"kind_names": KIND_NAMES.items()}
     match part:
         case "progress":
-            progress = headway_of(project)
+            progress = progress_in(project)
             plots = progress_plots(project, progress)
             context |= {"progress": progress, "plots": plots, "max_days": MAX_DAYS, "max_timed": MAX_TIMED}
         case "accuracy":
-            context |= {"rows": accuracies(project), "gold": gold_images(project).count(), "most": MAX_ATTEMPTS}
+            rows, gold = accuracies(project), gold_images(project).count()
+            context |= {"rows": rows, "has_crops": any(row.crops for row in rows), "gold": gold, "most": MAX_ATTEMPTS}
         case "agreement":
             context |= {"agreement": agreement_in(project)}
         case "models":

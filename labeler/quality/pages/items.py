@@ -20,7 +20,7 @@ from labeler.datasets.models import Image
 from labeler.paging import page_by_id
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
-from labeler.quality.accuracy import MAX_ATTEMPTS, attempt_case, graded, passed_on
+from labeler.quality.accuracy import MAX_ATTEMPTS, attempt_case, crop_case, graded, graded_crops, passed_on
 from labeler.quality.agreement import comparison_case, comparisons, load_rounds
 from labeler.quality.cases import KIND_NAMES, Case, draw_case
 from labeler.quality.costs import calls_of
@@ -46,6 +46,10 @@ class AttemptsForm(forms.Form):
     image = forms.IntegerField(required=False, min_value=1, max_value=2**62)
     among = forms.ChoiceField(required=False, choices=[("planted", "planted"), ("passed-on", "passed-on")])
     kind = forms.ChoiceField(required=False, choices=KIND_NAMES.items())
+
+
+class CropsForm(forms.Form):
+    name = forms.CharField()
 
 
 class ComparisonsForm(forms.Form):
@@ -74,10 +78,8 @@ def reviews(request: HttpRequest, member: Member) -> HttpResponse:
         found = editor_reviews(project).filter(judge=values["name"])
     elif values["start"] and values["end"]:
         start, end = (format_date(localtime(values[name]), "j M Y, H:i") for name in ("start", "end"))
-        title, found = (
-            f"Images finished from {start} to {end}",
-            finishing_reviews(project, values["start"], values["end"]),
-        )
+        title = f"Images finished from {start} to {end}"
+        found = finishing_reviews(project, values["start"], values["end"])
     else:
         raise BadRequest("Name a person, or a start and an end.")
     page = page_by_id(found.select_related("image"), request.GET.get("after"), TILES_A_PAGE, newest_first=True)
@@ -98,6 +100,14 @@ def attempts(request: HttpRequest, member: Member) -> HttpResponse:
     found.sort(key=lambda attempt: bool(attempt.is_caught) if among == "planted" else not attempt.mistakes)
     about = {"planted": "with a planted mistake", "passed-on": "passed on"}.get(among)
     return _cases(request, member, ["Attempts on gold", name, about, KIND_NAMES.get(kind)], found, attempt_case)
+
+
+@project_view(Role.LEAD)
+def crops(request: HttpRequest, member: Member) -> HttpResponse:
+    name = _asked(CropsForm(request.GET))["name"]
+    latest = graded_crops(member.project).filter(user__username=name).select_related("image")[:MAX_ATTEMPTS]
+    found = sorted(latest, key=lambda attempt: bool(attempt.is_right))
+    return _cases(request, member, ["Gold in the grid", name], found, crop_case)
 
 
 @project_view(Role.LEAD)

@@ -13,11 +13,12 @@ const RETRY_MS = 3000;
 const withId = (url, id) => url.replace(/\/0\/$/, `/${id}/`);
 
 function picture(audit, view) {
+  const { name, picture: href, width, height } = audit.image;
   const outline = (path, kind) => svg("g", { class: kind }, svg("path", { class: "casing", d: path }), svg("path", { d: path }));
   return svg(
     "svg",
-    { class: "figure", viewBox: view.join(" "), role: "img", "aria-label": audit.name },
-    svg("image", { href: audit.url, width: audit.width, height: audit.height, preserveAspectRatio: "none" }),
+    { class: "figure", viewBox: view.join(" "), role: "img", "aria-label": name },
+    svg("image", { href, width, height, preserveAspectRatio: "none" }),
     audit.twins.map((path) => outline(path, "twin")),
     audit.mask_path && svg("g", { class: "outline" }, svg("path", { class: "mask", d: audit.mask_path, stroke: "none" })),
     outline(audit.path, `outline ${audit.shape}`),
@@ -25,7 +26,7 @@ function picture(audit, view) {
 }
 
 /** Round the mark, as near the stage's shape as the picture's edges allow. */
-function closeView({ bounds: [left, top, right, bottom], width, height }, aspect) {
+function closeView({ bounds: [left, top, right, bottom], image: { width, height } }, aspect) {
   const tall = Math.max(MIN_VIEW, CONTEXT * (bottom - top), (CONTEXT * (right - left)) / aspect);
   const [across, down] = [Math.min(width, tall * aspect), Math.min(height, tall)];
   const start = (middle, span, whole) => Math.min(Math.max(middle - span / 2, 0), whole - span);
@@ -61,7 +62,7 @@ class AuditDesk extends HTMLElement {
     if (answer !== "skip" || !audit.answer) {
       audit.answer = answer;
       const request = { url: withId(this.dataset.answer, audit.id), body: { answer }, audit: audit.id };
-      outbox.put({ key: `audit:${audit.id}`, name: audit.name, page: withId(this.dataset.image, audit.image), ...request });
+      outbox.put({ key: `audit:${audit.id}`, name: audit.image.name, page: withId(this.dataset.image, audit.image.id), ...request });
     }
     this.done.push(this.queue.shift());
     this.refill();
@@ -97,7 +98,7 @@ class AuditDesk extends HTMLElement {
       audit.state = state;
       this.show();
     };
-    audit.decoded = Object.assign(new Image(), { src: audit.url });
+    audit.decoded = Object.assign(new Image(), { src: audit.image.picture });
     audit.decoded.decode().then(() => settle("ready"), () => settle("broken"));
     return audit;
   }
@@ -118,7 +119,7 @@ class AuditDesk extends HTMLElement {
     label.textContent = shown ? (shown.label ?? shown.tag ?? "object") : "…";
     twins.hidden = !shown?.twins.length;
     fill(close, shown && picture(shown, closeView(shown, close.clientWidth / close.clientHeight)));
-    fill(whole, shown && picture(shown, [0, 0, shown.width, shown.height]));
+    fill(whole, shown && picture(shown, [0, 0, shown.image.width, shown.image.height]));
   }
 }
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from judging.errors import Refused
 from labeler.certificates.audits import ask_for_audits
-from labeler.certificates.evidence import Evidence, prospects_of, what_would_help
+from labeler.certificates.evidence import CertificateEvidence, prospects_of, what_would_help
 from labeler.certificates.freezing import FILTERS, start_certificate
 from labeler.certificates.issuing import issue_certificate, revoke_certificate
 from labeler.certificates.missed import draw_sample, unchecked_images
@@ -27,8 +27,10 @@ class Command(TruemarkCommand):
         start.add_argument("--reject", action="store_true", help="reject the least sure, and accept nothing")
         start.add_argument("--error", type=float, default=0.05, metavar="SHARE", help="0.05 by default")
         start.add_argument("--confidence", type=float, default=0.95, metavar="SHARE", help="0.95 by default")
-        for name in FILTERS:
-            start.add_argument(f"--{name.replace('_', '-')}", help="as in the gallery's filter")
+        start.add_argument("--label", help="only marks with this label")
+        start.add_argument("--name-contains", dest="name", metavar="TEXT", help="only images with this in their name")
+        start.add_argument("--min-score", metavar="S", help="only marks with at least this score")
+        start.add_argument("--max-score", metavar="S", help="only marks with at most this score")
 
         def on_one(name: str, text: str) -> ArgumentParser:
             action = actions.add_parser(name, help=text)
@@ -93,7 +95,7 @@ def _describe(certificate: Certificate) -> str:
     return "\n".join(lines)
 
 
-def _progress(certificate: Certificate, evidence: Evidence) -> list[str]:
+def _progress(certificate: Certificate, evidence: CertificateEvidence) -> list[str]:
     prospects, best = prospects_of(certificate, evidence), evidence.certified
     return [
         f"Audits: {evidence.audits:,} done of {certificate.budget:,} asked for.",
