@@ -3,7 +3,7 @@
 import codecs
 import contextlib
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import SimpleNamespace
 from typing import IO, Any
 
@@ -12,30 +12,75 @@ import ijson
 from judging.errors import Refused
 from judging.json_text import MAX_DEPTH
 
-OPENERS, CLOSERS = ("start_map", "start_array"), ("end_map", "end_array")
+OPENERS, CLOSERS = {"start_map", "start_array"}, {"end_map", "end_array"}
+TOO_DEEP = f"values nest deeper than {MAX_DEPTH} levels"
+Events = Iterator[tuple[str, Any]]
 
 
-def scan(file: IO[bytes]) -> set[str]:
-    """Checks all of the file, so that one that was cut short is not half imported. Returns its top-level keys."""
-    keys, depth = set(), 0
+def check(file: IO[bytes]) -> None:
     with _explained(file):
-        for event, value in ijson.basic_parse(_as_utf8(file), use_float=True):
-            if event == "number":
-                continue
-            if event in OPENERS:
-                if (depth := depth + 1) > MAX_DEPTH:
-                    raise Refused(f"values nest deeper than {MAX_DEPTH} levels")
-            elif event in CLOSERS:
-                depth -= 1
-            elif depth == 1 and event == "map_key":
-                keys.add(value)
-    return keys
+        events = ijson.basic_parse(_as_utf8(file), use_float=True)
+        for event, _ in events:
+            _skip(events, event)
 
 
-def entries(file: IO[bytes], key: str = "") -> Iterator[Any]:
-    """The entries of the list under a top-level key, or of the file's own list."""
+def entries(file: IO[bytes]) -> Iterator[Any]:
+    """Those of a file that is one list."""
     with _explained(file):
-        yield from ijson.items(_as_utf8(file), f"{key}.item".lstrip("."), use_float=True)
+        yield from ijson.items(_as_utf8(file), "item", use_float=True)
+
+
+def lists(file: IO[bytes], keys: Collection[str]) -> Iterator[tuple[str, Iterator[Any]]]:
+    """Those of the keys that the file's object has, in its order. Read each one's entries before asking for the next.
+
+    All of the file is checked, in one pass. ijson's own `items` would take a pass for each key.
+    """
+
+    def listed(events: Events) -> Iterator[Any]:
+        with _explained(file):
+            yield from _entries(events, depth=2)
+
+    with _explained(file):
+        events = ijson.basic_parse(_as_utf8(file), use_float=True)
+        for event, key in events:
+            if event == "map_key":
+                event, _ = next(events)
+                if key not in keys:
+                    _skip(events, event)
+                elif event not in ("start_array", "null"):
+                    raise Refused(f"`{key}` is not a list")
+                else:
+                    yield key, listed(events) if event == "start_array" else iter(())
+
+
+def _entries(events: Events, depth: int) -> Iterator[Any]:
+    for event, value in events:
+        if event == "end_array":
+            return
+        yield _build(events, event, depth + 1) if event in OPENERS else value
+
+
+def _build(events: Events, opener: str, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise Refused(TOO_DEEP)
+    if opener == "start_array":
+        return list(_entries(events, depth))
+    fields = {}
+    for event, key in events:
+        if event == "end_map":
+            break
+        event, value = next(events)
+        fields[key] = _build(events, event, depth + 1) if event in OPENERS else value
+    return fields
+
+
+def _skip(events: Events, first: str) -> None:
+    depth = int(first in OPENERS)
+    for event, _ in events if depth else ():
+        if event in OPENERS and (depth := depth + 1) > MAX_DEPTH:
+            raise Refused(TOO_DEEP)
+        if event in CLOSERS and not (depth := depth - 1):
+            return
 
 
 def partial_value(start: str) -> Any:

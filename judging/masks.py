@@ -29,6 +29,11 @@ def rasterise(marks: Iterable[Mark], size: Size) -> NDArray[np.bool_]:
     return coco_mask.decode(coco_mask.merge(regions)).astype(bool)
 
 
+def has_area(mark: Mark) -> bool:
+    """Of its own. Masks give points and lines one, but formats of boxes and polygons cannot hold them."""
+    return mark.shape in ("box", "polygon") or mark.mask is not None
+
+
 def pixel_area(mark: Mark, size: Size) -> int:
     region = _region(mark, size)
     return int(coco_mask.area(region)) if region else 0

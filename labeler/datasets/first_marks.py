@@ -3,8 +3,8 @@
 With no history to weigh, their state follows from the marks alone. A test holds it to what `refresh_state` derives.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
@@ -20,6 +20,7 @@ MARK_NAMES = (
     *("image_id", "annotation_id", "position", "shape", "geometry", "label_id", "tag_id", "color", "score"),
     *("mask", "extra", "strap", "is_current", "decision"),
 )
+Ids = dict[str | None, int]
 
 
 class FirstMarks(NamedTuple):
@@ -29,15 +30,15 @@ class FirstMarks(NamedTuple):
     source: str
 
 
-def lock_unmarked(image_ids: Sequence[int]) -> set[int]:
-    """Locks them all, in order, and returns those that nothing has happened to yet."""
+def lock_unmarked(image_ids: Sequence[int]) -> dict[int, int | None]:
+    """Locks them all, in order, and returns those that nothing has happened to yet, each with its COCO id."""
     locked = Image.objects.select_for_update(no_key=True).filter(pk__in=image_ids).order_by("pk")
-    found = locked.values_list("pk", "state", "annotation")
-    return {pk for pk, state, annotation in found if state == State.UNMARKED and annotation is None}
+    found = locked.values_list("pk", "state", "annotation", "coco_id")
+    return {pk: coco_id for pk, state, annotation, coco_id in found if state == State.UNMARKED and annotation is None}
 
 
 def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who | None = None) -> None:
-    """For images of one project that `lock_unmarked` returned, in the same transaction."""
+    """For images of one project that `lock_unmarked` returned, in the same transaction. Saves their `coco_id` too."""
     if not batch:
         return
     project_id, now = batch[0].image.project_id, timezone.now()
@@ -61,8 +62,10 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
         found = findings_under_review([(mark, False) for mark in marks], scene) if scene else ()
         findings = " ".join(sorted({finding.rule for finding in found}))
         version, sureness = versions.get(image.pk, 0), float(min(scores, default=1))
-        rows.append((image.pk, annotations[image.pk], state.value, not accepted_by, version, sureness, findings))
-    update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings"), rows)
+        rows.append(
+            (annotations[image.pk], state.value, not accepted_by, version, sureness, findings, image.coco_id, image.pk)
+        )
+    update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings", "coco_id"), rows)
     tally(project_id, State.UNMARKED, state, len(batch))
 
 
@@ -72,16 +75,31 @@ def _add_marks(batch: Sequence[FirstMarks], annotations: dict[int, int], decisio
     put_in_list(labels[name] for name in {mark.label for mark in marks if mark.label and mark.shape != "note"})
     label_ids = {name: row.pk for name, row in labels.items()}
     tag_ids = {name: row.pk for name, row in rows_named(Tag, project_id, dict.fromkeys(m.tag for m in marks)).items()}
-    rows = [
-        (
-            *(image.pk, annotations[image.pk], position, mark.shape, mark.box or mark.points),
-            *(label_ids.get(mark.label), tag_ids.get(mark.tag), mark.color, mark.score),
-            *(mark.mask and mark.mask.to_coco(), mark.extra, mark.strap, True, decision),
-        )
-        for image, own, _, _ in batch
-        for position, mark in enumerate(own)
-    ]
-    insert_rows(Mark, MARK_NAMES, rows)
+    insert_rows(Mark, MARK_NAMES, _mark_rows(batch, annotations, label_ids, tag_ids, decision))
+
+
+def _mark_rows(
+    batch: Sequence[FirstMarks], annotations: dict[int, int], labels: Ids, tags: Ids, decision: str
+) -> Iterator[tuple[Any, ...]]:
+    for one in batch:
+        image_id = one.image.pk
+        for position, mark in enumerate(one.marks):
+            yield (
+                image_id,
+                annotations[image_id],
+                position,
+                mark.shape,
+                mark.box or mark.points,
+                labels.get(mark.label),
+                tags.get(mark.tag),
+                mark.color,
+                mark.score,
+                mark.mask and mark.mask.to_coco(),
+                mark.extra,
+                mark.strap,
+                True,
+                decision,
+            )
 
 
 def _accept(annotations: dict[int, int], judge: Who) -> dict[int, int]:

@@ -13,14 +13,15 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
     """Each row has the named columns' values. The others get their defaults."""
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     given = [by_name.pop(name) for name in names]
-    rest = [field for field in by_name.values() if not field.primary_key]
+    rest = [field for field in by_name.values() if not field.primary_key and field.get_default() is not None]
     defaults = [_converter(field)(field.get_default()) for field in rest]
     converted = [(place, convert) for place, field in enumerate(given) if (convert := _converter(field)) is not _as_is]
 
     def complete(row: Sequence[Any]) -> list[Any]:
         values = [*row, *defaults]
         for place, convert in converted:
-            values[place] = convert(values[place])
+            if values[place] is not None:
+                values[place] = convert(values[place])
         return values
 
     quote = connection.ops.quote_name
@@ -38,16 +39,17 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
 
 
 def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Each row is an id, and then the named columns' values: numbers, truth values or text, and never null."""
-    quote = connection.ops.quote_name
-    table = quote(model._meta.db_table)
-    changes = ", ".join(f"{quote(name)} = given.column{place}" for place, name in enumerate(names, start=2))
-    values = ", ".join([f"({', '.join(['%s'] * (len(names) + 1))})"] * len(rows))
+    """Each row has the named columns' values, and then its id. They are numbers, truth values, text or None."""
+    table, columns = connection.ops.quote_name(model._meta.db_table), list(map(connection.ops.quote_name, names))
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE {table} SET {changes} FROM (VALUES {values}) AS given WHERE id = given.column1",
-            [value for row in rows for value in row],
-        )
+        if connection.vendor == "postgresql":
+            changes = ", ".join(f"{column} = given.{column}" for column in columns)
+            given = f"json_populate_recordset(NULL::{table}, %s) AS given"
+            records = to_json([dict(zip((*names, "id"), row, strict=True)) for row in rows]).decode()
+            cursor.execute(f"UPDATE {table} SET {changes} FROM {given} WHERE {table}.id = given.id", [records])
+        else:
+            changes = ", ".join(f"{column} = %s" for column in columns)
+            cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows)
 
 
 def _converter(field: "Field[Any, Any]") -> Callable[[Any], Any]:
@@ -58,8 +60,8 @@ def _converter(field: "Field[Any, Any]") -> Callable[[Any], Any]:
     return _as_is
 
 
-def _as_json(value: Any) -> str | None:
-    return None if value is None else "{}" if value == {} else to_json(value).decode()
+def _as_json(value: Any) -> str:
+    return to_json(value).decode()
 
 
 def _as_is(value: Any) -> Any:

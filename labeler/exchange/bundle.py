@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
-import pydantic_core
+from pydantic_core import to_json as to_json
 
 from judging.errors import Refused
 from judging.pictures import SUFFIXES, to_jpeg, to_png
@@ -21,10 +21,6 @@ from labeler.exchange.spool import Spool
 
 MANIFEST, CHECKSUMS = "manifest.json", "SHA256SUMS"
 UPRIGHT_QUALITY = 97
-
-
-def to_json(value: Any, indent: int | None = None) -> bytes:
-    return pydantic_core.to_json(value, indent=indent)
 
 
 class Bundle:

@@ -18,6 +18,7 @@ class Classes:
         self._taken = {label.category["id"] for label in labels if label.category}
         self.categories: dict[int, dict[str, Any]] = {}  # by id: those of a COCO file, and those that are used
         self._indices: dict[str, int] = {}
+        self._used: dict[int, int] = {}  # each label's category, since every mark asks
         self.by_id = {self._id_of(label): label.current.name for label in labels}
         for label in labels:
             if label.is_listed and not label.merged_into_id:
@@ -38,7 +39,9 @@ class Classes:
 
     def category_of(self, row: StoredMark) -> int:
         if row.label and row.label.name:
-            return self._category(row.label.current)
+            if row.label_id not in self._used:
+                self._used[row.label_id] = self._category(row.label.current)
+            return self._used[row.label_id]
         number = self._free(UNLABELLED + (row.tag.number if row.tag and row.tag.name else 0))
         self.categories.setdefault(number, {"id": number, "name": self.name_of(row), "supercategory": ""})
         return number

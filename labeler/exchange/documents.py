@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -25,6 +25,7 @@ MAX_JSON_BYTES = 64 * 2**20  # of one value that is read whole: a file about one
 STREAMED_FROM = 4 * 2**20
 MAX_PROBLEMS = 1000  # listed for one file; the rest are counted
 ROWS_AT_ONCE = 64  # they may hold whole images
+Rows = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
 
 
 @dataclass(eq=False)
@@ -163,31 +164,35 @@ class Document:
         with self.open() as file:
             return read_json(file.read())
 
-    @cached_property
-    def _small_json(self) -> Any:
-        return self.json()
-
-    @cached_property
-    def json_keys(self) -> set[str]:
+    def check_json(self) -> None:
         if self.size < STREAMED_FROM:
-            return set(self._small_json) if isinstance(self._small_json, dict) else set()
-        with self.open() as file:
-            return json_stream.scan(file)
+            self.json()
+        else:
+            with self.open() as file:
+                json_stream.check(file)
 
-    def json_entries(self, key: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-        """The objects in its list, or in the list under a top-level key, each with its place."""
-        if key not in {"", *self.json_keys}:
+    def json_lists(self, *keys: str) -> Iterator[tuple[str, Rows]]:
+        """The lists under those of the keys that its object has. Store nothing until the last has been read."""
+        if self.size >= STREAMED_FROM:
+            with self.open() as file:
+                for key, values in json_stream.lists(file, keys):
+                    yield key, _objects(values, f" of `{key}`")
             return
-        with self.open() as file:
-            if self.size >= STREAMED_FROM:
-                values: Any = json_stream.entries(file, key)
-            elif not isinstance(values := (self._small_json[key] if key else self._small_json) or [], list):
-                raise Refused(f"`{key}` is not a list")
-            for number, value in enumerate(values, start=1):
-                place = f"entry {number}" + (f" of `{key}`" if key else "")
-                if not isinstance(value, dict):
-                    raise Refused(f"{place} is not an object")
-                yield place, value
+        for key, values in self.json().items():
+            if key in keys:
+                if not isinstance(values, list | None):
+                    raise Refused(f"`{key}` is not a list")
+                yield key, _objects(values or (), f" of `{key}`")
+
+    def _json_rows(self) -> Rows:
+        if self.size < STREAMED_FROM:
+            if not isinstance(values := self.json() or [], list):
+                raise Refused("it is not a JSON list")
+            yield from _objects(values)
+        else:
+            self.check_json()  # first, so that a file that was cut short is not half imported
+            with self.open() as file:
+                yield from _objects(json_stream.entries(file))
 
     def lines(self, encoding: str = "") -> Iterator[str]:
         """With their ends; a very long one comes in pieces. Text that is not Unicode is taken for Windows-1252."""
@@ -205,14 +210,14 @@ class Document:
             except (LookupError, UnicodeError):
                 raise Refused(f"it cannot be read as {encoding}; save the file with the UTF-8 encoding") from None
 
-    def rows(self) -> Iterator[tuple[str, dict[str, Any]]]:
+    def rows(self) -> Rows:
         """The rows of JSON Lines, a JSON list or Parquet, each with its place. A bad line is reported and passed."""
         if self.is_parquet:
             yield from self._parquet_rows()
         elif self.keys:
             yield "the row", self.json()
         elif not self.is_lines:
-            yield from self.json_entries()
+            yield from self._json_rows()
         else:
             for number, line in enumerate(self.lines(), start=1):
                 if len(line) == MAX_JSON_BYTES:
@@ -226,7 +231,7 @@ class Document:
                 if line.strip():
                     yield f"line {number}", row
 
-    def _parquet_rows(self) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _parquet_rows(self) -> Rows:
         import pyarrow.parquet  # slow to load, and few imports need it
 
         try:
@@ -236,3 +241,10 @@ class Document:
                 yield from ((f"row {number}", row) for number, row in enumerate(rows, start=1))
         except (pyarrow.ArrowException, OSError) as error:
             raise Refused(f"the Parquet file is damaged: {error}") from None
+
+
+def _objects(values: Iterable[Any], where: str = "") -> Rows:
+    for number, value in enumerate(values, start=1):
+        if not isinstance(value, dict):
+            raise Refused(f"entry {number}{where} is not an object")
+        yield f"entry {number}{where}", value

@@ -10,6 +10,7 @@ from judging.errors import Refused
 from labeler.datasets.images import stem_of
 from labeler.datasets.models import LinkedFile
 from labeler.exchange.adding import KNOWN, prepare_image
+from labeler.exchange.batches import Reading
 from labeler.exchange.documents import Document
 from labeler.exchange.formats import READERS
 from labeler.exchange.formats.fx_run import role_in_run
@@ -17,7 +18,6 @@ from labeler.exchange.formats.png_masks import NotAMask
 from labeler.exchange.intake import Intake, failed_item, skipped_item
 from labeler.exchange.sources import Source
 from labeler.exchange.stages import Stage
-from labeler.exchange.storing import Reading
 from labeler.jobs.control import add_items
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
@@ -75,23 +75,47 @@ def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
     result = reader.read(document)
     if not callable(result):
         reading.store(result)
-    waiting, is_first_reading = reading.counts["waiting"], item == origin
-    if not callable(result) and reading.counts.total() == waiting:  # nothing came of it
-        if len(document.problems) == 1 and not waiting:
-            raise Refused(": ".join(filter(None, document.problems[0])))
-        if waiting and not document.problems:
-            raise Skipped(f"{reader.title}: {_describe_waiting(reading)}")
+        _require_something_stored(reading, reader.title)
 
     def store() -> str:
-        outcome = reading.summary() if not callable(result) else "" if reading.is_dry_run else result()
+        outcome = _describe_marks(reading) if not callable(result) else "" if reading.is_dry_run else result()
         report = [failed_item(f"{item.name}: {place}".rstrip(": "), cause) for place, cause in document.problems]
         report += [skipped_item(item.name, f"left out: {what} ({n:,})") for what, n in document.left_out.items() if n]
-        if waiting and is_first_reading:
+        if reading.counts["waiting"] and reading.is_first:
             report.append(skipped_item(item.name, _describe_waiting(reading)))
         add_items(item.job, report)
         return f"{reader.title}: {outcome}" if outcome else reader.title
 
     return store
+
+
+def _require_something_stored(reading: Reading, title: str) -> None:
+    """If nothing was, and for one reason, that is the file's own outcome."""
+    problems, waiting = reading.document.problems, reading.counts["waiting"]
+    if reading.counts.total() == waiting:
+        if len(problems) == 1 and not waiting:
+            raise Refused(": ".join(filter(None, problems[0])))
+        if waiting and not problems:
+            raise Skipped(f"{title}: {_describe_waiting(reading)}")
+
+
+def _describe_marks(reading: Reading) -> str:
+    counts = reading.counts
+    is_many = counts["images"] + counts["unchanged"] > 1
+    parts = {
+        "pictures": f"{_many(counts['pictures'], 'image')} inside it",
+        "images": _many(counts["marks"], "mark") + f" on {_many(counts['images'], 'image')}" * is_many,
+        "unchanged": f"{_many(counts['unchanged'], 'image')} " * is_many + KNOWN,
+        "listed": f"{_many(counts['listed'], 'image')} listed",
+        "accepted": "accepted",
+    }
+    told = [text for name, text in parts.items() if counts[name]]
+    told += [note + f" ({count:,})" * (count > 1) for note, count in reading.document.notes.items()]
+    return "; ".join(told) or "no marks"
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{pluralize(count)}"
 
 
 def _describe_waiting(reading: Reading) -> str:

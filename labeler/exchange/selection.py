@@ -12,7 +12,7 @@ from typing import Self, cast
 from django.db.models import QuerySet
 
 from judging.marks import Mark as MarkValue
-from judging.strap.inventory import Scene
+from judging.strap.inventory import Scene, empty_scene
 from judging.strap.repair import without
 from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.filters import filter_images
@@ -23,6 +23,7 @@ from labeler.exchange.classes import Classes
 from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.projects.models import Project
 
+BATCH = 200
 JUDGED = ("pk", "mark_id", "annotation_id", "judge_kind", "judge", "is_revoked")
 LEFT_OUT = {
     State.UNMARKED: "images not reviewed",
@@ -42,6 +43,10 @@ class Chosen:
 
     def __iter__(self) -> Iterator[tuple[CurrentMark, MarkValue]]:
         return zip(self.rows, self.marks, strict=True)
+
+    @property
+    def has_scene_fields(self) -> bool:
+        return self.scene is not None and self.scene != empty_scene()
 
 
 @dataclass
@@ -86,7 +91,7 @@ class Selection:
         return SPLITS[bisect.bisect(list(itertools.accumulate(shares))[:-1], place)]
 
     def batches(self) -> Iterator[list[Chosen]]:
-        for found in in_name_order(self.images().select_related("annotation"), 500):
+        for found in in_name_order(self.images().select_related("annotation"), BATCH):
             images = [image for image in found if self.part in ("", self.split_of(image))]
             rows = current_marks(images)
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
@@ -102,6 +107,8 @@ class Selection:
 
     def _judges(self, batch: list[Chosen]) -> Counter[tuple[str, str]]:
         accepted = [row for chosen in batch for row in chosen.rows if row.decision]
+        if not accepted:
+            return Counter()
         verdicts = Verdict.objects.filter(image__in={row.image_id for row in accepted}, advisory=False)
         # Named tuples have all that is weighed, and cost far less than models.
         standing = Standing(cast(Iterable[Verdict], verdicts.values_list(*JUDGED, named=True)))

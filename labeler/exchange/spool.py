@@ -1,36 +1,54 @@
-"""Scratch space on disk, so that memory stays flat however large a file or a project is."""
+"""Scratch space that spills to disk, so that memory stays flat however large a file or a project is."""
 
 import itertools
 import marshal
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+HELD_BYTES = 4 * 2**20
+OVERHEAD = 150  # roughly what Python spends on holding one more value
+
 
 class Spool:
-    """Plain values filed under keys, in a temporary database that goes when this does."""
+    """Plain values filed under keys. The latest are held in memory, and the rest in a temporary database."""
 
     def __init__(self) -> None:
+        self._held: defaultdict[str, list[bytes]] = defaultdict(list)
+        self._size = 0
         self._rows = sqlite3.connect("", check_same_thread=False)
-        self._rows.executescript("CREATE TABLE rows (key TEXT, value BLOB); CREATE INDEX by_key ON rows (key)")
+        self._rows.executescript("CREATE TABLE rows (key TEXT, packed BLOB); CREATE INDEX by_key ON rows (key)")
 
     def add(self, key: str, value: Any = None) -> None:
-        self._rows.execute("INSERT INTO rows VALUES (?, ?)", (key, marshal.dumps(value)))
+        self._held[key].append(packed := marshal.dumps(value))
+        self._size += len(packed) + OVERHEAD
+        if self._size > HELD_BYTES:
+            self._spill()
 
     def __contains__(self, key: str) -> bool:
-        return self._rows.execute("SELECT 1 FROM rows WHERE key = ?", (key,)).fetchone() is not None
+        return key in self._held or bool(self._rows.execute("SELECT 1 FROM rows WHERE key = ?", (key,)).fetchone())
 
     def pop(self, key: str) -> list[Any]:
         """The key's values, in the order that they were added."""
-        found = self._rows.execute("SELECT value FROM rows WHERE key = ? ORDER BY rowid", (key,)).fetchall()
-        self._rows.execute("DELETE FROM rows WHERE key = ?", (key,))
-        return [marshal.loads(value) for (value,) in found]
+        rows = self._rows.execute("SELECT packed FROM rows WHERE key = ? ORDER BY rowid", (key,)).fetchall()
+        if rows:
+            self._rows.execute("DELETE FROM rows WHERE key = ?", (key,))
+        groups = [*(marshal.loads(packed) for (packed,) in rows), self._held.pop(key, [])]
+        return [marshal.loads(value) for group in groups for value in group]
 
     def __iter__(self) -> Iterator[tuple[str, list[Any]]]:
         """Each key in order, with its values."""
-        rows = self._rows.execute("SELECT key, value FROM rows ORDER BY key, rowid")
-        for key, group in itertools.groupby(rows, key=lambda row: row[0]):
-            yield key, [marshal.loads(value) for _, value in group]
+        self._spill()
+        rows = self._rows.execute("SELECT key, packed FROM rows ORDER BY key, rowid")
+        for key, own in itertools.groupby(rows, key=lambda row: row[0]):
+            yield key, [marshal.loads(value) for _, packed in own for value in marshal.loads(packed)]
+
+    def _spill(self) -> None:
+        rows = ((key, marshal.dumps(values)) for key, values in self._held.items())
+        self._rows.executemany("INSERT INTO rows VALUES (?, ?)", rows)
+        self._held.clear()
+        self._size = 0
 
     def __del__(self) -> None:
         self._rows.close()

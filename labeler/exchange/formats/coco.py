@@ -1,22 +1,25 @@
 """COCO: one file, in pixels. Both ways it is streamed, so memory does not grow with the project."""
 
 import functools
+import itertools
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from judging.canvas import Canvas
 from judging.errors import Refused
 from judging.marks import Mark
-from judging.strap.inventory import empty_scene
+from judging.masks import has_area
 from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.documents import Document
+from labeler.exchange.classes import Classes
+from labeler.exchange.documents import Document, Rows
 from labeler.exchange.entries import Entry, marks_of
 from labeler.exchange.formats.coco_ids import adopt_categories, id_key, image_ids, place_of
 from labeler.exchange.formats.coco_objects import read_object, write_object
-from labeler.exchange.selection import Selection
+from labeler.exchange.selection import Chosen, Selection
 from labeler.exchange.spool import Spool
 
 
@@ -34,28 +37,29 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Entry]:
-    if "images" not in document.json_keys:
+    objects, images, categories, keys = Spool(), Spool(), [], set()
+    for key, rows in document.json_lists("images", "annotations", "categories"):
+        keys.add(key)
+        if key == "categories":
+            categories += [category for _, category in rows]
+        elif key == "images":
+            _spool_images(rows, images)
+        else:
+            for place, entry in rows:
+                objects.add(id_key(entry.get("image_id")), (place_of(entry, place), entry))
+    if "images" not in keys:
         raise Refused("it has no `images` list; a model's results are a bare list, with nothing round it")
-    categories = [category for _, category in document.json_entries("categories")]
     names = adopt_categories(document, categories)
     # COCO ships its keypoints beside its objects, and they are of people alone.
     gives_way = any(category.get("keypoints") for category in categories)
-    objects, listed, images = Spool(), Spool(), Spool()
-    for number, (place, image) in enumerate(document.json_entries("images")):
-        if (key := id_key(image.get("id"))) in listed:
-            raise Refused(f"{place} has the id {key}, and so has an earlier image")
-        listed.add(key)
-        images.add(f"{number:012}", (place, image))
-    for place, entry in document.json_entries("annotations"):
-        objects.add(id_key(entry.get("image_id")), (place_of(entry, place), entry))
 
     def marks(described: dict[str, Any], own: list[tuple[str, dict[str, Any]]], image: Image) -> list[Mark] | None:
         canvas = Canvas.declared(described.get("width"), described.get("height"), image.size, image.orientation)
-        if "annotations" not in document.json_keys:
+        if "annotations" not in keys:
             return None
         return marks_of(own, lambda entry: [read_object(entry, _label(entry, names), canvas)])
 
-    for _, [(place, image)] in images:
+    for place, image in (row for _, rows in images for row in rows):
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
         if isinstance(name, str):
             yield Entry(
@@ -65,6 +69,15 @@ def read(document: Document) -> Iterator[Entry]:
             document.refuse(place, "it has no `file_name`")
     for key, own in objects:
         document.refuse(own[0][0], f"its `image_id` {key} is not in `images`")
+
+
+def _spool_images(rows: Rows, images: Spool) -> None:
+    ids = Spool()
+    for number, (place, image) in enumerate(rows):
+        if (key := id_key(image.get("id"))) in ids:
+            raise Refused(f"{place} has the id {key}, and so has an earlier image")
+        ids.add(key)
+        images.add(f"{number // 100:012}", (place, image))  # in the file's order, a hundred to a key
 
 
 def _label(entry: dict[str, Any], names: dict[str, str]) -> str | None:
@@ -82,39 +95,46 @@ def _whole(number: Any) -> int | None:
 
 
 class _List:
-    """Writes the entries of a JSON array one by one."""
+    """Writes a JSON array in parts, with a line an entry."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file, self.count = file, 0
 
-    def add(self, entry: dict[str, Any]) -> None:
-        self.file.write((b",\n" if self.count else b"\n") + to_json(entry))
-        self.count += 1
+    def extend(self, entries: Iterable[dict[str, Any]]) -> None:
+        if lines := list(map(to_json, entries)):
+            self.file.write((b",\n" if self.count else b"\n") + b",\n".join(lines))
+            self.count += len(lines)
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
     with bundle.open("annotations.json") as file, tempfile.TemporaryFile() as spool:
         file.write(b'{"info": %s, "licenses": [], "images": [' % to_json({"description": selection.project.name}))
-        images, annotations = _List(file), _List(spool)
+        images, annotations, numbers = _List(file), _List(spool), itertools.count(1)
         for batch in selection.batches():
             ids = image_ids([chosen.image for chosen in batch])
             for chosen in batch:
-                image, size = chosen.image, chosen.image.size
-                images.add({"id": ids[image.pk], "file_name": image.name, "width": image.width, "height": image.height})
+                image, image_id = chosen.image, ids[chosen.image.pk]
+                images.extend([{"id": image_id, "file_name": image.name, "width": image.width, "height": image.height}])
+                annotations.extend(
+                    {"id": next(numbers), "image_id": image_id, **entry}
+                    for entry in _objects(chosen, selection.classes, bundle.losses)
+                )
                 if selection.options.images:
                     bundle.write_image(f"images/{image.name}", image)
-                bundle.losses["inventories' scene fields"] += bool(chosen.scene and chosen.scene != empty_scene())
-                for row, mark in chosen:
-                    if mark.shape not in ("box", "polygon") and not mark.mask:
-                        bundle.losses[f"{mark.shape} marks"] += 1
-                        continue
-                    if mark.strap:
-                        bundle.losses["objects' STRAP details"] += 1
-                    entry = {"id": annotations.count + 1, "image_id": ids[image.pk]}
-                    entry["category_id"] = selection.classes.category_of(row)
-                    annotations.add(entry | write_object(mark, size, row.judge_score))
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)
         categories = [category for _, category in sorted(selection.classes.categories.items())]
         file.write(b'\n], "categories": %s}\n' % to_json(categories))
+
+
+def _objects(chosen: Chosen, classes: Classes, losses: Counter[str]) -> Iterator[dict[str, Any]]:
+    size = chosen.image.size
+    losses["inventories' scene fields"] += chosen.has_scene_fields
+    for row, mark in chosen:
+        if not has_area(mark):
+            losses[f"{mark.shape} marks"] += 1
+            continue
+        if mark.strap:
+            losses["objects' STRAP details"] += 1
+        yield {"category_id": classes.category_of(row), **write_object(mark, size, row.judge_score)}

@@ -21,11 +21,11 @@ BESIDE_ATTRIBUTES = ("keypoints", "num_keypoints", "caption")  # where COCO's ow
 
 def read_object(entry: dict[str, Any], label: str | None, canvas: Canvas, *, is_result: bool = False) -> Mark:
     """One outline is a polygon. Run lengths, several parts, or a box that is not the outline's make a masked box."""
-    details: dict[str, Any] = {"score": entry.get("score")} | _other_fields(entry, canvas)
+    details, segmentation = _other_fields(entry, canvas), entry.get("segmentation")
+    details["score"] = entry.get("score")
     area: dict[str, Any] = {}
     if entry.get("bbox"):
         area["box"] = canvas.box_from_xywh(entry["bbox"], may_overhang=is_result)
-    segmentation = entry.get("segmentation")
     if isinstance(segmentation, dict):
         area["mask"] = canvas.mask(_run_lengths(segmentation, canvas))
     elif segmentation and (parts := _outlines(segmentation, canvas)):
@@ -99,7 +99,10 @@ def write_object(mark: Mark, size: Size, judge_score: float | None) -> dict[str,
         attributes = {name: value for name, value in foreign_fields(mark).items() if name != "iscrowd"}
         known |= {name: attributes.pop(name, None) for name in BESIDE_ATTRIBUTES}
         entry |= {"attributes": attributes} if attributes else {}
-    return entry | {name: value for name, value in known.items() if value is not None}
+    for name, value in known.items():
+        if value is not None:
+            entry[name] = value
+    return entry
 
 
 def is_crowd(mark: Mark) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from judging import fx
-from judging.strap.inventory import empty_scene
 from labeler.datasets.models import State, Verdict
 from labeler.exchange.bundle import Bundle, to_json
 from labeler.exchange.documents import Document
@@ -29,7 +28,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         for batch in selection.batches():
             for chosen in batch:
                 bundle.write_json(f"{chosen.image.name}.annotations.json", fx.write_marks(chosen.marks))
-                bundle.losses["inventories' scene fields"] += chosen.scene not in (None, empty_scene())
+                bundle.losses["inventories' scene fields"] += chosen.has_scene_fields
                 if selection.options.images:
                     bundle.write_image(chosen.image.name, chosen.image)
             places = {row.pk: place for chosen in batch for place, row in enumerate(chosen.rows)}

@@ -37,7 +37,7 @@ def read(document: Document) -> Iterator[Entry]:
     elif document.is_lines or document.is_parquet:
         next(document.rows(), None)
     else:
-        _ = document.json_keys
+        document.check_json()
     if document.problems:
         raise Refused(": ".join(document.problems[0]))
     cause = "not an annotation format that Truemark reads"

@@ -11,9 +11,9 @@ from judging.canvas import Canvas, foreign_mark, number
 from judging.errors import Refused
 from judging.geometry import Size
 from judging.marks import Mark
+from judging.masks import has_area
 from judging.outlines import outline_of
 from judging.pictures import SUFFIXES
-from judging.strap.inventory import empty_scene
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
 from labeler.exchange.bundle import Bundle
@@ -111,7 +111,7 @@ def _write(selection: Selection, bundle: Bundle, values_of: Callable[[Mark, Size
         stem, suffix = _file_name(chosen.image, chosen.split, taken)
         lines = []
         for row, mark in chosen:
-            if mark.shape not in ("box", "polygon") and not mark.mask:
+            if not has_area(mark):
                 bundle.losses[f"{mark.shape} marks"] += 1
             elif is_crowd(mark):
                 bundle.losses["crowds"] += 1
@@ -121,7 +121,7 @@ def _write(selection: Selection, bundle: Bundle, values_of: Callable[[Mark, Size
                 bundle.losses["marks' scores, tags, colours, extra fields and STRAP details"] += bool(
                     mark.score is not None or mark.tag or mark.color or mark.extra or mark.strap
                 )
-        bundle.losses["inventories' scene fields"] += chosen.scene not in (None, empty_scene())
+        bundle.losses["inventories' scene fields"] += chosen.has_scene_fields
         bundle.write(f"labels/{stem}.txt", "".join(lines).encode())
         bundle.write_image(f"images/{stem}{suffix}", chosen.image)
     folders = {name: f"images/{name}" for name in SPLITS if selection.splits[name]}

@@ -1,0 +1,95 @@
+"""Large files take shortcuts. Each has to give what the plain way gives."""
+
+import io
+import json
+import random
+
+import pytest
+
+from judging import json_stream
+from judging.canvas import foreign_mark
+from judging.errors import Refused
+from judging.marks import Mark
+from labeler.datasets.models import Mark as MarkRow
+from labeler.datasets.tallies import count_states
+from labeler.exchange import batches, spool, storing
+from labeler.exchange.spool import Spool
+from tests.build import import_files, make_image
+from tests.exchange.files import PICTURE, as_json, failures, marks_on
+
+
+def test_marks_that_skip_validation_are_the_same_as_validated_ones(project):
+    plain = Mark(shape="box", box=(0, 0.25, 0.5, 1), label="cat", score=0.5)
+    line = Mark(shape="line", points=[(0, 0), (1, 0.5)], tag="edge", color="red", extra={"a": [1]})
+    make_image(project, "a.png", [plain, line, Mark()])
+    made = [foreign_mark("box", "cat", box=[0, 0.25, 0.5, 1], score="0.5"), *marks_on(project, "a.png")]
+    for quick, checked in zip(made, [plain, plain, line, Mark()], strict=True):
+        assert (quick, quick.model_dump_json(), quick.changed()) == (checked, checked.model_dump_json(), checked)
+    with pytest.raises(Refused, match="box"):
+        foreign_mark("box", "cat", box=(0, 0, 1.5, 1))
+
+
+@pytest.mark.parametrize("held", [0, 2000, 10**6])
+def test_a_spool_keeps_each_keys_values_in_order_wherever_they_lie(held, monkeypatch):
+    monkeypatch.setattr(spool, "HELD_BYTES", held)
+    chance, ours, plain = random.Random(1), Spool(), {}
+    for value in range(300):
+        key = str(chance.randrange(12))
+        assert (key in ours) == (key in plain)
+        if chance.random() < 0.1:
+            assert ours.pop(key) == plain.pop(key, [])
+        else:
+            ours.add(key, value)
+            plain.setdefault(key, []).append(value)
+    assert list(ours) == sorted(plain.items())
+
+
+def streamed(text):
+    return {key: list(values) for key, values in json_stream.lists(io.BytesIO(text.encode()), ["a", "b", "c"])}
+
+
+def test_streamed_lists_are_those_that_a_parser_of_whole_files_finds():
+    lists = {"b": [{"a": [[1, 2.5], {}], "é": None}, [], "x", True], "a": []}
+    assert streamed(json.dumps({"info": {"a": [9]}, "c": None, "n": 1, **lists})) == lists | {"c": []}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": {}}', "`a` is not a list"),
+        ('{"a": [1], "z": [', "not valid JSON"),
+        ('{"a": [{"b": ', "not valid JSON"),
+        ('{"a": [1]} x', "not valid JSON"),
+        ('{"a": ' + "[" * 9999, "nest deeper"),
+        ('{"z": ' + "[" * 9999, "nest deeper"),
+    ],
+    ids=range(6),
+)
+def test_a_streamed_file_is_checked_to_its_end(text, cause):
+    with pytest.raises(Refused, match=cause):
+        streamed(text)
+
+
+def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_attempt(
+    transactional_db, project, tmp_path, monkeypatch
+):
+    """On PostgreSQL they are stored by a second thread, while the next is read."""
+    add, calls = storing.add_first_marks, []
+
+    def fail_once(batch, *arguments):
+        add(batch, *arguments)
+        calls.append([one.image.coco_id for one in batch])
+        if len(calls) == 2:
+            raise OSError("the disk is full")
+
+    monkeypatch.setattr(batches, "BATCH", 2)
+    monkeypatch.setattr(storing, "add_first_marks", fail_once)
+    file = {
+        "annotations": [{"image_id": n % 7, "bbox": [n, 0, 5, 5]} for n in range(14)],
+        "images": [{"id": n, "file_name": f"{n}.jpg"} for n in range(7)],
+    }
+    files = {f"{n}.jpg": PICTURE for n in range(7)} | {"c.json": as_json(file)}
+    assert failures(import_files(project, tmp_path, files)) == {}
+    assert calls == [[0, 1], [2, 3], [], [2, 3], [4, 5], [6]]
+    assert list(MarkRow.objects.order_by("pk").values_list("image__coco_id", flat=True)) == sorted([*range(7)] * 2)
+    assert count_states(project) == {"unreviewed": 7}
