@@ -1,8 +1,10 @@
 """Images with their marks, ready for `datasets/figure.html` to draw as SVG."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from judging import geometry
@@ -10,6 +12,7 @@ from judging.marks import Mark as MarkValue
 from judging.rle import PixelMask
 from labeler.datasets.current import current_marks
 from labeler.datasets.links import file_url
+from labeler.datasets.mask_overlay import masked_marks
 from labeler.datasets.models import Decision, Image, StoredMark, Verdict
 from labeler.projects.models import Project
 
@@ -34,6 +37,7 @@ class Figure:
     window: tuple[int, int, int, int]  # x, y, width, height: the part of the image that `url` shows
     outlines: Sequence[Outline]
     description: str
+    masks_url: str = ""  # a picture of its pixel masks, where they are not among the outlines
 
     @property
     def shapes(self) -> SafeString:
@@ -66,9 +70,15 @@ def figure(
 def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, Figure, int]]:
     """Each image with its marks that are not rejected, and how many those are."""
     marks, tiles = current_marks(images, shapes_only=True), []
+    masked = set(masked_marks().filter(image__in=[image.pk for image in images]).values_list("pk", flat=True))
     for image in images:
         shown = [(mark, mark.decision) for mark in marks[image.pk] if mark.decision != Decision.REJECT]
-        tiles.append((image, figure(project, image, shown[:MAX_DRAWN], "thumbnail"), len(shown)))
+        drawn = figure(project, image, shown[:MAX_DRAWN], "thumbnail")
+        if painted := [(mark.pk, mark.paint) for mark, _ in shown if mark.pk in masked]:
+            # The address changes with what it shows, so browsers can keep the picture.
+            version = zlib.crc32(f"{image.sha256}{painted}".encode())
+            drawn = replace(drawn, masks_url=f"{reverse('masks', args=[project.slug, image.pk])}?v={version:x}")
+        tiles.append((image, drawn, len(shown)))
     return tiles
 
 

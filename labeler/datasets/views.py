@@ -3,10 +3,12 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_POST
 
 from labeler.datasets.label_counts import count_marks
 from labeler.datasets.labels import add_labels, current_labels, put_on_digit, rename_label, separate_label
+from labeler.datasets.mask_overlay import draw_masks
 from labeler.datasets.models import Decision, Label
 from labeler.forms import cleaned
 from labeler.projects.access import Member, project_view
@@ -20,6 +22,12 @@ class LabelForm(forms.Form):
     label = forms.IntegerField(required=False)
     name = forms.CharField()
     digit = forms.IntegerField(required=False, min_value=1, max_value=9)
+
+
+@project_view(Role.VIEWER)
+@cache_control(private=True, max_age=86400)
+def masks(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
+    return HttpResponse(draw_masks(get_object_or_404(member.project.images, pk=image_id)), "image/png")
 
 
 @project_view(Role.VIEWER)

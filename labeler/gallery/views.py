@@ -24,10 +24,11 @@ from labeler.review.pages.queues import QueueForm
 PAGE_SIZE = 48
 MAX_COUNTED = 1000  # matches of a filter, since counting them all would cost more the larger the project
 GOLD_ACTIONS = {"add-gold": "Make gold", "remove-gold": "Stop using as gold"}
+ACTIONS = [*Action.choices, ("models", "Run models…"), *GOLD_ACTIONS.items()]
 
 
 class BulkForm(forms.Form):
-    action = forms.ChoiceField(choices=[*Action.choices, ("models", "Run models…"), *GOLD_ACTIONS.items()])
+    action = forms.ChoiceField(choices=ACTIONS)
     comment = forms.CharField(required=False)
 
 
@@ -50,10 +51,22 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
         "tiles": thumbnails(project, page.rows),
         "labels": current_labels(project)[:500],
         "people": sorted({*people, member.user.username, *_route_names(project)}),
-        "bulk_form": BulkForm(auto_id="bulk-%s"),
+        "actions": ACTIONS,
         "queue_form": QueueForm(auto_id="queue-%s"),
     }
     return render(request, "gallery/gallery.html", context)
+
+
+@project_view(Role.REVIEWER)
+def walk(request: HttpRequest, member: Member) -> HttpResponse:
+    """Open the filter's next image in the editor, which comes back here. After the last, show the gallery."""
+    project, form = member.project, FilterForm(request.GET)
+    if not form.is_valid():
+        return redirect(reverse("gallery", args=[project.slug], query=request.GET))
+    filters = form.filters()
+    if following := page_by_name(filter_images(project, filters), request.GET.get("after"), 1).rows:
+        return redirect(reverse("edit-image", args=[project.slug, following[0].pk], query=filters | {"walk": ""}))
+    return redirect(reverse("gallery", args=[project.slug], query=filters))
 
 
 @project_view(Role.LEAD)

@@ -49,6 +49,10 @@ class Member:
         """Gold is mixed into this member's queues. A lead can look it up, and so gets none."""
         return self.role == Role.REVIEWER and self.project.gold_rate > 0
 
+    def may_open(self, url_name: str) -> bool:
+        """As far as gold goes. The role that a URL needs is checked apart from this."""
+        return not self.is_tested or url_name in OPEN_TO_TESTED
+
     def require(self, role: Role) -> None:
         if not self.role.includes(role):
             raise PermissionDenied(f"This needs the {role} role, and yours in this project is {self.role}.")
@@ -84,7 +88,7 @@ def project_view(needs: Role) -> Callable[[View], View]:
         def checked(request: Any, project: str, **arguments: Any) -> HttpResponseBase:
             found = next(iter(_projects_named(slug_of(project))), None)
             request.member = member_of(signed_in_user(request), found, needs)
-            if request.member.is_tested and request.resolver_match.url_name not in OPEN_TO_TESTED:
+            if not request.member.may_open(request.resolver_match.url_name):
                 raise PermissionDenied(
                     "While this project mixes gold into its queues, reviewers see only their own work."
                 )

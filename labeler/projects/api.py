@@ -51,7 +51,11 @@ class MemberResource(Resource):
     role: Role
 
 
-class RoleChoice(Body):
+class MemberChange(Body):
+    role: Role
+
+
+class NewInvitation(Body):
     role: Role
 
 
@@ -118,7 +122,7 @@ def list_members(request: Request, member: Member, query: PageQuery) -> Page[Mem
 
 
 @endpoint("PATCH", Role.OWNER)
-def change_member(request: Request, member: Member, user_id: int, body: RoleChoice) -> MemberResource:
+def change_member(request: Request, member: Member, user_id: int, body: MemberChange) -> MemberResource:
     """Give a member another role."""
     user = get_object_or_404(member.project.memberships, user_id=user_id).user
     team.set_role(member.project, user, body.role)
@@ -126,7 +130,7 @@ def change_member(request: Request, member: Member, user_id: int, body: RoleChoi
 
 
 @endpoint("DELETE", Role.OWNER)
-def remove_member(request: Request, member: Member, user_id: int) -> None:
+def delete_member(request: Request, member: Member, user_id: int) -> None:
     """Remove a member.
 
     Their verdicts and fixes stay.
@@ -142,7 +146,7 @@ def list_invitations(request: Request, member: Member, query: PageQuery) -> Page
 
 
 @endpoint("POST", Role.OWNER, status=201)
-def add_invitation(request: Request, member: Member, body: RoleChoice) -> SecretInvitation:
+def add_invitation(request: Request, member: Member, body: NewInvitation) -> SecretInvitation:
     """Invite one person, for seven days."""
     secret = team.add_invitation(member.project, body.role, member.user)
     invitation = team.find_invitation(secret)
@@ -187,7 +191,7 @@ root_api = [
 project_api = [
     route("", get_project, change_project, name="api-project"),
     route("members/", list_members, name="api-members"),
-    route("members/<int:user_id>/", change_member, remove_member, name="api-member"),
+    route("members/<int:user_id>/", change_member, delete_member, name="api-member"),
     route("invitations/", list_invitations, add_invitation, name="api-invitations"),
     route("invitations/<int:invitation_id>/", withdraw_invitation, name="api-invitation"),
 ]

@@ -3,35 +3,48 @@
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Coalesce
 
+from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.datasets.filters import filter_marks
+from labeler.datasets.labels import label_ids
 from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet
 from labeler.errors import Conflict
 from labeler.projects.models import Project
 from labeler.review.leases import available, grant, live_leases, lock_first, release_leases
-from labeler.review.models import Lease
+from labeler.review.models import Lease, Queue
 from labeler.review.queues import default_queue, queue_images
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submitting import submit_review
 
 SHEET_SIZE = 24  # three rows of eight fit a 1280x720 screen
+MAX_LABELS = 200
 
 
-def undecided_marks(project: Project, label: str | None = None) -> MarkQuerySet:
-    marks = filter_marks(project, {} if label is None else {"label": label})
-    in_queue = queue_images(default_queue(project)).filter(pk=OuterRef("image"))
-    return marks.filter(Exists(in_queue), decision="").exclude(shape="note")
+def undecided_marks(queue: Queue, label: str) -> MarkQuerySet:
+    return _undecided(queue, queue_images(queue), label)
+
+
+def labels_for(user: User, queue: Queue) -> list[tuple[str, int]]:
+    """The labels of which this person can get a sheet, and how many marks each has, the commonest first."""
+    marks = _undecided(queue, _free_images(user, queue)).exclude(label=None)
+    counted = marks.values_list(Coalesce("label__merged_into__name", "label__name")).annotate(left=Count("pk"))
+    return list(counted.order_by("-left")[:MAX_LABELS])
 
 
 @transaction.atomic
-def take_sheet(user: User, project: Project, label: str, *, surest_first: bool) -> tuple[list[Lease], list[Mark]]:
-    release_sheet(user, project)
-    in_own_editor = live_leases().filter(user=user, marks__isnull=True).values("image")
-    free = available(queue_images(default_queue(project)), user).exclude(pk__in=in_own_editor)
+def take_sheet(
+    user: User, project: Project, label: str, *, surest_first: bool, queue: Queue | None = None
+) -> tuple[list[Lease], list[Mark]]:
+    queue = queue or default_queue(project)
+    if queue.opinions > 1:
+        raise Refused(f"“{queue.name}” is reviewed blind, a whole image at a time, so it is not in the grid.")
+    release_leases(live_leases() & sheet_leases(user, project))
+    free = _free_images(user, queue)
     score = F("score").desc(nulls_last=True) if surest_first else F("score").asc(nulls_last=True)
-    candidates = undecided_marks(project, label).filter(Exists(free.filter(pk=OuterRef("image"))))
+    candidates = _undecided(queue, free, label)
     marks = list(candidates.named().select_related("image").order_by(score, "pk")[:SHEET_SIZE])
     leases = []
     for image_id in sorted({mark.image_id for mark in marks}):
@@ -42,8 +55,8 @@ def take_sheet(user: User, project: Project, label: str, *, surest_first: bool) 
     return leases, [mark for mark in marks if mark.image_id in held]
 
 
-def release_sheet(user: User, project: Project) -> None:
-    release_leases(live_leases().filter(user=user, image__project=project, marks__isnull=False))
+def sheet_leases(user: User, project: Project) -> QuerySet[Lease]:
+    return Lease.objects.filter(user=user, image__project=project, marks__isnull=False)
 
 
 def submit_sheet(leases: Iterable[Lease], flagged: Collection[int]) -> list[str]:
@@ -56,6 +69,19 @@ def submit_sheet(leases: Iterable[Lease], flagged: Collection[int]) -> list[str]
         except Conflict as conflict:
             conflicts.append(str(conflict))
     return conflicts
+
+
+def _free_images(user: User, queue: Queue) -> QuerySet[Image]:
+    in_own_editor = live_leases().filter(user=user, marks__isnull=True).values("image")
+    return available(queue_images(queue), user).exclude(pk__in=in_own_editor)
+
+
+def _undecided(queue: Queue, images: QuerySet[Image], label: str | None = None) -> MarkQuerySet:
+    """With a label or scores in the queue's filter, only the marks that match."""
+    marks = filter_marks(queue.project, queue.filters)
+    if label is not None:
+        marks = marks.filter(label__in=label_ids(queue.project, label))
+    return marks.filter(Exists(images.filter(pk=OuterRef("image"))), decision="").exclude(shape="note")
 
 
 def _is_unchanged(locked: Image, seen: Image) -> bool:

@@ -9,11 +9,11 @@ from judging.palette import PALETTE
 from judging.strap.inventory import Inventory
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Reason, Tag
-from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 from labeler.review.leases import awaiting_model, openable_images, skips_of
-from labeler.review.queues import count_left, default_queue
+from labeler.review.pages.queues import chosen_queue
+from labeler.review.queues import count_left
 
 MAX_SUGGESTED = 2000
 
@@ -22,8 +22,7 @@ inventory_schema = functools.cache(Inventory.model_json_schema)
 
 @project_view(Role.REVIEWER)
 def review(request: HttpRequest, member: Member) -> HttpResponse:
-    project, chosen = member.project, ids_in(request.GET, "queue")
-    queue = get_object_or_404(project.queues, pk=chosen[0]) if chosen else default_queue(project)
+    project, queue = member.project, chosen_queue(member.project, request.GET)
     if request.GET.get("part") == "empty":
         context = {
             "queue": queue,
@@ -47,15 +46,23 @@ def edit_image(request: HttpRequest, member: Member, image_id: int) -> HttpRespo
     image = get_object_or_404(openable_images(member), pk=image_id)
     if not member.can_review:
         return redirect("history", project.slug, image.pk)
-    done = reverse("queues" if member.is_tested else "gallery", args=[project.slug], query=request.GET)
-    back = request.GET.get("back", "")  # a page of this project that sent them here
-    came_from = back if back.startswith(reverse("overview", args=[project.slug])) else ""
+    back = _came_from(request, member)
+    onward = reverse("walk", args=[project.slug], query=request.GET.dict() | {"after": image.name})
     config = _config(member) | {
         "open": reverse("api-open", args=[project.slug, image.pk]),
         "history": reverse("history", args=[project.slug, image.pk]),
-        "done": came_from or done,
+        "back": back,
+        "done": onward if "walk" in request.GET and not member.is_tested else back,
     }
     return render(request, "review/editor.html", {"config": config})
+
+
+def _came_from(request: HttpRequest, member: Member) -> str:
+    """The page of this project that `back` names, or else the gallery with the filter that led here."""
+    slug, back = member.project.slug, request.GET.get("back", "")
+    if back.startswith(reverse("overview", args=[slug])):
+        return back
+    return reverse("queues" if member.is_tested else "gallery", args=[slug], query=request.GET)
 
 
 def _config(member: Member) -> dict[str, Any]:

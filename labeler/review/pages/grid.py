@@ -1,9 +1,7 @@
 from dataclasses import dataclass
 
-from django.db.models import Count
-from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -13,10 +11,9 @@ from labeler.datasets.models import Mark
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
-from labeler.review.grid import release_sheet, submit_sheet, take_sheet, undecided_marks
-from labeler.review.models import Lease
-
-MAX_LABELS = 200
+from labeler.review.grid import labels_for, sheet_leases, submit_sheet, take_sheet, undecided_marks
+from labeler.review.leases import release_leases
+from labeler.review.pages.queues import chosen_queue
 
 
 @dataclass(frozen=True)
@@ -27,11 +24,17 @@ class Crop:
 
 @project_view(Role.REVIEWER)
 def grid(request: HttpRequest, member: Member) -> HttpResponse:
-    marks = undecided_marks(member.project).exclude(label=None)
-    counted = marks.values_list(Coalesce("label__merged_into__name", "label__name")).annotate(left=Count("pk"))
-    labels = list(counted.order_by("-left")[:MAX_LABELS])
-    label = request.GET.get("label", labels[0][0] if labels else "")
-    return render(request, "review/grid.html", {"labels": labels, "label": label})
+    project, queue = member.project, chosen_queue(member.project, request.GET)
+    if queue.opinions > 1:
+        return redirect(reverse("review", args=[project.slug], query={"queue": queue.pk}))
+    labels, wanted = dict(labels_for(member.user, queue)), request.GET.get("label", "")
+    context = {
+        "queue": queue,
+        "queues": project.queues.filter(opinions=1).order_by("name"),
+        "labels": labels.items(),
+        "label": wanted if wanted in labels else next(iter(labels), ""),
+    }
+    return render(request, "review/grid.html", context)
 
 
 @project_view(Role.REVIEWER)
@@ -39,18 +42,21 @@ def grid(request: HttpRequest, member: Member) -> HttpResponse:
 def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
     """Store the sheet that comes with the request, if any, and answer with the next."""
     project, label = member.project, request.POST.get("label", "")
-    if "leave" in request.POST:
-        release_sheet(member.user, project)
+    shown = sheet_leases(member.user, project).filter(pk__in=ids_in(request.POST, "lease"))
+    if "leave" in request.POST:  # only those named, since the next page may have taken a sheet already
+        release_leases(shown)
         return HttpResponse(status=204)
-    own = Lease.objects.filter(user=member.user, image__project=project, marks__isnull=False)
-    conflicts = submit_sheet(own.filter(pk__in=ids_in(request.POST, "lease")), ids_in(request.POST, "flagged"))
-    surest_first = request.POST.get("order") != "least-sure"
-    leases, marks = take_sheet(member.user, project, label, surest_first=surest_first)
+    conflicts = submit_sheet(shown, ids_in(request.POST, "flagged"))
+    queue, order = chosen_queue(project, request.POST), request.POST.get("order", "")
+    leases, marks = take_sheet(member.user, project, label, surest_first=order != "least-sure", queue=queue)
     context = {
+        "queue": queue,
+        "order": order,
+        "following": [] if marks else labels_for(member.user, queue)[:1],
         "label": label,
         "leases": leases,
         "crops": [_crop(project, mark) for mark in marks],
-        "left": undecided_marks(project, label).count(),
+        "left": undecided_marks(queue, label).count(),
         "conflicts": conflicts,
     }
     return render(request, "review/sheet.html", context)

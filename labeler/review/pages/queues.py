@@ -10,9 +10,9 @@ from labeler.datasets.models import State
 from labeler.forms import cleaned, ids_in
 from labeler.paging import page_by_name
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Role
+from labeler.projects.models import Project, Role
 from labeler.review.leases import skips_of
-from labeler.review.models import Draft, Lease, Order
+from labeler.review.models import Draft, Lease, Order, Queue
 from labeler.review.queues import add_queue, count_left, default_queue
 
 
@@ -26,6 +26,11 @@ class QueueForm(forms.Form):
         label="Reviews of each image",
         help_text="Above 1, reviewers do not see each other's work, and a lead settles disagreements.",
     )
+
+
+def chosen_queue(project: Project, data: QueryDict) -> Queue:
+    chosen = ids_in(data, "queue")
+    return get_object_or_404(project.queues, pk=chosen[0]) if chosen else default_queue(project)
 
 
 @project_view(Role.VIEWER)

@@ -7,14 +7,14 @@ class CropGrid extends HTMLElement {
   connectedCallback() {
     this.sheet = this.querySelector("#sheet");
     this.listeners = new AbortController();
-    const on = (target, type, listener) => target.addEventListener(type, listener, { signal: this.listeners.signal });
+    const { signal } = this.listeners;
+    const on = (target, type, listener, capture = false) => target.addEventListener(type, listener, { capture, signal });
     on(document, "keydown", (event) => this.press(event));
-    this.addEventListener("submit", (event) => this.holdIfUnseen(event), { capture: true, signal: this.listeners.signal });
+    on(this, "submit", (event) => this.holdIfUnseen(event), true);
     on(this.sheet, "change", () => this.remember());
     on(this.sheet, "htmx:after:swap", () => this.start());
     on(window, "pagehide", () => {
-      const body = new FormData();
-      body.set("csrfmiddlewaretoken", this.sheet.elements.csrfmiddlewaretoken.value);
+      const body = new FormData(this.sheet);
       body.set("leave", "");
       navigator.sendBeacon(this.sheet.getAttribute("hx-post"), body);
     });
@@ -40,7 +40,7 @@ class CropGrid extends HTMLElement {
 
   /** A crop that has not loaded has not been looked at, so it cannot be accepted. */
   holdIfUnseen(event) {
-    if (event.target !== this.sheet || this.crops?.every((crop) => crop.complete && crop.naturalWidth)) return;
+    if (this.crops?.every((crop) => crop.complete && crop.naturalWidth)) return;
     event.preventDefault();
     event.stopPropagation();
     this.sheet.querySelector("[data-tally]").textContent = "Some crops have not loaded; wait, or reload";

@@ -10,6 +10,13 @@ function switchTheme() {
   document.cookie = `truemark_theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
 }
 
+/** Over plain HTTP a page has no clipboard, so the text is also left selected. */
+async function copy(input, trigger) {
+  input.select();
+  const isCopied = await navigator.clipboard?.writeText(input.value).then(() => true, () => false);
+  trigger.textContent = isCopied ? "Copied" : "Press Ctrl+C";
+}
+
 function refusal(request) {
   return html(
     "div",
@@ -42,10 +49,12 @@ function showRequestFailed(failed) {
 }
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest("[data-theme-switch], [data-confirm], [data-open], [data-select]");
+  const target = event.target.closest("[data-theme-switch], [data-confirm], [data-open], [data-select], [data-click], [data-copy]");
   if (!target) return;
   if ("themeSwitch" in target.dataset) switchTheme();
   if ("select" in target.dataset) target.select();
+  if (target.dataset.copy) copy(document.getElementById(target.dataset.copy), target);
+  if (target.dataset.click) document.getElementById(target.dataset.click).click();
   if (target.dataset.open) document.getElementById(target.dataset.open).showModal();
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
 });

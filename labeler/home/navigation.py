@@ -1,0 +1,83 @@
+"""A project's pages, by section, and which of them a member is shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from labeler.projects.access import Member
+from labeler.projects.models import Project, Role
+
+
+@dataclass(frozen=True)
+class Page:
+    text: str
+    url_name: str
+    needs: Role = Role.VIEWER
+    applies: Callable[[Project], bool] = lambda project: True
+    also: tuple[str, ...] = ()  # the names of URLs that belong to it, but are not under its path
+
+
+@dataclass(frozen=True)
+class Tab:
+    text: str
+    url: str
+    is_current: bool
+
+
+def _has_clips(project: Project) -> bool:
+    return project.has_clips
+
+
+def _has_questions(project: Project) -> bool:
+    return project.questions.exists()
+
+
+SECTIONS = {
+    "Overview": [Page("Overview", "overview")],
+    "Review": [
+        Page("Editor", "review", Role.REVIEWER, also=("edit-image",)),
+        Page("Grid", "grid", Role.REVIEWER),
+        Page("Queues", "queues", also=("dispute", "audit")),
+        Page("Guidelines", "guidelines"),
+    ],
+    "Data": [
+        Page("Images", "gallery"),
+        Page("Questions", "questions", Role.LEAD, _has_questions),
+        Page("Labels", "labels"),
+        Page("Export", "export"),
+        Page("Jobs", "jobs"),
+    ],
+    "Clips": [
+        Page("Clips", "clips", applies=_has_clips),
+        Page("Coverage", "coverage", applies=_has_clips),
+        Page("Catalogue", "catalogue", applies=_has_clips),
+    ],
+    "Models": [Page("Models", "models", Role.LEAD)],
+    "Quality": [
+        Page("Figures", "quality", Role.LEAD),
+        Page("Gold", "gold", Role.LEAD),
+        Page("Certificates", "certificates"),
+    ],
+    "Team": [Page("Team", "team")],
+}
+
+
+def tabs_for(member: Member, path: str, url_name: str) -> tuple[list[Tab], list[Tab]]:
+    """The sections, and the pages of the current one. A section leads to its first page that the member may open."""
+    pages = [page for section in SECTIONS.values() for page in section if _admits(page, member)]
+    urls = {page: reverse(page.url_name, args=[member.project.slug]) for page in pages}
+    above = [page for page in pages if url_name in page.also] or [p for p in pages if path.startswith(urls[p])]
+    here = max(above, key=lambda page: len(urls[page]), default=None)
+    sections, inside = [], []
+    for name, section in SECTIONS.items():
+        shown = [page for page in section if page in urls]
+        if shown and shown[0].applies(member.project):
+            sections.append(Tab(name, urls[shown[0]], here in shown))
+        if here in shown:
+            inside = [Tab(page.text, urls[page], page == here) for page in shown if page.applies(member.project)]
+    return sections, inside if len(inside) > 1 else []
+
+
+def _admits(page: Page, member: Member) -> bool:
+    return member.role.includes(page.needs) and member.may_open(page.url_name)

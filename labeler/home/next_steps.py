@@ -1,0 +1,209 @@
+"""What a member could do next in a project, the most pressing first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from labeler.certificates.audits import audits_left
+from labeler.certificates.models import Stage
+from labeler.clips.next_step import next_clip_step
+from labeler.datasets.models import Image, State
+from labeler.home.standing import Standing
+from labeler.jobs.models import Item
+from labeler.projects.access import Member
+from labeler.review.leases import available, skips_of
+from labeler.review.queues import blind_queues
+
+MAX_COUNTED = 1000  # so that the page costs the same in any project
+WORTH_CERTIFYING = 300  # images to review. With fewer, the audits are about as much work as the review.
+TO_REVIEW = (State.UNREVIEWED, State.PARTIAL, State.REWORK)
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    detail: str
+    button: str = ""  # none when there is only waiting to do
+    url: str = ""
+    is_post: bool = False
+    is_trouble: bool = False
+    can_wait: bool = False  # worth offering, but never the next step
+
+
+def next_steps(member: Member, standing: Standing) -> list[Step]:
+    """There is always one. The first is the next step, and the rest can wait."""
+    steps = [step for rule in RULES for step in rule(member, standing)]
+    pressing = [step for step in steps if not step.can_wait] or [_at_rest(member, standing)]
+    return pressing + [step for step in steps if step.can_wait]
+
+
+def _retry(member: Member, standing: Standing) -> Iterator[Step]:
+    """Only the latest job counts: whoever started another has moved on."""
+    if not (member.can_lead and standing.jobs):
+        return
+    latest, job = standing.jobs[0], standing.jobs[0].job
+    if job.error:
+        title = "The model could not run" if job.kind in ("annotate", "judge") else f"“{job.title}” stopped"
+        yield Step(title, job.error, "Retry", _url(member, "retry-job", job.pk), is_post=True, is_trouble=True)
+    elif failed := latest.counts[Item.State.FAILED]:
+        title, url = f"{_some(failed, 'item')} of “{job.title}” failed", _url(member, "job", job.pk)
+        detail = "Its page gives the cause of each."
+        yield Step(title, detail, "See why", url, is_trouble=True, can_wait=failed < latest.total)
+
+
+def _wait_for_import(member: Member, standing: Standing) -> Iterator[Step]:
+    for progress in standing.jobs:
+        if progress.job.kind == "import" and progress.left:
+            detail = f"{_some(progress.left, 'file')} to go. You can leave this page."
+            yield Step("Files are being imported", detail, "Watch", _url(member, "job", progress.job.pk))
+            return
+
+
+def _settle(member: Member, standing: Standing) -> Iterator[Step]:
+    count = standing.counts[State.DISPUTED] if member.can_lead else 0
+    if count and (first := member.project.images.filter(state=State.DISPUTED).order_by("name").first()):
+        title, url = f"Reviewers disagree on {_some(count, 'image')}", _url(member, "dispute", first.pk)
+        yield Step(title, "Their reviews are side by side, for you to choose between.", "Settle", url)
+
+
+def _see_to_clips(member: Member, standing: Standing) -> Iterator[Step]:
+    if step := next_clip_step(member):
+        yield Step("A clip needs you", step.text, step.action, step.url)
+
+
+def _fix_findings(member: Member, standing: Standing) -> Iterator[Step]:
+    found = member.project.images.exclude(findings="").exclude(state=State.REJECTED)
+    if member.can_review and (count := _count(found)):
+        title, url = f"Rule findings on {_some(count, 'image', MAX_COUNTED)}", _url(member, "walk", finding="any")
+        # A person may let a finding stand, so those on reviewed images hold nothing up.
+        can_wait = not found.filter(is_open=True).exists()
+        yield Step(title, "The editor shows each beside its field.", "Fix them", url, can_wait=can_wait)
+
+
+def _certify(member: Member, standing: Standing) -> Iterator[Step]:
+    certificate = member.project.certificates.filter(stage=Stage.AUDITING).order_by("pk").last()
+    if certificate is None:
+        return
+    if member.can_review and (left := audits_left(member.project)):
+        detail = "Marks drawn at random for a certificate, at one key each."
+        yield Step(f"{_some(left, 'audit')} to do", detail, "Audit", _url(member, "audit"))
+    elif member.can_lead and _to_review(standing):
+        state = "has had its audits" if certificate.budget else "needs audits"
+        title, url = f"Certificate {certificate.pk} {state}", _url(member, "certificate", certificate.pk)
+        yield Step(title, "See what it can prove, and what more audits would add.", "Open it", url)
+
+
+def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
+    project, unmarked = member.project, standing.counts[State.UNMARKED]
+    if not (member.can_lead and unmarked) or standing.marking or (standing.jobs and standing.jobs[0].job.error):
+        return
+    if project.criteria_list:  # the pictures themselves are in question, so a detector's boxes are beside the point
+        if not project.jobs.filter(settings__plan__judge__has_key="route").exists():
+            title, url = f"{_some(unmarked, 'image')} to judge", _url(member, "models", judge="")
+            yield Step(title, "A model tries each against your criteria, and marks where it fails.", "Judge", url)
+    elif count := unmarked - project.questions.filter(image__state=State.UNMARKED).count():
+        title = f"{_some(count, 'image')} with no marks"
+        detail = "A detector draws boxes round everyday objects. For other things, see Models."
+        yield Step(title, detail, f"Mark {count:,} with the model", _url(member, "annotate"), is_post=True)
+
+
+def _review(member: Member, standing: Standing) -> Iterator[Step]:
+    if not member.can_review:
+        return
+    marked, unmarked = _to_review(standing), standing.counts[State.UNMARKED]
+    if standing.marking:
+        title = f"The model has {_some(standing.marking, 'image')} to go"
+        detail = "You can review each as soon as it is ready. The first run downloads the model."
+    elif marked:
+        title, detail = f"{_some(marked, 'image')} to review", "Accept, reject or fix each mark with one key."
+    elif _can_give_opinion(member, standing):
+        title, detail = "Some images need your opinion", "They are reviewed blind, by more than one person."
+    elif unmarked:
+        title, detail = f"{_some(unmarked, 'image')} to review", "Draw what belongs on each, or judge it as it is."
+    else:
+        return
+    yield Step(title, detail, "Start reviewing", _url(member, "review"))
+
+
+def _repair(member: Member, standing: Standing) -> Iterator[Step]:
+    if not (member.can_lead and member.project.criteria_list and standing.counts[State.REJECTED]) or standing.marking:
+        return
+    if count := _count(member.project.images.filter(state=State.REJECTED, takes=None, as_take=None)):
+        title = f"{_some(count, 'rejected image', MAX_COUNTED)} to repair"
+        yield Step(title, "A model redraws the marked areas.", "Repair", _url(member, "models", retake=""))
+
+
+def _invite(member: Member, standing: Standing) -> Iterator[Step]:
+    is_unfinished = standing.finished < standing.total
+    if member.can_own and is_unfinished and not member.project.memberships.exclude(user=member.user).exists():
+        url = _url(member, "team")
+        yield Step("You are working alone", "Share the review by sending a link.", "Invite", url, can_wait=True)
+
+
+def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
+    if member.can_lead and _to_review(standing) >= WORTH_CERTIFYING and not member.project.certificates.exists():
+        detail = "A random audit can accept the surest marks, under a bound on the error."
+        yield Step("That is a lot to review", detail, "Try a certificate", _url(member, "certificates"), can_wait=True)
+
+
+RULES = (
+    _retry,
+    _wait_for_import,
+    _settle,
+    _see_to_clips,
+    _fix_findings,
+    _certify,
+    _run_a_model,
+    _review,
+    _repair,
+    _invite,
+    _offer_certificate,
+)
+
+
+def _at_rest(member: Member, standing: Standing) -> Step:
+    """When nothing is this member's to do."""
+    counts, export = standing.counts, _url(member, "export")
+    if not standing.total and member.can_lead:
+        detail = "Drop them anywhere on this page, with any labels that you have. A model can mark the rest."
+        return Step("Add your images", detail, "Choose files", "#files")
+    if not standing.total:
+        return Step("No images yet", "A lead has to add some before there is anything to review.")
+    if standing.finished == standing.total:
+        return Step("Every image is reviewed", "An export holds the marks that were accepted.", "Export", export)
+    if not member.can_review:
+        detail = "You can look at the images, and export what has been accepted so far."
+        return Step("The review is under way", detail, "See the images", _url(member, "gallery"))
+    if not counts[State.COLLECTING]:
+        return Step("Nothing is left for you", f"A lead has to settle {_some(counts[State.DISPUTED], 'dispute')}.")
+    title = f"{_some(counts[State.COLLECTING], 'image')} awaiting other people's opinions"
+    if skips_of(member.user, member.project).exists():
+        return Step(title, "You have skipped some.", "See your queues", _url(member, "queues"))
+    return Step(title, "A blind review needs more than one person.", "See the team", _url(member, "team"))
+
+
+def _can_give_opinion(member: Member, standing: Standing) -> bool:
+    if not standing.counts[State.COLLECTING]:
+        return False
+    most = max((queue.opinions for queue in blind_queues(member.project)), default=2)
+    return available(member.project.images.filter(state=State.COLLECTING), member.user, most).exists()
+
+
+def _to_review(standing: Standing) -> int:
+    return sum(standing.counts[state] for state in TO_REVIEW)
+
+
+def _count(images: QuerySet[Image]) -> int:
+    return images.values("pk")[: MAX_COUNTED + 1].count()
+
+
+def _some(count: int, noun: str, most: int | None = None) -> str:
+    return f"over {most:,} {noun}s" if most and count > most else f"{count:,} {noun}{pluralize(count)}"
+
+
+def _url(member: Member, name: str, *arguments: Any, **query: str) -> str:
+    return reverse(name, args=[member.project.slug, *arguments], query=query)

@@ -1,0 +1,51 @@
+"""Where a project's work stands."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from labeler.datasets.models import OPEN_STATES, State
+from labeler.datasets.tallies import count_states
+from labeler.jobs.progress import Progress, progress_of
+from labeler.projects.models import Project
+from labeler.review.leases import awaiting_model
+
+FINISHED = (State.REVIEWED, State.REJECTED)
+RECENT_JOBS = 4
+
+
+@dataclass(frozen=True)
+class Standing:
+    counts: Counter[str]  # of images, by state
+    jobs: list[Progress]  # the latest first
+    marking: int  # images that wait for a model
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    @property
+    def finished(self) -> int:
+        return count_finished(self.counts)
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self.marking) or any(job.left for job in self.jobs)
+
+    @property
+    def segments(self) -> list[tuple[State, int, int]]:
+        """Each state that has images, how many, and where it starts in a bar of them all."""
+        segments, start = [], 0
+        for state in (*FINISHED, State.DISPUTED, *reversed(OPEN_STATES)):
+            if count := self.counts[state]:
+                segments.append((state, count, start))
+                start += count
+        return segments
+
+
+def standing_of(project: Project) -> Standing:
+    jobs = progress_of(project.jobs.exclude(kind="click").order_by("-pk")[:RECENT_JOBS])
+    return Standing(count_states(project), jobs, awaiting_model().filter(job__project=project).count())
+
+
+def count_finished(counts: Counter[str]) -> int:
+    return sum(counts[state] for state in FINISHED)
