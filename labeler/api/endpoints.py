@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import UnionType
 from typing import Any, get_args, get_type_hints
 
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path
 from pydantic import BaseModel
 from rest_framework.parsers import MultiPartParser
@@ -54,7 +54,8 @@ class Endpoint:
         answer = self.function(request, *checked, **arguments, **inputs)
         if isinstance(answer, HttpResponseBase):
             return answer
-        return Response(answer and answer.model_dump(mode="json"), self._status_of(type(answer)))
+        status = self._status_of(type(answer))
+        return HttpResponse(answer.model_dump_json(), "application/json", status) if answer else Response(status=status)
 
     def _status_of(self, kind: type) -> int:
         return 204 if kind is type(None) else self.statuses.get(kind, self.status)

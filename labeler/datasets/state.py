@@ -23,9 +23,9 @@ from labeler.datasets.models import (
 )
 from labeler.datasets.questions import is_miscounted
 from labeler.datasets.tallies import tally
-from labeler.prepared import prepared
+from labeler.prepared import prepared, update
 
-IMAGE_COLUMNS = ("state", "is_open", "annotation", "version", "sureness", "judge_rejected", "findings")
+IMAGE_COLUMNS = ("state", "is_open", "annotation_id", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
 # These leave an image's version alone. They overrule no person, so they need not stop anyone's work in progress.
 UNVERSIONED = (Review.Action.OPINION, Review.Action.CERTIFY, Review.Action.REVOKE)
@@ -126,10 +126,10 @@ def refresh_state(image: Image) -> None:
 
 
 def _save(image: Image, old: str) -> None:
-    row, values = Image.objects.filter(pk=image.pk), {name: getattr(image, name) for name in IMAGE_COLUMNS}
-    if not row.filter(state=old).update(**values):  # the caller's copy was out of date
-        old = row.values_list("state", flat=True).get()
-        row.update(**values)
+    values = {name: getattr(image, name) for name in IMAGE_COLUMNS}
+    if not update(Image, [image.pk], values, state=old):  # the caller's copy was out of date
+        old = lock_image(image.pk).state
+        update(Image, [image.pk], values)
     tally(image.project_id, old, image.state)
 
 
@@ -160,7 +160,7 @@ def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[M
             changed.setdefault(values, []).append(mark.pk)
         mark.is_current, mark.decision, mark.judge_score = values
     for values, same in changed.items():
-        Mark.objects.filter(pk__in=same).update(**dict(zip(MARK_COLUMNS, values, strict=True)))
+        update(Mark, same, dict(zip(MARK_COLUMNS, values, strict=True)))
     return [mark for mark in marks if mark.is_current]
 
 

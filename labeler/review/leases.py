@@ -13,6 +13,7 @@ from labeler.datasets.models import Image, Kind, Review, State
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.models import UNFINISHED, Item
+from labeler.prepared import insert
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.hands import held_in, last_hand
@@ -27,34 +28,35 @@ def live_leases(now: Any = None) -> QuerySet[Lease]:
     return Lease.objects.filter(review=None, hand=None, expires__gt=now or timezone.now())
 
 
-def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Image]:
+def with_room(images: QuerySet[Image], user: User, opinions: int, now: Any = None) -> QuerySet[Image]:
     """The images on which other people's leases and opinions leave a place for this person."""
-    held = live_leases().filter(image=OuterRef("pk"), version=OuterRef("version")).exclude(user=user)
+    held = live_leases(now).filter(image=OuterRef("pk"), version=OuterRef("version")).exclude(user=user)
     if opinions == 1:
         return images.filter(~Exists(held))
     taken = _count_people(held) + _count_people(_opinions_in_round().exclude(user=user))
     return images.filter(~Exists(held.filter(opinions=1)), LessThan(taken, opinions))
 
 
-def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySet[Image]:
+def available(images: QuerySet[Image], user: User, opinions: int = 1, now: Any = None) -> QuerySet[Image]:
     """The images that a queue may hand to this person now."""
-    images = ready_for(user, with_room(images, user, opinions))
-    return images if opinions == 1 else images.filter(~Exists(_opinions_in_round().filter(user=user)))
-
-
-def ready_for(user: Any, images: QuerySet[Image]) -> QuerySet[Image]:
-    return images.filter(
+    images = with_room(images, user, opinions, now).filter(
         ~Exists(Skip.objects.filter(image=OuterRef("pk"), user=user, version=OuterRef("version"))),
         ~Exists(awaiting_model().filter(image=OuterRef("pk"))),
     )
+    return images if opinions == 1 else images.filter(~Exists(_opinions_in_round().filter(user=user)))
 
 
 def awaiting_model() -> QuerySet[Item]:
     return Item.objects.filter(job__kind="annotate", state__in=UNFINISHED)
 
 
+def unlocked(images: QuerySet[Image]) -> QuerySet[Image]:
+    """Passes over those that someone else is taking or writing to, and locks the ones that it finds."""
+    return images.select_for_update(skip_locked=True, no_key=True, of=["self"])
+
+
 def lock_first(images: QuerySet[Image]) -> Image | None:
-    while image := images.select_for_update(skip_locked=True, no_key=True, of=["self"]).first():
+    while image := unlocked(images).first():
         # On PostgreSQL the query may have begun before another taker committed, so ask again under the lock.
         if images.filter(pk=image.pk).exists():
             return image
@@ -64,27 +66,24 @@ def lock_first(images: QuerySet[Image]) -> Image | None:
 def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None, *, settles: bool = False) -> Lease:
     """The caller holds the image's lock and has seen that there is room."""
     own = next((o for o in open_opinions(image) if o.user_id == user.pk), None) if opinions > 1 else None
-    terms = {
-        "settles": settles,
-        "version": image.version,
-        "opinions": opinions,
-        "annotation": own.annotation if own else image.annotation,
-    }
-    expires = timezone.now() + LEASE_TIME
-    if marks is None and (lease := live_leases().filter(image=image, user=user, marks__isnull=True, **terms).first()):
-        lease.expires = expires
-        lease.save(update_fields=["expires"])
-        return lease
-    return image.leases.create(user=user, marks=marks, expires=expires, **terms)
+    terms = {"settles": settles, "opinions": opinions, "annotation": own.annotation if own else image.annotation}
+    same = {"image": image, "user": user, "version": image.version, "marks__isnull": True, **terms}
+    if marks is None and (lease := live_leases().filter(**same).first()):
+        return _extended(lease)
+    return add_lease(user, image, marks=marks, **terms)
+
+
+def add_lease(user: User, image: Image, **terms: Any) -> Lease:
+    lease = Lease(image=image, user=user, version=image.version, expires=timezone.now() + LEASE_TIME, **terms)
+    insert(lease)
+    return lease
 
 
 def grant_attempt(attempt: Attempt) -> Lease:
-    hand, expires = last_hand(attempt), timezone.now() + LEASE_TIME
+    hand = last_hand(attempt)
     if lease := attempt.image.leases.filter(hand=hand, answer=None, expires__gt=timezone.now()).first():
-        lease.expires = expires
-        lease.save(update_fields=["expires"])
-        return lease
-    terms = {"version": held_in(hand).version, "opinions": attempt.opinions, "expires": expires}
+        return _extended(lease)
+    terms = {"version": held_in(hand).version, "opinions": attempt.opinions, "expires": timezone.now() + LEASE_TIME}
     return attempt.image.leases.create(user=attempt.user, hand=hand, **terms)
 
 
@@ -176,6 +175,12 @@ def skip_image(user: User, image: Image) -> None:
 
 def skips_of(user: User, project: Project) -> QuerySet[Skip]:
     return Skip.objects.filter(user=user, image__project=project, version=F("image__version"))
+
+
+def _extended(lease: Lease) -> Lease:
+    lease.expires = timezone.now() + LEASE_TIME
+    lease.save(update_fields=["expires"])
+    return lease
 
 
 def _require_room(image: Image, user: User, opinions: int) -> None:

@@ -49,9 +49,14 @@ def _blind_queues(project: Any) -> QuerySet[Queue]:
 
 def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:
     """`blind` is the project's blind queues, if the caller has them."""
-    filters = dict(queue.filters)
-    state = filters.pop("state", None)
-    images = filter_images(queue.project, filters).order_by(*ORDERINGS[Order(queue.order)])
+    filters = {name: value for name, value in queue.filters.items() if name != "state"}
+    return still_in(queue, filter_images(queue.project, filters), blind)
+
+
+def still_in(queue: Queue, images: QuerySet[Image], blind: list[Queue] | None) -> QuerySet[Image]:
+    """Of the images that meet a queue's filter, those that it is not done with, in its order."""
+    state = queue.filters.get("state")
+    images = images.order_by(*ORDERINGS[Order(queue.order)])
     if queue.is_by_referral and queue.since:  # a check can find fault with images that were already reviewed
         later = Review.objects.filter(image=OuterRef("pk"), pk__gt=queue.since).exclude(action__in=NOT_OF_THE_WHOLE)
         images = images.filter(Q(is_open=True) | ~Exists(later))

@@ -1,10 +1,13 @@
 """Writes a review. The editor, the grid, bulk actions, settlements and imports all come through here."""
 
+from typing import Any
+
 from judging.masks import require_fitting_masks
 from labeler.datasets.annotations import NewMark, write_annotation
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Review, Verdict, Who, scene_of
 from labeler.datasets.questions import checked_answer, record_score
 from labeler.datasets.state import refresh_state
+from labeler.prepared import insert
 from labeler.review.submission import Entry, MarkVerdict, Submission, resolve
 
 
@@ -22,7 +25,8 @@ def record_review(
     is_opinion = action == Review.Action.OPINION
     entries = resolve(submission, base)
     annotation, rows = _with_fixes(image, judge, base, entries, submission, aside=is_opinion)
-    review = image.reviews.create(
+    review = Review(
+        image=image,
         annotation=annotation,
         action=action,
         judge=judge.name,
@@ -30,20 +34,19 @@ def record_review(
         version=image.version,
         opinions=opinions,
     )
-    verdicts = [
-        Verdict(subject=Verdict.Subject.MARK, mark=rows[entry.key], **dict(entry.verdict))
+    insert(review)
+    said: list[dict[str, Any]] = [
+        {"subject": Verdict.Subject.MARK, "mark_id": rows[entry.key].pk, **vars(entry.verdict)}
         for entry in entries
         if entry.verdict
     ]
     if whole:
-        verdicts.append(Verdict(subject=Verdict.Subject.ANNOTATION, annotation=annotation, **dict(whole)))
+        said.append({"subject": Verdict.Subject.ANNOTATION, "annotation_id": annotation.pk, **vars(whole)})
     if submission.image:
         require_fitting_masks(submission.image.evidence, image.size)
-        verdicts.append(Verdict(subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
-    for verdict in verdicts:
-        verdict.image, verdict.review, verdict.advisory = image, review, is_opinion
-        verdict.judge_kind, verdict.judge = judge.kind, judge.name
-    Verdict.objects.bulk_create(verdicts)
+        said.append({"subject": Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")})
+    by = {"judge_kind": judge.kind, "judge": judge.name, "advisory": is_opinion}
+    insert(*(Verdict(image_id=image.pk, review_id=review.pk, **by, **one) for one in said))
     refresh_state(image)
     if whole and whole.decision == Decision.ACCEPT and action in (Review.Action.REVIEW, Review.Action.OPINION):
         _score(image, judge, annotation, entries, rows, submission)

@@ -58,10 +58,20 @@ class Entry:
     """One mark as the submission leaves it."""
 
     key: str
-    value: Mark
     row: models.Mark | None  # what it was made from
-    is_new: bool
+    new: Mark | None  # if it was fixed or added
     verdict: MarkVerdict | None
+
+    @property
+    def is_new(self) -> bool:
+        return self.new is not None
+
+    @property
+    def value(self) -> Mark:
+        if self.new:
+            return self.new
+        assert self.row
+        return self.row.to_mark()
 
 
 def resolve(submission: Submission, base: models.Annotation | None) -> list[Entry]:
@@ -71,31 +81,30 @@ def resolve(submission: Submission, base: models.Annotation | None) -> list[Entr
     if taken := submission.added.keys() & rows.keys():
         raise Refused(f"An added mark has the key {min(taken)}, which is another mark's id.")
 
-    entries = []
-    for key, row in rows.items():
-        old = row.to_mark()
-        new = _fixed(key, old, submission.fixes[key]) if submission.fixes.get(key) else old
-        entries.append(_entry(submission, key, new, row, is_new=new != old))
-    ids = unused_ids([*(entry.value for entry in entries), *submission.added.values()])
-    is_inventory = base is not None and base.scene is not None
-    for key, mark in submission.added.items():
-        value = _checked(key, described(mark, ids) if is_inventory else mark)
-        entries.append(_entry(submission, key, value, None, is_new=True))
-    return entries
+    entries = [_entry(submission, key, row, _fixed(key, row, submission.fixes.get(key))) for key, row in rows.items()]
+    added = submission.added
+    if added and base and base.scene is not None:
+        ids = unused_ids([*(entry.value for entry in entries), *added.values()])
+        added = {key: described(mark, ids) for key, mark in added.items()}
+    return entries + [_entry(submission, key, None, _checked(key, mark)) for key, mark in added.items()]
 
 
-def _entry(submission: Submission, key: str, value: Mark, row: models.Mark | None, *, is_new: bool) -> Entry:
+def _entry(submission: Submission, key: str, row: models.Mark | None, new: Mark | None) -> Entry:
     # Nobody fixes or draws a mark to leave it undecided.
-    verdict = submission.verdicts.get(key, MarkVerdict(decision=Decision.ACCEPT) if is_new else None)
-    return Entry(key, value, row, is_new, verdict)
+    return Entry(key, row, new, submission.verdicts.get(key, MarkVerdict(decision=Decision.ACCEPT) if new else None))
 
 
-def _fixed(key: str, old: Mark, fields: dict[str, Any]) -> Mark:
+def _fixed(key: str, row: models.Mark, fields: dict[str, Any] | None) -> Mark | None:
+    """None if the fields change nothing."""
+    if not fields:
+        return None
+    old = row.to_mark()
     try:
         new = Mark.model_validate(dict(old) | fields)
     except ValidationError as error:
         raise Refused(f"Mark {key}: {explain(error)}") from None
-    return follow_fix(old, _checked(key, new))
+    new = follow_fix(old, _checked(key, new))
+    return None if new == old else new
 
 
 def _checked(key: str, mark: Mark) -> Mark:

@@ -1,4 +1,4 @@
-"""What happens when a reviewer submits, skips or sends an item back."""
+"""What happens when a reviewer submits, or sends an item back."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from judging.errors import Refused
 from labeler.datasets.models import OPEN_STATES, Annotation, Decision, Image, Review, State, Who
 from labeler.datasets.state import lock_image
 from labeler.errors import Conflict
-from labeler.prepared import prepared
+from labeler.prepared import prepared, update
 from labeler.review.drafts import drafts_of
 from labeler.review.gold.answers import base_hand, record_answer
 from labeler.review.gold.hands import as_annotation, held_in
@@ -144,5 +144,6 @@ def _close(lease: Lease, digest: str, submission: Submission) -> Review:
     if submission.draft:
         drafts_of(lease).filter(pk=submission.draft).delete()
     lease.digest, lease.draft, lease.expires = digest, submission.draft, timezone.now()
-    lease.save(update_fields=["review", "answer", "digest", "draft", "expires"])
+    outcome = ("review_id", "answer_id", "digest", "draft", "expires")
+    update(Lease, [lease.pk], {name: getattr(lease, name) for name in outcome})
     return _stored(lease)

@@ -15,17 +15,17 @@ from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.dealing import deal
 from labeler.review.leases import (
-    LEASE_TIME,
+    add_lease,
     available,
     grant,
     grant_attempt,
     live_leases,
     lock_first,
-    ready_for,
     skips_of,
+    unlocked,
 )
 from labeler.review.models import Draft, Lease, Order, Queue
-from labeler.review.queues import ORDERINGS, blind_queues, queue_images
+from labeler.review.queues import ORDERINGS, blind_queues, queue_images, still_in
 
 
 def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
@@ -59,22 +59,20 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
 
 @transaction.atomic
 def _take_untouched(user: User, project: Project, in_hand: set[int]) -> Lease | None:
-    """The usual case, by a prepared query: the default queue's first image is one that nobody has."""
+    """The usual case, by prepared queries: the default queue's first image is one that nobody has."""
     now = timezone.now()
-    for image in _first_untouched(project.pk, user.pk, now):
+    for image in _lock_untouched(project.pk, user.pk, now):
         # Asked again under the lock, for the reason given in `lock_first`.
         if image.annotation and image.pk not in in_hand and not _holders_of(image.pk, now):
-            terms = {"version": image.version, "annotation": image.annotation, "expires": now + LEASE_TIME}
-            return Lease.objects.create(image=image, user=user, **terms)
+            return add_lease(user, image, annotation=image.annotation)
     return None
 
 
 @prepared
-def _first_untouched(project: Any, user: Any, now: Any) -> QuerySet[Image]:
-    images = Image.objects.filter(project=project, is_open=True).exclude(state=State.COLLECTING)
-    held = live_leases(now).filter(image=OuterRef("pk"), version=OuterRef("version"))
-    images = ready_for(user, images.filter(~Exists(held))).order_by(*ORDERINGS[Order.NAME])
-    return images.select_related("annotation").select_for_update(skip_locked=True, no_key=True, of=["self"])[:1]
+def _lock_untouched(project: Any, user: Any, now: Any) -> QuerySet[Image]:
+    images = available(still_in(Queue(), Image.objects.filter(project=project), blind=[]), user, now=now)
+    images = images.filter(~Exists(live_leases(now).filter(user=user, image=OuterRef("pk"))))
+    return unlocked(images.select_related("annotation"))[:1]
 
 
 @prepared

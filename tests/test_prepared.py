@@ -1,0 +1,110 @@
+"""Prepared statements give what the ORM gives. CI runs these on both databases."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import IntegrityError, connection, transaction
+from django.utils import timezone
+
+from labeler.datasets.labels import rename_label
+from labeler.datasets.models import Image, Label, Mark, Verdict
+from labeler.prepared import insert, prepared, running, update
+from tests.build import box, make_image
+
+AWKWARD = '50% of it\'s "$1" \\ é {}\n'
+on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps no plans")
+
+
+def columns(row):
+    return row and {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
+
+
+def verdict(image, **fields):
+    return Verdict(**{"image": image, "subject": "image", "decision": "reject", "judge_kind": "rule"} | fields)
+
+
+@prepared
+def names_after(project, name):
+    return Image.objects.filter(project=project, name__gt=name).exclude(name=AWKWARD).values_list("name", flat=True)
+
+
+def test_rows_and_their_relations_are_read_as_the_orm_reads_them(project, django_assert_num_queries):
+    image = make_image(project, marks=[box("cat", tag="pet", extra={"a": [1.5, None]}), box("dog"), box(None)])
+    rename_label(Label.objects.get(name="dog"), "hound")
+
+    def marks_on(image):
+        return Mark.objects.filter(image=image).named().select_related("annotation")
+
+    def described(marks):
+        return [[*map(columns, (mark, mark.annotation, mark.tag, mark.label)), mark.to_mark()] for mark in marks]
+
+    expected = described(marks_on(image.pk))
+    with django_assert_num_queries(1):
+        assert described(prepared(marks_on)(image.pk)) == expected
+
+
+def test_a_column_that_was_left_out_is_fetched_when_it_is_used(project):
+    image = make_image(project)
+    [found] = prepared(lambda pk: Image.objects.filter(pk=pk).only("name"))(image.pk)
+    assert "width" in found.get_deferred_fields()
+    assert found.width == 800
+
+
+def test_values_and_constants_stay_text(project):
+    for name in ("a.png", "b.png"):
+        image = make_image(project, name)
+    assert sorted(names_after(project.pk, "' OR 1=1 --")) == ["a.png", "b.png"]
+    assert names_after(project.pk, "a.png") == ["b.png"]
+    assert update(Image, [image.pk], {"name": AWKWARD}) == 1
+    assert names_after(project.pk, "") == ["a.png"]
+
+
+def test_inserted_rows_get_their_ids_and_keep_their_values(project):
+    image = make_image(project)
+    rows = [verdict(image, comment=AWKWARD, score=0.1 + 0.2, signals={AWKWARD: None}), verdict(image, advisory=True)]
+    insert(*rows)
+    assert [columns(row) for row in image.verdicts.order_by("pk")] == [columns(row) for row in rows]
+    assert timezone.now() - rows[0].created < timedelta(hours=1)
+
+
+def test_an_update_changes_only_the_rows_that_meet_its_condition(project):
+    marked, unmarked, other = (
+        make_image(project, f"{n}.png", marks) for n, marks in enumerate([[box("a")], None, None])
+    )
+    assert update(Image, [marked.pk, unmarked.pk], {"sureness": 0.25, "coco_id": None}, state="unmarked") == 1
+    assert dict(project.images.values_list("pk", "sureness")) == {marked.pk: 1, unmarked.pk: 0.25, other.pk: 1}
+
+
+def test_statements_work_after_one_has_failed(project):
+    image = make_image(project)
+    with pytest.raises(IntegrityError), transaction.atomic():
+        insert(verdict(image, decision="maybe"))
+    insert(verdict(image))
+    assert image.verdicts.count() == 1
+
+
+@on_postgresql
+def test_a_plan_made_for_a_small_table_is_not_kept_once_it_has_grown(project, monkeypatch):
+    def scans():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT seq_scan FROM pg_stat_xact_user_tables WHERE relname = 'datasets_image'")
+            return cursor.fetchone()[0]
+
+    image = make_image(project)
+    connection.cursor().execute("ANALYZE datasets_image")
+    find = prepared(lambda pk: Image.objects.filter(pk=pk))
+    find(image.pk)
+    insert(*(Image(project=project, name=str(n), width=2, height=1, shuffle=n) for n in range(2000)))
+    before = scans()
+    monkeypatch.setattr(running._kept, "plans_expire", 0)
+    assert find(image.pk) == [image]
+    assert scans() == before
+
+
+@on_postgresql
+@pytest.mark.django_db(transaction=True)
+def test_statements_work_on_a_new_connection(project):
+    make_image(project)
+    assert names_after(project.pk, "") == ["a.png"]
+    connection.close()
+    assert names_after(project.pk, "") == ["a.png"]
