@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from judging.conflicts import TOUCHES, overlap
 from judging.marks import Mark as MarkValue
+from judging.planting import Plant
 from judging.shares import Share, share_of
 from labeler.accounts.models import User
 from labeler.datasets.models import OPEN_STATES, Decision, Image, State
@@ -15,10 +17,17 @@ from labeler.quality.cases import KIND_NAMES, Case, Side, describe_conflict
 from labeler.review.gold.answers import WRONG_ANSWER, WRONG_ON_IMAGE, grade_hand, regrade, stood_by
 from labeler.review.gold.crops import regrade_crops, shown_in
 from labeler.review.gold.hands import held_in, last_hand
-from labeler.review.gold.keys import key_of, unseen_gold
+from labeler.review.gold.keys import gold_images, key_of, unseen_gold, with_key
 from labeler.review.models import Attempt, CropAttempt, Skip
 
 MAX_ATTEMPTS = 1000  # of each reviewer
+PLANTS = {
+    Plant.WRONG_LABEL: "a wrong label",
+    Plant.LOOSE: "a loose mark",
+    Plant.DUPLICATE: "a duplicate",
+    Plant.NOT_THERE: "a mark on nothing",
+    Plant.MISSING: "a mark left out",
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,8 @@ def accuracies(project: Project) -> list[ReviewerAccuracy]:
     reviewers = project.memberships.filter(role=Role.REVIEWER).values("user")
     tested = Q(pk__in=project.attempts.values("user")) | Q(pk__in=project.crop_attempts.values("user"))
     people = User.objects.filter(Q(pk__in=reviewers) | tested)
-    return [_accuracy(project, user) for user in people.order_by("username")]
+    usable = set(with_key(gold_images(project)).values_list("pk", flat=True))
+    return [_accuracy(project, user, usable) for user in people.order_by("username")]
 
 
 def graded(project: Project) -> QuerySet[Attempt]:
@@ -79,8 +89,8 @@ def attempt_case(attempt: Attempt) -> Case:
     if key and WRONG_ON_IMAGE in attempt.mistakes:
         notes.insert(0, "Kept an image that should be rejected" if key.rejects_image else "Rejected the image")
     if attempt.plant:
-        outcome = {True: ", and caught", False: ", and missed", None: ""}[attempt.is_caught]
-        notes.insert(0, f"Planted: {attempt.plant.replace('-', ' ')}{outcome}")
+        outcome = {True: "Caught", False: "Did not catch", None: "Was shown"}[attempt.is_caught]
+        notes.insert(0, f"{outcome} what was planted: {PLANTS[Plant(attempt.plant)]}")
     if not attempt.answered:
         notes.insert(0, f"Sent back: {last.on_whole.comment}" if last.on_whole else "Passed on")
 
@@ -101,15 +111,17 @@ def crop_case(attempt: CropAttempt) -> Case:
     key, shown = key_of(attempt.image), shown_in(attempt)
     quality = "good" if attempt.is_right == (attempt.decision == Decision.ACCEPT) else "wrong"
     notes = [f"{attempt.decision.capitalize()}ed a {quality} crop: {shown.label}"]
-    notes += [f"Planted: {attempt.plant.replace('-', ' ')}"] if attempt.plant else []
-    return Case(attempt.image, [Side("Shown", [shown]), Side("Right", key.marks if key else [])], notes)
+    notes += [f"Planted: {PLANTS[Plant(attempt.plant)]}"] if attempt.plant else []
+    right = key.marks if key else []
+    near = [mark for mark in right if overlap(mark, shown) >= TOUCHES]
+    return Case(attempt.image, [Side("Shown", [shown]), Side("Right", right, near)], notes)
 
 
 def _on_gold(project: Project) -> QuerySet[Attempt]:
     return project.attempts.exclude(image__gold=None)
 
 
-def _accuracy(project: Project, user: User) -> ReviewerAccuracy:
+def _accuracy(project: Project, user: User, usable: set[int]) -> ReviewerAccuracy:
     rows = list(graded(project).filter(user=user).values_list("decisions", "mistakes", "is_caught")[:MAX_ATTEMPTS])
     crops = list(graded_crops(project).filter(user=user).values_list("is_right", flat=True)[:MAX_ATTEMPTS])
     mistakes = sum((Counter(kinds) for _, kinds, _ in rows), Counter[str]())
@@ -121,6 +133,6 @@ def _accuracy(project: Project, user: User) -> ReviewerAccuracy:
         share_of((bool(is_right), 1) for is_right in crops),
         {kind: mistakes[kind] for kind in KIND_NAMES if mistakes[kind]},
         passed_on(project).filter(user=user).count(),
-        unseen_gold(project, user).count(),
+        len(usable.intersection(unseen_gold(project, user).values_list("pk", flat=True))),
         MAX_ATTEMPTS in (len(rows), len(crops)),
     )

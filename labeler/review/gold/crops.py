@@ -1,7 +1,8 @@
 """Gold in the grid: single marks of gold images, shown as crops among the real ones."""
 
 import copy
-from collections.abc import Collection, Iterable
+import itertools
+from collections.abc import Collection, Iterable, Iterator
 from random import Random, SystemRandom
 
 from django.db import transaction
@@ -17,12 +18,13 @@ from labeler.datasets.models import Decision, Image, Mark, Question, State
 from labeler.datasets.questions import question_of
 from labeler.projects.access import Member
 from labeler.review.gold.hands import under_current_names, unsaved_rows
-from labeler.review.gold.keys import key_of, unseen_gold
+from labeler.review.gold.keys import draw_gold, key_of, unseen_gold
 from labeler.review.gold.looks import can_pass_for, name_beside, shaped_like
 from labeler.review.leases import release_leases
 from labeler.review.models import CropAttempt, Lease
 
-CANDIDATES = 12  # marks tried for one place on a sheet
+IMAGES, MARKS = 30, 100  # that are drawn for one sheet
+TRIES = 12  # marks, for one place on it
 
 random = SystemRandom()
 
@@ -31,10 +33,11 @@ random = SystemRandom()
 def mix_in_gold(member: Member, leases: list[Lease], marks: list[Mark], size: int) -> tuple[list[Lease], list[Mark]]:
     """The sheet with gold at the project's rate. Real crops that no longer fit are given back."""
     sheet: list[Mark] = []
+    pool = _pool(member, marks)
     for mark in marks:
         # One image's crops may lie side by side, and another's between them would stand out.
         has_room = len(sheet) + 2 <= size and not (sheet and sheet[-1].image_id == mark.image_id)
-        if has_room and is_drawn(member, mark) and (attempt := _attempt_before(member, mark)):
+        if has_room and is_drawn(member, mark) and (attempt := _attempt_before(member, mark, pool)):
             # It holds nothing, and is only there so that the sheet has a lease for each image.
             attempt.lease = attempt.image.leases.create(user=member.user, marks=[], version=0, expires=timezone.now())
             attempt.save(update_fields=["lease"])
@@ -78,29 +81,36 @@ def is_drawn(member: Member, following: Mark) -> bool:
     return draw * (1 - member.project.gold_rate) < member.project.gold_rate
 
 
-def _attempt_before(member: Member, following: Mark) -> CropAttempt | None:
-    own = member.project.crop_attempts.filter(user=member.user)
-    if earlier := own.filter(before=following).first():
-        return earlier if not earlier.decision and shown_in(earlier).label == following.to_mark().label else None
+def _attempt_before(member: Member, following: Mark, pool: Iterator[Mark]) -> CropAttempt | None:
+    like = following.to_mark()
+    if earlier := member.project.crop_attempts.filter(user=member.user, before=following).first():
+        return earlier if not earlier.decision and shown_in(earlier).label == like.label else None
     if question_of(following.image):
         return None
-    like, plants = following.to_mark(), random.random() < member.project.planted_rate
-    images = unseen_gold(member.project, member.user).filter(
-        ~Exists(Question.objects.filter(image=OuterRef("pk"))), state=State.REVIEWED
-    )
-    rows = Mark.objects.filter(~Exists(own.filter(mark=OuterRef("pk"))), image__in=images, is_current=True)
-    rows = rows.named().select_related("image").order_by("?")
-    candidates = list(rows.filter(label__in=label_ids(member.project, like.label or ""))[:CANDIDATES])
-    if plants:  # any right mark can be shown under this label
-        candidates += rows.filter(decision=Decision.ACCEPT)[: len(candidates) // 2 + 1]
-        random.shuffle(candidates)
-    for row in candidates:
+    plants = random.random() < member.project.planted_rate
+    # Any right mark can be planted under this label.
+    suited = (row for row in pool if row.to_mark().label == like.label or (plants and row.decision == Decision.ACCEPT))
+    for row in itertools.islice(suited, TRIES):
         if made := _made_from(row, like, plants=plants):
-            values = {"project": member.project, "image": row.image, "before": following, "plant": made[1]}
-            values["shown"] = made[0].model_dump(mode="json")
-            attempt, is_new = CropAttempt.objects.get_or_create(values, mark=row, user=member.user)
+            shown, plant = made
+            values = {"image": row.image, "before": following, "shown": shown.model_dump(mode="json"), "plant": plant}
+            attempt, is_new = member.project.crop_attempts.get_or_create(mark=row, user=member.user, defaults=values)
             return attempt if is_new else None
     return None
+
+
+def _pool(member: Member, sheet: list[Mark]) -> Iterator[Mark]:
+    """Marks of gold images that they have not been shown: by turns two of the sheet's label, and one of another."""
+    project, user, labels = member.project, member.user, label_ids(member.project, sheet[0].to_mark().label or "")
+    shown = CropAttempt.objects.filter(mark=OuterRef("pk"), user=user)
+    fresh = Mark.objects.filter(~Exists(shown), is_current=True)
+    asked = Question.objects.filter(image=OuterRef("pk"))
+    unseen = unseen_gold(project, user).filter(~Exists(asked), state=State.REVIEWED)
+    with_label = unseen.filter(Exists(fresh.filter(image=OuterRef("pk"), label__in=labels)))
+    rows = fresh.filter(image__in=draw_gold(with_label, IMAGES) or draw_gold(unseen, IMAGES))
+    rows = rows.named().select_related("image").order_by("?")
+    own, others = iter(rows.filter(label__in=labels)[:MARKS]), rows.exclude(label__in=labels)[:MARKS]
+    yield from filter(None, itertools.chain.from_iterable(itertools.zip_longest(own, own, others)))
 
 
 def _made_from(row: Mark, like: MarkValue, *, plants: bool) -> tuple[MarkValue, str] | None:

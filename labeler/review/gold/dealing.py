@@ -18,7 +18,7 @@ from labeler.projects.access import Member
 from labeler.review.authors import authors_of
 from labeler.review.gold.certified import certify_like
 from labeler.review.gold.hands import Held, HeldMark, add_hand
-from labeler.review.gold.keys import Key, key_of, unseen_gold
+from labeler.review.gold.keys import Key, draw_gold, key_of, unseen_gold
 from labeler.review.gold.looks import Look, by_score, is_own_file, look_of, name_beside
 from labeler.review.models import Attempt, Order, Queue
 
@@ -45,7 +45,7 @@ def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Ima
     unseen = unseen_gold(member.project, member.user)
     if plain_to_see := {name: queue.filters[name] for name in ("name", "label") if name in queue.filters}:
         unseen = unseen.filter(Exists(filter_images(member.project, plain_to_see).filter(pk=OuterRef("pk"))))
-    if not (candidates := list(unseen.order_by("?")[:CANDIDATES])):
+    if not (candidates := draw_gold(unseen, CANDIDATES)):
         return None
     look = look_of(following, upcoming, random)
     for image in candidates:

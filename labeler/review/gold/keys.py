@@ -73,11 +73,17 @@ def gold_images(project: Project) -> QuerySet[Image]:
 
 
 def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
-    """Nobody is tested on an image that they have had open."""
-    return with_key(gold_images(project)).filter(
+    """Nobody is tested on an image that they have had open. Some of these may have lost their key."""
+    return gold_images(project).filter(
         ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user, marks__isnull=True)),
         ~Exists(Review.objects.filter(image=OuterRef("pk"), user=user)),
     )
+
+
+def draw_gold(images: QuerySet[Image], count: int) -> list[Image]:
+    """At most so many, in random order. Only those drawn are asked for a key, which costs more than the draw."""
+    drawn = list(images.order_by("?").values_list("pk", flat=True)[:count])
+    return list(with_key(Image.objects.filter(pk__in=drawn)).order_by("?"))
 
 
 @transaction.atomic
