@@ -16,7 +16,7 @@ from labeler.operations.settings import *  # noqa: F403 - the address, TLS, stor
 
 django_stubs_ext.monkeypatch()  # lets generic annotations such as ModelForm[Project] run
 
-gc.set_threshold(20_000)  # imports and exports make millions of small objects, and few that need collecting
+gc.set_threshold(100_000)  # imports and exports make millions of small objects, and few that need collecting
 
 PACKAGE_DIR = Path(__file__).parent
 DATA_DIR = Path(os.environ.get("TRUEMARK_DATA") or user_data_path("truemark")).expanduser().resolve()
