@@ -1,7 +1,7 @@
 """A leased item and a stored review, as the API answers with them. `items.py` fills an item in."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import Field
@@ -31,6 +31,10 @@ class ItemImageVerdict(VerdictFields):
     evidence: list[Mark]
 
 
+class ItemAdvice(ItemImageVerdict):
+    subject: Literal["image", "annotation"] = Field(description="The picture itself, or its marks as a whole.")
+
+
 class ItemImage(Resource):
     id: int
     name: str
@@ -42,7 +46,7 @@ class ItemImage(Resource):
     full: str = Field(description="The path of an upright JPEG at full size.")
     history: str = Field(description="The path of its history page.")
     verdict: ItemImageVerdict | None
-    advice: list[ItemImageVerdict]
+    advice: list[ItemAdvice]
 
 
 class ItemAnnotation(Resource):

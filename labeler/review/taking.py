@@ -24,7 +24,7 @@ from labeler.review.leases import (
     skips_of,
     unlocked,
 )
-from labeler.review.models import Draft, Lease, Order, Queue
+from labeler.review.models import Draft, Gold, Lease, Order, Queue
 from labeler.review.queues import ORDERINGS, blind_queues, queue_images, still_in
 
 
@@ -105,7 +105,8 @@ def _take_first(user: User, queue: Queue, images: QuerySet[Image]) -> Lease | No
 @transaction.atomic
 def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
     user = member.user
-    images = images.filter(gold=None)
+    # Not a join, which PostgreSQL expects to leave one row, and so answers by reading every image.
+    images = images.filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
     if queue.order == Order.NAME:  # in which gold would be out of place
         images = images.order_by(*ORDERINGS[Order.RANDOM])
     # Unfinished items come back in the order in which they first came, whether they are gold or not.
