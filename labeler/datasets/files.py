@@ -16,6 +16,7 @@ from judging.geometry import Box, Size
 from judging.pictures import Picture, read_picture, to_jpeg
 from labeler.datasets.models import Image, LinkedFile
 
+ORIGINALS = "originals"
 PREVIEW_SIDE = 2048
 LONGEST_SIDE = {"thumbnail": 480, "preview": PREVIEW_SIDE, "full": None}
 CROP_SIDE = 320
@@ -32,14 +33,14 @@ def content_hash(file: IO[bytes]) -> str:
 
 def store_original(file: IO[bytes]) -> str:
     sha256 = content_hash(file)
-    if not default_storage.exists(_original(sha256)):
-        default_storage.save(_original(sha256), File(file))
+    if not default_storage.exists(original_name(sha256)):
+        default_storage.save(original_name(sha256), File(file))
     return sha256
 
 
 def open_original(sha256: str) -> IO[bytes]:
     try:
-        return default_storage.open(_original(sha256))
+        return default_storage.open(original_name(sha256))
     except FileNotFoundError:
         if link := LinkedFile.objects.filter(pk=sha256).first():
             return open_linked(link)
@@ -107,8 +108,8 @@ def open_crop(image: Image, box: Box) -> IO[bytes]:
     return default_storage.open(name)
 
 
-def _original(sha256: str) -> str:
-    return f"originals/{sha256[:2]}/{sha256}"
+def original_name(sha256: str) -> str:
+    return f"{ORIGINALS}/{sha256[:2]}/{sha256}"
 
 
 def _derived(sha256: str, variant: str) -> str:

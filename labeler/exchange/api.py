@@ -23,10 +23,15 @@ File = Annotated[InstanceOf[UploadedFile], WithJsonSchema({"type": "string", "fo
 MEDIA = {"png": "image/png", "json": "application/json", "jsonl": "application/jsonl"}
 
 
-class Upload(ImportOptions):
+class NewImport(ImportOptions):
     file: list[File] = Field(min_length=1, description="Images, annotation files, zips and tars, in any order.")
     # Browsers and Django both strip the folders from a file's own name, so they travel beside it.
     name: list[str] = Field([], description="Each file's path, such as `a/1.jpg`, if it is more than its name.")
+    folder: str = Field(
+        "",
+        pattern=r"^[^/\x00]{0,255}$",
+        description="The name of the folder that they are all from. Files of no known format are then only skipped.",
+    )
     more: bool = Field(False, description="More files follow, in a request that names this `job`.")
     job: RowId | None = Field(None, description="An import of yours to add to. Its options stay as they were.")
 
@@ -34,7 +39,7 @@ class Upload(ImportOptions):
 class FormatResource(Resource):
     name: str
     title: str
-    needs: Role
+    role: Role = Field(description="The lowest that may export in it.")
     has_image_file: bool = Field(description="Whether one image can be fetched in it directly.")
 
 
@@ -53,7 +58,7 @@ ImageExportQuery = create_model("ImageExportQuery", __base__=Query, **_export_fi
 
 
 @endpoint("POST", Role.LEAD, status=202)
-def start_import(request: Request, member: Member, form: Upload) -> JobResource:
+def start_import(request: Request, member: Member, form: NewImport) -> JobResource:
     """Import files, as a job.
 
     Formats are recognised by their content. Importing the same again changes nothing.
@@ -68,8 +73,20 @@ def start_import(request: Request, member: Member, form: Upload) -> JobResource:
         zip(names, form.file, strict=True),
         job=get_object_or_404(own, pk=form.job) if form.job else None,
         more=form.more,
+        folder=form.folder,
         **form.model_dump(include=set(ImportOptions.model_fields)),
     )
+    return describe_job(job)
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def abandon_import(request: Request, member: Member, job_id: int) -> JobResource:
+    """Say that the `more` files of an import will not come.
+
+    It reads those that have come and ends as failed, as it would by itself after 30 minutes.
+    """
+    job = get_object_or_404(member.project.jobs, pk=job_id)
+    importing.stop_waiting(job)
     return describe_job(job)
 
 
@@ -92,7 +109,7 @@ def start_export(request: Request, member: Member, body: NewExport) -> JobResour
     """Export to a zip, as a job."""
     options = dict(body)
     name, filters = options.pop("format"), options.pop("filter").filters()
-    member.require(exporting.writer_of(name).needs)
+    member.require(exporting.writer_of(name).role)
     return describe_job(exporting.start_export(member.project, member.user, name, filters=filters, **options))
 
 
@@ -117,7 +134,7 @@ def export_image(
     `edit-masks`. An image that an export would leave out is refused, with the reason.
     """
     image = get_object_or_404(member.project.images, pk=image_id)
-    member.require(exporting.writer_of(format_name).needs)
+    member.require(exporting.writer_of(format_name).role)
     name, content = exporting.export_image(image, ExportOptions.read(format=format_name, **dict(query)))
     return FileResponse(io.BytesIO(content), filename=name, content_type=MEDIA[name.rpartition(".")[2]])
 
@@ -125,6 +142,7 @@ def export_image(
 project_api = [
     route("imports/", start_import, name="api-upload"),
     route("imports/<int:job_id>/confirm/", confirm_import, name="api-confirm-import"),
+    route("imports/<int:job_id>/abandon/", abandon_import, name="api-abandon-import"),
     route("formats/", list_formats, name="api-formats"),
     route("exports/", start_export, name="api-export"),
     route("exports/<int:job_id>/download/", download_export, name="api-download"),

@@ -99,7 +99,7 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
 
 
 def start_export(project: Project, user: User, format_name: str, **values: Any) -> Job:
-    """`values` are those of `ExportOptions`. The caller checks the user's role against the writer's `needs`."""
+    """`values` are those of `ExportOptions`. The caller checks the user's role against the writer's `role`."""
     options, title = ExportOptions.read(format=format_name, **values), f"Export {writer_of(format_name).title}"
     item = Item(name=f"{project.slug}-{format_name}.zip")
     return start_job(project, "export", title, [item], user, **options.model_dump())
@@ -118,7 +118,7 @@ def export_item(item: Item) -> Store:
 def open_export(member: Member, job_id: int) -> tuple[str, IO[bytes]]:
     """The name and the content of an export's zip."""
     job = get_object_or_404(member.project.jobs, pk=job_id, kind="export")
-    member.require(writer_of(job.settings["format"]).needs)
+    member.require(writer_of(job.settings["format"]).role)
     item = job.items.get()
     if item.state != Item.State.DONE:
         raise Refused(f"This export is not done: it is {item.get_state_display().lower()}.")

@@ -25,6 +25,7 @@ from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.jobs.running import holding
 from labeler.projects.models import Project
 
+DRY_RUN_OF = "Dry run of"
 PATIENCE = timedelta(minutes=30)  # for more files, before those that have come are read without them
 
 
@@ -33,16 +34,18 @@ def import_paths(
     paths: Sequence[Path],
     *,
     in_place: bool = False,
+    scratch: Path | None = None,
     on_file: Callable[[], None] = lambda: None,
     **options: Any,
 ) -> Job:
     """Copies the files into storage now, so that the job needs nothing from this machine's folders.
 
-    `options` are those of `ImportOptions`. With `in_place`, images stay where they are.
+    `options` are those of `ImportOptions`. With `in_place`, images stay where they are. A dry run unpacks archives
+    in `scratch`, which has to last until its job ends.
     """
     name = paths[0].resolve().name.encode(errors="replace").decode()
     job = _start(project, None, name + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""), options)
-    items = Intake(job, in_place).items(sources_in_paths(paths))
+    items = Intake(job, in_place, scratch).items(sources_in_paths(paths))
     # If this stops early, even by a kill, the lease runs out and the job says that the rest never arrived.
     with holding(job.items.filter(stage=Stage.ARRIVAL)):
         while batch := list(itertools.islice(items, BATCH)):
@@ -61,13 +64,23 @@ def import_uploads(
     *,
     job: Job | None = None,
     more: bool = False,
+    folder: str = "",
     **options: Any,
 ) -> Job:
-    """A large drop comes in several requests. All but the last say `more`, and all but the first name the `job`."""
-    job = job or _start(project, user, "uploaded files", options)
-    items = [item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file)]
+    """A large drop comes in several requests. All but the last say `more`, and all but the first name the `job`.
+
+    With the name of the `folder` that they were found in, files of no known format are skipped and not refused.
+    """
+    job = job or _start(project, user, folder or "uploaded files", options)
+    items = [item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file, folder)]
     _add(job, items, more=more)
     return job
+
+
+def stop_waiting(job: Job) -> None:
+    """The rest of its files will not come. It reads those that have, and ends as failed."""
+    job.items.filter(stage=Stage.ARRIVAL, state=Item.State.PENDING).update(not_before=None)
+    wake_workers([Lane.FILES])
 
 
 @transaction.atomic
@@ -77,7 +90,8 @@ def import_for_real(dry_run: Job, user: User) -> Job:
         raise Refused(f"Job {dry_run.pk} is not a dry run of uploaded files.")
     if dry_run.items.filter(state__in=UNFINISHED).exists():
         raise Refused("Wait for the dry run to end.")
-    job = _start(dry_run.project, user, "uploaded files", dry_run.settings | {"dry_run": False})
+    what = dry_run.title.removeprefix(DRY_RUN_OF).strip()
+    job = _start(dry_run.project, user, what, dry_run.settings | {"dry_run": False})
     files = dry_run.items.filter(payload__has_key="sha256").order_by("pk").iterator()
     _add(job, (Item(name=item.name, stage=item.stage, payload=item.payload) for item in files), more=False)
     return job
@@ -85,7 +99,7 @@ def import_for_real(dry_run: Job, user: User) -> Job:
 
 def _start(project: Project, user: User | None, what: str, options: dict[str, Any]) -> Job:
     checked = ImportOptions.read(**options)
-    kind, verb = ("dry-run", "Dry run of") if checked.dry_run else ("import", "Import")
+    kind, verb = ("dry-run", DRY_RUN_OF) if checked.dry_run else ("import", "Import")
     return start_job(project, kind, f"{verb} {what}", [_arrival()], user, **checked.model_dump())
 
 
@@ -100,12 +114,13 @@ def _add(job: Job, items: Iterable[Item], *, more: bool) -> None:
     wake_workers([Lane.FILES])
 
 
-def _uploaded(job: Job, name: str, file: UploadedFile) -> Iterator[Item]:
+def _uploaded(job: Job, name: str, file: UploadedFile, folder: str) -> Iterator[Item]:
     if is_archive(name, file.read(512)):  # unpacking can take minutes, which is a worker's job
         upload = default_storage.save(f"uploads/{uuid.uuid4()}", file)
         yield Item(name=name.replace("\0", "?")[-600:], stage=Stage.ARCHIVE, payload={"upload": upload})
     else:
-        yield from Intake(job).items([Source(name, lambda: _reopened(file), file.size or 0, chosen="/" not in name)])
+        is_chosen = not folder and "/" not in name
+        yield from Intake(job).items([Source(name, lambda: _reopened(file), file.size or 0, is_chosen, folder)])
 
 
 def _reopened(file: UploadedFile) -> IO[bytes]:

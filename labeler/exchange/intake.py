@@ -1,9 +1,12 @@
 """Sorts incoming files by content, stores them, and makes a job item of each."""
 
 import io
+import shutil
+import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from judging import pictures
 from judging.errors import Refused
@@ -26,6 +29,7 @@ ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
 class Intake:
     job: Job
     in_place: bool = False
+    scratch: Path | None = None  # where a dry run unpacks archives, so that it stores nothing
 
     def items(self, sources: Iterable[Source], depth: int = 0, allowance: Allowance | None = None) -> Iterator[Item]:
         """One bad file becomes one failed item, and the rest go on."""
@@ -43,8 +47,8 @@ class Intake:
             except Refused as cause:
                 yield failed_item(source.name, str(cause), Stage.IMAGE)
             except READ_ERRORS as error:
-                cause_ = f"it could not be read or stored: {getattr(error, 'strerror', None) or error}"
-                yield failed_item(source.name, cause_, Stage.IMAGE)
+                detail = getattr(error, "strerror", None) or error
+                yield failed_item(source.name, f"it could not be read or stored: {detail}", Stage.IMAGE)
 
     def _item(self, source: Source, document: Document) -> Item:
         if source.size == 0 and document.suffix in NEVER_EMPTY:
@@ -67,11 +71,21 @@ class Intake:
         return Item(name=document.name, stage=stage, payload=payload | self._keep(source, stage))
 
     def _keep(self, source: Source, stage: Stage) -> dict[str, Any]:
-        where = {"path": str(source.path)} if source.path and str(source.path).isprintable() else {}
+        path = source.path if source.path and str(source.path).isprintable() else None
         with source.open() as file:
-            if source.path and where and (self.job.settings["dry_run"] or (self.in_place and stage == Stage.IMAGE)):
-                return where | {"stamp": stamp_of(source.path), "sha256": content_hash(file)}
-            return where | {"sha256": store_original(file)}
+            if path and (self.job.settings["dry_run"] or (self.in_place and stage == Stage.IMAGE)):
+                return _link_to(path, file)
+            if self.scratch:
+                copy = self.scratch / str(uuid.uuid4())
+                with copy.open("wb") as target:
+                    shutil.copyfileobj(file, target)
+                file.seek(0)
+                return _link_to(copy, file)
+            return ({"path": str(path)} if path else {}) | {"sha256": store_original(file)}
+
+
+def _link_to(path: Path, file: IO[bytes]) -> dict[str, Any]:
+    return {"path": str(path), "stamp": stamp_of(path), "sha256": content_hash(file)}
 
 
 def failed_item(name: str, cause: str, stage: Stage = Stage.MARKS) -> Item:

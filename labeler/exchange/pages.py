@@ -15,17 +15,29 @@ from labeler.exchange.options import shares_in
 from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Role
+from labeler.projects.models import Project, Role
 
 
 class QuickExportForm(forms.Form):
-    format = forms.ChoiceField(choices=[(name, writer.title) for name, writer in WRITERS.items()], initial="coco")
+    format = forms.ChoiceField(choices=[(name, writer.title) for name, writer in WRITERS.items()])
     marks = forms.ChoiceField(choices=[("accepted", "Accepted"), ("all", "Unreviewed too")])
 
     def __init__(self, member: Member, *args: Any) -> None:
         super().__init__(*args)
-        self.writers = {name: writer for name, writer in WRITERS.items() if member.role.includes(writer.needs)}
+        self.writers = {name: writer for name, writer in WRITERS.items() if member.role.includes(writer.role)}
         self.fields["format"].widget.choices = [(name, writer.title) for name, writer in self.writers.items()]
+        self.fields["format"].initial = _likeliest_format(member.project)
+
+
+def _likeliest_format(project: Project) -> str:
+    """The one that holds the kind of work that the project has."""
+    if project.has_clips:
+        return "rpx"
+    if project.questions.exists():
+        return "trace"
+    if project.images.order_by("name").values_list("annotation__scene", flat=True).first():
+        return "strap"
+    return "fx" if project.criteria else "coco"
 
 
 def _text(label: str, example: str) -> forms.CharField:
@@ -55,7 +67,7 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method == "POST":
         try:
             options = form.options()
-            member.require(writer_of(options["format"]).needs)
+            member.require(writer_of(options["format"]).role)
             job = start_export(project, member.user, options.pop("format"), filters=filters.filters(), **options)
             return redirect("job", project.slug, job.pk)
         except Refused as cause:

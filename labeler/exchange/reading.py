@@ -107,6 +107,7 @@ def _describe_marks(reading: Reading) -> str:
         "images": _many(counts["marks"], "mark") + f" on {_many(counts['images'], 'image')}" * is_many,
         "unchanged": f"{_many(counts['unchanged'], 'image')} " * is_many + KNOWN,
         "listed": f"{_many(counts['listed'], 'image')} listed",
+        "findings": f"{_many(counts['findings'], 'image')} with rule findings",
         "accepted": "accepted",
     }
     told = [text for name, text in parts.items() if counts[name]]

@@ -115,7 +115,9 @@ def _file(path: Path, root: Path, *, chosen: bool) -> Source:
 
 @functools.lru_cache(maxsize=1)
 def _leading_folders(root: Path, changed: int) -> str:
-    return leading_folders(root)
+    """Every fx run's files have the same names, and so have every RPX clip's, so these keep their folders."""
+    is_run = all((root / name).is_file() for name in ("events.jsonl", "plan.json"))
+    return f"{root.name}/" if is_run else leading_folders(root)
 
 
 def _sidecars(image: Path) -> list[Path]:

@@ -29,13 +29,17 @@ class Spool:
     def __contains__(self, key: str) -> bool:
         return key in self._held or bool(self._rows.execute("SELECT 1 FROM rows WHERE key = ?", (key,)).fetchone())
 
-    def pop(self, key: str) -> list[Any]:
+    def get(self, key: str) -> list[Any]:
         """The key's values, in the order that they were added."""
         rows = self._rows.execute("SELECT packed FROM rows WHERE key = ? ORDER BY rowid", (key,)).fetchall()
-        if rows:
-            self._rows.execute("DELETE FROM rows WHERE key = ?", (key,))
-        groups = [*(marshal.loads(packed) for (packed,) in rows), self._held.pop(key, [])]
+        groups = [*(marshal.loads(packed) for (packed,) in rows), self._held.get(key, [])]
         return [marshal.loads(value) for group in groups for value in group]
+
+    def pop(self, key: str) -> list[Any]:
+        values = self.get(key)
+        self._rows.execute("DELETE FROM rows WHERE key = ?", (key,))
+        self._held.pop(key, None)
+        return values
 
     def __iter__(self) -> Iterator[tuple[str, list[Any]]]:
         """Each key in order, with its values."""

@@ -74,6 +74,8 @@ class Storing:
             if has_history or ready.entry.then:
                 self._store_alone(ready, with_marks=has_history)
         self.counts["listed"] += sum(not ready.source for ready in batch)
+        if inventories := [ready.image.pk for ready in batch if ready.entry.scene]:
+            self.counts["findings"] += Image.objects.filter(pk__in=inventories).exclude(findings="").count()
         given = [(entry.coco_id, image.pk) for entry, image, *_ in batch if image.coco_id is None]
         if coco_ids := [row for row in given if row[0] is not None]:
             update_rows(Image, ["coco_id"], coco_ids)

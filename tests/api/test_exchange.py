@@ -76,7 +76,7 @@ def test_an_export_is_checked_at_once_and_fetched_only_when_done(project, api):
 
 
 def test_a_format_that_needs_a_role_needs_it_to_be_fetched_too(api, viewer, script_of, monkeypatch):
-    monkeypatch.setitem(WRITERS, "fx", WRITERS["fx"]._replace(needs="owner"))
+    monkeypatch.setitem(WRITERS, "fx", WRITERS["fx"]._replace(role="owner"))
     job = api.post("exports/", format="fx")
     run_jobs()
     script_of(viewer).refusal("POST", "exports/", {"format": "fx"}, status=403)

@@ -1,5 +1,7 @@
 import io
+import json
 import zipfile
+from hashlib import sha256
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -8,6 +10,7 @@ from django.db import models
 from labeler.datasets.models import Mark
 from labeler.datasets.state import IMAGE_COLUMNS, refresh_state
 from labeler.exchange.archive import tables
+from labeler.jobs.progress import progress_of
 from labeler.projects.models import Project
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
@@ -73,6 +76,41 @@ def test_a_damaged_archive_restores_nothing(worked_on, tmp_path, change, cause):
     assert Project.objects.count() == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("manifest.json", b'"version": 1', b'"version": 2'), ("tables/datasets.Mark.rows", b'"shape"', b'"form"')],
+)
+def test_an_archive_from_a_later_version_is_refused_whole(worked_on, tmp_path, name, old, new):
+    with pytest.raises(CommandError, match="newer Truemark"):
+        call_command("import", "copy", edited(worked_on, tmp_path, name, lambda data: data.replace(old, new)))
+    assert Project.objects.count() == 1
+
+
+def test_a_column_that_an_older_archive_lacks_gets_its_default(worked_on, tmp_path):
+    def without_extra(data):
+        rows = [json.loads(line) for line in data.splitlines()]
+        place = rows[0].index("extra")
+        return "".join(json.dumps(row[:place] + row[place + 1 :]) + "\n" for row in rows).encode()
+
+    call_command("import", "copy", edited(worked_on, tmp_path, "tables/datasets.Mark.rows", without_extra))
+    assert story(Project.objects.get(slug="copy")) == story(worked_on)
+
+
+def edited(project, folder, name, change):
+    files = export(project, "archive")
+    before, files[name] = files[name], change(files[name])
+    files["SHA256SUMS"] = files["SHA256SUMS"].replace(
+        *(sha256(one).hexdigest().encode() for one in (before, files[name]))
+    )
+    return write_files(folder, files)
+
+
+def test_a_restored_job_counts_no_items_since_it_has_none(project, tmp_path):
+    project.jobs.create(kind="import", title="Import", final_counts={"done": 5000})
+    call_command("import", "copy", write_files(tmp_path, export(project, "archive")))
+    assert [progress.total for progress in progress_of(Project.objects.get(slug="copy").jobs.all())] == [0]
+
+
 def test_an_archive_never_goes_into_a_project_that_exists(worked_on, tmp_path):
     files = export(worked_on, "archive")
     with pytest.raises(CommandError, match="already one named"):
@@ -95,7 +133,7 @@ def test_an_archive_is_for_owners_and_holds_no_secret(worked_on, owner, lead):
 def test_a_new_column_that_could_hold_an_id_is_thought_about():
     """Add it to `IDS` if it holds ids of rows, and here if it does not."""
     plain = "settings plan filters category coco_id scene geometry mask extra strap row criteria evidence signals"
-    plain += " place mistakes content work ranking sizes forecast"
+    plain += " place mistakes shown content work ranking sizes forecast"
     plain += " colors materials functions categories edited indices imported given final_counts labels"
     for model in tables.archived_models():
         for column in tables.columns_of(model):

@@ -102,6 +102,33 @@ def test_a_bad_object_is_refused_by_its_id(project, tmp_path, entry, cause):
     assert cause in str(failures(import_files(project, tmp_path, IMAGE | {"c.json": coco([entry])})))
 
 
+def panoptic(*segments):
+    ids = np.zeros((100, 200), int)
+    ids[ring() == 1], ids[50:, 100:] = 3226956, 7
+    png = encoded(Image.fromarray(np.stack([ids % 256, ids // 256 % 256, ids // 256**2], 2).astype(np.uint8)))
+    listed = [{"id": number, "category_id": category, "iscrowd": 0} for number, category in segments]
+    return {"panoptic_val/a.png": png, "panoptic_val.json": coco([{"file_name": "a.png", "segments_info": listed}])}
+
+
+def test_panoptic_segments_become_masks_and_their_png_is_no_image(project, tmp_path):
+    assert failures(import_files(project, tmp_path, IMAGE | panoptic((3226956, 90), (7, 1)))) == {}
+    assert boxes_on(project) == [("café", (20, 10, 80, 40)), ("cat", (100, 50, 200, 100))]
+    assert np.array_equal(marks_on(project)[0].mask.to_array(), ring())
+    assert project.images.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (panoptic((7, 1)), "its PNG has the id 3226956"),
+        (panoptic((7, 1), (8, 1)), "no pixel of its PNG has the id 8"),
+        (dict([panoptic((7, 1)).popitem()]), "same import, as panoptic_val/a.png"),
+    ],
+)
+def test_a_panoptic_file_has_to_agree_with_its_png(project, tmp_path, files, cause):
+    assert cause in failures(import_files(project, tmp_path, IMAGE | files))["panoptic_val.json"]
+
+
 def results(image_id, category_id=90):
     return {
         "results.json": as_json(

@@ -179,3 +179,9 @@ def test_the_browser_gets_the_same_files_in_a_zip(project, first, viewer):
     run_jobs()
     archive = zipfile.ZipFile(io.BytesIO(viewer.get(f"jobs/{project.jobs.get().pk}/download/").getvalue()))
     assert {name: archive.read(name) for name in archive.namelist()} == export(project, "coco")
+
+
+def test_the_export_page_starts_on_the_format_that_holds_the_projects_work(project, lead):
+    assert lead.get("export/").context["form"]["format"].value() == "coco"
+    make_image(project, "a.png", inventory=street_inventory())
+    assert lead.get("export/").context["form"]["format"].value() == "strap"

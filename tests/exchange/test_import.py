@@ -66,7 +66,8 @@ def test_json_as_windows_saves_it_reads_the_same(project, tmp_path, encoding):
 def test_a_strap_file_is_told_by_content_and_its_findings_do_not_refuse_it(project, tmp_path):
     inventory = street_inventory()
     inventory["objects"][0]["count"] = 3
-    import_files(project, tmp_path, {"a.png": RED, "a.json": json.dumps(inventory).encode()})
+    items = import_files(project, tmp_path, {"a.png": RED, "a.json": json.dumps(inventory).encode()})
+    assert items["a.json"] == ("done", "STRAP: 5 marks; 1 image with rule findings")
     assert (project.images.get().findings, len(labels(project, "a.png"))) == ("small-count", 5)
 
 
@@ -249,12 +250,29 @@ def test_a_dry_run_in_the_browser_can_be_imported_with_no_second_upload(project,
     assert labels(project, "a.png") == ["cat"]
 
 
-def test_a_dry_run_on_the_command_line_leaves_nothing_behind(db, tmp_path, capsys):
+@pytest.mark.parametrize("pack", [dict, lambda files: {"set.zip": zipped(files)}])
+def test_a_dry_run_on_the_command_line_leaves_nothing_behind(db, tmp_path, capsys, settings, pack):
     data = picture_bytes(colour=(3, 2, 1))
+    folder = write_files(tmp_path, pack({"a.png": data, "a.json": CAT, "b.png": b"?"}))
     with pytest.raises(CommandError, match="1 failed"):
-        call_command(
-            "import", "new", write_files(tmp_path, {"a.png": data, "a.json": CAT, "b.png": b"?"}), dry_run=True
-        )
+        call_command("import", "new", folder, dry_run=True)
     assert capsys.readouterr().out == "1 image would be added\na.json: fx: 1 mark\n"
     assert not Project.objects.exists()
     assert not list(Path(default_storage.location).rglob(f"{hashlib.sha256(data).hexdigest()}*"))
+    assert not list(settings.DATA_DIR.glob("dry-run-*"))
+
+
+def test_an_upload_that_is_abandoned_reads_what_came_and_says_that_the_rest_did_not(project, lead):
+    uploads = [(name, SimpleUploadedFile("upload", data)) for name, data in {"a.png": RED, "a.json": CAT}.items()]
+    job = import_uploads(project, lead.user, uploads, more=True)
+    lead.client.post(f"/api/v1/projects/street/imports/{job.pk}/abandon/")
+    run_jobs()
+    assert labels(project, "a.png") == ["cat"]
+    assert "never arrived" in job.items.get(state="failed").outcome
+
+
+@pytest.mark.parametrize(("folder", "state"), [("", "failed"), ("street", "skipped")])
+def test_a_readme_is_refused_if_it_was_picked_and_skipped_if_its_folder_was(project, lead, folder, state):
+    form = {"file": SimpleUploadedFile("README", b"Photos."), "folder": folder}
+    lead.client.post("/api/v1/projects/street/imports/", form)
+    assert project.jobs.get().items.get().state == state

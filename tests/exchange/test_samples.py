@@ -60,8 +60,8 @@ def test_every_sample_image_is_imported_as_an_image(project, bring, samples):
 
 @pytest.mark.parametrize(("accepted", "states"), [(False, ["unmarked"] * 2), (True, ["rejected", "reviewed"])])
 def test_an_fx_run_gives_its_takes_and_verdicts_once(project, bring, viewer, accepted, states):
-    for _ in range(2):
-        bring("fx/runs", accepted=accepted)
+    for path in ("fx/runs", "fx/runs/judged"):  # by itself too, a run keeps its folder, so that two never clash
+        bring(path, accepted=accepted)
     first = project.images.get(name="judged/files/draw/image.png")
     takes = list(first.takes.order_by("number"))
     assert [(take.number, take.verdict.decision, take.verdict.comment) for take in takes] == [

@@ -30,6 +30,7 @@ Root = Path | zipfile.Path
 Row = dict[str, Any]
 CHUNK = 2000
 MAX_MANIFEST_BYTES = 2**24
+IS_NEWER = "The archive was made by a newer Truemark. Upgrade this one first."
 CERTIFICATES = "certificates.Certificate"
 # A draft is the editor's own state, with ids that only it can find. It is good so long as these stay as they were.
 DRAFTS, IN_DRAFTS = "review.Draft", ("datasets.Mark", "datasets.Annotation")
@@ -64,7 +65,7 @@ def restore_archive(root: Root, name: str, *, dry_run: bool = False) -> Restored
     manifest = _manifest(root)
     models = {model._meta.label: model for model in tables.archived_models()}
     if manifest["version"] > tables.VERSION or manifest["rows"].keys() - models.keys():
-        raise Refused("The archive was made by a newer Truemark. Upgrade this one first.")
+        raise Refused(IS_NEWER)
     _check_files(root, keep=not dry_run)
     with transaction.atomic():
         project, is_new = get_or_add_project(name)
@@ -127,6 +128,7 @@ class Loader:
                 self.restored.lost_drafts = sum(1 for _ in self._rows(model))
             else:
                 self._insert(model)
+        project.jobs.update(final_counts=None)  # of items, which an archive does not hold
         if shift := self.shifts["datasets.Image"]:  # a model's results may use the ids of an earlier COCO export
             project.images.filter(coco_id=None).update(coco_id=F("pk") - shift + OWN_IDS)
 
@@ -134,7 +136,7 @@ class Loader:
         with (self.root / tables.table_file(model._meta.label)).open("rb") as file:
             names = json.loads(next(file))
             if set(names) - {column.attname for column in tables.columns_of(model)}:
-                raise Refused("The archive was made by a newer Truemark. Upgrade this one first.")
+                raise Refused(IS_NEWER)
             yield from (dict(zip(names, json.loads(line), strict=True)) for line in file)
 
     def _chunks(self, model: type[Model]) -> Iterator[list[Row]]:

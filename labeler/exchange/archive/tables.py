@@ -1,4 +1,8 @@
-"""What an archive holds. A new model is in it by default, so long as its foreign keys lead to a project."""
+"""What an archive holds. A new model is in it by default, so long as its foreign keys lead to a project.
+
+Every later version has to restore every archive. A new table needs nothing, and nor does a new column with a default.
+After any other change to a table, raise `VERSION`, and have `Loader._rows` in `restoring.py` bring older rows up to it.
+"""
 
 from collections import deque
 from typing import Any

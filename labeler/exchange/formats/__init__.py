@@ -11,6 +11,7 @@ from labeler.exchange.formats import (
     box_table,
     class_lists,
     coco,
+    coco_panoptic,
     coco_results,
     crops,
     cvat,
@@ -52,7 +53,7 @@ class Writer(NamedTuple):
     write: Callable[[Selection, Bundle], None]
     image_file: str = ""  # the one file that an export of one image is asked for; {} is the image's name
     splits_itself: bool = False  # otherwise it is called for each part of a split, in a folder of that part's name
-    needs: Role = Role.VIEWER
+    role: Role = Role.VIEWER
     holds: str = ""  # a few words for the export page
 
 
@@ -63,6 +64,7 @@ READERS = {
     "rpx-objects": Reader("RPX catalogue", rpx.recognises_objects, rpx.read_object_file, Stage.CONTEXT),
     "rpx-answers": Reader("RPX questionnaire", rpx.recognises_answers, rpx.read_answers, Stage.LEGEND),
     "rpx-table": Reader("RPX table", rpx.recognises_table, rpx.read_table, Stage.MARKS),
+    coco_panoptic.FORMAT: Reader("Panoptic mask", coco_panoptic.recognises, coco_panoptic.read, Stage.CONTEXT),
     "png-mask": Reader("PNG mask", png_masks.recognises, png_masks.read, Stage.MASK),
     "legend": Reader("Mask legend", legends.recognises, legends.check, Stage.LEGEND),
     "classes": Reader("Class list", class_lists.recognises, class_lists.check, Stage.CONTEXT),

@@ -35,9 +35,8 @@ def check(document: Document) -> Callable[[], str]:
 
     def store() -> str:
         labels = list(current_labels(document.job.project).order_by("number"))
-        if [label.name for label in labels] == [
-            str(n) for n in range(len(labels))
-        ]:  # from files that came with no list
+        are_numbers = all(label.name == str(number) for number, label in enumerate(labels))
+        if are_numbers:  # from files that came with no list
             for number, label in enumerate(labels):
                 if not names.get(number, "0").isdecimal():
                     rename_label(label, names[number])

@@ -19,6 +19,7 @@ from labeler.exchange.documents import Document, Rows
 from labeler.exchange.entries import Entry, marks_of
 from labeler.exchange.formats.coco_ids import adopt_categories, id_key, image_ids, place_of
 from labeler.exchange.formats.coco_objects import read_object, write_object
+from labeler.exchange.formats.coco_panoptic import Segments
 from labeler.exchange.selection import Chosen, Selection
 from labeler.exchange.spool import Spool
 
@@ -52,12 +53,19 @@ def read(document: Document) -> Iterator[Entry]:
     names = adopt_categories(document, categories)
     # COCO ships its keypoints beside its objects, and they are of people alone.
     gives_way = any(category.get("keypoints") for category in categories)
+    segments = Segments(document)
 
     def marks(described: dict[str, Any], own: list[tuple[str, dict[str, Any]]], image: Image) -> list[Mark] | None:
         canvas = Canvas.declared(described.get("width"), described.get("height"), image.size, image.orientation)
         if "annotations" not in keys:
             return None
-        return marks_of(own, lambda entry: [read_object(entry, _label(entry, names), canvas)])
+
+        def convert(entry: dict[str, Any]) -> list[Mark]:
+            if "segments_info" in entry:
+                return [read_object(one, _label(one, names), canvas) for one in segments.objects_of(entry)]
+            return [read_object(entry, _label(entry, names), canvas)]
+
+        return marks_of(own, convert)
 
     for place, image in (row for _, rows in images for row in rows):
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
@@ -81,8 +89,6 @@ def _spool_images(rows: Rows, images: Spool) -> None:
 
 
 def _label(entry: dict[str, Any], names: dict[str, str]) -> str | None:
-    if "segments_info" in entry:
-        raise Refused("COCO's panoptic form is not read")
     if entry.get("category_id") is None:
         return None
     if (key := id_key(entry["category_id"])) not in names:

@@ -1,7 +1,8 @@
 """Reads indexed PNG masks, in the folders that segmentation data sets keep them in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ MASK_FOLDER = re.compile(
     r"(masks?|segs?|segmentations?|labels?|annotations?|anns?|gt)([ _-]?(class|object|train|val|valid|test|png|dir))*"
 )
 OBJECT_FOLDER = re.compile(r"(seg\w*|masks?)[ _-]?(object|instance)|(object|instance)[ _-]?(seg|mask)", re.IGNORECASE)
-MASK_ENDING = re.compile(r"[._-](mask|seg|segmentation|label|gt)$")
+MASK_ENDING = re.compile(r"[._-](mask|seg|segmentation|label|gt)$", re.IGNORECASE)
 VOID = 255  # in a palette, VOC's value for what was left undecided
 BUSY = 0.3  # a picture in which more of the neighbouring pixels differ than this is no mask
 
@@ -51,46 +52,66 @@ def _holds_masks(folder: str) -> bool | None:
 
 def read(document: Document) -> Iterator[Entry]:
     stem, _, suffix = document.file_name.rpartition(".")
-    names = list(dict.fromkeys([stem or suffix, re.sub(MASK_ENDING.pattern, "", stem, flags=re.IGNORECASE) or suffix]))
+    names = list(dict.fromkeys([stem or suffix, MASK_ENDING.sub("", stem) or suffix]))
     of_objects = OBJECT_FOLDER.search(document.folder or document.within) is not None
     legend = legends.legend_for(document, of_classes=not of_objects)
+    beside = [f"{document.folder}{stem}{ending}" for ending in (".json", ".xml", ".txt")]
+    if document.job.items.filter(name__in=beside).exists() and _may_be_a_picture(document, names):
+        raise NotAMask
     with document.open() as file, open_picture(file) as picture:
         picture.load()
-
-    def may_be_a_picture() -> bool:
-        alone = Entry(names, lambda image: None, is_sidecar=True)
-        return document.options.pngs == "auto" and not any(find_images(document, [alone], document.job))
-
-    beside = [f"{document.folder}{stem}{ending}" for ending in (".json", ".xml", ".txt")]
-    if document.job.items.filter(name__in=beside).exists() and may_be_a_picture():
-        raise NotAMask
     try:
         values = _values(picture, legend, document, of_objects=of_objects)
     except Refused as cause:
-        if may_be_a_picture():
+        if _may_be_a_picture(document, names):
             raise NotAMask from None
         raise Refused(f"{cause}. If it is a picture, import it with --pngs images") from None
+    mask = MaskFile(document, values, legend, of_objects, has_palette=picture.mode == "P")
+    yield Entry(names, mask.marks, is_sidecar=True)
 
-    def marks(image: Image) -> list[Mark]:
-        upright = Canvas.declared(*picture.size, image.size, image.orientation).upright(values)
+
+def _may_be_a_picture(document: Document, names: list[str]) -> bool:
+    """So long as the project has no image that it could be the mask of."""
+    alone = Entry(names, lambda image: None, is_sidecar=True)
+    return document.options.pngs == "auto" and not any(find_images(document, [alone], document.job))
+
+
+@dataclass(frozen=True)
+class MaskFile:
+    document: Document
+    values: Indexed
+    legend: Legend
+    of_objects: bool  # its values number the objects, and say nothing of their classes
+    has_palette: bool
+
+    def marks(self, image: Image) -> list[Mark]:
+        height, width = self.values.shape
+        upright = Canvas.declared(width, height, image.size, image.orientation).upright(self.values)
+        masks = self._masks(upright)
+        if not self.legend.values and len(masks) <= 1 and (label := _label_of_folder(self.document, image)):
+            return self._beside_other_labels(image, label, masks.values())
+        classes = _classes_under(upright, _masked_so_far(image, "")) if self.of_objects else {}
+        meanings = classes | {value: meaning for value, meaning in self.legend.values.items() if meaning}
+        if masks.keys() == {VOID}:  # black and white, where the number means nothing
+            meanings.setdefault(VOID, {})
+        if unnamed := masks.keys() - meanings.keys():
+            self.document.notes["values that no legend names, labelled by number"] = len(unnamed)
+        return [_read_mark(meanings.get(value, {"label": value}), mask) for value, mask in masks.items()]
+
+    def _masks(self, upright: Indexed) -> dict[int, PixelMask]:
         masks = masks_in(upright)
-        ground = str(legend.values.get(0, {}).get("label", "background"))
+        ground = str(self.legend.values.get(0, {}).get("label", "background"))
         if not legends.BACKGROUND.fullmatch(ground) and not upright.all():
             masks = {0: PixelMask.from_array(upright == 0)} | masks
-        if picture.mode == "P" and VOID not in legend.values and VOID in masks:
-            del masks[VOID]
-            document.notes[f"value {VOID} is taken for void, as in VOC"] = 1
-        if not legend.values and len(masks) <= 1 and (label := _label_of_folder(document, image)):
-            others = [mark for mark in _masked_so_far(image, document.folder[: -len(label) - 1]) if mark.label != label]
-            own = [_read_mark({"label": label}, mask) for mask in masks.values()]
-            return sorted(others + own, key=lambda mark: mark.label or "")
-        classes = _masked_so_far(image, "") if of_objects else []
-        meanings = {value: legend.values.get(value) or _class_under(mask, classes) for value, mask in masks.items()}
-        if unnamed := [value for value in masks if not meanings[value] and masks.keys() != {VOID}]:
-            document.notes["values that no legend names, labelled by number"] = len(unnamed)
-        return [_read_mark(meanings[v] or {"label": v if unnamed else None}, mask) for v, mask in masks.items()]
+        if self.has_palette and VOID not in self.legend.values and masks.pop(VOID, None):
+            self.document.notes[f"value {VOID} is taken for void, as in VOC"] = 1
+        return masks
 
-    yield Entry(names, marks, is_sidecar=True)
+    def _beside_other_labels(self, image: Image, label: str, masks: Iterable[PixelMask]) -> list[Mark]:
+        above = self.document.folder.removesuffix(f"{label}/")
+        others = [mark for mark in _masked_so_far(image, above) if mark.label != label]
+        own = [_read_mark({"label": label}, mask) for mask in masks]
+        return sorted(others + own, key=lambda mark: mark.label or "")
 
 
 def _label_of_folder(document: Document, image: Image) -> str:
@@ -108,16 +129,17 @@ def _masked_so_far(image: Image, folder: str) -> list[Mark]:
     return [row.to_mark() for row in image.annotation.mark_rows()] if image.annotation and is_from_there else []
 
 
-def _class_under(mask: PixelMask, classes: list[Mark]) -> dict[str, Any] | None:
-    """VOC numbers an image's objects in one mask, and gives their classes in another."""
-    if not classes:
-        return None
-    pixels = mask.to_array()
-    shared = [(int((mark.mask.to_array() & pixels).sum()), mark.label or "") for mark in classes if mark.mask]
-    return {"label": max(shared)[1]} if shared and max(shared)[0] else None
+def _classes_under(objects: Indexed, classes: list[Mark]) -> dict[int, dict[str, Any]]:
+    """VOC numbers an image's objects in one mask, and gives their classes in another. Most pixels decide."""
+    shares = []
+    for mark in classes:
+        if mark.mask:
+            values, counts = np.unique(objects[mark.mask.to_array()], return_counts=True)
+            shares += [(count, mark.label or "", value) for count, value in zip(counts, values.tolist(), strict=True)]
+    return {value: {"label": label} for _, label, value in sorted(shares)}
 
 
-def _read_mark(meaning: dict[str, Any], mask: Any) -> Mark:
+def _read_mark(meaning: dict[str, Any], mask: PixelMask) -> Mark:
     extra = meaning["extra"] if isinstance(meaning.get("extra"), dict) else {}
     label = meaning.get("label", meaning.get("name"))
     return foreign_mark("box", label, mask=mask, score=meaning.get("score"), tag=meaning.get("tag"), extra=extra)

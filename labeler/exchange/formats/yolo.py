@@ -1,7 +1,9 @@
 """YOLO: a text file an image, with a line an object, in fractions. A list of classes names their numbers."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import PurePosixPath
 
 import yaml
@@ -25,6 +27,7 @@ from labeler.exchange.options import SPLITS
 from labeler.exchange.selection import Selection
 from labeler.exchange.sources import subject_of
 from labeler.exchange.spool import Spool
+from labeler.jobs.models import Job
 
 MAX_NUMBERED = 1000
 LINE = re.compile(r"(^|\r)\W{0,3}\d+(\.0*)?([ \t,;]+[-+]?[\d.,]+([eE][-+]?\d+)?){3}", re.MULTILINE)
@@ -45,12 +48,20 @@ def read(document: Document) -> Iterator[Entry]:
         if classes is None:
             document.left_out["class names: no data.yaml or classes.txt came with it, so its labels are numbers"] = 1
         found = marks_of(lines, lambda line: [_read_line(line, classes, Canvas(image.size))])
-        top = max(int(mark.label or 0) for mark in found) if classes is None else MAX_NUMBERED
-        if top < MAX_NUMBERED and not document.options.dry_run:  # in order, so that an export keeps the numbers
-            add_labels(document.job.project, map(str, range(top + 1)))
+        if classes is None and not document.options.dry_run:
+            _add_numbers(document.job, document.job.created, max(int(mark.label or 0) for mark in found))
         return found
 
     yield Entry([subject_of(document.file_name)], marks, is_sidecar=True)
+
+
+@functools.lru_cache(
+    maxsize=MAX_NUMBERED
+)  # every label file asks. A deleted job's id can come again, but not its time.
+def _add_numbers(job: Job, started: datetime, highest: int) -> None:
+    """As labels, in order and with no gaps, so that an export keeps the numbers."""
+    if highest < MAX_NUMBERED:
+        add_labels(job.project, map(str, range(highest + 1)))
 
 
 def _read_line(line: str, classes: ClassList | None, canvas: Canvas) -> Mark:

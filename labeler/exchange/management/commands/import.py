@@ -1,6 +1,9 @@
+import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+
+from django.conf import settings
 
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
@@ -35,18 +38,20 @@ class Command(TruemarkCommand):
             return _report(restore_archive(archive, given["project"], dry_run=given["dry_run"]), given["dry_run"])
         options = {name: given[name] for name in ImportOptions.model_fields}
         project, is_new = get_or_add_project(given["project"])
+        if not options["dry_run"]:
+            return self._import(project, paths, in_place=in_place, **options)
         try:
-            self._import(project, paths, in_place, options)
+            with tempfile.TemporaryDirectory(prefix="dry-run-", dir=settings.DATA_DIR) as scratch:
+                self._import(project, paths, scratch=Path(scratch), **options)
         finally:
-            if options["dry_run"]:
-                project.jobs.filter(kind="dry-run", user=None).delete()
-                if is_new and not project.jobs.exists():
-                    project.delete()
+            project.jobs.filter(kind="dry-run", user=None).delete()
+            if is_new and not project.jobs.exists():
+                project.delete()
 
-    def _import(self, project: Project, paths: list[Path], in_place: bool, options: dict[str, Any]) -> None:
+    def _import(self, project: Project, paths: list[Path], **options: Any) -> None:
         with progress_bar() as bar:
             task = bar.add_task("Reading", total=None)
-            job = import_paths(project, paths, in_place=in_place, on_file=lambda: bar.advance(task), **options)
+            job = import_paths(project, paths, on_file=lambda: bar.advance(task), **options)
         imported = finish_job(job)
         piped = [finish_job(follower) for follower in job.followers.all()]  # the project's pipeline
         for line in describe_import(job):

@@ -1,0 +1,68 @@
+"""COCO's panoptic form: the JSON file lists each image's segments, and a PNG gives each pixel's id as a colour."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from judging.errors import Refused
+from judging.indexed import masks_in
+from judging.pictures import open_picture
+from labeler.exchange.documents import Document
+from labeler.exchange.entries import listed
+from labeler.exchange.formats.coco_ids import id_key
+from labeler.exchange.spool import Spool
+from labeler.jobs.models import Item
+
+FORMAT = "coco-panoptic-png"
+FOLDER = re.compile(r"panoptic([_-]?(train|val|valid|test|default|masks?)\d*)*", re.IGNORECASE)
+
+
+def recognises(document: Document) -> bool:
+    folder = document.folder.rstrip("/").rpartition("/")[2] or document.within
+    return (
+        document.start.startswith(b"\x89PNG") and document.options.pngs != "images" and bool(FOLDER.fullmatch(folder))
+    )
+
+
+def read(document: Document) -> Callable[[], str]:
+    return lambda: "it is read with the COCO file that lists it, if that is in this import"
+
+
+@dataclass
+class Segments:
+    """Turns the annotations of one panoptic file into ordinary ones."""
+
+    document: Document
+
+    def objects_of(self, annotation: dict[str, Any]) -> list[dict[str, Any]]:
+        with self._png(str(annotation.get("file_name"))).open() as file, open_picture(file) as picture:
+            ids = np.asarray(picture.convert("RGB"), np.int32) @ [1, 256, 256**2]
+        masks = {str(number): mask for number, mask in masks_in(ids).items()}
+        objects = []
+        for segment in listed(annotation, "segments_info"):
+            if (mask := masks.pop(key := id_key(segment.get("id")), None)) is None:
+                raise Refused(f"no pixel of its PNG has the id {key}")
+            objects.append(segment | {"segmentation": mask.to_coco()})
+        if masks:
+            raise Refused(f"its PNG has the id {next(iter(masks))}, which is not in its `segments_info`")
+        return objects
+
+    def _png(self, name: str) -> Document:
+        file_name = name.replace("\\", "/").rpartition("/")[2]
+        found = dict(self._pngs.get(ascii(file_name)))
+        own = f"{self.document.name.rpartition('.')[0]}/{name}"  # as COCO lays them out
+        if own not in found and len(found) != 1:
+            raise Refused(f"its PNG has to come in the same import, as {own:.300}")
+        return Document.of(self.document.job.items.get(pk=found.get(own) or found.popitem()[1]))
+
+    @functools.cached_property
+    def _pngs(self) -> Spool:
+        pngs = Spool()
+        items = Item.objects.filter(job=self.document.job, payload__format=FORMAT)
+        for name, pk in items.values_list("name", "pk").iterator():
+            pngs.add(ascii(name.rpartition("/")[2]), (name, pk))
+        return pngs
