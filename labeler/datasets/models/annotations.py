@@ -107,7 +107,8 @@ class StoredMark:
 
 
 class Mark(StoredMark, models.Model):
-    image = models.ForeignKey(Image, models.CASCADE, related_name="marks")
+    # The database does not check this key, which would slow imports. It is the annotation's image, which is checked.
+    image = models.ForeignKey(Image, models.CASCADE, related_name="marks", db_constraint=False)
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # where it first appeared
     replaces = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
     # Set when a model only added a mask to that mark, whose verdicts then count for this one.
