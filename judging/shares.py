@@ -26,6 +26,11 @@ class Share:
     def percents(self) -> tuple[float, float, float]:
         return 100 * self.value, 100 * self.low, 100 * self.high
 
+    @property
+    def decimals(self) -> int:
+        """That the ends of its interval need, as percentages."""
+        return 0 if self.high - self.low > 0.05 else 1
+
 
 def share_of(clusters: Iterable[tuple[int, int]]) -> Share | None:
     """Takes each image's (hits, total).

@@ -14,7 +14,10 @@ ROUND = 50  # marks drawn before the slice to draw from is chosen again
 SHIFTS = np.linspace(-5, 5, 81)
 SHIFT_SPREAD = 0.45  # of a heavy-tailed prior: most forecasts are close, and some are far off
 SLOPES = {0: 0.1, 0.5: 0.2, 1: 0.5, 1.5: 0.2}
-LIKELY = 0.8  # cautious, since some audits go to finding the right slice
+LIKELY, EVEN = 0.8, 0.5  # chances of passing. The first is cautious, since some audits go to finding the right slice.
+MORE_AUDITS = (25, 50, 100, 200, 350, 500, 750, 1000, 1500, 2000, 3000, 5000, 10_000)
+WORTHWHILE = 1.02
+LOOSER_ERRORS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 MOST_DRAWN = 0.6  # of a slice. Beyond it, too few marks are left to bear even one error.
 TOP_UP, TOP_UP_CHANCE = 1000, 0.02  # a lead may ask for more, which decides where to draw when too few are left
 AGAINST = Outcome.WRONG, Outcome.SKIPPED
@@ -24,6 +27,7 @@ AGAINST = Outcome.WRONG, Outcome.SKIPPED
 class Prospect:
     audits: int  # more than so far
     saved: int  # marks that nobody would have to look at, in the best slice that is then likely to pass
+    is_likely: bool  # or else its chance is about even
 
 
 def fewest_audits(terms: Terms) -> int:
@@ -62,12 +66,34 @@ class Outlook:
         """That each slice passes, if this many more audits all go to it."""
         return np.asarray(self._weights @ self._chances_at(self._rates, audits))
 
-    def prospect(self, audits: int) -> Prospect:
+    def prospect(self, audits: int, chance: float = LIKELY) -> Prospect:
         """From at most this many more."""
         drawn = self._drawn_after(audits)
-        saved = (self.terms.sizes - drawn) * (self._chances_at(self.errors, audits) >= LIKELY)
+        saved = (self.terms.sizes - drawn) * (self._chances_at(self.errors, audits) >= chance)
         best = int(saved.argmax())
-        return Prospect(int(drawn[best] - self._answered[best]), int(saved[best]))
+        return Prospect(int(drawn[best] - self._answered[best]), int(saved[best]), chance >= LIKELY)
+
+    def prospects(self, saved: int = 0) -> list[Prospect]:
+        """Each number of further audits that should save more than any smaller one, and than is `saved` already."""
+        worthwhile: list[Prospect] = []
+        for chance in (LIKELY, EVEN):
+            for prospect in (self.prospect(audits, chance) for audits in MORE_AUDITS):
+                if prospect.audits and prospect.saved > saved * WORTHWHILE:
+                    worthwhile.append(prospect)
+                    saved = prospect.saved
+            if worthwhile:
+                break
+        return worthwhile
+
+    def looser_terms(self) -> tuple[float, Prospect] | None:
+        """The least bearable error at which a new certificate on these marks should save more than it takes audits."""
+        terms = self.terms
+        doubts = (np.diff(self.errors * terms.sizes, prepend=0) / terms.widths).repeat(terms.widths)
+        for error in (one for one in LOOSER_ERRORS if one > terms.error):
+            fresh = Outlook(Terms.of(doubts, error, terms.confidence), Draws(*np.zeros((3, 0), np.int64)))
+            if paying := [one for one in fresh.prospects() if one.saved > one.audits]:
+                return error, paying[0]
+        return None
 
     def slice_to_draw_from(self, findings: Findings, audits: int) -> int | None:
         """The one that is expected to add most to what has passed, or None if there is nothing to add."""

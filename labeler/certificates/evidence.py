@@ -13,8 +13,6 @@ from labeler.certificates.freezing import open_marks
 from labeler.certificates.models import Certificate, Entry, Stage
 from labeler.datasets.models import Label
 
-MORE_AUDITS = (25, 50, 100, 200, 350, 500, 750, 1000, 1500, 2000, 3000, 5000, 10_000)
-WORTHWHILE = 1.02
 TRIAL, TRIAL_ERRORS = 50, 10  # audits, or errors among them, after which the forecast has been put to the test
 
 
@@ -92,34 +90,18 @@ def weigh_audits(certificate: Certificate) -> CertificateEvidence:
 
 
 def prospects_of(certificate: Certificate, evidence: CertificateEvidence) -> list[Prospect]:
-    """Each number of further audits that is likely to save more than any smaller one."""
-    outlook, worthwhile = Outlook(certificate.terms, load_draws(certificate)), []
     saved = evidence.certified.undecided if evidence.certified else 0
-    for prospect in map(outlook.prospect, MORE_AUDITS):
-        if prospect.audits and prospect.saved > saved * WORTHWHILE:
-            worthwhile.append(prospect)
-            saved = prospect.saved
-    return worthwhile
+    return Outlook(certificate.terms, load_draws(certificate)).prospects(saved)
 
 
 def what_would_help(certificate: Certificate, evidence: CertificateEvidence, prospects: list[Prospect]) -> list[str]:
     advice = []
     if prospects:
         first = prospects[0]
-        advice.append(f"About {first.audits:,} more audits are likely to certify {first.saved:,} marks.")
-    elif not evidence.certified and evidence.audits < TRIAL and evidence.slices[-1].wrong < TRIAL_ERRORS:
-        advice.append(
-            f"By the ranking's forecast no slice will pass, but it may be far off: {TRIAL} audits will show. It takes "
-            f"at least {fewest_audits(certificate.terms):,} to prove the bound for the whole set."
-        )
+        odds = "are likely to certify" if first.is_likely else "have about an even chance of certifying"
+        advice.append(f"About {first.audits:,} more audits {odds} {first.saved:,} marks.")
     elif not evidence.certified:
-        least = min(one.likely_error for one in evidence.slices)
-        advice.append(
-            f"More audits are unlikely to help: the best slice seems {least:.1%} wrong, against the "
-            f"{certificate.error_percent} allowed, and has too few marks or too little margin to prove it. Start again "
-            "with a larger bearable error, more marks or one reliable label, or improve the ranking first by running "
-            "a judge and reviewing some images."
-        )
+        advice += _without_prospects(certificate, evidence)
     if changed := certificate.changed_labels():
         advice.append(
             f"It leaves out marks whose label has changed since the freeze: {describe_changes(certificate, changed)}. "
@@ -131,6 +113,30 @@ def what_would_help(certificate: Certificate, evidence: CertificateEvidence, pro
             "auditor answers."
         )
     return advice
+
+
+def _without_prospects(certificate: Certificate, evidence: CertificateEvidence) -> list[str]:
+    best, allowed = min(evidence.slices, key=lambda one: one.likely_error), certificate.error_percent
+    which = f"best {best.size:,} marks" if best.size < certificate.marks else "marks"
+    if best.likely_error < certificate.error:
+        seems = f"The {which} seem to be within {allowed} error, but they are too few, or too near it, to prove it."
+    else:
+        seems = f"The {which} seem to have {best.likely_error:.1%} errors, against the {allowed} allowed."
+    if evidence.audits < TRIAL and evidence.slices[-1].wrong < TRIAL_ERRORS:
+        outlook = (
+            f"That is only a forecast: {TRIAL} audits will test it. Even with no error, it takes "
+            f"{fewest_audits(certificate.terms):,} to prove the bound for the whole set."
+        )
+    else:
+        outlook = "More audits are unlikely to help."
+    advice = [f"{seems} {outlook}"]
+    if looser := Outlook(certificate.terms, load_draws(certificate)).looser_terms():
+        error, prospect = looser
+        advice.append(
+            f"A new certificate that bears {error:.0%} error may {certificate.decision} about {prospect.saved:,} "
+            f"marks after {prospect.audits:,} audits."
+        )
+    return [*advice, "A certificate does better with more marks, on one reliable label, or after a judge has run."]
 
 
 def describe_changes(certificate: Certificate, changed: list[Label]) -> str:

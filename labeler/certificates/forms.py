@@ -6,9 +6,9 @@ from labeler.certificates.missed import SAMPLE_SIZES
 from labeler.datasets.models import Decision
 
 
-def _percentage(label: str, initial: float, shares: tuple[float, float]) -> forms.FloatField:
+def _percentage(label: str, initial: float, shares: tuple[float, float], meaning: str) -> forms.FloatField:
     low, high = (round(share * 100, 6) for share in shares)
-    return forms.FloatField(label=f"{label}, %", initial=initial, min_value=low, max_value=high)
+    return forms.FloatField(label=f"{label}, %", initial=initial, min_value=low, max_value=high, help_text=meaning)
 
 
 class TermsForm(forms.Form):
@@ -16,8 +16,8 @@ class TermsForm(forms.Form):
         label="What to do",
         choices=[(Decision.ACCEPT, "Accept the surest marks"), (Decision.REJECT, "Reject the least sure")],
     )
-    error = _percentage("Bearable error", 5, ERRORS)
-    confidence = _percentage("Confidence", 95, CONFIDENCES)
+    error = _percentage("Bearable error", 5, ERRORS, "How many of its decisions may be wrong")
+    confidence = _percentage("Confidence", 95, CONFIDENCES, "How sure that has to be")
 
 
 class AuditsForm(forms.Form):

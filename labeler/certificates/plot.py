@@ -2,13 +2,15 @@
 
 from labeler.certificates.evidence import CertificateEvidence
 from labeler.certificates.models import Certificate
+from labeler.datasets.models import Decision
 from labeler.plots import Axis, Plot, Point, Rule, Series, percent, plot
 
 HEADROOM = 4  # times the bearable error. Anything above it is far from passing, and would flatten what matters.
 
 
 def error_plot(certificate: Certificate, evidence: CertificateEvidence) -> Plot:
-    top = min(1, HEADROOM * certificate.error)
+    least = min(one.likely_error for one in evidence.slices)
+    top = min(1, max(HEADROOM * certificate.error, 1.5 * least))
     slices = [(one.size / certificate.marks, one) for one in evidence.slices]
     likely = [Point(share, one.likely_error) for share, one in slices if one.likely_error <= top]
     bounds = [
@@ -16,13 +18,16 @@ def error_plot(certificate: Certificate, evidence: CertificateEvidence) -> Plot:
         for share, one in slices
         if one.bound < top
     ]
-    series = [Series("Likely", likely, "dashes", "muted"), Series("At most", bounds)]
+    series = [Series("Forecast", likely, "dashes", "muted"), Series("Proved to be at most", bounds)]
     rules = [Rule("Bearable", "y", certificate.error)]
     if evidence.certified:
-        rules.append(Rule("Largest slice that passes", "x", evidence.certified.size / certificate.marks, "info"))
+        rules.append(Rule("Best slice that passes", "x", evidence.certified.size / certificate.marks, "info"))
+    end = "surest" if certificate.decision == Decision.ACCEPT else "least sure"
     return plot(
         "The error of each slice of the ranking, against the share of the frozen marks that it covers",
-        Axis("Coverage", percent, high=1),
+        Axis(
+            f"Coverage: the share of the marks that it would {certificate.decision}, the {end} first", percent, high=1
+        ),
         Axis("Error", percent, high=top),
         [one for one in series if one.points],
         rules,

@@ -30,6 +30,10 @@ class RouteCost:
         return self.cost / self.accepted if self.accepted else None
 
     @property
+    def per_thousand(self) -> float:
+        return 1000 * (self.per_accepted or 0)
+
+    @property
     def seconds_per_accepted(self) -> float | None:
         return self.seconds / self.accepted if self.accepted else None
 

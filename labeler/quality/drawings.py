@@ -61,7 +61,7 @@ def calibration_plot(project: Project, source: SourceFigures, figures: LabelFigu
         f"How often people agreed with {source.name}, by its score",
         Axis("Score", "{:.2g}".format, high=1),
         Axis(f"Right, of {figures.label or 'all labels'}", percent, high=1),
-        [Series("Calibrated", [Point(0, 0), Point(1, 1)], "dashes", "muted"), Series("Observed", points, "dots")],
+        [Series("Ideal", [Point(0, 0), Point(1, 1)], "dashes", "muted"), Series("Observed", points, "dots")],
     )
 
 

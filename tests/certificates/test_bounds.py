@@ -80,6 +80,15 @@ def test_the_saving_that_a_lead_is_shown_is_about_what_a_true_forecast_gives():
     assert 0 < promised == pytest.approx(np.median(saved), rel=0.35)
 
 
+def test_a_set_that_cannot_pass_is_shown_the_error_at_which_it_could():
+    def outlook(error):
+        return Outlook(Terms.of(np.linspace(0.05, 0.4, 3000), error, 0.95), Draws(*np.zeros((3, 0), int)))
+
+    error, prospect = outlook(0.05).looser_terms()
+    assert (outlook(0.05).prospects(), error) == ([], 0.2)
+    assert prospect.audits < prospect.saved == pytest.approx(outlook(error).prospects()[0].saved, rel=0.5)
+
+
 @pytest.mark.parametrize("case", validity.CASES)
 def test_the_bound_holds_in_simulation_for_a_lead_who_stops_when_it_looks_good(case):
     """At a low confidence, so that few runs are enough to show a fault."""

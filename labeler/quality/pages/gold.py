@@ -22,7 +22,7 @@ class RatesForm(forms.Form):
 
 
 class DrawForm(forms.Form):
-    count = forms.IntegerField(min_value=1, max_value=MAX_GOLD, initial=20, label="Reviewed images or scenes")
+    count = forms.IntegerField(min_value=1, max_value=MAX_GOLD, initial=20, label="How many images")
 
 
 @project_view(Role.LEAD)
