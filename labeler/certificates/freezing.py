@@ -86,7 +86,7 @@ def freeze_item(item: Item) -> Store:
 
 def _rank(certificate: Certificate, ranking: Ranking) -> tuple[Counts, Floats]:
     marks, ids, chances = open_marks(certificate.project, certificate.filters), array("q"), array("d")
-    for images in in_name_order(certificate.project.images.filter(is_open=True).only("name")):
+    for images in in_name_order(certificate.project.images.filter(is_open=True).only("name", "project")):
         chosen = dict(marks.filter(image__in=images).order_by("pk").values_list("pk", "image"))
         signals = load_signals(load_marks(set(chosen.values())))
         ids.extend(chosen)
