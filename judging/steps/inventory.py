@@ -12,11 +12,9 @@ from judging.routes.coordinates import REVERSED, explain_convention, to_fraction
 from judging.routes.dialects import Schema, inlined
 from judging.routes.model import Model
 from judging.strap.convert import inventory_to_marks
-from judging.strap.inventory import Inventory, Scene, read_inventory
+from judging.strap.inventory import KEY_ORDER, Inventory, Scene, read_inventory
 
 INSTRUCTIONS = files(__package__).joinpath("inventory_prompt.txt").read_text(encoding="utf-8")
-# Objects come before what refers to them, since a model writes from the top down.
-ORDER = ("image_summary", "scene_context", "objects", "interactions", "global_text", "uncertain_or_ambiguous_items")
 
 
 def take_inventory(
@@ -47,5 +45,5 @@ def _schema() -> Schema:
     for position in schema["$defs"]["Location"]["properties"].values():
         position["items"] = {"type": "number"}
         del position["description"]
-    schema["properties"] = {name: schema["properties"][name] for name in ORDER}
+    schema["properties"] = {name: schema["properties"][name] for name in KEY_ORDER}
     return inlined(schema)

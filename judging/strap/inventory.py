@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from judging.errors import Refused, explain
 
 SALIENT = 0.5
+# As in STRAP's schema. Objects come before what refers to them, which helps a model that writes from the top down.
+KEY_ORDER = ("image_summary", "scene_context", "objects", "interactions", "global_text", "uncertain_or_ambiguous_items")
 
 
 def _whole(value: Any) -> Any:
@@ -143,6 +145,10 @@ class Scene(Record):
 
 class Inventory(Scene):
     objects: list[Object]
+
+    def to_json(self) -> dict[str, Any]:
+        values = self.model_dump()
+        return {name: values[name] for name in KEY_ORDER}
 
 
 def empty_scene() -> Scene:

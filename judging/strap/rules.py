@@ -24,11 +24,15 @@ RULES = {
     "small-count": "A count is 2, 3 or 4",
     "covers-unknown-part": "An item covers a part that is not listed",
     "part-not-snake-case": "A part name is not snake_case",
+    "unusual-without-note": "An unusual setting is not explained",
+    "named-as-depicted": "A likeness is named as what it depicts",
+    "blank-name": "A name is blank",
     "undirected-with-ids": "An undirected interaction has ends",
     "directed-without-ids": "A directed interaction lacks an end",
 }
 SALIENT_ONLY = ("hierarchy", "confusable_with", "context_typicality", "intrinsic_parts", "associated_items")
 MIN_CROWD = 5
+BLANK = "This needs a name."
 
 Breach = tuple[str, str, str]  # rule, field, message
 
@@ -48,7 +52,7 @@ def find_breaches(inventory: Inventory) -> list[Finding]:
     findings = [
         Finding(*breach, index, entry.id)
         for index, entry in enumerate(inventory.objects)
-        for breach in (*_identity(entry, ids, groups), *_location(entry), *_tier(entry), *_parts(entry))
+        for breach in (*_identity(entry, ids, groups), *_location(entry), *_tier(entry), *_parts(entry), *_words(entry))
     ]
     return findings + [
         Finding(rule, f"interactions.{number}.{field}", message, None, interaction.object_ids[0])
@@ -109,12 +113,32 @@ def _parts(entry: Object) -> Iterator[Breach]:
                 )
 
 
+def _words(entry: Object) -> Iterator[Breach]:
+    setting, likeness = entry.context_typicality, entry.rendition
+    if setting and not setting.is_typical_context and not (setting.context_note or "").strip():
+        yield "unusual-without-note", "context_typicality.context_note", "Say what is unusual about the setting."
+    # A painting may depict a painting, and is then rightly named so.
+    if likeness and likeness.medium.casefold() != entry.basic_label.casefold() == likeness.depicts.casefold():
+        yield "named-as-depicted", "basic_label", f"The label names the thing itself, such as “{likeness.medium}”."
+    names = {"basic_label": entry.basic_label}
+    names |= {f"associated_items.{number}.item": one.item for number, one in enumerate(entry.associated_items)}
+    names |= {f"confusable_with.{number}.class": one.class_ for number, one in enumerate(entry.confusable_with)}
+    if likeness:
+        names |= {"rendition.medium": likeness.medium, "rendition.depicts": likeness.depicts}
+    if tree := entry.hierarchy:
+        for side, levels in (("coarser", tree.coarser_levels), ("finer", tree.finer_levels)):
+            names |= {f"hierarchy.{side}_levels.{number}.label": one.label for number, one in enumerate(levels)}
+    yield from (("blank-name", field, BLANK) for field, name in names.items() if not name.strip())
+
+
 def _interaction(interaction: Interaction, ids: Counter[int]) -> Iterator[Breach]:
     for target in interaction.object_ids:
         if target not in ids:
             yield "unknown-reference", "object_ids", f"There is no object {target}."
     if len(set(interaction.object_ids)) < 2:
         yield "self-reference", "object_ids", "An interaction needs two different objects."
+    if not interaction.kind.strip():
+        yield "blank-name", "kind", BLANK
     direction = interaction.direction
     for field in ("from_object_id", "to_object_id"):
         target, path = getattr(direction, field), f"direction.{field}"

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 
@@ -91,6 +93,27 @@ def test_work_that_lost_to_someone_elses_review_can_still_be_applied(project, im
     Editor(editor.page).press("Enter")
     editor.page.wait_for_url("**/images/")
     assert exported_labels(project) == ["cat", "dog"]
+
+
+def test_a_polygon_that_is_not_finished_holds_up_the_submit_button(images, edit):
+    editor = edit()
+    editor.press("g")
+    editor.click((0.6, 0.1), (0.9, 0.1), (0.9, 0.3))
+    editor.submit()
+    expect(editor.page.get_by_text("This polygon is not finished")).to_be_visible()
+    assert state_of(images[0]) == "unreviewed"
+
+
+def test_the_first_key_after_a_break_shows_that_someone_else_has_reviewed_the_image(images, edit, second, context):
+    context.clock.install()
+    context.route("**/renew/", lambda route: route.fulfill(status=204))  # or the editor might take its lease back
+    editor = edit()
+    context.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
+    release_leases(Lease.objects.all())
+    second.review()
+    context.unroute("**/renew/")
+    editor.press("j")
+    expect(editor.page.get_by_text("second reviewed a.png while you had it open")).to_be_visible()
 
 
 def test_marks_on_a_picture_that_did_not_load_cannot_be_accepted(images, edit, context):

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from judging.strap.inventory import Object
@@ -17,7 +18,7 @@ def test_every_field_of_an_object_has_a_control_and_edits_are_exported(project, 
     editor = edit()
     panel = editor.tab("Object")
     fields = {slot.get_attribute("data-field").split(".")[0] for slot in panel.locator("[data-field]").all()}
-    assert fields == Object.model_fields.keys() - {"basic_label"}
+    assert fields == Object.model_fields.keys()
 
     panel.get_by_label("Materials").press_sequentially("denim, wool")
     panel.get_by_label("Occluded by").select_option("3: bicycle")
@@ -49,6 +50,56 @@ def test_a_finding_shows_beside_its_field_until_it_is_fixed(project, edit):
     panel.get_by_role("textbox", name="Parts").fill("head, back")
     expect(finding).to_be_empty()
     expect(panel.get_by_role("textbox", name="Parts")).to_be_focused()
+
+
+def test_findings_are_walked_through_and_put_right_by_key(project, edit):
+    inventory = street_inventory()
+    person, backpack, bicycle, _, dog = inventory["objects"]
+    person["intrinsic_parts"] = ["head", "Left Arm"]
+    person["associated_items"][0] |= {"covers": ["Left Arm", "back"], "object_id": 9}
+    backpack |= {"confusable_with": [{"class": "bag", "reason": "small"}], "group_id": 2}
+    backpack["location"]["anchor_point"] = [0.9, 0.9]
+    bicycle["location"]["bounding_box"] = [0.8, 0.4, 0.2, 0.95]
+    dog["id"] = 4
+    inventory["interactions"][1] |= {"object_ids": [3, 4]}
+    inventory["interactions"][1]["direction"]["to_object_id"] = 3
+    image = make_image(project, inventory=inventory)
+    editor = edit()
+    left = editor.page.locator(".next-finding")
+    for count in (10, 9, 8, 7, 6, 5, 4, 3, 1):  # one new id does for both objects that shared one
+        expect(left).to_contain_text(f"⚠ {count} rule finding")
+        editor.press("Shift+F")
+        with editor.page.expect_response("**/check/"):
+            editor.press("Enter")
+    expect(left).to_be_hidden()
+    editor.submit()
+    image.refresh_from_db()
+    person, backpack, bicycle, *dogs = inventory_of(project)["objects"]
+    assert (image.findings, person["intrinsic_parts"]) == ("", ["head", "left_arm", "back"])
+    assert (backpack["location"]["anchor_point"], [dog["id"] for dog in dogs]) == ([0.36, 0.3], [5, 4])
+
+
+def test_the_anchor_is_dragged_and_the_box_stays(project, edit):
+    make_image(project, inventory=street_inventory())
+    editor = edit()
+    editor.tab("Object")
+    editor.drag((0.5, 0.5), (0.6, 0.2))
+    editor.submit()
+    location = inventory_of(project)["objects"][0]["location"]
+    assert location == {"anchor_point": pytest.approx([0.6, 0.2], abs=0.005), "bounding_box": [0.3, 0.1, 0.7, 0.9]}
+
+
+def test_a_reply_from_the_server_does_not_disturb_typing(project, edit, context):
+    make_image(project, inventory=street_inventory())
+    editor = edit()
+    context.route("**/check/", lambda route: route.continue_() if "denim" in route.request.post_data else route.abort())
+    panel = editor.tab("Object")
+    editor.press("e")
+    editor.label("gnu")  # the reply will reword the description, and find that it lacks a wider class
+    panel.get_by_label("Materials").fill("denim,")
+    expect(editor.page.locator(".next-finding")).to_be_visible()
+    editor.page.keyboard.type(" wool")
+    expect(panel.get_by_label("Materials")).to_have_value("denim, wool")
 
 
 def test_an_interaction_with_an_added_object_is_drawn_and_exported(project, edit):
@@ -113,13 +164,38 @@ def test_a_person_fails_the_image_on_a_criterion_and_marks_where(project, edit):
     assert ([mark["label"] for mark in verdict.evidence], state_of(image)) == (["No watermark"], "rejected")
 
 
-def test_a_judges_verdict_criteria_and_evidence_show_beside_the_image(project, edit):
-    image = make_image(project, marks=cat_and_dog())
+def judge_rejects(image):
     advice = {"image": image, "judge_kind": "model", "judge": "vlm", "advisory": True, "decision": "reject"}
     criteria, evidence = [{"criterion": "Plausible paws", "passed": False}], [box("fifth paw").model_dump()]
     Verdict.objects.create(subject="image", criteria=criteria, evidence=evidence, **advice)
-    Verdict.objects.create(subject="mark", mark=image.marks.first(), score=0.12, comment="a cushion", **advice)
+    if mark := image.marks.first():
+        Verdict.objects.create(subject="mark", mark=mark, score=0.12, comment="a cushion", **advice)
     refresh_state(image)
+
+
+def test_a_person_corrects_the_judges_marks_on_one_picture_and_agrees_on_the_next(project, edit):
+    project.criteria = "Shows ${{ image.stem }}"
+    project.save()
+    for name in ("a.png", "b.png"):
+        judge_rejects(make_image(project, name))
+    editor = edit()
+    expect(editor.page.get_by_role("tabpanel").get_by_role("group")).to_contain_text(["Shows a", "vlm: ✕ Fails"])
+    expect(editor.page.get_by_role("button", name="Accept the image anyway")).to_be_visible()
+    editor.drag((0.3, 0.4), (0.5, 0.4))
+    editor.press("b")
+    editor.drag((0.8, 0.7), (0.9, 0.9))
+    expect(editor.page.locator(".stage .evidence text")).to_have_text(["! fifth paw", "! fails here"])
+    editor.press("Enter")
+    editor.shows("b.png")
+    editor.press("Shift+A")
+    editor.wait_until_saved()
+    corrected, agreed = Verdict.objects.filter(subject="image", judge_kind="person").order_by("pk")
+    assert [round(mark["box"][0], 2) for mark in (*corrected.evidence, *agreed.evidence)] == [0.3, 0.8, 0.1]
+    assert (agreed.decision, agreed.criteria[0]["criterion"]) == ("reject", "Plausible paws")
+
+
+def test_a_judges_verdict_criteria_and_evidence_show_beside_the_image(project, edit):
+    judge_rejects(make_image(project, marks=cat_and_dog()))
     page = edit().page
     expect(page.locator(".advice")).to_contain_text("✕ Fails: Plausible paws")
     expect(page.locator(".stage .evidence text")).to_have_text("! vlm: fifth paw")

@@ -26,6 +26,10 @@ BREACHES = [
     ("objects.4.count", 4, "small-count", 5),
     ("objects.0.associated_items.0.covers", ["upper_back"], "covers-unknown-part", 1),
     ("objects.0.intrinsic_parts", ["back", "Left arm"], "part-not-snake-case", 1),
+    ("objects.0.context_typicality", {"is_typical_context": False, "context_note": " "}, "unusual-without-note", 1),
+    ("objects.3.rendition", {"medium": "statue", "depicts": "Dog"}, "named-as-depicted", 4),
+    ("objects.0.hierarchy.coarser_levels.0.label", "", "blank-name", 1),
+    ("interactions.1.kind", " ", "blank-name", 3),
     ("interactions.1.direction.from_object_id", 3, "undirected-with-ids", 3),
     ("interactions.0.direction.to_object_id", None, "directed-without-ids", 1),
 ]

@@ -29,7 +29,7 @@ def read(document: Document) -> Iterator[Entry]:
 def write(selection: Selection, bundle: Bundle) -> None:
     for chosen in selection:
         inventory = marks_to_inventory(chosen.marks, chosen.scene)
-        bundle.write_json(f"{chosen.image.name}.strap.json", inventory.model_dump())
+        bundle.write_json(f"{chosen.image.name}.strap.json", inventory.to_json())
         if selection.options.images:
             bundle.write_image(chosen.image.name, chosen.image)
         shaped = [mark for mark in chosen.marks if mark.bounds]

@@ -3,7 +3,7 @@
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 export const REASON_KEYS = { "wrong-label": "W", loose: "L", duplicate: "D", "not-there": "N" };
 
-export function actionsOf({ store, viewport, edits, flow, pointer, names, config, parts }) {
+export function actionsOf({ store, viewport, edits, flow, pointer, names, findings, config, parts }) {
   const useTool = (tool) => {
     pointer.cancel();
     viewport.stage.style.cursor = tool === "select" ? "" : "crosshair";
@@ -30,7 +30,7 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
   }
 
   function filter() {
-    store.set({ tab: "marks" });
+    store.set({ chosenTab: "marks" });
     queueMicrotask(() => parts.filter.elements.label.focus());
   }
 
@@ -55,12 +55,15 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, config
       comment: { keys: ["C"], text: "Comment on the last verdict", run: () => edits.comment() },
       next: { keys: ["J"], text: "Next mark", repeats: true, run: () => edits.step(1) },
       previous: { keys: ["K"], text: "Previous mark", repeats: true, run: () => edits.step(-1) },
+      finding: { keys: ["Shift+F"], text: "Next rule finding", run: () => findings.next() },
       relabel: { keys: ["E"], text: "Relabel by typing", run: () => edits.askLabel() },
       digit: { keys: [..."1234567890"], shown: "1–9", text: "Relabel by number, or answer", run: digit },
     },
     Images: {
       submit: { keys: ["Enter"], text: "Accept the rest, and go on", run: (event) => (store.tool !== "select" && event.key ? pointer.finish() : flow.submit()) },
       answer: { keys: ["Q"], text: "Type the question's answer", run: () => (parts.answer.focus(), parts.answer.select()) },
+      agree: { keys: ["Shift+A"], text: "Agree with the image's judge, and go on", run: () => flow.agree(store.advice) },
+      adopt: { keys: ["Shift+E"], text: "Correct the judge's verdict and marks", run: () => edits.adopt(store.advice) },
       rejectImage: { keys: ["Shift+X"], text: "Reject the image", run: () => flow.rejectImage() },
       skip: { keys: ["S"], text: "Skip", run: () => flow.skip() },
       rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.is_blind },

@@ -14,6 +14,8 @@ function chord(event) {
 }
 
 export class Controls {
+  #usesMouse = false;
+
   constructor(editor) {
     const { element, parts, pointer, signal } = editor;
     const groups = actionsOf(editor);
@@ -36,6 +38,9 @@ export class Controls {
     // After a click with the mouse, Enter has to mean "submit" again and not "press that button again".
     const refocus = (event) => event.detail > 0 && event.target.closest("button, summary") && !event.target.closest("dialog") && parts.stage.focus();
     element.addEventListener("click", refocus, { signal, capture: true });
+    // Likewise a letter has to mean its action, and not "choose the option that starts with it".
+    element.addEventListener("pointerdown", () => (this.#usesMouse = true), { signal, capture: true });
+    element.addEventListener("change", ({ target }) => this.#usesMouse && target.matches("select, [type=checkbox]") && parts.stage.focus(), { signal, capture: true });
   }
 
   run(action, event) {
@@ -53,9 +58,10 @@ export class Controls {
 
   #press(event) {
     const { target, key } = event;
+    this.#usesMouse = false;
     if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
     if (target.closest("input, select, textarea")) {
-      if (key === "Escape" || (key === "Enter" && target.matches("input"))) {
+      if (key === "Escape" || (key === "Enter" && !event.shiftKey && !target.matches("select"))) {
         event.preventDefault();
         this.editor.parts.stage.focus();
       }

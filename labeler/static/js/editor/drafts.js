@@ -11,6 +11,8 @@ const CHECK_AFTER_MS = 200;
 // crypto.randomUUID needs HTTPS, which a team's own server may not have.
 const uuid = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16));
 
+const fits = (item, { version, work }) => version === item.image.version && work.annotation === (item.annotation?.id ?? null);
+
 export class Drafts {
   id = null;
   others = [];
@@ -26,12 +28,11 @@ export class Drafts {
 
   /** Opens an item, with the person's latest draft of it if nothing has changed since. */
   open(item) {
-    const fits = ({ version, work }) => version === item.image.version && work.annotation === (item.annotation?.id ?? null);
     this.others = item.drafts;
-    this.#start(item, item.drafts.find(fits));
+    this.#start(item, item.drafts.find((draft) => fits(item, draft)));
   }
 
-  /** The drafts to open the present item with, if it is put back in line. */
+  /** The drafts of the present item, with the work in hand first. */
   leave() {
     const { item, work } = this.store;
     const own = { id: this.id, revision: this.#revision, version: item.image.version, saved: Date.now(), work };
@@ -52,11 +53,10 @@ export class Drafts {
   banners() {
     return this.others.map((draft) => {
       const when = new Date(draft.saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-      const isStale = draft.version !== this.store.item.image.version;
-      const text = isStale
-        ? `Your edit of ${when} was made before this image's latest review. Submitting it would replace that review, which stays in the history.`
-        : `You also edited this image in another tab (${when}). Both versions are kept.`;
-      const load = button("Switch to it", () => this.#start(this.store.item, draft));
+      const text = fits(this.store.item, draft)
+        ? `You also edited this image in another tab (${when}). Both versions are kept.`
+        : `Your edit of ${when} was made before this image last changed. Submitting it would replace that change, which stays in the history.`;
+      const load = button("Switch to it", () => this.#switchTo(draft));
       return html("div", { class: "notice warning row" }, html("span", { class: "grow" }, text), load, button("Discard it", () => this.#discard(draft)));
     });
   }
@@ -71,6 +71,12 @@ export class Drafts {
     for (const { key, refused, page } of outbox.requests) if (refused && page === this.about().page) outbox.remove(key);
     this.#save();
     this.store.set({ tip: "Your unsubmitted work on this image is back." });
+  }
+
+  /** The work in hand is offered in turn, so that switching never puts it out of reach. */
+  #switchTo(draft) {
+    this.others = this.leave();
+    this.#start(this.store.item, draft);
   }
 
   #discard(draft) {
@@ -100,7 +106,8 @@ export class Drafts {
 
   #hear({ request, reply }) {
     if (request.key !== `draft-${this.id}` || !reply || !(reply.others.length || this.others.length)) return;
-    this.others = reply.others;
+    const isDiscarded = ({ id }) => outbox.requests.some(({ key, method }) => key === `draft-${id}` && method === "DELETE");
+    this.others = reply.others.filter((other) => !isDiscarded(other));
     this.store.set({});
   }
 

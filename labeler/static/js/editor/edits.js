@@ -2,7 +2,7 @@
 
 import { ask, pickLabel } from "./dialogs.js";
 import { bounds, edges, fewestPoints, handles, midpoint, movedBy, withHandleAt } from "./shapes.js";
-import { WITNESS, isRejected, isUndecided, nameOf, newMark, verdict } from "./work.js";
+import { WITNESS, isRejected, isUndecided, nameOf, newMark, verdict, withAdvice } from "./work.js";
 
 const PAN_STEP = 40;
 
@@ -49,7 +49,7 @@ export class Edits {
   /** The focus has moved on by the time someone wants to explain a rejection, so this looks back. */
   async comment() {
     const { store } = this;
-    const mark = store.focused?.verdict ? store.focused : store.work.marks.find(({ key }) => key === this.#lastJudged);
+    const mark = store.focused?.verdict ? store.focused : store.markWith(this.#lastJudged);
     if (!mark?.verdict) return store.set({ tip: "Accept or reject a mark first, then comment on it." });
     const about = `Comment on the ${isRejected(mark) ? "rejected" : "accepted"} ${nameOf(mark)}`;
     const comment = await ask(this.parts.ask, about, mark.verdict.comment);
@@ -58,15 +58,26 @@ export class Edits {
 
   async add(fields) {
     const { store } = this;
-    const isEvidence = store.evidenceFor !== null;
+    const isEvidence = store.evidenceFor !== null || (store.isAboutImage && store.tab === "image");
     // Only in a map does a witness's label matter.
     const { witness } = store.item.question ?? {};
     const isNamed = witness?.shape === fields.shape && !witness.form.endsWith("map");
     if (isNamed) this.names.use(WITNESS);
-    const mark = newMark({ ...fields, ...(isNamed && { label: WITNESS }), ...(isEvidence && { label: store.evidenceFor || null }) }, isEvidence);
-    store.commit({ ...store.work, marks: [...store.work.marks, mark] }, `${mark.key} label`);
+    const mark = newMark({ ...fields, ...(isNamed && { label: WITNESS }), ...(store.evidenceFor && { label: store.evidenceFor }) }, isEvidence);
+    const image = isEvidence ? { ...store.work.image, decision: "reject" } : store.work.image;
+    store.commit({ ...store.work, marks: [...store.work.marks, mark], image }, `${mark.key} label`);
     store.set({ focus: mark.key, handle: null, tool: "select", sketch: null, evidenceFor: null, hidden: false });
     if (!isEvidence && !isNamed && mark.value.shape !== "note") await this.askLabel("label");
+  }
+
+  /** Makes a judge's verdict on the image the reviewer's own, so that its marks can be moved and removed. */
+  adopt(advice) {
+    const { store } = this;
+    if (!advice) return store.set({ tip: "No judge has given a verdict on this image." });
+    const known = store.work.marks.length;
+    if (!store.work.isAdopted) store.commit(withAdvice(store.work, advice));
+    if (store.tab !== "image") store.set({ chosenTab: "image" });
+    this.focusOn(store.work.marks.slice(known).find((mark) => bounds(mark.value)));
   }
 
   async addNote() {

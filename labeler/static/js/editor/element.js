@@ -6,7 +6,8 @@ import { Edits } from "./edits.js";
 import { Flow } from "./flow.js";
 import { Frame } from "./frame.js";
 import { Names } from "./names.js";
-import { ImagePanel } from "./panels/image.js";
+import { Findings } from "./panels/findings.js";
+import { AdvicePanel, ImagePanel } from "./panels/image.js";
 import { InventoryPanels } from "./panels/inventory.js";
 import { MarkDetails } from "./panels/mark-details.js";
 import { MarkList } from "./panels/mark-list.js";
@@ -22,7 +23,7 @@ class ReviewEditor extends HTMLElement {
     const { signal } = this.life;
     const config = JSON.parse(this.querySelector("#editor-config").textContent);
     const parts = Object.fromEntries([...this.querySelectorAll("[data-part]")].map((node) => [node.dataset.part, node]));
-    const store = new Store();
+    const store = new Store(config.criteria);
     const viewport = new Viewport(parts.stage, signal);
 
     const editor = { element: this, config, parts, signal, store, viewport, names: new Names(config) };
@@ -30,14 +31,15 @@ class ReviewEditor extends HTMLElement {
     editor.pointer = new Pointer(editor);
     editor.drafts = new Drafts(editor);
     editor.flow = new Flow(editor);
+    editor.findings = new Findings(editor);
     const renderer = new Renderer(editor);
     const frame = [new Controls(editor), new Frame(editor)];
-    const panels = [QuestionPanel, MarkList, MarkDetails, InventoryPanels, ImagePanel].map((Panel) => new Panel(editor));
+    const panels = [QuestionPanel, AdvicePanel, MarkList, MarkDetails, InventoryPanels, ImagePanel].map((Panel) => new Panel(editor));
 
     function update() {
       if (store.item) renderer.draw();
       if (store.isDragging) return; // the panels catch up on the drop
-      for (const part of store.item ? [...frame, ...panels] : frame) part.update();
+      for (const part of store.item ? [...frame, editor.findings, ...panels] : frame) part.update();
     }
 
     store.addEventListener("change", update, { signal });

@@ -5,7 +5,7 @@ import { fill, html, plural } from "../dom.js";
 import { outbox } from "../outbox.js";
 import { ask } from "./dialogs.js";
 import { Feed, withPicture } from "./feed.js";
-import { answerOf, imageDecision, isMiscounted, isUndecided, toSubmission, withRestAccepted } from "./work.js";
+import { answerOf, imageDecision, isMiscounted, isUndecided, toSubmission, withAdvice, withRestAccepted } from "./work.js";
 
 const POLL_MS = 2000;
 const RENEW_MS = 60_000;
@@ -23,10 +23,10 @@ export class Flow {
     const { store, config, signal } = editor;
     Object.assign(this, { editor, store, config });
     this.feed = config.next ? new Feed(config, () => store.item || this.#busy || this.#advance()) : null;
-    const renewing = setInterval(() => this.#renew(), RENEW_MS);
-    store.addEventListener("change", () => (this.#lastActive = Date.now()), { signal });
+    const renewing = setInterval(() => this.#isIdle || this.#renew(), RENEW_MS);
+    for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => this.#wake(), { signal, capture: true });
     // Another tab, or this page before a reload, may have shared these leases and let them go.
-    addEventListener("focus", () => this.#renew(true), { signal });
+    addEventListener("focus", () => this.#wake(true), { signal });
     setTimeout(() => signal.aborted || this.#renew(), POLL_MS);
     addEventListener("pagehide", () => this.#release(), { signal });
     addEventListener("pageshow", (event) => event.persisted && location.reload(), { signal });
@@ -49,6 +49,8 @@ export class Flow {
 
   submit() {
     const { store } = this;
+    const { unfinished } = this.editor.pointer;
+    if (unfinished) return store.set({ tip: unfinished });
     if (imageDecision(store.work) === "reject") return this.#submit(store.work);
     if (!store.item.picture) return store.set({ tip: "The picture did not load, so its marks cannot be accepted. Reload, or skip it." });
     const shown = new Set(store.hidden ? [] : store.visible);
@@ -71,6 +73,13 @@ export class Flow {
     this.#doubted = work;
     store.set({ tip: "The answer is not the number of witnesses. Correct one of them, or press Enter again to submit it as it is." });
     return false;
+  }
+
+  agree(advice) {
+    const { store } = this;
+    if (!advice) return store.set({ tip: "No judge has given a verdict on this image." });
+    if (!store.work.isAdopted) store.commit(withAdvice(store.work, advice));
+    this.submit();
   }
 
   rejectImage() {
@@ -114,9 +123,10 @@ export class Flow {
     return this.#busy;
   }
 
+  /** If it is refused, the work becomes a draft, and the image must not come back before that is stored. */
   #submit(work) {
     const { drafts } = this.editor;
-    this.#end("submit", { ...toSubmission(work), draft: drafts.id }, drafts.request(work));
+    this.#end("submit", { ...toSubmission(work), draft: drafts.id }, { ...drafts.request(work), ends: true });
   }
 
   async #end(action, body, fallback) {
@@ -152,9 +162,10 @@ export class Flow {
   }
 
   #show(item) {
-    const { element, viewport, names, drafts, edits, pointer } = this.editor;
-    this.warning = item && !item.picture ? "The picture could not be loaded." : "";
+    const { element, viewport, names, drafts, edits, pointer, parts } = this.editor;
+    this.warning = "";
     pointer.cancel();
+    for (const dialog of [parts.picker, parts.ask]) dialog.close(); // its answer would land on the next item
     element.dataset.state = item ? "open" : "loading";
     if (!item) return this.store.open(null);
     clearTimeout(this.#poll);
@@ -182,17 +193,27 @@ export class Flow {
     return [this.store.item, ...(this.feed?.ready ?? [])].filter(Boolean);
   }
 
-  async #renew(isBack = false) {
-    if (!isBack && Date.now() - this.#lastActive > IDLE_MS) return;
+  get #isIdle() {
+    return Date.now() - this.#lastActive > IDLE_MS;
+  }
+
+  /** After a break, others may have reviewed the items in hand. That has to show before any work goes into them. */
+  #wake(isBack = this.#isIdle) {
+    this.#lastActive = Date.now();
+    if (isBack) this.#renew();
+  }
+
+  #renew() {
     for (const item of this.#held) {
-      const error = await call(`${this.config.leases}${item.lease}/renew/`).catch((failure) => failure);
-      if (!error || error.isPassing || !this.#held.includes(item)) continue;
-      if (item !== this.store.item) this.feed?.letGo(item);
-      else {
-        this.warning = `${error.message} Your edits are kept as a draft.`;
-        this.store.set({});
-      }
+      call(`${this.config.leases}${item.lease}/renew/`).then(() => this.#renewed(item), (error) => error.isPassing || this.#renewed(item, error));
     }
+  }
+
+  #renewed(item, refusal) {
+    if (item === this.store.item) {
+      this.warning = refusal ? `${refusal.message} Your edits are kept as a draft.` : "";
+      this.store.set({});
+    } else if (refusal && this.#held.includes(item)) this.feed.letGo(item);
   }
 
   #release() {

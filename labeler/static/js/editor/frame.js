@@ -15,13 +15,14 @@ export class Frame {
     const { element, store, signal } = editor;
     this.editor = editor;
     this.tabs = [...element.querySelectorAll("[data-tab]")];
-    for (const [index, tab] of this.tabs.entries()) {
-      tab.addEventListener("click", () => store.set({ tab: tab.dataset.tab }), { signal });
+    for (const tab of this.tabs) {
+      tab.addEventListener("click", () => store.set({ chosenTab: tab.dataset.tab }), { signal });
       tab.addEventListener("keydown", (event) => {
         const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
         if (!step) return;
         event.preventDefault();
-        const next = this.tabs.at((index + step) % this.tabs.length);
+        const shown = this.tabs.filter((other) => !other.hidden);
+        const next = shown.at((shown.indexOf(tab) + step) % shown.length);
         next.focus();
         next.click();
       }, { signal });
@@ -31,18 +32,24 @@ export class Frame {
 
   update() {
     const { store, parts, pointer } = this.editor;
-    const { item, work } = store;
+    const { item } = store;
     write(parts.name, item?.image.name ?? "Review");
     write(parts.about, item ? this.#about(item) : "");
     this.#showBanners();
     if (!item) return;
     parts.history.href = item.image.history;
     write(parts.tip, store.tip || (pointer.tool.tip ?? ""));
-    const left = work.marks.filter(isUndecided).length;
-    const rest = left ? `Accept ${left} remaining` : work.marks.length ? "Submit" : "Submit as empty";
-    const verb = item.question ? `Answer ${answerOf(work).slice(0, 20)}` : rest;
-    write(parts.submit, imageDecision(work) === "reject" ? "Submit as rejected" : verb);
+    write(parts.submit, this.#outcome(store));
     this.#showTabs();
+  }
+
+  /** What Enter would do. */
+  #outcome({ item, work, advice, isAboutImage }) {
+    if (imageDecision(work) === "reject") return "Submit as rejected";
+    if (item.question) return `Answer ${answerOf(work).slice(0, 20)}`;
+    if (isAboutImage) return advice?.decision === "reject" ? "Accept the image anyway" : "Accept the image";
+    const left = work.marks.filter(isUndecided).length;
+    return left ? `Accept ${left} remaining` : work.marks.length ? "Submit" : "Submit as empty";
   }
 
   #about({ image, annotation, is_blind }) {
@@ -55,6 +62,7 @@ export class Frame {
     const flags = { object: store.focus && found(store.focus), scene: found(null) };
     for (const tab of this.tabs) {
       const name = tab.dataset.tab;
+      tab.hidden = !store.tabs.includes(name);
       tab.ariaSelected = name === store.tab;
       tab.tabIndex = name === store.tab ? 0 : -1;
       write(tab.querySelector("span"), flags[name] ? `⚠ ${flags[name]}` : "");
@@ -70,6 +78,7 @@ export class Frame {
     const rework = store.item?.rework;
     fill(
       parts.banners,
+      store.item && !store.item.picture && html("p", { class: "notice error" }, "The picture could not be loaded."),
       flow.warning && html("p", { class: "notice error" }, flow.warning),
       rework && html("p", { class: "notice warning" }, html("strong", {}, `${rework.judge} sent this back: `), rework.comment),
       store.item && drafts.banners(),

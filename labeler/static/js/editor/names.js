@@ -11,9 +11,9 @@ export class Names {
 
   /** Takes in names that have appeared since the page was loaded. */
   learn(marks) {
-    for (const { label, tag, color, paint } of marks) {
+    for (const { shape, label, tag, color, paint } of marks) {
       if (tag && !color && !this.tags.has(tag)) this.tags.set(tag, paint);
-      if (label && !this.labels.has(label)) this.labels.set(label, tag || color ? this.#next(this.labels) : paint);
+      if (label && shape !== "note" && !this.labels.has(label)) this.labels.set(label, tag || color ? this.#next(this.labels) : paint);
     }
   }
 

@@ -50,6 +50,11 @@ export class Pointer {
     return this.#press !== null;
   }
 
+  /** What submitting now would lose, in words, if anything. */
+  get unfinished() {
+    return this.tool.unfinished || this.tools.region.unfinished;
+  }
+
   /** Enter with a drawing tool: ends the shape, or places a new one in the middle of the view. */
   finish() {
     const [width, height] = this.viewport.room;

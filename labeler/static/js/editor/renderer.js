@@ -4,7 +4,7 @@
 import { fill, svg } from "../dom.js";
 import { columns, decode } from "./runs.js";
 import { bounds, edges, handles, midpoint, outline } from "./shapes.js";
-import { WITNESS, isFixed, isRejected, nameOf, newMark, witnessesOf } from "./work.js";
+import { WITNESS, isFixed, isMissing, isRejected, nameOf, newMark, witnessesOf } from "./work.js";
 
 const NAME_HEIGHT = 17;
 const MAX_NAME = 40;
@@ -21,7 +21,7 @@ function widthOf(text) {
 }
 
 function caption(mark) {
-  const name = nameOf(mark);
+  const name = mark.isEvidence ? mark.value.label || "fails here" : nameOf(mark);
   const sign = mark.isEvidence ? "! " : isRejected(mark) ? "✕ " : isFixed(mark) ? "✎ " : mark.verdict ? "✓ " : "";
   return sign + (name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name);
 }
@@ -75,14 +75,14 @@ export class Renderer {
   }
 
   #judgesEvidence() {
-    const { item } = this.store;
+    const { item, work } = this.store;
     if (this.#advice.item !== item) {
       const evidence = item.image.advice.flatMap(({ judge, evidence }) =>
         evidence.map((fields) => newMark({ ...fields, label: `${judge}: ${fields.label ?? "here"}` }, true)),
       );
       this.#advice = { item, marks: evidence.filter((mark) => bounds(mark.value)) };
     }
-    return this.#advice.marks;
+    return work.isAdopted ? this.#advice.marks.filter(({ value }) => isMissing(value)) : this.#advice.marks;
   }
 
   #pixels([x, y]) {
@@ -141,7 +141,7 @@ export class Renderer {
 
   /** Dims the rest while the mark awaits its verdict, so that it is found at a glance in a crowd. */
   #spotlight(mark) {
-    if (this.store.item.question) return null; // which is about the whole picture, often its colours
+    if (this.store.item.question || ["scene", "image"].includes(this.store.tab)) return null; // these are about the whole picture
     if (mark.verdict || mark.isEvidence || this.store.tool !== "select") return null;
     const [x0, y0, x1, y1] = bounds(mark.value);
     const [left, top, right, bottom] = [...this.#pixels([x0, y0]), ...this.#pixels([x1, y1])];
@@ -157,7 +157,7 @@ export class Renderer {
       const [cx, cy] = this.#pixels(point);
       return svg("circle", { class: `handle ${kind}`, cx, cy, r });
     };
-    const anchor = this.store.tab === "object" && this.store.detailsOf(mark)?.location.anchor_point;
+    const { anchor } = this.store;
     // On a tiny box the side handles would hide the object. They can still be dragged.
     const isTiny = value.box && this.#pixels([value.box[2] - value.box[0], value.box[3] - value.box[1]]).some((side) => side < 36);
     const shown = value.shape === "point" ? [] : handles(value);

@@ -15,7 +15,7 @@ export class Store extends EventTarget {
   pointer = null;
   brush = 14; // its radius on screen
   evidenceFor = null; // while set, new shapes are evidence against the image, with this label
-  tab = "marks";
+  chosenTab = null;
   filter = { label: "", tag: "", score: "" };
   revealed = false; // the filter is suspended for this item
   hidden = false;
@@ -28,6 +28,12 @@ export class Store extends EventTarget {
   #beforeDrag = null;
   #run = null;
   #queued = false;
+
+  /** `criteria` are the project's. */
+  constructor(criteria) {
+    super();
+    this.criteria = criteria;
+  }
 
   open(item, work = item && workFrom(item)) {
     this.#beforeDrag = this.#run = null;
@@ -48,7 +54,31 @@ export class Store extends EventTarget {
   }
 
   get focused() {
-    return this.work?.marks.find((mark) => mark.key === this.focus) ?? null;
+    return this.markWith(this.focus);
+  }
+
+  markWith(key) {
+    return this.work?.marks.find((mark) => mark.key === key) ?? null;
+  }
+
+  /** The judge's verdict on the image that the keys act on: a rejection, if there is one. */
+  get advice() {
+    const all = this.item.image.advice.filter(({ subject }) => subject === "image");
+    return all.find(({ decision }) => decision === "reject") ?? all[0];
+  }
+
+  /** Whether the picture is what is being reviewed, as a generated one is. */
+  get isAboutImage() {
+    return !this.item.marks.length && !this.item.question && Boolean(this.criteria.length || this.advice || this.item.image.verdict?.evidence.length);
+  }
+
+  get tabs() {
+    return ["marks", ...(this.work.scene ? ["object", "scene"] : []), "image", "guide"];
+  }
+
+  get tab() {
+    if (this.tabs.includes(this.chosenTab)) return this.chosenTab;
+    return this.isAboutImage ? "image" : "marks";
   }
 
   get isDragging() {
@@ -65,6 +95,11 @@ export class Store extends EventTarget {
   detailsOf({ key, value, edits }) {
     const details = this.objects.get(key) ?? value.strap;
     return details && { ...details, ...edits };
+  }
+
+  /** The focused object's anchor, while its panel is open. */
+  get anchor() {
+    return this.tab === "object" && this.focused ? this.detailsOf(this.focused)?.location.anchor_point : null;
   }
 
   /** Shows a drag in progress. `commit` ends it, and `cancelDrag` takes it back. */

@@ -1,12 +1,13 @@
 // A reviewer's work on one item, as plain data that is never changed in place. It is what undo steps through
 // and what a draft holds.
 //
-//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}, answer, witnessShape, isCount}
+//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}, isAdopted, answer, witnessShape, isCount}
 //   mark: {key, value, was, edits, verdict, paint, advice, isCertified, isAdded, isEvidence}
 //
 // `value` has the API's mark fields, and `was` is the value before the first fix. `edits` holds the STRAP
 // fields that the person set, apart from the rest, which the server keeps in step with the label and the box.
 // On a count, a null `answer` stands for the number of witnesses, whatever that becomes.
+// `isAdopted` says that a judge's evidence has been copied among the marks, for the reviewer to correct.
 // A verdict that `isCertified` is shown but not submitted, or it would become the person's own.
 
 export const WITNESS = "witness"; // a witness's label, unless it is a key in a map
@@ -17,6 +18,7 @@ const edited = ({ value, edits }) => (edits ? { ...value, strap: { ...value.stra
 export const isRejected = (mark) => mark.verdict?.decision === "reject";
 export const isFixed = (mark) => Boolean(mark.was) && !mark.isAdded && !same(mark.was, edited(mark));
 export const isUndecided = (mark) => !mark.verdict && !mark.isEvidence;
+export const isMissing = (evidence) => evidence.tag === "missing"; // a judge's suggestion of a mark, and no fault
 export const nameOf = ({ value }) => value.label || value.tag || value.shape;
 export const verdict = (decision, reason = "", comment = "") => ({ decision, reason, comment });
 
@@ -43,6 +45,7 @@ export function workFrom(item) {
     scene: item.scene,
     sceneChanged: false,
     image: { decision: given?.decision ?? null, comment: given?.comment ?? "", criteria: given?.criteria ?? [] },
+    isAdopted: Boolean(given?.evidence.length),
     answer: item.answer || null,
     witnessShape: item.question?.witness.shape,
     isCount: item.question?.is_count,
@@ -80,6 +83,15 @@ export const withFix = (work, key, fields) =>
     verdict: mark.isEvidence ? null : verdict("accept", "", mark.verdict?.comment),
     isCertified: false,
   }));
+
+export const withDetails = (work, key, details) => withMark(withFix(work, key, {}), key, ({ edits }) => ({ edits: { ...edits, ...details } }));
+
+/** A judge's verdict on the image, as the reviewer's own. What they have drawn or written stays. */
+export function withAdvice(work, { decision, comment, criteria, evidence }) {
+  const results = criteria.map(({ criterion, passed }) => ({ criterion, passed }));
+  const faults = evidence.filter((fields) => !isMissing(fields)).map((fields) => newMark(fields, true));
+  return { ...work, marks: [...work.marks, ...faults], image: { decision, comment: work.image.comment || comment, criteria: results }, isAdopted: true };
+}
 
 export const withRestAccepted = (work) => ({
   ...work,

@@ -1,31 +1,40 @@
-// A panel of inputs that is rebuilt when its data changes, but not by its own typing, which would lose the caret.
+// A panel of inputs that is rebuilt when its data changes, but never under someone's typing, which would lose the caret.
 
 import { fill, html } from "../../dom.js";
 
+// The server may give an object's keys in another order, and that is no change.
+const sortKeys = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value);
+
 export class Form {
   #shown = null;
+  #subject = null;
 
-  /** `data()` returns what the panel shows, and `build(data)` its elements. */
+  /** `data()` returns a list of what the panel shows, starting with what it is about, and `build(data)` its elements. */
   constructor(root, data, build) {
     Object.assign(this, { root, data, build });
   }
 
+  get #state() {
+    return JSON.stringify(this.data(), sortKeys);
+  }
+
   update() {
-    const data = this.data();
-    const state = JSON.stringify(data);
-    if (state === this.#shown) return;
-    this.#shown = state;
-    const active = this.root.contains(document.activeElement) && document.activeElement.dataset.id;
+    const [data, state] = [this.data(), this.#state];
+    const active = this.root.contains(document.activeElement) ? document.activeElement : null;
+    const isTyping = active?.matches("textarea, input:not([type=checkbox])") && data[0] === this.#subject;
+    if (state === this.#shown || isTyping) return;
+    [this.#shown, this.#subject] = [state, data[0]];
     fill(this.root, this.build(data));
-    if (active) (this.root.querySelector(`[data-id="${CSS.escape(active)}"]`) ?? this.root).focus();
+    if (active?.dataset.id) (this.root.querySelector(`[data-id="${CSS.escape(active.dataset.id)}"]`) ?? this.root).focus();
   }
 
   /** Wraps an input's listener: the input already shows the change that the listener makes. */
   typed(listener) {
     return (event) => {
       if (!event.target.checkValidity()) return;
+      const wasCurrent = this.#shown === this.#state;
       listener(event.target);
-      this.#shown = JSON.stringify(this.data());
+      if (wasCurrent) this.#shown = this.#state;
     };
   }
 }

@@ -1,96 +1,97 @@
 // The Object and Scene panels: the STRAP inventory, with each finding beside its field.
 
-import { button, fill, html } from "../../dom.js";
-import { isRejected, nameOf, withFix, withMark } from "../work.js";
+import { button, html } from "../../dom.js";
+import { isRejected, nameOf, withDetails } from "../work.js";
 import { Form } from "./form.js";
-import { SchemaForm, withValueAt } from "./schema-form.js";
+import { SchemaForm, slotFor, withValueAt } from "./schema-form.js";
 
-// The label and the box are the mark's own, and are edited as such.
-const OBJECT_FIELDS = [
-  "brief_description",
-  ["salience", "count", "group_id", "id"],
-  ["visibility", "occluded_by_id"],
-  ...["bounding_description", "recognition_requires_text", "recognition_requires_context", "intrinsic_parts", "hierarchy"],
-  ...["attributes", "associated_items", "text_on_object", "confusable_with", "rendition", "context_typicality"],
-];
-const SCENE_FIELDS = ["image_summary", "scene_context", "interactions", "global_text", "uncertain_or_ambiguous_items"];
-const NO_INVENTORY = "These marks are not a STRAP inventory, so they have only the fields under Marks.";
+// The order of each type's fields. A list is a row. The label and the box are the mark's own, and are edited as such.
+const LAYOUTS = {
+  Object: [
+    ...["brief_description", ["salience", "count", "group_id", "id"], ["visibility", "occluded_by_id"], "bounding_description", "location"],
+    ...["recognition_requires_text", "recognition_requires_context", "intrinsic_parts", "associated_items", "hierarchy", "attributes"],
+    ...["text_on_object", "confusable_with", "rendition", "context_typicality"],
+  ],
+  Location: ["anchor_point"],
+  Hierarchy: ["basic_confidence", "confidence_note", "coarser_levels", "finer_levels"],
+  Level: [["label", "confidence"]],
+  Rendition: [["medium", "depicts"]],
+  AssociatedItem: [["item", "relation"], ["covers", "object_id"]],
+  Attributes: [["colors", "materials"], ["pose_or_state", "size_cue"], ["expression", "condition"], "markings", "clothing", "other"],
+  ObjectText: ["text", ["location_on_object", "legibility"]],
+  Inventory: ["image_summary", "scene_context", "interactions", "global_text", "uncertain_or_ambiguous_items"],
+  Interaction: ["kind", "object_ids", "direction", "note"],
+  Direction: ["is_directional", ["from_object_id", "to_object_id"]],
+  SceneText: ["text", ["location", "legibility"]],
+};
 
 export class InventoryPanels {
-  constructor({ store, element, config }) {
-    Object.assign(this, { store, schema: config.schema });
+  constructor({ store, edits, findings, element, config }) {
+    Object.assign(this, { store, edits, findings, schema: config.schema });
     const panel = (name) => element.querySelector(`[data-panel=${name}]`);
-    this.forms = {
-      object: new Form(panel("object"), () => [store.focus, this.#details(), this.#objects()], () => this.#buildObject()),
-      scene: new Form(panel("scene"), () => [store.item.lease, store.work.scene, this.#objects()], () => this.#buildScene()),
+    const object = new Form(panel("object"), () => [store.focus, this.#details(), this.#objects()], () => this.#buildObject());
+    const scene = new Form(panel("scene"), () => [store.item.lease, store.work.scene, this.#objects()], () => this.#buildScene());
+    this.hosts = {
+      object: this.#host(object, () => this.#details(), (work, details, name) => withDetails(work, store.focus, { [name]: details[name] })),
+      scene: this.#host(scene, () => store.work.scene, (work, changed) => ({ ...work, scene: changed, sceneChanged: true })),
     };
   }
 
   update() {
-    const { tab, focus, findings } = this.store;
-    const form = this.forms[tab];
-    if (!form) return;
-    form.update();
-    const own = findings.filter((finding) => finding.mark === (tab === "object" ? focus : null));
-    for (const slot of form.root.querySelectorAll("[data-field]")) {
-      const here = own.filter((finding) => finding.field === slot.dataset.field);
-      if (here.length || slot.firstChild) fill(slot, here.map(({ rule, message }) => html("span", { class: "finding", title: rule }, `⚠ ${message}`)));
-    }
+    const { tab, focused } = this.store;
+    const host = this.hosts[tab];
+    host?.form.update();
+    if (host) this.findings.showIn(host.form.root, host, tab === "object" ? focused : null);
   }
 
   #details() {
     return this.store.focused && this.store.detailsOf(this.store.focused);
   }
 
+  #title(mark) {
+    return `${this.store.detailsOf(mark).id}: ${nameOf(mark)}${isRejected(mark) ? " (rejected)" : ""}`;
+  }
+
   #objects() {
     const { store } = this;
-    const described = store.work.marks.filter((mark) => store.detailsOf(mark));
-    return described.map((mark) => [store.detailsOf(mark).id, `${store.detailsOf(mark).id}: ${nameOf(mark)}${isRejected(mark) ? " (rejected)" : ""}`]);
+    return store.work.marks.filter((mark) => store.detailsOf(mark)).map((mark) => [store.detailsOf(mark).id, this.#title(mark)]);
   }
 
   /** Added marks take on their ids once anything may refer to them, so that those stay put. */
   #settled() {
     const { store } = this;
-    const settle = (mark) => (mark.isAdded && !mark.edits && store.detailsOf(mark) ? { ...mark, edits: { id: store.detailsOf(mark).id } } : mark);
+    const isLoose = (mark) => mark.isAdded && mark.edits?.id === undefined && store.detailsOf(mark);
+    const settle = (mark) => (isLoose(mark) ? { ...mark, edits: { ...mark.edits, id: store.detailsOf(mark).id } } : mark);
     return { ...store.work, marks: store.work.marks.map(settle) };
   }
 
   #host(form, read, write) {
     const set = (path, held, run = null) => this.store.commit(write(this.#settled(), withValueAt(read(), path, held), path[0]), run);
     return {
+      form,
       definitions: this.schema.$defs,
+      layouts: LAYOUTS,
       objects: () => this.#objects(),
-      get: (path) => path.reduce((value, step) => value[step], read()),
+      get: (path) => path.reduce((value, step) => value?.[step], read()),
       set,
       type: (path, value) => form.typed((input) => set(path, value(input), `${this.store.focus} ${path}`)),
     };
   }
 
   #buildObject() {
-    const { store } = this;
+    const { focused } = this.store;
     const details = this.#details();
-    const hint = (text) => html("p", { class: "hint" }, text);
-    if (!store.work.scene) return hint(NO_INVENTORY);
-    if (!details) return hint(store.focused ? "This mark has no inventory details." : "Choose a mark to see its details.");
-    const write = (work, all, name) => withMark(withFix(work, store.focus, {}), store.focus, ({ edits }) => ({ edits: { ...edits, [name]: all[name] } }));
-    const host = this.#host(this.forms.object, () => this.#details(), write);
-    const form = new SchemaForm(host);
-    const { anchor_point, bounding_box } = details.location;
+    const step = (by, sign, text) => button(sign, () => this.edits.step(by), { class: "quiet", title: text, "aria-label": text, "data-id": text });
+    const title = details ? this.#title(focused) : focused ? nameOf(focused) : "No mark in focus";
     return [
-      html("h2", {}, nameOf(store.focused)),
-      bounding_box && [
-        html("span", { class: "findings", "data-field": "location.bounding_box" }),
-        button("Put the box's corners in order", () => host.set(["location"], { anchor_point: host.get(["location", "anchor_point"]) })),
-      ],
-      form.properties(this.schema.$defs.Object, details, [], OBJECT_FIELDS),
-      form.properties(this.schema.$defs.Location, { anchor_point }, ["location"], ["anchor_point"]),
+      html("div", { class: "pair" }, html("h2", { class: "grow" }, title), step(-1, "←", "Previous mark (K)"), step(1, "→", "Next mark (J)")),
+      details
+        ? [slotFor(["basic_label"]), slotFor(["location", "bounding_box"]), new SchemaForm(this.hosts.object).properties(this.schema.$defs.Object, details)]
+        : focused && html("p", { class: "hint" }, "This mark has no inventory details."),
     ];
   }
 
   #buildScene() {
-    const { store } = this;
-    if (!store.work.scene) return html("p", { class: "hint" }, NO_INVENTORY);
-    const host = this.#host(this.forms.scene, () => store.work.scene, (work, scene) => ({ ...work, scene, sceneChanged: true }));
-    return new SchemaForm(host).properties(this.schema, store.work.scene, [], SCENE_FIELDS);
+    return new SchemaForm(this.hosts.scene).properties(this.schema, this.store.work.scene);
   }
 }

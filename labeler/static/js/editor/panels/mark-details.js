@@ -23,9 +23,9 @@ export class MarkDetails extends Form {
     const data = () => {
       const mark = store.focused;
       const { label, tag, color, extra, mask } = mark?.value ?? {};
-      return mark && { key: mark.key, verdict: mark.verdict, label, tag, color, extra, hasMask: Boolean(mask) };
+      return [mark?.key, mark?.verdict, label, tag, color, extra, Boolean(mask)];
     };
-    super(parts.details, data, (shown) => shown && this.#build(store.focused));
+    super(parts.details, data, ([key]) => key && this.#build(store.focused));
     Object.assign(this, { store, edits, names, reasons: config.reasons });
   }
 

@@ -63,6 +63,7 @@ export class MarkList {
   #row(mark) {
     const { store } = this;
     const name = nameOf(mark);
+    const found = store.findings.filter((finding) => finding.mark === mark.key);
     const badge = (kind, text) => html("span", { class: `badge ${kind}` }, text);
     const decide = (decision, sign, text) => {
       const isGiven = mark.verdict?.decision === decision;
@@ -75,11 +76,12 @@ export class MarkList {
     const content = [
       swatch(this.names.paintOf(mark)),
       html("span", { class: "name" }, name),
+      mark.value.strap && html("span", { class: "hint", title: "Its id in the inventory" }, `#${store.detailsOf(mark).id}`),
       mark.isEvidence ? badge("reject", "Fails here") : mark.isAdded ? badge("running", "Added") : isFixed(mark) && badge("running", "Fixed"),
       mark.isCertified && badge("", "Certified"),
       mark.verdict?.reason && badge("reject", this.reasons.get(mark.verdict.reason)),
       mark.advice.some((advice) => advice.decision === "reject") && badge("reject", "Judge ✕"),
-      store.findings.some((finding) => finding.mark === mark.key) && badge("disputed", "⚠ Finding"),
+      found.length > 0 && html("span", { class: "badge disputed", title: found.map(({ message }) => message).join("\n") }, `⚠ ${found.length}`),
       html("span", { class: "score" }, mark.value.score?.toFixed(2)),
     ];
     return html(

@@ -4,7 +4,11 @@ import { button, html } from "../../dom.js";
 import { field, select } from "./form.js";
 
 const REFERENCES = ["occluded_by_id", "object_id", "object_ids", "from_object_id", "to_object_id"];
+const PROSE = ["image_summary", "scene_context", "brief_description", "description", "text", "note", "reason", "confidence_note", "context_note"];
 const sentence = (text) => text[0].toUpperCase() + text.slice(1).toLowerCase().replaceAll("_", " ");
+
+/** Where the findings on a field go. */
+export const slotFor = (path) => html("span", { class: "finding-slot", "data-field": path.join(".") });
 
 export function withValueAt(value, [step, ...rest], held) {
   if (step === undefined) return held;
@@ -13,27 +17,27 @@ export function withValueAt(value, [step, ...rest], held) {
 }
 
 /**
- * `host` gives: `definitions`; `objects()`, as [id, name] pairs; `get(path)`; `set(path, value)`, after which the
- * form is rebuilt; and `type(path, read)`, a listener for an input that shows its own change.
+ * `host` gives: `definitions`; `layouts`, by a definition's name; `objects()`, as [id, name] pairs; `get(path)`;
+ * `set(path, value)`, after which the form is rebuilt; and `type(path, read)`, a listener for an input that shows its own change.
  */
 export class SchemaForm {
   constructor(host) {
     this.host = host;
   }
 
-  /** A list among the `names` is a row of controls side by side. */
-  properties(schema, value, path = [], names = Object.keys(schema.properties)) {
-    return names.map((name) =>
-      Array.isArray(name)
-        ? html("div", { class: "pair top-aligned" }, this.properties(schema, value, path, name))
-        : this.#control(schema.properties[name], value[name], [...path, name]),
-    );
+  properties(schema, value, path = []) {
+    const control = (name) => this.#control(this.#resolve(schema.properties[name]), value[name], [...path, name]);
+    return (this.host.layouts[schema.kind ?? schema.title] ?? Object.keys(schema.properties)).map((names) => {
+      if (!Array.isArray(names)) return control(names);
+      const cells = names.map(control);
+      return [html("div", { class: "pair top-aligned" }, cells.map(([cell]) => cell)), cells.map(([, slot]) => slot)];
+    });
   }
 
   #resolve({ anyOf, ...own }) {
     const { $ref, ...rest } = { ...anyOf?.find((option) => option.type !== "null"), ...own };
-    const { title, description, ...target } = $ref ? this.host.definitions[$ref.split("/").at(-1)] : {};
-    return { ...target, ...rest, nullable: Boolean(anyOf) };
+    const { title: kind, description, ...target } = $ref ? this.host.definitions[$ref.split("/").at(-1)] : {};
+    return { ...target, ...rest, kind, nullable: Boolean(anyOf) };
   }
 
   #blank(source, name, index = 0) {
@@ -43,58 +47,48 @@ export class SchemaForm {
     if (schema.type === "object") return this.#blankObject(schema);
     if (schema.type === "array") return Array.from({ length: schema.minItems ?? 0 }, (_, place) => this.#blank(schema.items, name, place));
     if (REFERENCES.includes(name)) return this.host.objects()[index]?.[0] ?? 1;
-    return { string: "", boolean: false, number: 1, integer: 1 }[schema.type];
+    return { string: "", boolean: name === "is_typical_context", number: 1, integer: 1 }[schema.type];
   }
 
   #blankObject(schema) {
     return Object.fromEntries(Object.entries(schema.properties).map(([name, inner]) => [name, this.#blank(inner, name)]));
   }
 
-  #control(source, value, path) {
-    const schema = this.#resolve(source);
-    const name = path.at(-1);
-    const title = sentence(schema.title ?? name);
-    const findings = html("span", { class: "findings", "data-field": path.join(".") });
-    const group = (...content) => html("fieldset", { title: schema.description }, html("legend", {}, title), findings, content);
+  /** The control, and the slot for its findings if that is not inside it. */
+  #control(schema, value, path) {
+    const [name, id] = [path.at(-1), path.join(".")];
+    const title = name === "anchor_point" ? "Anchor: x and y, or drag the cross" : sentence(schema.title ?? name);
+    const noun = title.toLowerCase();
+    const labelled = (input) => [html("div", { class: "field", title: schema.description }, field(title, input)), slotFor(path)];
+    const group = (action, ...content) => [html("fieldset", { title: schema.description }, html("legend", {}, title), action, slotFor(path), content)];
+    const corner = (text, label, edit) =>
+      button(text, () => this.host.set(path, edit(this.host.get(path))), { class: "quiet corner", "aria-label": label, "data-id": id });
+
     if (schema.type === "object") {
-      const toggle = (text, held) => button(`${text} ${title.toLowerCase()}`, () => this.host.set(path, held), { class: "add", "data-id": path.join(".") });
-      if (value === null) return group(toggle("Add", this.#blankObject(schema)));
-      return group(this.properties(schema, value, path), schema.nullable && toggle("Remove", null));
+      if (value === null) return group(corner("Add", `Add ${noun}`, () => this.#blankObject(schema)));
+      if (["Location", "Direction"].includes(schema.kind)) return this.properties(schema, value, path); // these need no heading
+      return group(schema.nullable && corner("Remove", `Remove ${noun}`, () => null), this.properties(schema, value, path));
     }
     if (schema.type === "boolean") {
       const onchange = ({ target }) => this.host.set(path, target.checked);
-      return [html("label", { class: "check" }, html("input", { type: "checkbox", checked: value, onchange, "data-id": path.join(".") }), title), findings];
+      return [html("label", { class: "check" }, html("input", { type: "checkbox", checked: value, onchange, "data-id": id }), title), slotFor(path)];
     }
-    if (schema.type !== "array") return this.#field(title, schema, this.#input(schema, value, path, name), findings);
+    if (schema.type !== "array") return labelled(this.#input(schema, value, path, name));
     const items = this.#resolve(schema.items);
     // A list of words is one line with commas, unless a word has a comma of its own.
-    if (items.type === "string" && !value.some((text) => text.includes(","))) {
+    if (items.type === "string" && !value.some((text) => /[,\n]/.test(text))) {
       const oninput = this.host.type(path, (input) => input.value.split(",").map((text) => text.trim()).filter(Boolean));
-      return this.#field(title, schema, html("input", { value: value.join(", "), placeholder: "Separate with commas", oninput, "data-id": path.join(".") }), findings);
+      return labelled(html("input", { value: value.join(", "), placeholder: "One, another", oninput, "data-id": id }));
     }
-    return group(this.#list(schema, items, value, path, title));
-  }
-
-  #field(title, schema, control, findings) {
-    return html("div", { class: "field", title: schema.description }, field(title, control), findings);
-  }
-
-  #list(schema, items, value, path, title) {
-    const name = path.at(-1);
-    const change = (edit) => () => this.host.set(path, edit(this.host.get(path)));
     const cell = (held, index) => this.#input(items, held, [...path, index], name, `${title} ${index + 1}`);
-    if (schema.maxItems) return html("div", { class: "pair" }, value.map(cell));
+    if (schema.maxItems) return labelled(html("span", { class: "pair" }, value.map(cell)));
     const entries = value.map((held, index) => {
-      const remove = value.length > (schema.minItems ?? 0) &&
-        button("Remove", change((now) => now.toSpliced(index, 1)), { class: "quiet add", "aria-label": `Remove ${title.toLowerCase()} ${index + 1}` });
-      if (items.type === "object") {
-        const names = Object.keys(items.properties);
-        return html("div", { class: "entry stack" }, this.properties(items, held, [...path, index], names.length === 2 ? [names] : names), remove);
-      }
-      return html("div", { class: "pair" }, cell(held, index), remove);
+      const take = () => this.host.set(path, this.host.get(path).toSpliced(index, 1));
+      const remove = value.length > (schema.minItems ?? 0) && button("✕", take, { class: "quiet remove", title: "Remove", "aria-label": `Remove ${noun} ${index + 1}` });
+      if (items.type !== "object") return html("div", { class: "pair" }, cell(held, index), remove);
+      return html("div", { class: "entry stack" }, remove, this.properties(items, held, [...path, index]));
     });
-    const add = change((now) => [...now, this.#blank(schema.items, name, now.length)]);
-    return [entries, button("Add", add, { class: "add", "aria-label": `Add to ${title.toLowerCase()}`, "data-id": path.join(".") })];
+    return group(corner("Add", `Add to ${noun}`, (now) => [...now, this.#blank(schema.items, name, now.length)]), entries);
   }
 
   #input(schema, value, path, name, label) {
@@ -109,8 +103,10 @@ export class SchemaForm {
       return select(schema.nullable ? [["", "None"], ...options] : options, value ?? "", { ...common, onchange });
     }
     const isText = schema.type === "string";
-    const read = ({ value: text }) => (text === "" && schema.nullable ? null : isText ? text : Number(text));
+    const oninput = this.host.type(path, ({ value: text }) => (text === "" && schema.nullable ? null : isText ? text : Number(text)));
+    // An <input> would drop the line ends from a text that has some.
+    if (isText && (PROSE.includes(name) || value?.includes("\n"))) return html("textarea", { ...common, rows: 1, oninput }, value);
     const number = { type: "number", min: schema.minimum, max: schema.maximum, step: schema.type === "integer" ? 1 : "any", required: !schema.nullable };
-    return html("input", { ...common, ...(!isText && number), value, oninput: this.host.type(path, read) });
+    return html("input", { ...common, ...(!isText && number), value, oninput });
   }
 }

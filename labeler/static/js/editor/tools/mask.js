@@ -4,7 +4,7 @@
 import { call } from "../../api.js";
 import { boundsOf, combine, decode, disc, encode } from "../runs.js";
 import { bounds, inImage } from "../shapes.js";
-import { withFix } from "../work.js";
+import { isRejected, withFix } from "../work.js";
 
 const either = (a, b) => a || b;
 const less = (a, b) => a && !b;
@@ -56,10 +56,11 @@ export function brushTool(erases, { store, viewport, edits }) {
 
 export function regionTool({ store, viewport, edits, config }) {
   let turn = Promise.resolve(); // clicks are answered in order, each on the mask that the last one left
+  let waiting = null; // the item whose last click is not answered yet
   let given = { key: null, mask: null, clicks: [] };
 
   async function ask(item, prompt) {
-    const waiting = setTimeout(() => store.set({ tip: "The model is reading this image…" }), 500);
+    const slow = setTimeout(() => store.set({ tip: "The model is reading this image…" }), 500);
     try {
       let reply;
       do reply = await call(`${config.leases}${item.lease}/segment/`, prompt);
@@ -69,13 +70,15 @@ export function regionTool({ store, viewport, edits, config }) {
     } catch (error) {
       store.set({ tip: `${error.message} The brush still works.` });
     } finally {
-      clearTimeout(waiting);
+      clearTimeout(slow);
     }
   }
 
-  async function answer(item, key, click) {
-    const mark = target(store);
-    if (store.item !== item || mark?.key !== key || (!mark && !click?.[2])) return;
+  async function answer(item, key, wasRejected, click) {
+    // The focus may have moved on meanwhile, and the click still belongs to the mark that it was made on.
+    const isWanted = () => store.item === item && (key ? store.markWith(key) && (wasRejected || !isRejected(store.markWith(key))) : !target(store));
+    const mark = store.markWith(key);
+    if (!isWanted() || (!mark && !click?.[2])) return;
     // After an undo or a brush stroke, earlier clicks no longer describe the mask.
     const earlier = mark && given.key === key && given.mask === mark.value.mask ? given.clicks : [];
     const clicks = click ? [...earlier, click] : [];
@@ -83,23 +86,29 @@ export function regionTool({ store, viewport, edits, config }) {
     const found = await ask(item, { clicks, box: box && click?.[2] ? around(box, [...click.slice(0, 2), ...click.slice(0, 2)]) : box });
     // A removal takes only what the model saw without this click and no longer sees, so brushwork elsewhere stays.
     const without = found && click && !click[2] && (await ask(item, { clicks: earlier, box }));
-    const now = target(store);
-    if (!found || store.item !== item || now?.key !== key || store.isDragging) return;
+    const now = store.markWith(key);
+    if (!found || !isWanted()) return;
+    if (store.isDragging) return store.set({ tip: "The model answered in the middle of a drag. Click again." });
     const held = decode(now?.value.mask);
     const removed = combine(decode(without || null), decode(found), less);
     const fields = masked(now, without && held.length ? combine(held, removed, less) : combine(held, decode(found), either), item.image);
-    if (now) store.fix(fields);
+    if (now) store.commit(withFix(store.work, key, fields));
     else if (fields.mask) edits.add(fields);
-    given = { key: store.focus, mask: fields.mask, clicks };
+    given = { key: key ?? store.focus, mask: fields.mask, clicks };
   }
 
   function queue(click) {
-    const [item, key] = [store.item, target(store)?.key];
-    turn = turn.then(() => answer(item, key, click));
+    const [item, mark] = [store.item, target(store)];
+    const own = (turn = turn.then(() => answer(item, mark?.key, mark && isRejected(mark), click)).catch(reportError));
+    waiting = item;
+    own.then(() => own === turn && (waiting = null));
   }
 
   return {
     tip: "Click to add a region to the focused mark's mask, Shift-click to remove one. Enter fills its box.",
+    get unfinished() {
+      return waiting === store.item && "The model has not answered your last click yet. Press Enter again once it has.";
+    },
     start: () => void ask(store.item, {}),
     press: (at, event) => ({ click: () => queue([...inImage(viewport.toImage(at)), !event.shiftKey && !event.altKey]) }),
     finish: () => (target(store)?.value.mask ? store.set({ tool: "select" }) : queue(null)),

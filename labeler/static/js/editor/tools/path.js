@@ -16,6 +16,10 @@ export function pathTool(shape, { store, viewport, edits }) {
   return {
     tip: `Click each vertex. To end, press Enter or click the ${shape === "line" ? "last" : "first or last"} one again.`,
 
+    get unfinished() {
+      return drawn().length > 0 && `This ${shape} is not finished. Press Enter to end it, or Esc to drop it.`;
+    },
+
     press: (at) => ({
       click() {
         const points = drawn();

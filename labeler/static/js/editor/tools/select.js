@@ -1,7 +1,7 @@
 // Picks a mark, moves it, and drags its corners and vertices.
 
-import { area, bounds, distanceToEdge, edges, encloses, handles, midpoint, movedBy, withHandleAt } from "../shapes.js";
-import { withFix } from "../work.js";
+import { area, bounds, distanceToEdge, edges, encloses, handles, inImage, midpoint, movedBy, withHandleAt } from "../shapes.js";
+import { isMissing, withDetails, withFix } from "../work.js";
 
 const REACH = 8; // screen pixels
 const BOX_CURSORS = ["nwse", "nesw", "nwse", "nesw", "ns", "ew", "ns", "ew"].map((way) => `${way}-resize`);
@@ -40,8 +40,25 @@ export function selectTool({ store, viewport, edits }) {
     return hits.length ? { mark: hits.reduce((best, mark) => (weight(mark) < weight(best) ? mark : best)) } : null;
   }
 
+  const isOnAnchor = (at) => !store.hidden && store.anchor && away(store.anchor, at) <= REACH;
+
+  function dragAnchor() {
+    const { location } = store.detailsOf(store.focused);
+    const moved = (to) => ({ location: { ...location, anchor_point: inImage(viewport.toImage(to)).map((side) => Number(side.toFixed(4))) } });
+    return { drag: (to) => store.preview(withDetails(store.work, store.focus, moved(to))), drop, click() {} };
+  }
+
+  const drop = () => store.isDragging && store.commit(store.work);
+
+  /** Pressing one of a judge's outlines is how most people would start to correct it. */
+  function isOnAdvice(at) {
+    const isHit = (value) => !isMissing(value) && bounds(value) && (encloses(value, viewport.toImage(at)) || edgeAt(value, at) >= 0);
+    return !store.hidden && store.tab === "image" && !store.work.isAdopted && store.advice?.evidence.some(isHit);
+  }
+
   return {
     cursor(at) {
+      if (isOnAnchor(at) || isOnAdvice(at)) return "pointer";
       const found = target(at);
       if (!found) return ["box", "point"].includes(store.work.witnessShape) ? "crosshair" : "grab";
       if (found.insertAfter !== undefined) return "copy";
@@ -49,6 +66,8 @@ export function selectTool({ store, viewport, edits }) {
     },
 
     press(at, event) {
+      if (isOnAnchor(at)) return dragAnchor();
+      if (isOnAdvice(at)) edits.adopt(store.advice);
       const found = target(at);
       if (!found) return null;
       let { value } = found.mark;
@@ -65,7 +84,7 @@ export function selectTool({ store, viewport, edits }) {
           const moved = handle === null ? movedBy(value, shift) : withHandleAt(value, handle, handles(value)[handle].map((n, axis) => n + shift[axis]));
           store.preview(withFix(store.work, found.mark.key, moved));
         },
-        drop: () => store.isDragging && store.commit(store.work),
+        drop,
         click() {
           if (found.insertAfter !== undefined) store.fix({ points: value.points });
           else if (event.altKey && handle !== null && !value.box) edits.remove();
