@@ -13,7 +13,7 @@ from judging import fx, geometry
 from judging.errors import Refused, explain
 from judging.geometry import Box, Point, Size
 from judging.json_text import check_storable
-from judging.marks import Mark, Shape
+from judging.marks import BLANK, Mark, Shape
 from judging.rle import PixelMask
 
 OVERSHOOT = 0.02  # of the image's side, or one pixel if that is more: up to here it is rounding, and is clipped
@@ -61,8 +61,11 @@ class Canvas:
     def _box(self, x0: float, y0: float, x1: float, y1: float, may_overhang: bool) -> Box:
         if x1 < x0 or y1 < y0:
             raise Refused(f"the box has a negative {'width' if x1 < x0 else 'height'}")
+        width, height = self.size
+        if not self.turn and x0 >= 0 and y0 >= 0 and x1 <= width and y1 <= height:  # as nearly all are
+            return x0 / width, y0 / height, x1 / width, y1 / height
         if may_overhang and geometry.overlap((x0, y0, x1, y1), (0, 0, *self.size)):
-            x0, y0, x1, y1 = max(x0, 0), max(y0, 0), min(x1, self.size.width), min(y1, self.size.height)
+            x0, y0, x1, y1 = max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)
         return geometry.in_order((*self._point(x0, y0), *self._point(x1, y1)))
 
     def points(self, pairs: Any) -> list[Point]:
@@ -153,7 +156,12 @@ def foreign_mark(shape: Shape, label: Any, *, extra: Mapping[str, Any] = {}, sco
     if shape == "box" and "box" not in area:
         area["box"] = geometry.clipped(area["mask"].bounds)
     label = None if label in (None, "") else str(label)
-    check_storable(label)
+    if not (label is None or label.isprintable()):
+        check_storable(label)
+    if shape == "box" and len(area) == 1 and not fields:  # a plain box, which has only this left to check
+        x0, y0, x1, y1 = box = tuple(map(float, area["box"]))
+        if 0 <= x0 <= x1 <= 1 and 0 <= y0 <= y1 <= 1:
+            return Mark.unchecked(BLANK | {"shape": shape, "box": box, "label": label, "score": score, "extra": fields})
     try:
         mark = Mark(shape=shape, label=label, score=score, extra=fields, **area)
     except ValidationError as error:

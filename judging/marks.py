@@ -46,6 +46,16 @@ class Mark(BaseModel):
             raise ValueError("a note takes no mask")
         return self
 
+    @classmethod
+    def unchecked(cls, fields: dict[str, Any]) -> Self:
+        """From every field, in order, as validation would leave it. It is for imports and exports of millions.
+
+        Pydantic's `model_construct` is slower than validating, so this goes the way that unpickling does.
+        """
+        mark = cls.__new__(cls)
+        mark.__setstate__({**_STATE, "__dict__": fields})
+        return mark
+
     @property
     def bounds(self) -> Box | None:
         """The tightest box round the mark. A note has none."""
@@ -65,3 +75,7 @@ class Mark(BaseModel):
     def changed(self, **fields: Any) -> "Mark":
         """A copy with other values, validated like a new mark."""
         return Mark.model_validate({**dict(self), **fields})
+
+
+BLANK = dict(Mark())  # every field, with its default
+_STATE = Mark(**BLANK).__getstate__()
