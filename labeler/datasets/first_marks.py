@@ -10,10 +10,22 @@ from django.utils import timezone
 
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene, empty_scene
-from judging.strap.review import findings_under_review
 from labeler.datasets.labels import put_in_list, rows_named
-from labeler.datasets.models import Annotation, Decision, Image, Label, Mark, Review, State, Tag, Verdict, Who
+from labeler.datasets.models import (
+    OPEN_STATES,
+    Annotation,
+    Decision,
+    Image,
+    Label,
+    Mark,
+    Review,
+    State,
+    Tag,
+    Verdict,
+    Who,
+)
 from labeler.datasets.plain_sql import insert_rows, update_rows
+from labeler.datasets.state import findings_of, sureness_of
 from labeler.datasets.tallies import tally
 
 MARK_NAMES = (
@@ -56,15 +68,12 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     _add_marks(batch, annotations, Decision.ACCEPT.value if accepted_by else "")
     versions = _accept(annotations, accepted_by) if accepted_by else {}
     state = State.REVIEWED if accepted_by else State.UNREVIEWED
-    rows = []
+    is_open, rows = state in OPEN_STATES, []
     for (image, marks, _, _), scene in zip(batch, scenes, strict=True):
-        scores = [] if accepted_by else [mark.score for mark in marks if mark.score is not None]
-        found = findings_under_review([(mark, False) for mark in marks], scene) if scene else ()
-        findings = " ".join(sorted({finding.rule for finding in found}))
-        version, sureness = versions.get(image.pk, 0), float(min(scores, default=1))
-        rows.append(
-            (annotations[image.pk], state.value, not accepted_by, version, sureness, findings, image.coco_id, image.pk)
-        )
+        sureness = sureness_of(() if accepted_by else (mark.score for mark in marks))
+        findings = findings_of([(mark, False) for mark in marks], scene) if scene else ""
+        version = versions.get(image.pk, 0)
+        rows.append((annotations[image.pk], state.value, is_open, version, sureness, findings, image.coco_id, image.pk))
     update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings", "coco_id"), rows)
     tally(project_id, State.UNMARKED, state, len(batch))
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
+from judging.marks import Mark as MarkValue
 from judging.questions.instances import COUNT_FINDING
+from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.models import (
     OPEN_STATES,
@@ -110,7 +112,7 @@ def refresh_state(image: Image) -> None:
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
     old, image.state = image.state, _state(image, marks, standing, _latest_opinions(reviews, image.version))
     image.is_open = image.state in OPEN_STATES
-    image.sureness = min((m.score for m in marks if m.score is not None and not m.decision), default=1)
+    image.sureness = sureness_of(mark.score for mark in marks if not mark.decision)
     image.judge_rejected = any(
         rejects(verdict)
         for advice in advice_by_judge(verdicts)
@@ -120,9 +122,18 @@ def refresh_state(image: Image) -> None:
     if image.annotation and (scene or image.annotation.answer):  # only these rules look at the marks themselves
         marks = image.annotation.mark_rows()
     decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
-    rules = {finding.rule for finding in findings_under_review(decided, scene)}
-    image.findings = " ".join(sorted(rules | ({COUNT_FINDING} if is_miscounted(image, marks) else set())))
+    image.findings = findings_of(decided, scene, is_miscounted=is_miscounted(image, marks))
     _save(image, old)
+
+
+def sureness_of(undecided_scores: Iterable[float | None]) -> float:
+    return min((score for score in undecided_scores if score is not None), default=1.0)
+
+
+def findings_of(marks: list[tuple[MarkValue, bool]], scene: Scene | None, *, is_miscounted: bool = False) -> str:
+    """Each mark comes with whether it is rejected."""
+    rules = {finding.rule for finding in findings_under_review(marks, scene)}
+    return " ".join(sorted(rules | ({COUNT_FINDING} if is_miscounted else set())))
 
 
 def _save(image: Image, old: str) -> None:
