@@ -100,7 +100,7 @@ def describe_draft(draft: Draft) -> Json:
 
 
 def _described(verdicts: Iterable[Verdict | None]) -> list[Json]:
-    return [describe_verdict(verdict) | {"subject": verdict.subject} for verdict in verdicts if verdict]
+    return [describe_verdict(v) | ({} if v.mark_id else {"subject": v.subject}) for v in verdicts if v]
 
 
 def _visible(lease: Lease, verdicts: list[Verdict]) -> list[Verdict]:
