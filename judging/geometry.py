@@ -85,11 +85,12 @@ def cut_to(polygon: Sequence[Point], box: Box) -> list[Point]:
 
 def fractions_to_pixels(points: Iterable[Point], size: Size) -> list[Point]:
     # Rounding undoes the float error of the earlier division, so a whole pixel comes back whole.
-    return [(round(x * size.width, 6), round(y * size.height, 6)) for x, y in points]
+    # It is to whole millionths of a pixel, since that is several times faster than rounding to six places.
+    across, down = size.width * 1e6, size.height * 1e6
+    return [(round(x * across) / 1e6, round(y * down) / 1e6) for x, y in points]
 
 
 def fractions_to_pixel_xywh(box: Box, size: Size) -> Box:
-    # In millionths of a pixel, since rounding to a whole number is several times faster than to six places.
     across, down = size.width * 1e6, size.height * 1e6
     x0, y0, x1, y1 = round(box[0] * across), round(box[1] * down), round(box[2] * across), round(box[3] * down)
     return x0 / 1e6, y0 / 1e6, (x1 - x0) / 1e6, (y1 - y0) / 1e6

@@ -14,6 +14,7 @@ from judging import geometry
 from judging.errors import Refused
 from judging.geometry import Point, Size
 from judging.marks import Mark
+from judging.rle import PixelMask
 
 # Points and lines have no area of their own. These are fractions of the image's longer side.
 POINT_RADIUS = 0.01
@@ -23,10 +24,14 @@ DISC_SIDES = 32
 
 def rasterise(marks: Iterable[Mark], size: Size) -> NDArray[np.bool_]:
     """The pixels that any of the marks covers, as rows by columns. A note covers none."""
+    mask = union_of(marks, size)
+    return mask.to_array() if mask else np.zeros((size.height, size.width), dtype=bool)
+
+
+def union_of(marks: Iterable[Mark], size: Size) -> PixelMask | None:
+    """The same as run lengths, which costs far less. It is None if there are only notes."""
     regions = [region for mark in marks if (region := _region(mark, size))]
-    if not regions:
-        return np.zeros((size.height, size.width), dtype=bool)
-    return coco_mask.decode(coco_mask.merge(regions)).astype(bool)
+    return PixelMask.from_coco(coco_mask.merge(regions)) if regions else None
 
 
 def has_area(mark: Mark) -> bool:
@@ -37,6 +42,11 @@ def has_area(mark: Mark) -> bool:
 def pixel_area(mark: Mark, size: Size) -> int:
     region = _region(mark, size)
     return int(coco_mask.area(region)) if region else 0
+
+
+def area_of_outlines(outlines: list[list[float]], size: Size) -> int:
+    """For a caller that already has a mark's `pixel_outlines`."""
+    return int(coco_mask.area(_filled(outlines, size)))
 
 
 def require_fitting_masks(marks: Iterable[Mark], size: Size) -> None:
@@ -72,8 +82,11 @@ def _region(mark: Mark, size: Size) -> Any:
     if mark.mask:
         require_fitting_masks([mark], size)
         return mark.mask.to_coco()
-    outlines: list[Any] = pixel_outlines(mark, size)
-    return coco_mask.merge(coco_mask.frPyObjects(outlines, size.height, size.width)) if outlines else None
+    return _filled(outlines, size) if (outlines := pixel_outlines(mark, size)) else None
+
+
+def _filled(outlines: list[Any], size: Size) -> Any:
+    return coco_mask.merge(coco_mask.frPyObjects(outlines, size.height, size.width))
 
 
 def _disc(centre: Point, radius: float) -> list[Point]:

@@ -32,9 +32,13 @@ class PixelMask(BaseModel):
         return counts
 
     @classmethod
-    def from_array(cls, pixels: NDArray[np.bool_]) -> "PixelMask":
-        encoded: Any = coco_mask.encode(np.asfortranarray(pixels).view(np.uint8))
+    def from_coco(cls, encoded: Any) -> "PixelMask":
+        """As pycocotools has just made it, so it needs no check."""
         return cls.model_construct(size=tuple(encoded["size"]), counts=encoded["counts"].decode())
+
+    @classmethod
+    def from_array(cls, pixels: NDArray[np.bool_]) -> "PixelMask":
+        return cls.from_coco(coco_mask.encode(np.asfortranarray(pixels).view(np.uint8)))
 
     @classmethod
     def from_runs(cls, runs: list[int], size: Size) -> "PixelMask":
@@ -42,8 +46,7 @@ class PixelMask(BaseModel):
         if any(type(run) is not int or run < 0 for run in runs) or sum(runs) != size.width * size.height:
             raise Refused("the mask's runs do not add up to its size")
         plain: Any = {"size": [size.height, size.width], "counts": runs}
-        encoded: Any = coco_mask.frPyObjects(plain, size.height, size.width)
-        return cls.model_construct(size=(size.height, size.width), counts=encoded["counts"].decode())
+        return cls.from_coco(coco_mask.frPyObjects(plain, size.height, size.width))
 
     def to_array(self) -> NDArray[np.bool_]:
         return coco_mask.decode(self.to_coco()).astype(bool)

@@ -93,7 +93,7 @@ class Selection:
     def batches(self) -> Iterator[list[Chosen]]:
         for found in in_name_order(self.images().select_related("annotation"), BATCH):
             images = [image for image in found if self.part in ("", self.split_of(image))]
-            rows = current_marks(images)
+            rows = current_marks([image for image in images if self._may_be_chosen(image)])
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
             self.accepted_by.update(self._judges(batch))
             yield batch
@@ -113,6 +113,10 @@ class Selection:
         # Named tuples have all that is weighed, and cost far less than models.
         standing = Standing(cast(Iterable[Verdict], verdicts.values_list(*JUDGED, named=True)))
         return Counter((v.judge_kind, v.judge) for row in accepted if (v := standing.on_mark(row)))
+
+    def _may_be_chosen(self, image: Image) -> bool:
+        """Saves reading the marks of those that are sure to be left out."""
+        return self.options.marks == "all" or image.state in (State.REVIEWED, State.PARTIAL)
 
     def _choose(self, image: Image, rows: list[CurrentMark]) -> Chosen | None:
         self.on_image()

@@ -9,7 +9,7 @@ from judging.canvas import Canvas, foreign_fields, foreign_mark, numbers
 from judging.errors import Refused, explain
 from judging.geometry import Point, Size
 from judging.marks import Mark
-from judging.masks import pixel_area, pixel_outlines, rasterise
+from judging.masks import area_of_outlines, pixel_area, pixel_outlines, union_of
 from judging.rle import PixelMask
 from judging.strap.rules import MIN_CROWD
 
@@ -34,7 +34,7 @@ def read_object(entry: dict[str, Any], label: str | None, canvas: Canvas, *, is_
         gaps = (abs(a - b) * side for a, b, side in zip(area.get("box", bounds), bounds, size * 2, strict=True))
         if len(parts) == 1 and max(gaps) <= SAME_BOX + 1e-6:
             return foreign_mark("polygon", label, points=parts[0], **details)
-        area["mask"] = PixelMask.from_array(rasterise((Mark(shape="polygon", points=part) for part in parts), size))
+        area["mask"] = union_of((Mark(shape="polygon", points=part) for part in parts), size)
     if not area and not entry.keys() & {"keypoints", "caption"}:
         raise Refused("it has neither a `bbox` nor a `segmentation`")
     return foreign_mark("box" if area else "note", label, **area, **details)
@@ -88,12 +88,15 @@ def write_object(mark: Mark, size: Size, judge_score: float | None) -> dict[str,
     bounds = mark.box or (mark.mask or mark).bounds
     assert bounds is not None
     box = geometry.fractions_to_pixel_xywh(bounds, size)
-    entry = {
-        "bbox": box,
-        "area": round(box[2] * box[3], 6) if mark.box and not mark.mask else pixel_area(mark, size),
-        "segmentation": mark.mask.to_coco() if mark.mask else [] if mark.box else pixel_outlines(mark, size),
-        "iscrowd": int(is_crowd(mark)),
-    }
+    area: float
+    if mark.mask:
+        segmentation, area = mark.mask.to_coco(), pixel_area(mark, size)
+    elif mark.box:
+        segmentation, area = [], round(box[2] * box[3], 6)
+    else:
+        segmentation = pixel_outlines(mark, size)
+        area = area_of_outlines(segmentation, size)
+    entry = {"bbox": box, "area": area, "segmentation": segmentation, "iscrowd": int(is_crowd(mark))}
     known = {"score": mark.score, "judge_score": judge_score, "tag": mark.tag, "color": mark.color}
     if mark.extra:
         attributes = {name: value for name, value in foreign_fields(mark).items() if name != "iscrowd"}
