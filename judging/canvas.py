@@ -144,8 +144,7 @@ def number(value: Any, what: str) -> float:
 def numbers(values: Any, count: int, what: str) -> list[float]:
     if not isinstance(values, list | tuple) or len(values) != count:
         raise Refused(f"{what} needs {count} numbers, and has {values!r:.60}")
-    what = f"a coordinate of {what}"
-    return [number(value, what) for value in values]
+    return [v if type(v) is float and math.isfinite(v) else number(v, f"a coordinate of {what}") for v in values]
 
 
 def foreign_mark(shape: Shape, label: Any, *, extra: Mapping[str, Any] = {}, score: Any = None, **area: Any) -> Mark:
