@@ -8,7 +8,7 @@ from labeler.exchange import pages as exchange
 from labeler.gallery import views as gallery
 from labeler.home import views as home
 from labeler.jobs import views as jobs
-from labeler.pipelines.pages import calls, plans, takes
+from labeler.pipelines import urls as pipelines
 from labeler.projects import views as projects
 from labeler.quality import urls as quality
 from labeler.questions import urls as questions
@@ -17,13 +17,6 @@ from labeler.review.pages import disputes, editor, grid, history, queues
 project_pages = [
     path("", home.overview, name="overview"),
     path("progress/", home.progress, name="progress"),
-    path("annotate/", plans.annotate, name="annotate"),
-    path("models/", plans.models, name="models"),
-    path("models/routes/<str:route>/test/", plans.test_route, name="test-route"),
-    path("jobs/<int:job_id>/calls/", calls.calls, name="calls"),
-    path("jobs/<int:job_id>/budget/", calls.raise_budget, name="raise-budget"),
-    path("images/<int:image_id>/takes/", takes.takes, name="takes"),
-    path("images/<int:image_id>/takes/<int:take_id>/keep/", takes.keep, name="keep-take"),
     path("export/", exchange.export, name="export"),
     path("images/", gallery.gallery, name="gallery"),
     path("images/walk/", gallery.walk, name="walk"),
@@ -34,6 +27,7 @@ project_pages = [
     path("images/<int:image_id>/restore/", history.restore, name="restore"),
     path("review/", editor.review, name="review"),
     path("grid/", grid.grid, name="grid"),
+    path("grid/crop/", grid.crop, name="grid-crop"),
     path("grid/next/", grid.next_sheet, name="grid-next"),
     path("queues/", queues.queues, name="queues"),
     path("queues/new/", queues.save_queue, name="save-queue"),
@@ -55,6 +49,7 @@ project_pages = [
     path("team/<int:user_id>/", projects.change_member, name="change-member"),
     *certificates.project_pages,
     *clips.project_pages,
+    *pipelines.project_pages,
     *quality.project_pages,
     *questions.project_pages,
 ]

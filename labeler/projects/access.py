@@ -22,7 +22,7 @@ View = Callable[..., HttpResponseBase]
 OPEN_TO_TESTED = frozenset(
     {"overview", "review", "edit-image", "queues", "unskip", "guidelines", "team"}
     | {"api-next", "api-open", "api-image-file", "api-project", "api-members", "api-labels", "api-queues", "api-skips"}
-    | {"audit", "api-take-audits", "api-answer-audit"}
+    | {"grid", "grid-next", "grid-crop", "audit", "api-take-audits", "api-answer-audit"}
 )
 
 

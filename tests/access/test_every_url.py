@@ -34,7 +34,7 @@ RULES = {
     "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export, "
     "masks GET, calls GET, takes GET, api-repair-mask GET",
     "reviewer": "review GET, grid GET, grid-next, unskip, api-next, api-open, api-submit, api-check, api-skip, "
-    "walk GET, api-rework, api-renew, api-release, api-reopen, api-draft DELETE, api-segment",
+    "walk GET, grid-crop GET, api-rework, api-renew, api-release, api-reopen, api-draft DELETE, api-segment",
     "lead": "annotate, bulk, restore, save-queue, delete-queue, dispute GET, dispute, cancel-job, retry-job, "
     "change-labels, guidelines, api-upload, models GET, models, test-route, raise-budget, keep-take",
     "owner": "invite, withdraw-invitation, change-member",

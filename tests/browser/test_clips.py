@@ -21,19 +21,22 @@ PIXEL = """([x, y]) => {
 }"""
 
 
-def drop(page, folder):
+def drop(page, folder, scene=None):
     session = page.context.new_cdp_session(page)
     data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
         session.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": data})
+    if scene:
+        page.get_by_role("textbox", name="Scene").fill(scene)
+        page.keyboard.press("Enter")
     page.wait_for_url("**/jobs/*/")
     run_jobs()
 
 
 def test_a_clip_with_an_unknown_index_is_imported_fixed_and_exported(visit, lead, tmp_path):
     write_files(tmp_path, catalogue_files() | clip_files())
-    for folder in ("scenes/scene058", "objects_meta"):
-        drop(page := visit(lead, ""), tmp_path / folder)
+    drop(visit(lead, ""), tmp_path / "scenes/scene058/ego", scene="scene058")  # a browser is not told the parent
+    drop(page := visit(lead, ""), tmp_path / "objects_meta")
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
     page.get_by_role("link", name="Clips").click()

@@ -1,17 +1,20 @@
 from dataclasses import dataclass
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.core.exceptions import BadRequest
+from django.core.signing import BadSignature, Signer
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from labeler.datasets.figures import Figure, outlines
-from labeler.datasets.files import crop_window
+from labeler.datasets.files import crop_window, open_crop
 from labeler.datasets.models import Mark
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
-from labeler.review.grid import labels_for, sheet_leases, submit_sheet, take_sheet, undecided_marks
+from labeler.review.gold.crops import answer_gold, mix_in_gold
+from labeler.review.grid import SHEET_SIZE, labels_for, sheet_leases, submit_sheet, take_sheet, undecided_marks
 from labeler.review.leases import release_leases
 from labeler.review.pages.queues import chosen_queue
 
@@ -46,9 +49,12 @@ def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
     if "leave" in request.POST:  # only those named, since the next page may have taken a sheet already
         release_leases(shown)
         return HttpResponse(status=204)
-    conflicts = submit_sheet(shown, ids_in(request.POST, "flagged"))
+    flagged = ids_in(request.POST, "flagged")
+    conflicts = submit_sheet(answer_gold(shown, flagged), flagged)
     queue, order = chosen_queue(project, request.POST), request.POST.get("order", "")
     leases, marks = take_sheet(member.user, project, label, surest_first=order != "least-sure", queue=queue)
+    if member.is_tested:
+        leases, marks = mix_in_gold(member, leases, marks, SHEET_SIZE)
     context = {
         "queue": queue,
         "order": order,
@@ -56,14 +62,28 @@ def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
         "label": label,
         "leases": leases,
         "crops": [_crop(project, mark) for mark in marks],
-        "left": undecided_marks(queue, label).count(),
+        "left": None if member.is_tested else undecided_marks(queue, label).count(),
         "conflicts": conflicts,
     }
     return render(request, "review/sheet.html", context)
 
 
+@project_view(Role.REVIEWER)
+def crop(request: HttpRequest, member: Member) -> FileResponse:
+    """Named by its place and not by its mark, since gold may show a mark that is not stored."""
+    try:
+        image_id, _, box = Signer(salt="crop").unsign_object(request.GET.get("of", ""))
+    except BadSignature:
+        raise BadRequest("This is not the address of a crop.") from None
+    file = open_crop(get_object_or_404(member.project.images, pk=image_id), tuple(box))
+    return FileResponse(file, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+
+
 def _crop(project: Project, mark: Mark) -> Crop:
-    left, top, right, bottom = crop_window(mark.to_mark().bounds or (0, 0, 1, 1), mark.image.size)
-    url = reverse("api-crop", args=[project.slug, mark.pk], query={"v": mark.image.sha256[:12]})
+    box = mark.to_mark().bounds or (0, 0, 1, 1)
+    left, top, right, bottom = crop_window(box, mark.image.size)
+    # The hash keeps a browser from showing a cached picture of another install that had the same ids.
+    place = Signer(salt="crop").sign_object([mark.image_id, mark.image.sha256[:12], box])
+    url = reverse("grid-crop", args=[project.slug], query={"of": place})
     window = left, top, right - left, bottom - top
     return Crop(mark, Figure(url, window, outlines(mark.image, [(mark, "")]), mark.image.name))

@@ -53,8 +53,8 @@ def queues(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _tally(member: Member) -> int:
     """How many images they have submitted, gold among them. The project's own counts would not move for gold."""
-    submitted = Lease.objects.filter(user=member.user, image__project=member.project).exclude(digest="")
-    return submitted.values("image").distinct().count()
+    in_editor = Lease.objects.filter(user=member.user, image__project=member.project, marks__isnull=True)
+    return in_editor.exclude(digest="").values("image").distinct().count()
 
 
 @project_view(Role.LEAD)

@@ -1,6 +1,7 @@
 // Drag and drop of files, folders and archives.
 
 import { call } from "./api.js";
+import { inClipFolders } from "./clips/folders.js";
 
 const BATCH_FILES = 50;
 const BATCH_BYTES = 32 * 2 ** 20;
@@ -29,18 +30,7 @@ async function droppedFiles(transfer) {
   // One folder is "what was imported", as on the command line, so its own name is left off.
   const root = dropped.length === 1 && dropped[0].entry?.isDirectory ? dropped[0].entry.fullPath.length : 0;
   const inside = files.map(({ name, file }) => ({ name: name.slice(root), file }));
-  const lead = root ? leadingFolders(dropped[0].entry.name, inside) : "";
-  return inside.map(({ name, file }) => ({ name: lead + name, file }));
-}
-
-/** Every RPX clip's frames have the same names, so a clip's or a scene's folder keeps its own. */
-function leadingFolders(folder, files) {
-  const holds = (above) => {
-    const pattern = new RegExp(`^${above}(rgb\\.tar$|labels/(masks|sam2_meta)/(v1|sam2))`);
-    return files.some(({ name }) => pattern.test(name));
-  };
-  if (holds("([012]|ego)/")) return `scenes/${folder}/`;
-  return holds(folder === "scenes" ? "[^/]+/[^/]+/" : "") ? `${folder}/` : "";
+  return inClipFolders(root ? dropped[0].entry.name : "", inside);
 }
 
 function* batches(files) {
