@@ -42,7 +42,7 @@ def add_items(job: Job, items: Iterable[Item]) -> None:
 
 
 def items_for(images: QuerySet[Image]) -> Iterator[Item]:
-    for batch in in_name_order(images.only("name")):
+    for batch in in_name_order(images.only("name", "project")):  # a related manager reads each row's project
         yield from (Item(name=image.name, image=image) for image in batch)
 
 
