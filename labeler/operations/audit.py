@@ -11,12 +11,12 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
 
-from labeler.datasets.files import content_hash
+from labeler.datasets.files import ORIGINALS, content_hash, original_name
 from labeler.datasets.models import Image, LinkedFile, State, Tally
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.datasets.tallies import tally
 from labeler.exchange.archive.tables import FILES
-from labeler.operations.originals import ORIGINALS, is_intact, names_under, original_name, promised_hash
+from labeler.operations.originals import is_intact, names_under, promised_hash
 from labeler.projects.models import Project
 
 BATCH = 1000

@@ -17,8 +17,8 @@ from django.db import connection
 from filelock import FileLock, Timeout
 
 from judging.errors import Refused
-from labeler.datasets.files import content_hash
-from labeler.operations.originals import ORIGINALS, names_under, promised_hash
+from labeler.datasets.files import ORIGINALS, content_hash
+from labeler.operations.originals import names_under, promised_hash
 from labeler.storage import AtomicStorage
 
 SNAPSHOTS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}

@@ -6,8 +6,6 @@ from django.core.files.storage import Storage
 
 from labeler.datasets.files import content_hash
 
-ORIGINALS = "originals"
-
 
 def names_under(storage: Storage, folder: str) -> Iterator[str]:
     try:
@@ -17,10 +15,6 @@ def names_under(storage: Storage, folder: str) -> Iterator[str]:
     yield from (f"{folder}/{name}" for name in sorted(files))
     for name in sorted(folders):
         yield from names_under(storage, f"{folder}/{name}")
-
-
-def original_name(sha256: str) -> str:
-    return f"{ORIGINALS}/{sha256[:2]}/{sha256}"
 
 
 def promised_hash(name: str) -> str:

@@ -8,9 +8,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
+from labeler.datasets.files import original_name
 from labeler.datasets.models import Image, Mark
 from labeler.datasets.tallies import count_states
-from labeler.operations.originals import original_name
 from tests.build import cat_and_dog, import_files, make_image, picture_bytes, write_files
 from tests.servers import Install
 
