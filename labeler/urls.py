@@ -1,3 +1,4 @@
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from labeler.accounts import views as accounts
@@ -47,6 +48,7 @@ project_pages = [
     path("team/invite/", projects.invite, name="invite"),
     path("team/invitations/<int:invitation_id>/withdraw/", projects.withdraw, name="withdraw-invitation"),
     path("team/<int:user_id>/", projects.change_member, name="change-member"),
+    path("team/<int:user_id>/sign-in-link/", projects.let_back_in, name="let-back-in"),
     *certificates.project_pages,
     *clips.project_pages,
     *pipelines.project_pages,
@@ -58,7 +60,7 @@ urlpatterns = [
     path("", home.projects, name="projects"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
-    path("sign-out/", accounts.SignOut.as_view(), name="sign-out"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", accounts.account, name="account"),
     path("account/tokens/", accounts.add_token, name="add-token"),
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),

@@ -1,4 +1,4 @@
-"""One-time sign-in links, which only someone at the server's command line can make."""
+"""One-time sign-in links, which only the server's operator can make."""
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.tokens import PasswordResetTokenGenerator

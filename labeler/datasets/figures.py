@@ -1,5 +1,6 @@
 """Images with their marks, ready for `datasets/figure.html` to draw as SVG."""
 
+import html
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,15 +21,30 @@ EVIDENCE_PAINT = "#ff7a70"
 MAX_DRAWN = 100  # more marks than this only blot out a thumbnail
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outline:
-    path: str
+    points: list[geometry.Point]  # in pixels
     shape: str
     paint: str
     decision: str
     name: str
-    corner: geometry.Point
     mask_path: str
+
+    @property
+    def path(self) -> str:
+        # A closed path of one point is drawn as a dot by its round cap.
+        return "M" + " ".join([f"{x:.1f},{y:.1f}" for x, y in self.points]) + ("" if self.shape == "line" else "z")
+
+    @property
+    def corner(self) -> geometry.Point:
+        x, y, _, _ = geometry.bounds(self.points)
+        return round(x, 1), round(y, 1)
+
+    def as_svg(self) -> str:
+        mask = f'<g fill="{self.paint}"><path class="mask" d="{self.mask_path}"/></g>' if self.mask_path else ""
+        path = self.path
+        lines = f'<path class="casing" d="{path}"/><path d="{path}" stroke="{self.paint}"/>'
+        return f'{mask}<g class="{self.shape} is-{self.decision}">{lines}</g>'
 
 
 @dataclass(frozen=True)
@@ -40,15 +56,19 @@ class Figure:
     masks_url: str = ""  # a picture of its pixel masks, where they are not among the outlines
 
     @property
-    def shapes(self) -> SafeString:
+    def view_box(self) -> str:
+        return " ".join(map(str, self.window))
+
+    @property
+    def layers(self) -> SafeString:
         """As SVG. A page has hundreds, which a template would take longer over than over all the rest."""
-        parts = (
-            (f'<g fill="{one.paint}"><path class="mask" d="{one.mask_path}"/></g>' if one.mask_path else "")
-            + f'<g class="{one.shape} is-{one.decision}"><path class="casing" d="{one.path}"/>'
-            + f'<path d="{one.path}" stroke="{one.paint}"/></g>'
-            for one in self.outlines
-        )
-        return mark_safe("".join(parts))  # only numbers, checked colours and our own words
+        x, y, width, height = self.window
+        stretched = f'width="{width}" height="{height}" preserveAspectRatio="none"'
+        parts = [f'<image href="{html.escape(self.url)}" x="{x}" y="{y}" {stretched}/>']
+        if self.masks_url:
+            parts.append(f'<image class="masks" href="{html.escape(self.masks_url)}" {stretched}/>')
+        parts += [outline.as_svg() for outline in self.outlines]
+        return mark_safe("".join(parts))  # the rest is numbers, checked colours and our own words
 
     @property
     def text_size(self) -> float:
@@ -116,8 +136,6 @@ def _outline(
     name: str,
     mask: PixelMask | None,
 ) -> Outline:
-    points = geometry.fractions_to_pixels(corners, image.size)
-    # A closed path of one point is drawn as a dot by its round cap.
-    path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in points) + ("" if shape == "line" else "z")
+    width, height = image.width, image.height
     mask_path = "".join(f"M{x} {top}h1v{length}h-1z" for x, top, length in mask.columns()) if mask else ""
-    return Outline(path, shape, paint, decision, name, geometry.bounds(points)[:2], mask_path)
+    return Outline([(x * width, y * height) for x, y in corners], shape, paint, decision, name, mask_path)

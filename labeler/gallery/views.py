@@ -59,14 +59,15 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_view(Role.REVIEWER)
 def walk(request: HttpRequest, member: Member) -> HttpResponse:
-    """Open the filter's next image in the editor, which comes back here. After the last, show the gallery."""
+    """Open the filter's next image in the editor, which comes back here."""
     project, form = member.project, FilterForm(request.GET)
     if not form.is_valid():
         return redirect(reverse("gallery", args=[project.slug], query=request.GET))
     filters = form.filters()
     if following := page_by_name(filter_images(project, filters), request.GET.get("after"), 1).rows:
         return redirect(reverse("edit-image", args=[project.slug, following[0].pk], query=filters | {"walk": ""}))
-    return redirect(reverse("gallery", args=[project.slug], query=filters))
+    messages.success(request, f"That was the last image{f' with {describe_filters(filters)}' if filters else ''}.")
+    return redirect("overview", project.slug)
 
 
 @project_view(Role.LEAD)

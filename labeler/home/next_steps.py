@@ -103,7 +103,7 @@ def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
         return
     if project.criteria_list:  # the pictures themselves are in question, so a detector's boxes are beside the point
         if not project.jobs.filter(settings__plan__judge__has_key="route").exists():
-            title, url = f"{_some(unmarked, 'image')} to judge", _url(member, "models", judge="")
+            title, url = f"{_some(unmarked, 'image')} to judge", _url(member, "models", criteria="")
             yield Step(title, "A model tries each against your criteria, and marks where it fails.", "Judge", url)
     elif count := unmarked - project.questions.filter(image__state=State.UNMARKED).count():
         title = f"{_some(count, 'image')} with no marks"

@@ -12,7 +12,10 @@ class Role(models.TextChoices):
     OWNER = "owner"
 
     def includes(self, other: "Role") -> bool:
-        return Role.values.index(self) >= Role.values.index(other)
+        return RANKS[self] >= RANKS[other]
+
+
+RANKS = {role: rank for rank, role in enumerate(Role)}
 
 
 class Project(models.Model):

@@ -4,11 +4,14 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import UserCreationForm
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from judging.errors import Refused
+from labeler.accounts.links import sign_in_path
 from labeler.accounts.models import User
 from labeler.accounts.users import sign_in
 from labeler.forms import cleaned
@@ -21,6 +24,8 @@ from labeler.projects.team import (
     open_invitations,
     set_role,
 )
+
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 class RoleForm(forms.Form):
@@ -67,7 +72,17 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
 @never_cache
 def invite(request: HttpRequest, member: Member) -> HttpResponse:
     secret = add_invitation(member.project, cleaned(RoleForm(request.POST))["role"], member.user)
-    return _team_page(request, member, link=request.build_absolute_uri(reverse("join", args=[secret])))
+    return _team_page(request, member, reverse("join", args=[secret]), "It admits one person, within a week.")
+
+
+@project_view(Role.OWNER)
+@require_POST
+@never_cache
+def let_back_in(request: HttpRequest, member: Member, user_id: int) -> HttpResponse:
+    user = get_object_or_404(member.project.memberships, user_id=user_id).user
+    if not member.user.is_superuser:  # an owner could use it to enter that person's other projects
+        raise Refused("Only the server's operator can make a sign-in link.")
+    return _team_page(request, member, sign_in_path(user), f"It signs {user} in once, within a day, to set a password.")
 
 
 @project_view(Role.OWNER)
@@ -104,11 +119,13 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "projects/join.html", {"invitation": invitation, "form": form})
 
 
-def _team_page(request: HttpRequest, member: Member, link: str = "") -> HttpResponse:
+def _team_page(request: HttpRequest, member: Member, path: str = "", purpose: str = "") -> HttpResponse:
     context = {
         "memberships": member.project.memberships.select_related("user").order_by("user__username"),
         "invitations": open_invitations().filter(project=member.project).select_related("invited_by"),
         "roles": Role.choices,
-        "link": link,
+        "link": path and request.build_absolute_uri(path),
+        "purpose": purpose,
+        "is_loopback": split_domain_port(request.get_host())[0] in LOOPBACK,
     }
     return render(request, "projects/team.html", context)

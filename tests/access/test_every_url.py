@@ -37,7 +37,7 @@ RULES = {
     "walk GET, grid-crop GET, api-rework, api-renew, api-release, api-reopen, api-draft DELETE, api-segment",
     "lead": "annotate, bulk, restore, save-queue, delete-queue, dispute GET, dispute, cancel-job, retry-job, "
     "change-labels, guidelines, api-upload, models GET, models, test-route, raise-budget, keep-take",
-    "owner": "invite, withdraw-invitation, change-member",
+    "owner": "invite, withdraw-invitation, change-member, let-back-in",
 }
 # An app may keep its own `RULES` in `tests/<app>/access.py`, with a `furnish(project, user, values)` that adds values.
 # Its `BODIES` has a valid body for each endpoint that would refuse an empty one before it looks up its row.

@@ -30,7 +30,11 @@ async function droppedFiles(transfer) {
   // One folder is "what was imported", as on the command line, so its own name is left off.
   const root = dropped.length === 1 && dropped[0].entry?.isDirectory ? dropped[0].entry.fullPath.length : 0;
   const inside = files.map(({ name, file }) => ({ name: name.slice(root), file }));
-  return inClipFolders(root ? dropped[0].entry.name : "", inside);
+  const folder = root ? dropped[0].entry.name : "";
+  // Every fx run's files have the same names, so a run keeps its folder.
+  const isRun = folder && ["events.jsonl", "plan.json"].every((own) => inside.some(({ name }) => name === own));
+  const named = isRun ? inside.map(({ name, file }) => ({ name: `${folder}/${name}`, file })) : await inClipFolders(folder, inside);
+  return named.map((one) => ({ ...one, folder }));
 }
 
 function* batches(files) {
@@ -51,6 +55,7 @@ const isReadable = async ({ file }) => Boolean(await file?.slice(0, 1).arrayBuff
 
 class FileDrop extends HTMLElement {
   #busy = false;
+  #unfinished = null; // the job that is waiting for more files
 
   connectedCallback() {
     this.listeners = new AbortController();
@@ -71,6 +76,13 @@ class FileDrop extends HTMLElement {
       droppedFiles(event.dataTransfer).then((files) => this.upload(files), (error) => this.say(error.message, true));
     });
     on(window, "beforeunload", (event) => this.#busy && event.preventDefault());
+    on(window, "pagehide", () => this.abandon());
+  }
+
+  /** Tells the server not to wait for the rest, so that it reads the files that it has. */
+  abandon() {
+    if (this.#unfinished) call(`${this.dataset.url}${this.#unfinished.id}/abandon/`, {}, { keepalive: true }).catch(() => {});
+    this.#unfinished = null;
   }
 
   disconnectedCallback() {
@@ -94,6 +106,7 @@ class FileDrop extends HTMLElement {
       for (const batch of all) {
         this.say(`Uploading: ${bar.value} of ${files.length} files sent.`);
         job = await this.send(batch, job, batch !== all.at(-1));
+        this.#unfinished = batch === all.at(-1) ? null : job;
         bar.value += batch.length;
       }
       this.#busy = false;
@@ -101,6 +114,7 @@ class FileDrop extends HTMLElement {
       if (unread.length) this.say(`This browser could not read ${unread.join(", ")}. The rest were sent.`, true);
       else location.assign(job.page);
     } catch (error) {
+      this.abandon();
       const rest = "Drop the same files again to go on; none is imported twice.";
       this.say(`${error.message} ${bar.value} of ${files.length} files were sent. ${rest}`, true);
     } finally {
@@ -117,6 +131,7 @@ class FileDrop extends HTMLElement {
     }
     for (const { name, type, checked, value } of this.querySelectorAll("[name]")) form.append(name, type === "checkbox" ? checked : value);
     form.append("more", more);
+    form.append("folder", batch[0].folder ?? "");
     if (job) form.append("job", job.id);
     for (let attempt = 1; ; attempt++) {
       try {
