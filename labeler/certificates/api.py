@@ -13,7 +13,7 @@ from labeler.certificates.records import CertificateRecord, CertificateSummary, 
 from labeler.datasets.figures import outlines
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
-from labeler.datasets.models import Decision, Mark
+from labeler.datasets.models import Decision, Label, Mark
 from labeler.pipelines.ranking import bounds_of
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
@@ -165,5 +165,10 @@ def _twins(row: Mark, bounds: geometry.Box) -> list[Mark]:
     first, score = row.basis or row, row.score or 0
     ahead = Q(score__gt=score) | (Q(score=row.score) & Q(pk__lt=first.pk))
     rejected = Mark.objects.filter(Q(pk=OuterRef("pk")) | Q(basis=OuterRef("pk")), decision=Decision.REJECT)
-    alike = Mark.objects.filter(ahead, ~Exists(rejected), annotation=first.annotation_id, label=row.label_id)
-    return [twin for twin in alike.named().defer("mask") if geometry.iou(bounds_of(twin), bounds) >= TWIN_IOU]
+    together = Mark.objects.filter(ahead, ~Exists(rejected), annotation=first.annotation_id).named().defer("mask")
+    alike = (twin for twin in together if _label(twin) == _label(row))
+    return [twin for twin in alike if geometry.iou(bounds_of(twin), bounds) >= TWIN_IOU]
+
+
+def _label(row: Mark) -> Label | None:
+    return row.label and row.label.current

@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models.lookups import IsNull
 from numpy.random import default_rng
 
 from judging.certify.bounds import Counts, Floats
@@ -41,8 +42,10 @@ def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
     if "name" in filters:
         images = images.filter(pk__in=filter_images(project, {"name": filters["name"]}).values("pk"))
     covered = Entry.objects.filter(is_covered=True, certificate__stage=Stage.ISSUED)
-    is_free = ~Exists(covered.filter(mark=OuterRef("pk"))) & ~Exists(covered.filter(mark=OuterRef("basis")))
-    return filter_marks(project, filters).filter(Exists(images), is_free, decision="").exclude(shape="note")
+    # Not `Exists`, or PostgreSQL compares every mark with every covered one until its statistics have caught up.
+    cover = Subquery(covered.filter(Q(mark=OuterRef("pk")) | Q(mark=OuterRef("basis"))).values("pk")[:1])
+    marks = filter_marks(project, filters).filter(Exists(images), decision="").exclude(shape="note")
+    return marks.filter(IsNull(cover, True))
 
 
 @transaction.atomic

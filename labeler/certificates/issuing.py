@@ -1,7 +1,7 @@
 """Issuing a certificate, and revoking it. Each is a job with one item an image."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from judging.errors import Refused
@@ -13,7 +13,7 @@ from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image, Kind, Review
 from labeler.datasets.state import lock_image
 from labeler.errors import Conflict
-from labeler.jobs.control import cancel_job, items_for, start_job
+from labeler.jobs.control import cancel_job, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
 from labeler.review.recording import record_review
@@ -100,6 +100,6 @@ def _undecided_on(image: Image, certificate: Certificate) -> dict[int, Entry]:
 
 
 def _on_covered_images(certificate: Certificate, kind: str, verb: str, user: User | None) -> Job:
-    covered = certificate.entries.filter(is_covered=True, mark__image=OuterRef("pk"))
-    items = items_for(certificate.project.images.filter(Exists(covered)))
+    images = certificate.entries.filter(is_covered=True).values_list("mark__image", "mark__image__name")
+    items = (Item(image_id=pk, name=name) for pk, name in images.order_by("mark__image").distinct())
     return start_job(certificate.project, kind, f"{verb} {certificate.judge.name}", items, user, id=certificate.pk)

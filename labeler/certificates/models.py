@@ -109,7 +109,8 @@ class Entry(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["certificate", "mark"], name="mark_is_frozen_once")]
         indexes = [
-            models.Index(fields=["certificate", "outcome", "turn"]),
+            models.Index(fields=["certificate", "turn"], condition=Q(outcome=None), name="undrawn_entries"),
+            models.Index(fields=["certificate", "outcome"], condition=Q(outcome__isnull=False), name="drawn_entries"),
             models.Index(fields=["certificate"], condition=Q(is_applied=True), name="applied_entries"),
         ]
 

@@ -3,7 +3,8 @@ from django.utils import timezone
 from judging.certify.slices import Outcome
 from labeler.certificates.evidence import weigh_audits
 from labeler.certificates.models import Audit
-from labeler.datasets.models import Mark, Review
+from labeler.datasets.labels import rename_label
+from labeler.datasets.models import Label, Mark, Review
 from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
 from tests.build import box, make_image
@@ -116,6 +117,14 @@ def test_only_the_less_sure_of_two_twins_is_shown_as_a_possible_duplicate(projec
     make_image(project, marks=marks)
     frozen(project, audits=20)
     assert {(entry_of(audit).mark.score, len(audit["twins"])) for audit in take(first, 20)} == {(0.9, 0), (0.8, 1)}
+
+
+def test_marks_of_two_merged_labels_can_be_twins(project, first):
+    places = [(n / 50, 0.2, (n + 0.9) / 50, 0.6) for n in range(50)]
+    make_image(project, marks=[box(label, at, score=s) for at in places for label, s in (("cat", 0.9), ("kit", 0.8))])
+    rename_label(Label.objects.get(name="kit"), "cat")
+    frozen(project, audits=8)
+    assert {(entry_of(audit).mark.score, len(audit["twins"])) for audit in take(first, 8)} == {(0.9, 0), (0.8, 1)}
 
 
 def test_a_rejected_mark_makes_no_other_a_duplicate(project, lead, first):
