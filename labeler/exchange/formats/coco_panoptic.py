@@ -40,7 +40,7 @@ class Segments:
 
     def objects_of(self, annotation: dict[str, Any]) -> list[dict[str, Any]]:
         with self._png(str(annotation.get("file_name"))).open() as file, open_picture(file) as picture:
-            ids = np.asarray(picture.convert("RGB"), np.int32) @ [1, 256, 256**2]
+            ids = np.asarray(picture.convert("RGB"), np.int32) @ np.array([1, 256, 256**2], np.int32)
         masks = {str(number): mask for number, mask in masks_in(ids).items()}
         objects = []
         for segment in listed(annotation, "segments_info"):

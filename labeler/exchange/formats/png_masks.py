@@ -103,7 +103,8 @@ class MaskFile:
         ground = str(self.legend.values.get(0, {}).get("label", "background"))
         if not legends.BACKGROUND.fullmatch(ground) and not upright.all():
             masks = {0: PixelMask.from_array(upright == 0)} | masks
-        if self.has_palette and VOID not in self.legend.values and masks.pop(VOID, None):
+        if self.has_palette and VOID not in self.legend.values and VOID in masks:
+            del masks[VOID]
             self.document.notes[f"value {VOID} is taken for void, as in VOC"] = 1
         return masks
 
