@@ -44,6 +44,7 @@ def prepared(build: Callable[..., "QuerySet[Any, Row]"]) -> Callable[..., list[R
 
 
 def _compile(rows: "QuerySet[Any, Row]") -> Callable[[Sequence[Any]], list[Row]]:
+    assert not rows.query.annotation_select, "annotations are not read"
     compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
     sql, parameters = compiler.as_sql()
     columns = [column for column, _, _ in compiler.select]
@@ -68,6 +69,7 @@ def _compile(rows: "QuerySet[Any, Row]") -> Callable[[Sequence[Any]], list[Row]]
 
 def _reader(selected: dict[str, Any], columns: Sequence[Any]) -> Reader:
     """Makes an instance, with those of `select_related`, as unpickling would. `__init__` takes far longer."""
+    assert not selected.get("reverse"), "relations are followed only forwards"
     model, places = selected["model"], selected["select_fields"]
     names, own = [columns[place].target.attname for place in places], slice(places[0], places[-1] + 1)
     related = [(one["field"].name, _reader(one, columns)) for one in selected.get("related_klass_infos", ())]

@@ -1,8 +1,5 @@
 """A leased item as the API and the editor see it."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
-
 from django.urls import reverse
 
 from judging.marks import Mark as MarkValue
@@ -10,22 +7,30 @@ from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
-from labeler.datasets.models import Decision, State, Verdict, scene_of
+from labeler.datasets.models import Decision, Mark, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
 from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects, verdicts_on
 from labeler.projects.access import Member
 from labeler.review.authors import authors_of
 from labeler.review.drafts import drafts_to_offer
 from labeler.review.gold.hands import as_annotation, as_image, as_verdicts, held_in
-from labeler.review.models import Draft, Lease
+from labeler.review.models import Lease
+from labeler.review.resources import (
+    CheckedSubmission,
+    DraftResource,
+    Finding,
+    ItemAnnotation,
+    ItemImage,
+    ItemImageVerdict,
+    ItemMark,
+    ItemQuestion,
+    ItemResource,
+)
 from labeler.review.submission import Submission, resolve
 from labeler.review.submitting import base_annotation
 
-Json = dict[str, Any]
 
-
-def describe_item(member: Member, lease: Lease) -> Json:
-    project = member.project
+def describe_item(member: Member, lease: Lease) -> ItemResource:
     if lease.hand:
         held = held_in(lease.hand)
         image = as_image(lease.hand.attempt, held)
@@ -37,70 +42,50 @@ def describe_item(member: Member, lease: Lease) -> Json:
     # No judge has seen a planted mistake, so any advice would show that an item is not gold.
     judges = [] if member.is_tested else advice_by_judge(verdicts)
     rows = annotation.mark_rows() if annotation else []
-    values = [row.to_mark() for row in rows]
-    decided = [(value, rejects(standing.on_mark(row))) for row, value in zip(rows, values, strict=True)]
-    whole, on_image = standing.on_annotation(annotation), standing.on_image()
-    return {
-        "lease": lease.pk,
-        "expires": lease.expires,
-        "is_blind": lease.is_blind,
-        "image": {
-            "id": image.pk,
-            "name": image.name,
-            "width": image.width,
-            "height": image.height,
-            "state": State.COLLECTING if lease.is_blind else image.state,
-            "version": lease.version,
-            "preview": file_url(project, image, "preview"),
-            "full": file_url(project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
-            "history": reverse("history", args=[project.slug, image.pk]),
-            "verdict": on_image and describe_verdict(on_image),
-            "advice": _described(v for judge in judges for v in (judge.on_image(), judge.on_annotation(annotation))),
-        },
-        "annotation": annotation
-        and {"id": annotation.pk, "author": authors_of(annotation), "author_kind": annotation.author_kind},
-        "marks": [
-            {
-                "id": row.pk,
-                **value.model_dump(),
-                "paint": row.paint,
-                "verdict": (stands := standing.on_mark(row)) and describe_verdict(stands),
-                "advice": _described(judge.on_mark(row) for judge in judges),
-            }
-            for row, value in zip(rows, values, strict=True)
-        ],
-        "scene": annotation and annotation.scene,
-        "question": describe_question(image),
-        "answer": annotation.answer if annotation else "",
-        "findings": _findings([str(row.pk) for row in rows], decided, scene_of(annotation)),
-        "rework": describe_verdict(whole) if whole and rejects(whole) else None,
-        "drafts": [describe_draft(draft) for draft in drafts_to_offer(lease)],
-    }
+    marks = [(row, row.to_mark(), standing.on_mark(row)) for row in rows]
+    on_whole = standing.on_annotation(annotation)
+    advice = (verdict for judge in judges for verdict in (judge.on_image(), judge.on_annotation(annotation)))
+    decided = {str(row.pk): (value, rejects(verdict)) for row, value, verdict in marks}
+    return ItemResource(
+        lease=lease.pk,
+        expires=lease.expires,
+        is_blind=lease.is_blind,
+        image=ItemImage.of(
+            image,
+            state=State.COLLECTING if lease.is_blind else image.state,
+            version=lease.version,
+            preview=file_url(member.project, image, "preview"),
+            full=file_url(member.project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
+            history=reverse("history", args=[member.project.slug, image.pk]),
+            verdict=standing.on_image(),
+            advice=list(filter(None, advice)),
+        ),
+        annotation=ItemAnnotation.of(annotation, author=authors_of(annotation)) if annotation else None,
+        marks=[_mark(row, value, verdict, judges) for row, value, verdict in marks],
+        scene=(scene := scene_of(annotation)),
+        question=ItemQuestion(**question) if (question := describe_question(image)) else None,
+        answer=annotation.answer if annotation else "",
+        findings=_findings(decided, scene),
+        rework=ItemImageVerdict.of(on_whole) if rejects(on_whole) else None,
+        drafts=[DraftResource.of(draft) for draft in drafts_to_offer(lease)],
+    )
 
 
-def check_submission(lease: Lease, submission: Submission) -> Json:
+def check_submission(lease: Lease, submission: Submission) -> CheckedSubmission:
     """What submitting would store, without storing it: the findings left, and each new object's details."""
     base = base_annotation(lease, submission)
     entries = resolve(submission, base)
-    decided = [(e.value, e.verdict is not None and e.verdict.decision == Decision.REJECT) for e in entries]
-    return {
-        "findings": _findings([e.key for e in entries], decided, submission.scene or scene_of(base)),
-        "objects": {entry.key: entry.value.strap for entry in entries if entry.is_new and entry.value.strap},
-    }
+    decided = {e.key: (e.value, e.verdict is not None and e.verdict.decision == Decision.REJECT) for e in entries}
+    return CheckedSubmission(
+        findings=_findings(decided, submission.scene or scene_of(base)),
+        objects={entry.key: entry.new.strap for entry in entries if entry.new and entry.new.strap},
+    )
 
 
-def describe_verdict(verdict: Verdict) -> Json:
-    fields = ["decision", "judge", "judge_kind", "score", "comment"]
-    fields += ["reason"] if verdict.mark_id else ["criteria", "evidence"]
-    return {name: getattr(verdict, name) for name in fields}
-
-
-def describe_draft(draft: Draft) -> Json:
-    return {name: getattr(draft, name) for name in ("id", "revision", "version", "saved", "work")}
-
-
-def _described(verdicts: Iterable[Verdict | None]) -> list[Json]:
-    return [describe_verdict(v) | ({} if v.mark_id else {"subject": v.subject}) for v in verdicts if v]
+def _mark(row: Mark, value: MarkValue, verdict: Verdict | None, judges: list[Standing]) -> ItemMark:
+    advice = [given for judge in judges if (given := judge.on_mark(row))]
+    own = {"id": row.pk, "paint": row.paint, "verdict": verdict, "advice": advice}
+    return ItemMark.model_validate(vars(value) | own)
 
 
 def _visible(lease: Lease, verdicts: list[Verdict]) -> list[Verdict]:
@@ -111,13 +96,10 @@ def _visible(lease: Lease, verdicts: list[Verdict]) -> list[Verdict]:
     return [verdict for verdict in verdicts if verdict.review_id in own]
 
 
-def _findings(keys: list[str], marks: Sequence[tuple[MarkValue, bool]], scene: Scene | None) -> list[Json]:
+def _findings(marks: dict[str, tuple[MarkValue, bool]], scene: Scene | None) -> list[Finding]:
+    """Each mark is under its key, with whether it is rejected."""
+    keys = list(marks)
     return [
-        {
-            "mark": None if found.index is None else keys[found.index],
-            "rule": found.rule,
-            "field": found.field,
-            "message": found.message,
-        }
-        for found in findings_under_review(marks, scene)
+        Finding.of(found, mark=None if found.index is None else keys[found.index])
+        for found in findings_under_review(list(marks.values()), scene)
     ]

@@ -1,4 +1,4 @@
-"""A leased item and a stored review, as the API answers with them. `items.py` fills an item in."""
+"""A leased item and a stored review, as the API answers with them. `items.py` fills them in."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -68,6 +68,11 @@ class Finding(Resource):
     rule: str
     field: str
     message: str
+
+
+class CheckedSubmission(Resource):
+    findings: list[Finding]
+    objects: dict[str, dict[str, Any]] = Field(description="The STRAP details of each new or fixed mark, by key.")
 
 
 class DraftResource(Resource):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -34,27 +34,30 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
     The default queue has every image, so it goes on to the blind queues, on their terms.
     """
     user, blind = member.user, blind_queues(queue.project)
-    open_leases = _unsubmitted(user.pk, timezone.now())
-    in_hand = {image for pk, image, _ in open_leases if pk in holding}
-    if set(holding) - {pk for pk, _, _ in open_leases}:  # they have run out, or were submitted
-        in_hand.update(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
-    begun = [set(_drafted_by(user.pk)) - in_hand, {image for _, image, marks in open_leases if marks is None} - in_hand]
-    is_plain = not (queue.pk or blind or member.is_tested or any(begun))
-    if is_plain and (lease := _take_untouched(user, queue.project, in_hand)):
+    in_hand, begun = _own_work(user, holding)
+    is_usual = not (queue.pk or blind or member.is_tested or begun)
+    if is_usual and (lease := _take_untouched(user, queue.project, in_hand)):
         return lease
     for source in [queue] if queue.pk else [queue, *blind]:
         images = available(queue_images(source, blind), user, source.opinions).exclude(pk__in=in_hand)
         images = _without_arriving(images, queue.project)
         if member.is_tested:
             lease = _take_among_gold(member, source, images, in_hand)
-        elif not images.exists():  # asked outside a transaction, which on SQLite would hold up every writer
-            continue
         else:
-            choices = (*(images.filter(pk__in=ids) for ids in begun if ids), images)
-            lease = next(filter(None, (_take_first(user, source, choice) for choice in choices)), None)
+            lease = _take_first(user, source, images, begun)
         if lease:
             return lease
     return None
+
+
+def _own_work(user: User, holding: Collection[int]) -> tuple[set[int], list[set[int]]]:
+    """The images that they have in hand, and the others that they have begun: those with drafts, then those leased."""
+    leases = _unsubmitted(user.pk, timezone.now())
+    in_hand = {lease.image_id for lease in leases if lease.pk in holding}
+    if set(holding) - {lease.pk for lease in leases}:  # they have run out, or were submitted
+        in_hand.update(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
+    drafted, leased = set(_drafted_by(user.pk)), {lease.image_id for lease in leases if lease.marks is None}
+    return in_hand, [ids for ids in (drafted - in_hand, leased - in_hand) if ids]
 
 
 @transaction.atomic
@@ -81,8 +84,8 @@ def _holders_of(image: Any, now: Any) -> QuerySet[Lease, int]:
 
 
 @prepared
-def _unsubmitted(user: Any, now: Any) -> QuerySet[Lease, tuple[int, int, Any]]:
-    return live_leases(now).filter(user=user).values_list("pk", "image", "marks")
+def _unsubmitted(user: Any, now: Any) -> QuerySet[Lease]:
+    return live_leases(now).filter(user=user).only("image", "marks")
 
 
 @prepared
@@ -96,10 +99,15 @@ def _without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Ima
     return images.exclude(state=State.UNMARKED) if importing else images
 
 
-@transaction.atomic
-def _take_first(user: User, queue: Queue, images: QuerySet[Image]) -> Lease | None:
-    image = lock_first(images)
-    return grant(user, image, queue.opinions) if image else None
+def _take_first(user: User, queue: Queue, images: QuerySet[Image], begun: list[set[int]]) -> Lease | None:
+    # On SQLite a transaction holds up every writer, and a search that finds nothing can be long.
+    if connection.vendor == "sqlite" and not images.exists():
+        return None
+    for choice in (*(images.filter(pk__in=ids) for ids in begun), images):
+        with transaction.atomic():
+            if image := lock_first(choice):
+                return grant(user, image, queue.opinions)
+    return None
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review.leases import release_leases
 from labeler.review.models import Lease, Order
-from labeler.review.queues import add_queue
+from labeler.review.queues import add_queue, default_queue
 from labeler.review.submission import Submission
 from labeler.review.submitting import submit_review
 from labeler.review.taking import take_next
@@ -48,6 +48,18 @@ def test_a_queue_filters_and_orders(project, images, first, filters, order, expe
     Verdict.objects.create(image=images[2], subject="mark", mark=images[2].marks.get(), **advice)
     refresh_state(images[2])
     assert drain(first, add_queue(project, "q", filters, order, 1)) == expected
+
+
+def test_an_item_has_each_judges_advice_on_its_marks_and_on_the_whole(images, first):
+    image, advice = images[0], {"judge_kind": "model", "advisory": True, "decision": "reject"}
+    for judge in ("vlm", "other"):
+        Verdict.objects.create(image=image, subject="mark", mark=image.marks.get(), judge=judge, **advice)
+    Verdict.objects.create(image=image, subject="image", judge="vlm", **advice)
+    Verdict.objects.create(image=image, subject="annotation", annotation=image.annotation, judge="vlm", **advice)
+    item = first.next()
+    assert [one["judge"] for one in item["marks"][0]["advice"]] == ["vlm", "other"]
+    assert [one["subject"] for one in item["image"]["advice"]] == ["image", "annotation"]
+    assert (item["marks"][0]["verdict"], item["image"]["verdict"], item["rework"]) == (None, None, None)
 
 
 def test_a_random_queue_gives_each_image_once_out_of_name_order(project, first):
@@ -95,11 +107,11 @@ def test_an_image_waits_for_the_model_but_not_for_a_cancelled_one(project, first
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize(("order", "opinions"), [(Order.NAME, 1), (Order.LEAST_SURE, 1), (Order.RANDOM, 2)])
+@pytest.mark.parametrize(("order", "opinions"), [(None, 1), (Order.LEAST_SURE, 1), (Order.RANDOM, 2)])
 def test_people_asking_at_once_never_share_an_item_beyond_the_opinions_wanted(project, order, opinions):
     for number in range(24):
         make_image(project, f"{number}.png", [box("cat", score=0.5)])
-    queue = add_queue(project, "q", {"label": "cat"}, order, opinions)
+    queue = add_queue(project, "q", {"label": "cat"}, order, opinions) if order else default_queue(project)
     users = [User.objects.create_user(f"user{number}") for number in range(8)]
     start = threading.Barrier(len(users))
 

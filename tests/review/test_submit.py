@@ -52,6 +52,11 @@ def test_a_fix_is_a_new_annotation_and_the_old_one_is_untouched(image, first):
     assert [(row.label.name, row.annotation) for row in new.mark_rows()] == [("lynx", new), ("dog", old), ("bird", new)]
 
 
+def test_a_fix_that_changes_nothing_is_no_fix(image, first):
+    first.review(fix={"cat": {"label": "cat", "box": [0.1, 0.2, 0.4, 0.6]}})
+    assert (image.annotations.count(), state_of(image)) == (1, "reviewed")
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

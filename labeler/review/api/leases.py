@@ -21,7 +21,13 @@ from labeler.review.drafts import NewDraft, drafts_of, save_draft
 from labeler.review.items import check_submission, describe_item
 from labeler.review.models import Lease
 from labeler.review.queues import default_queue
-from labeler.review.resources import DraftResource, Finding, ItemResource, StoredReview, describe_review
+from labeler.review.resources import (
+    CheckedSubmission,
+    DraftResource,
+    ItemResource,
+    StoredReview,
+    describe_review,
+)
 from labeler.review.submission import Submission
 from labeler.review.submitting import send_back, submit_review
 from labeler.review.taking import take_next
@@ -35,11 +41,6 @@ class NextItem(Body):
 class Rework(Body):
     comment: str = Field(description="What needs doing.")
     work: Submission = Field(default_factory=Submission, description="The verdicts and fixes made so far.")
-
-
-class CheckedSubmission(Resource):
-    findings: list[Finding]
-    objects: dict[str, dict[str, Any]] = Field(description="The STRAP details of each new or fixed mark, by key.")
 
 
 class SavedDraft(Resource):
@@ -81,14 +82,14 @@ def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource
     project = member.project
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else default_queue(project)
     lease = take_next(member, queue, body.holding)
-    return _item(member, lease) if lease else None
+    return describe_item(member, lease) if lease else None
 
 
 @endpoint("POST", Role.REVIEWER)
 def lease_image(request: Request, member: Member, image_id: int) -> ItemResource:
     """Lease one chosen image."""
     image = get_object_or_404(leases.openable_images(member), pk=image_id)
-    return _item(member, leases.open_image(member, image.pk))
+    return describe_item(member, leases.open_image(member, image.pk))
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
@@ -103,7 +104,7 @@ def submit_lease(request: Request, member: Member, lease: Lease, body: Submissio
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
 def check_lease(request: Request, member: Member, lease: Lease, body: Submission) -> CheckedSubmission:
     """Give the rule findings that a submission would leave, and store nothing."""
-    return CheckedSubmission.model_validate(check_submission(lease, body))
+    return check_submission(lease, body)
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
@@ -115,7 +116,7 @@ def send_lease_back(request: Request, member: Member, lease: Lease, body: Rework
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
 def reopen_lease(request: Request, member: Member, lease: Lease) -> ItemResource:
     """Lease a submitted item again."""
-    return _item(member, leases.reopen_lease(member, lease))
+    return describe_item(member, leases.reopen_lease(member, lease))
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
@@ -147,10 +148,6 @@ def put_draft(request: Request, member: Member, lease: Lease, draft_id: UUID, bo
 def delete_draft(request: Request, member: Member, lease: Lease, draft_id: UUID) -> None:
     """Discard a draft."""
     drafts_of(lease).filter(pk=draft_id).delete()
-
-
-def _item(member: Member, lease: Lease) -> ItemResource:
-    return ItemResource.model_validate(describe_item(member, lease))
 
 
 project_api = [
