@@ -85,18 +85,22 @@ class StoredMark:
         strap = self.strap
         if strap and self.label and self.label.merged_into:
             strap = renamed(strap, self.label.name, self.label.merged_into.name)
-        return marks.Mark(
-            shape=self.shape,
-            box=self.geometry if self.shape == "box" else None,
-            points=() if self.shape == "box" else self.geometry,
-            label=self.label.current.name if self.label else None,
-            tag=self.tag.name if self.tag else None,
-            color=self.color,
-            score=self.score,
-            extra=self.extra,
-            # Checked when it was stored, and checking means decoding it.
-            mask=self.mask and PixelMask.model_construct(size=tuple(self.mask["size"]), counts=self.mask["counts"]),
-            strap=strap,
+        is_box = self.shape == "box"
+        # It was checked when it was stored. Checking it again would decode its mask, and slow every export.
+        mask = self.mask and PixelMask.model_construct(size=tuple(self.mask["size"]), counts=self.mask["counts"])
+        return marks.Mark.unchecked(
+            {
+                "shape": self.shape,
+                "box": tuple(self.geometry) if is_box else None,
+                "points": () if is_box else tuple(map(tuple, self.geometry)),
+                "label": self.label.current.name if self.label else None,
+                "tag": self.tag.name if self.tag else None,
+                "color": self.color,
+                "score": self.score,
+                "mask": mask,
+                "extra": self.extra,
+                "strap": strap,
+            }
         )
 
     @property
