@@ -43,19 +43,18 @@ class Finding:
     field: str  # a dotted path, from the object if there is an `index` and from the inventory if not
     message: str
     index: int | None  # the object's place in the list, since ids may repeat
-    object_id: int  # for an interaction, its first object
 
 
 def find_breaches(inventory: Inventory) -> list[Finding]:
     ids = Counter(entry.id for entry in inventory.objects)
     groups = Counter(entry.group_id for entry in inventory.objects)
     findings = [
-        Finding(*breach, index, entry.id)
+        Finding(*breach, index)
         for index, entry in enumerate(inventory.objects)
         for breach in (*_identity(entry, ids, groups), *_location(entry), *_tier(entry), *_parts(entry), *_words(entry))
     ]
     return findings + [
-        Finding(rule, f"interactions.{number}.{field}", message, None, interaction.object_ids[0])
+        Finding(rule, f"interactions.{number}.{field}", message, None)
         for number, interaction in enumerate(inventory.interactions)
         for rule, field, message in _interaction(interaction, ids)
     ]

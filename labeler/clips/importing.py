@@ -17,7 +17,7 @@ from labeler.clips.models import Clip, Frame
 from labeler.clips.tracks import INDEX_FIELD, follow_clip_name, save_identity, tracks_for
 from labeler.datasets.annotations import describe_proposal, propose_marks
 from labeler.datasets.files import open_original
-from labeler.datasets.models import Image, Kind, Label, State, Who
+from labeler.datasets.models import Image, Kind, State, Who
 from labeler.datasets.state import lock_image
 from labeler.projects.models import Project
 from labeler.review.recording import accept_undecided
@@ -112,7 +112,6 @@ def _absorb(clip: Clip, other: Clip) -> None:
     mapped = set(clip.tracks.filter(imported__isnull=False).values_list("index", flat=True))
     entries = {track.index: track.imported for track in tracks if track.imported and track.index not in mapped}
     other.delete()
-    Label.objects.filter(pk__in=[track.label_id for track in tracks], marks=None).delete()
     _store_entries(clip, entries, is_whole=False)
 
 

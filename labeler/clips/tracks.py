@@ -8,7 +8,7 @@ from judging.rpx.coverage import NO_INDEX, ClipCoverage, check_clip
 from judging.rpx.mapping import MAX_INDEX, PLACEHOLDER
 from judging.rpx.prompts import display_name
 from labeler.clips.models import CatalogueObject, Clip, Track
-from labeler.datasets.labels import put_in_list, rows_named
+from labeler.datasets.labels import put_in_list, rows_named, separate_label
 from labeler.datasets.models import Label, StoredMark
 
 INDEX_FIELD = "mask_index"  # among a mark's extra fields
@@ -19,23 +19,31 @@ def tracks_for(clip: Clip, indices: Iterable[int]) -> dict[int, Track]:
     wanted = set(indices)
     tracks = {track.index: track for track in clip.tracks.select_related("label") if track.index in wanted}
     for index in sorted(wanted - tracks.keys()):
-        tracks[index] = clip.tracks.create(index=index, label=_new_label(clip, index))
+        tracks[index] = clip.tracks.create(index=index, label=_spare_label(clip, index))
     return tracks
 
 
 def follow_clip_name(track: Track) -> None:
-    """Its label is spelt afresh. Merging it into a new one would look like an identity."""
-    if not track.label.name.startswith(f"{track.clip.name} index "):
-        spelt = _new_label(track.clip, track.index)
-        spelt.delete()
-        Label.objects.filter(pk=track.label_id).update(name=spelt.name, digest=spelt.digest)
+    """Its label trades names with a spare one. Merging it into that would look like an identity."""
+    own = track.label
+    if not own.name.startswith(f"{track.clip.name} index "):
+        spare = _spare_label(track.clip, track.index)
+        Label.objects.filter(pk=own.pk).update(digest="")  # no two may have one name, even for a moment
+        Label.objects.filter(pk=spare.pk).update(name=own.name, digest=own.digest)
+        Label.objects.filter(pk=own.pk).update(name=spare.name, digest=spare.digest)
 
 
-def _new_label(clip: Clip, index: int) -> Label:
+def _spare_label(clip: Clip, index: int) -> Label:
+    """One that no mark and no track has."""
     name = f"{clip.name} index {index}"
-    while Label.objects.filter(project=clip.project_id, name=name).exists():  # someone typed it, say
+    label = rows_named(Label, clip.project_id, [name])[name]
+    while label.marks.exists() or Track.objects.filter(label=label).exists():
         name += "'"
-    return rows_named(Label, clip.project_id, [name])[name]
+        label = rows_named(Label, clip.project_id, [name])[name]
+    if label.merged_into_id:
+        separate_label(label)
+        label.refresh_from_db()
+    return label
 
 
 def save_identity(track: Track) -> None:

@@ -48,6 +48,12 @@ def test_an_identity_is_given_once_for_every_frame_and_every_export(project, acc
     assert exported_labels(project, f"{CLIP}rgb/00001.webp") == ["boot", "mug"]
 
 
+def test_objects_that_only_the_scenes_other_clips_have_are_offered_first(project, clip, first, tmp_path):
+    import_files(project, tmp_path / "clutter", mapping_files("scenes/scene058/0/", {1: MAPPING[1], 2: ("7", "mug")}))
+    groups = first.get(f"clips/{clip.pk}/").context["offered"]
+    assert [[row.name for row, _ in rows] for _, rows in groups] == [["mug"], ["boot", "tall_boot"]]
+
+
 def test_an_identity_accepts_no_mask(project, clip, first):
     identify(first, clip, 8, "7")
     assert state_of(project.images.get(name=FIRST_FRAME)) == "unreviewed"
@@ -143,7 +149,7 @@ def test_the_api_gives_frames_and_takes_identities(clip, first):
 
 
 def test_the_pages_make_few_queries(project, clip, first, django_assert_max_num_queries):
-    with django_assert_max_num_queries(14):
+    with django_assert_max_num_queries(15):
         assert first.get(f"clips/{clip.pk}/").status_code == 200
     with django_assert_max_num_queries(11):
         assert "2 unidentified" in first.get("clips/").text

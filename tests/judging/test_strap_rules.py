@@ -14,8 +14,8 @@ BREACHES = [
     ("objects.4.id", 0, "id-below-one", 0),
     ("objects.3.occluded_by_id", 9, "unknown-reference", 4),
     ("objects.0.associated_items.0.object_id", 9, "unknown-reference", 1),
-    ("interactions.1.object_ids", [3, 9], "unknown-reference", 3),
-    ("interactions.0.direction.to_object_id", 2, "unknown-reference", 1),
+    ("interactions.1.object_ids", [3, 9], "unknown-reference", None),
+    ("interactions.0.direction.to_object_id", 2, "unknown-reference", None),
     ("objects.3.occluded_by_id", 4, "self-reference", 4),
     ("objects.0.location.bounding_box", [0.7, 0.1, 0.3, 0.9], "box-order", 1),
     ("objects.0.location.anchor_point", [0.1, 0.5], "anchor-outside-box", 1),
@@ -29,9 +29,9 @@ BREACHES = [
     ("objects.0.context_typicality", {"is_typical_context": False, "context_note": " "}, "unusual-without-note", 1),
     ("objects.3.rendition", {"medium": "statue", "depicts": "Dog"}, "named-as-depicted", 4),
     ("objects.0.hierarchy.coarser_levels.0.label", "", "blank-name", 1),
-    ("interactions.1.kind", " ", "blank-name", 3),
-    ("interactions.1.direction.from_object_id", 3, "undirected-with-ids", 3),
-    ("interactions.0.direction.to_object_id", None, "directed-without-ids", 1),
+    ("interactions.1.kind", " ", "blank-name", None),
+    ("interactions.1.direction.from_object_id", 3, "undirected-with-ids", None),
+    ("interactions.0.direction.to_object_id", None, "directed-without-ids", None),
 ]
 
 
@@ -56,7 +56,9 @@ def test_a_sound_inventory_has_no_findings():
 
 @pytest.mark.parametrize(("path", "value", "rule", "object_id"), BREACHES)
 def test_a_breach_is_named_and_points_at_its_object(path, value, rule, object_id):
-    assert (rule, object_id) in {(found.rule, found.object_id) for found in find_breaches(changed(path, value))}
+    inventory = changed(path, value)
+    places = [found.index for found in find_breaches(inventory) if found.rule == rule]
+    assert object_id in [None if place is None else inventory.objects[place].id for place in places]
 
 
 def test_every_rule_is_tested():

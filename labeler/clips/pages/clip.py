@@ -34,6 +34,7 @@ from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 
 MAX_OFFERED = 2000
+IN_SCENE, IN_CLIP, ELSEWHERE = "Only in this scene's other clips", "Already in this clip", "Other objects"
 
 
 class IdentityForm(forms.Form):
@@ -73,15 +74,13 @@ def clip(request: HttpRequest, member: Member, clip_id: int) -> HttpResponse:
         return HttpResponse(status=204) if progress and progress.left else HttpResponseClientRefresh()
     scan = scan_clip(found)
     rows = _rows(scan)
-    in_clip = {track.source_id: track.index for track in scan.tracks.listed}
-    offered = project.catalogue.order_by("name", "source_id")[:MAX_OFFERED]
     context = {
         "clip": found,
         "scan": scan,
         "rows": rows,
         "config": _config(member, scan, rows),
         "progress": progress,
-        "offered": [(row, in_clip.get(row.source_id)) for row in offered],
+        "offered": _offered(scan),
         "undecided": sum(frame.image is not None and frame.image.state in UNDECIDED for frame in scan.frames),
         "name_form": NameForm(initial=vars(found)),
         "annotate_query": urlencode({"filters": urlencode({"name": f"{found.folder or found.key.folder}rgb/"})}),
@@ -142,6 +141,18 @@ def _back(request: HttpRequest, found: Clip, **query: int) -> HttpResponse:
     if frame := ids_in(request.POST, "frame"):
         query["frame"] = frame[0]
     return redirect(reverse("clip", args=[found.project.slug, found.pk], query=query))
+
+
+def _offered(scan: Scan) -> list[tuple[str, list[tuple[CatalogueObject, int | None]]]]:
+    """The catalogue in groups, each object with its index here. A scene's clips mostly show the same objects."""
+    here = {track.source_id: track.index for track in scan.tracks.listed}
+    tracks = Track.objects.filter(clip__project=scan.clip.project_id, clip__scene=scan.clip.scene)
+    in_scene = {track.source_id for track in tracks}
+    groups: dict[str, list[tuple[CatalogueObject, int | None]]] = {IN_SCENE: [], IN_CLIP: [], ELSEWHERE: []}
+    for row in CatalogueObject.objects.filter(project=scan.clip.project_id).order_by("name", "source_id")[:MAX_OFFERED]:
+        title = IN_CLIP if row.source_id in here else IN_SCENE if row.source_id in in_scene else ELSEWHERE
+        groups[title].append((row, here.get(row.source_id)))
+    return [(title, rows) for title, rows in groups.items() if rows]
 
 
 def _rows(scan: Scan) -> list[Row]:
