@@ -68,7 +68,7 @@ def test_a_clip_with_an_unknown_index_is_imported_fixed_and_exported(visit, lead
     run_jobs()
     expect(frame).to_contain_text("Frame 00002 · Reviewed")
 
-    page.get_by_role("button", name="Export…").click()
+    page.get_by_role("link", name="Export…").click()
     page.get_by_role("button", name="Export", exact=True).click()
     page.wait_for_url("**/jobs/*/")
     run_jobs()

@@ -79,6 +79,19 @@ def test_findings_are_walked_through_and_put_right_by_key(project, edit):
     assert (backpack["location"]["anchor_point"], [dog["id"] for dog in dogs]) == ([0.36, 0.3], [5, 4])
 
 
+def test_after_a_choice_with_the_mouse_letters_are_keys_again_and_a_bad_number_is_dropped(project, edit):
+    make_image(project, inventory=street_inventory())
+    editor = edit()
+    panel = editor.tab("Object")
+    panel.get_by_label("Salience").fill("7")
+    panel.get_by_label("Visibility").focus()
+    panel.get_by_label("Visibility").dispatch_event("pointerdown")
+    panel.get_by_label("Visibility").select_option("occluded")
+    expect(panel.get_by_label("Salience")).to_have_value("1")
+    editor.press("j")
+    expect(panel.get_by_role("heading")).to_have_text("2: backpack")
+
+
 def test_the_anchor_is_dragged_and_the_box_stays(project, edit):
     make_image(project, inventory=street_inventory())
     editor = edit()

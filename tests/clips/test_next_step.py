@@ -17,7 +17,10 @@ def test_the_next_step_follows_a_clip_from_its_import_to_its_review(project, lea
     page = f"clips/{project.clips.get().pk}/"
     assert [step_for(person) for person in (lead, first, viewer)] == ["Name the clip", "Identify it", None]
     lead.post(f"{page}rename/", scene="scene058", phase="ego")
-    assert step_for(lead) == "Add the catalogue"
+    assert step_for(lead) == "Add the object"
+    catalogue = "manifest/object_catalog_v1.json"
+    import_files(project, tmp_path / "names", {catalogue: catalogue_files()[catalogue]})
+    assert step_for(lead) == "Give it a colour"
     import_files(project, tmp_path / "catalogue", catalogue_files())
     lead.post(f"{page}identify/", index=8, action="placeholder")
     assert step_for(lead) == "Identify it"

@@ -62,7 +62,7 @@ def catalogue_object(request: HttpRequest, member: Member, object_id: int | None
         delete_object(row)
         messages.success(request, f"“{row.name}” is deleted.")
         return redirect("catalogue", project.slug)
-    form = ObjectForm(request.POST or None, initial=vars(row) if row else None)
+    form = ObjectForm(request.POST or None, initial=vars(row) if row else request.GET.dict())
     form.fields["source_id"].disabled = row is not None  # clips refer to it
     if form.is_valid():
         try:

@@ -70,8 +70,12 @@ export class Findings {
     this.parts.findings.textContent = `⚠ ${plural(findings.length, "rule finding")}`;
   }
 
-  /** Fills the slots of a form about the mark, or with none about the scene. */
-  showIn(root, host, mark) {
+  /** Updates a form and fills its slots. It is about the mark, or with none about the scene. */
+  draw(host, mark) {
+    const { root } = host.form;
+    // If a remedy lost the focus to a redraw, the Enter that was meant for it would submit the image.
+    const held = document.activeElement.closest("[data-field]")?.dataset.field;
+    host.form.update();
     const own = this.store.findings.filter((finding) => finding.mark === (mark?.key ?? null));
     for (const slot of root.querySelectorAll("[data-field]")) {
       const here = own.filter((finding) => finding.field === slot.dataset.field);
@@ -86,7 +90,7 @@ export class Findings {
         // Never the field itself, where the next Shift+F would be typed.
         (slot.querySelector("button") ?? this.parts.stage).focus({ preventScroll: true });
         slot.scrollIntoView({ block: "center" });
-      }
+      } else if (!this.#wanted && slot.dataset.field === held && !slot.contains(document.activeElement)) slot.querySelector("button")?.focus();
     }
     this.#wanted = null;
   }

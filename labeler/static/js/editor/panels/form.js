@@ -31,10 +31,11 @@ export class Form {
   /** Wraps an input's listener: the input already shows the change that the listener makes. */
   typed(listener) {
     return (event) => {
-      if (!event.target.checkValidity()) return;
       const wasCurrent = this.#shown === this.#state;
-      listener(event.target);
-      if (wasCurrent) this.#shown = this.#state;
+      const isValid = event.target.checkValidity();
+      if (isValid) listener(event.target);
+      // If it is not, the panel goes back to what is stored once the typing ends.
+      this.#shown = isValid && wasCurrent ? this.#state : null;
     };
   }
 }

@@ -40,8 +40,7 @@ export class InventoryPanels {
   update() {
     const { tab, focused } = this.store;
     const host = this.hosts[tab];
-    host?.form.update();
-    if (host) this.findings.showIn(host.form.root, host, tab === "object" ? focused : null);
+    if (host) this.findings.draw(host, tab === "object" ? focused : null);
   }
 
   #details() {

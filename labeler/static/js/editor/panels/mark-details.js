@@ -17,7 +17,7 @@ function parsed(text) {
 }
 
 export class MarkDetails extends Form {
-  #showsMore = false;
+  #showsMore = null; // until the reviewer chooses, it is open if the mark has other fields
 
   constructor({ store, edits, names, parts, config }) {
     const data = () => {
@@ -51,7 +51,7 @@ export class MarkDetails extends Form {
         "data-id": "comment",
         oninput: this.typed((input) => this.store.judge(mark.key, { ...this.store.focused.verdict, comment: input.value }, "comment")),
       }),
-      html("details", { open: this.#showsMore || count > 0 },
+      html("details", { open: this.#showsMore ?? count > 0 },
         html("summary", { onclick: (event) => (this.#showsMore = !event.target.parentNode.open) }, `Tag, colour and other fields${count ? ` (${count})` : ""}`),
         html("div", { class: "pair" }, this.#text("Tag", "tag", value), this.#text("Colour", "color", value, "#rrggbb")),
         Object.entries(value.extra).map(([name, held]) => this.#extra(name, held)),
