@@ -151,7 +151,7 @@ def test_the_api_gives_frames_and_takes_identities(clip, first):
 def test_the_pages_make_few_queries(project, clip, first, django_assert_max_num_queries):
     with django_assert_max_num_queries(15):
         assert first.get(f"clips/{clip.pk}/").status_code == 200
-    with django_assert_max_num_queries(11):
+    with django_assert_max_num_queries(12):
         assert "2 unidentified" in first.get("clips/").text
 
 

@@ -7,7 +7,8 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, findin
   const useTool = (tool) => {
     pointer.cancel();
     viewport.stage.style.cursor = tool === "select" ? "" : "crosshair";
-    store.set({ tool, hidden: false, tip: "", ...(tool === "select" && { evidenceFor: null }) });
+    const tip = tool !== "select" && store.drawsFaults ? "Draw where the image fails. To mark objects instead, open the Marks tab." : "";
+    store.set({ tool, hidden: false, tip, ...(tool === "select" && { evidenceFor: null }) });
     pointer.tool.start?.();
   };
   const tool = (name, key, text) => ({ keys: [key], text, run: () => useTool(name), isOn: () => store.tool === name });
@@ -62,8 +63,8 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, findin
     Images: {
       submit: { keys: ["Enter"], text: "Accept the rest, and go on", run: (event) => (store.tool !== "select" && event.key ? pointer.finish() : flow.submit()) },
       answer: { keys: ["Q"], text: "Type the question's answer", run: () => (parts.answer.focus(), parts.answer.select()) },
-      agree: { keys: ["Shift+A"], text: "Agree with the image's judge, and go on", run: () => flow.agree(store.advice) },
-      adopt: { keys: ["Shift+E"], text: "Correct the judge's verdict and marks", run: () => edits.adopt(store.advice) },
+      agree: { keys: ["Shift+A"], text: "Agree with the judge, and go on", run: () => flow.agree(store.advice) },
+      adopt: { keys: ["Shift+E"], text: "Correct the judge's marks", run: () => edits.adopt(store.advice) },
       rejectImage: { keys: ["Shift+X"], text: "Reject the image", run: () => flow.rejectImage() },
       skip: { keys: ["S"], text: "Skip", run: () => flow.skip() },
       rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.is_blind },

@@ -58,13 +58,13 @@ export class Edits {
 
   async add(fields) {
     const { store } = this;
-    const isEvidence = store.evidenceFor !== null || (store.isAboutImage && store.tab === "image");
+    const isEvidence = store.evidenceFor !== null || store.drawsFaults;
     // Only in a map does a witness's label matter.
     const { witness } = store.item.question ?? {};
     const isNamed = witness?.shape === fields.shape && !witness.form.endsWith("map");
     if (isNamed) this.names.use(WITNESS);
     const mark = newMark({ ...fields, ...(isNamed && { label: WITNESS }), ...(store.evidenceFor && { label: store.evidenceFor }) }, isEvidence);
-    const image = isEvidence ? { ...store.work.image, decision: "reject" } : store.work.image;
+    const image = isEvidence ? { ...store.work.image, decision: null } : store.work.image;
     store.commit({ ...store.work, marks: [...store.work.marks, mark], image }, `${mark.key} label`);
     store.set({ focus: mark.key, handle: null, tool: "select", sketch: null, evidenceFor: null, hidden: false });
     if (!isEvidence && !isNamed && mark.value.shape !== "note") await this.askLabel("label");

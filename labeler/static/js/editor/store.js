@@ -72,6 +72,10 @@ export class Store extends EventTarget {
     return !this.item.marks.length && !this.item.question && Boolean(this.criteria.length || this.advice || this.item.image.verdict?.evidence.length);
   }
 
+  get drawsFaults() {
+    return this.isAboutImage && this.tab === "image";
+  }
+
   get tabs() {
     return ["marks", ...(this.work.scene ? ["object", "scene"] : []), "image", "guide"];
   }

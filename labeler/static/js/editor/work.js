@@ -90,7 +90,10 @@ export const withDetails = (work, key, details) => withMark(withFix(work, key, {
 export function withAdvice(work, { decision, comment, criteria, evidence }) {
   const results = criteria.map(({ criterion, passed }) => ({ criterion, passed }));
   const faults = evidence.filter((fields) => !isMissing(fields)).map((fields) => newMark(fields, true));
-  return { ...work, marks: [...work.marks, ...faults], image: { decision, comment: work.image.comment || comment, criteria: results }, isAdopted: true };
+  const image = { decision: null, comment: work.image.comment || comment, criteria: results };
+  const adopted = { ...work, marks: [...work.marks, ...faults], image, isAdopted: true };
+  // A decision that follows from the rest goes on following it, as faults are removed.
+  return imageDecision(adopted) === decision ? adopted : { ...adopted, image: { ...image, decision } };
 }
 
 export const withRestAccepted = (work) => ({
@@ -98,9 +101,9 @@ export const withRestAccepted = (work) => ({
   marks: work.marks.map((mark) => (isUndecided(mark) ? { ...mark, verdict: verdict("accept") } : mark)),
 });
 
-/** Unless the reviewer chose, the image fails if a criterion does. */
-export const imageDecision = ({ image }) =>
-  image.decision ?? (image.criteria.some((result) => !result.passed) ? "reject" : "accept");
+/** Unless the reviewer chose, the image fails if a criterion does or a fault is marked. */
+export const imageDecision = ({ image, marks }) =>
+  image.decision ?? (image.criteria.some((result) => !result.passed) || marks.some((mark) => mark.isEvidence) ? "reject" : "accept");
 
 export function toSubmission(work, { withCertified = false } = {}) {
   const marks = work.marks.filter((mark) => !mark.isEvidence);
