@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from judging.errors import Refused
 from labeler.datasets.filters import FilterForm
 from labeler.datasets.labels import current_labels
+from labeler.datasets.models import Annotation, Kind
 from labeler.exchange.exporting import open_export, start_export, writer_of
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.importing import import_for_real
@@ -35,7 +36,8 @@ def _likeliest_format(project: Project) -> str:
         return "rpx"
     if project.questions.exists():
         return "trace"
-    if project.images.order_by("name").values_list("annotation__scene", flat=True).first():
+    on_first_image = Annotation.objects.filter(image__in=project.images.order_by("name")[:1])
+    if on_first_image.filter(author_kind=Kind.IMPORT, scene__isnull=False).exists():  # a detector's has a scene too
         return "strap"
     return "fx" if project.criteria else "coco"
 

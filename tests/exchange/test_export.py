@@ -181,7 +181,8 @@ def test_the_browser_gets_the_same_files_in_a_zip(project, first, viewer):
     assert {name: archive.read(name) for name in archive.namelist()} == export(project, "coco")
 
 
-def test_the_export_page_starts_on_the_format_that_holds_the_projects_work(project, lead):
+def test_the_export_page_starts_on_the_format_that_came_in(project, lead, tmp_path):
+    make_image(project, "b.png", inventory=street_inventory())  # from a model
     assert lead.get("export/").context["form"]["format"].value() == "coco"
-    make_image(project, "a.png", inventory=street_inventory())
+    import_files(project, tmp_path, {"a.png": picture_bytes(), "a.json": json.dumps(street_inventory()).encode()})
     assert lead.get("export/").context["form"]["format"].value() == "strap"
