@@ -76,7 +76,7 @@ class Hand(models.Model):
 
 class Lease(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="leases")
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")  # as handed out
     version = models.BigIntegerField()  # of the image, as handed out
     opinions = models.PositiveSmallIntegerField(default=1)
@@ -93,7 +93,10 @@ class Lease(models.Model):
     answer = models.ForeignKey(Hand, models.CASCADE, null=True, related_name="+", db_index=False)
 
     class Meta:
-        indexes = [models.Index(fields=["user", "expires"], condition=Q(review=None), name="unsubmitted_leases")]
+        indexes = [
+            models.Index(fields=["user", "expires"], condition=Q(review=None), name="unsubmitted_leases"),
+            models.Index(fields=["user", "image"]),
+        ]
 
     @property
     def is_blind(self) -> bool:

@@ -29,7 +29,8 @@ class Review(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # with the fixes applied
     action = models.CharField(max_length=12, choices=Action)
     judge = models.TextField()
-    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # With an index, SQLite would look for a person's review of one image among all of theirs.
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     version = models.BigIntegerField()  # the image's version before it; opinions that share one are a round
     opinions = models.PositiveSmallIntegerField(default=1)  # how many the round asks for
     created = models.DateTimeField(auto_now_add=True, db_index=True)
