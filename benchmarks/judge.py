@@ -21,7 +21,7 @@ from judging.geometry import Size
 from judging.marks import Mark
 from judging.routes.config import DEFAULTS, load_routes
 from judging.routes.model import Model
-from judging.steps.review_marks import YES_FROM, chance_of_label
+from judging.steps.yes_no import YES_FROM, chance_of_label
 
 
 def main():

@@ -4,9 +4,9 @@ import os
 import tomllib
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from judging.errors import Refused, RouteUnavailable, explain
 from judging.json_text import decode_text
@@ -15,31 +15,38 @@ from judging.routes.dialects import Dialect
 
 
 class Kind(NamedTuple):
-    """A back end. A new one is one module and one line in `KINDS`."""
+    """A back end. A new one is one module and one entry in `KINDS`."""
 
-    module: str
+    module: str  # in this package
     does: set[str]
-    is_local: bool = True
+    summary: str
     defaults: dict[str, Any] = {}
+    is_local: bool = True
 
 
 TALKS = {"annotate", "judge", "talk"}
+
+
+def _hosted(module: str, key_env: str, **defaults: Any) -> Kind:
+    return Kind(module, TALKS, "reads any prompt", {"key_env": key_env, **defaults}, is_local=False)
+
+
 KINDS = {
-    "openai": Kind("openai_api", TALKS, False, {"key_env": "OPENAI_API_KEY"}),
-    "anthropic": Kind(
-        "anthropic_api", TALKS, False, {"key_env": "ANTHROPIC_API_KEY", "dialect": "anthropic", "coordinates": "pixels"}
+    "openai": _hosted("openai_api", "OPENAI_API_KEY"),
+    "anthropic": _hosted("anthropic_api", "ANTHROPIC_API_KEY", dialect="anthropic", coordinates="pixels"),
+    "gemini": _hosted("gemini_api", "GEMINI_API_KEY", dialect="gemini", coordinates="yx-1000"),
+    "openai-edit": Kind(
+        "openai_api", {"edit"}, "repaints by a prompt", {"key_env": "OPENAI_API_KEY", "timeout": 300}, is_local=False
     ),
-    "gemini": Kind(
-        "gemini_api", TALKS, False, {"key_env": "GEMINI_API_KEY", "dialect": "gemini", "coordinates": "yx-1000"}
+    "local-vlm": Kind(
+        "local_vlm", TALKS, "a local vision-language model", {"dialect": "grammar", "timeout": 600, "yes_no": True}
     ),
-    "openai-edit": Kind("openai_api", {"edit"}, False, {"key_env": "OPENAI_API_KEY", "timeout": 300}),
-    "local-vlm": Kind("local_vlm", TALKS, True, {"dialect": "grammar", "timeout": 600}),
-    "detector": Kind("detector", {"annotate", "judge"}),
-    "open-detector": Kind("open_detector", {"annotate"}, True, {"min_score": 0.15}),
-    "segmenter": Kind("segmenter", {"segment"}),
-    "inpainter": Kind("inpainter", {"edit"}),
-    "rules": Kind("", {"judge"}),
-    "python": Kind("", {"judge"}),
+    "detector": Kind("detector", {"annotate", "judge"}, "finds a fixed list of classes"),
+    "open-detector": Kind("open_detector", {"annotate"}, "finds what a prompt lists", {"min_score": 0.15}),
+    "segmenter": Kind("segmenter", {"segment"}, "turns boxes into pixel masks"),
+    "inpainter": Kind("inpainter", {"edit"}, "fills in from the surroundings"),
+    "rules": Kind("", {"judge"}, "checks inventories by STRAP's rules"),
+    "python": Kind("", {"judge"}, "a Python function"),
 }
 BUILT_IN: dict[str, dict[str, Any]] = {
     "detr": {"kind": "detector", "model": "facebook/detr-resnet-50"},
@@ -81,10 +88,21 @@ class Route(BaseModel):
     min_score: float = Field(0.7, ge=0, le=1)
     short_side: int | None = Field(None, ge=32)  # for a detector; None is the model's own choice
     precision: Literal["auto", "full"] = "auto"
+    yes_no: bool = False  # it judges by its odds of "yes" to plain questions, which suits a small model
+
+    @model_validator(mode="after")
+    def _has_odds(self) -> Self:
+        if self.yes_no and self.kind != "local-vlm":
+            raise ValueError("only a local-vlm route can use `yes_no`")
+        return self
 
     @property
     def is_local(self) -> bool:
         return KINDS[self.kind].is_local
+
+    @property
+    def summary(self) -> str:
+        return KINDS[self.kind].summary
 
     def does(self, work: str) -> bool:
         return work in KINDS[self.kind].does

@@ -12,17 +12,12 @@ OVERSHOOT = 0.02  # models round, so a little outside the image is clipped and n
 
 
 def explain_convention(convention: Convention, sizes: Sequence[Size]) -> str:
-    order = (
-        "A point is [y, x] and a box [top, left, bottom, right]"
-        if convention == "yx-1000"
-        else ("A point is [x, y] and a box [left, top, right, bottom]")
-    )
+    order = "A point is [x, y] and a box [left, top, right, bottom]"
+    if convention == "yx-1000":
+        order = "A point is [y, x] and a box [top, left, bottom, right]"
     if convention == "pixels":
-        unit = (
-            "pixels of the image as you see it ("
-            + ", then ".join(f"{s.width} wide, {s.height} high" for s in sizes)
-            + ")"
-        )
+        each = ", then ".join(f"{size.width} wide, {size.height} high" for size in sizes)
+        unit = f"pixels of the image as you see it ({each})"
     else:
         unit = f"numbers from 0 to {1 if convention == 'fractions' else 1000} across the image"
     return f"{order}, in {unit}, measured from its top left corner."

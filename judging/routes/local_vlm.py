@@ -28,11 +28,8 @@ def send(route: Route, request: Request) -> Reply:
     length = inputs["input_ids"].shape[1]
     with torch.inference_mode():
         if request.task == "yes-no":
-            return Reply(
-                str(_chance_of_yes(processor.tokenizer, model(**inputs, logits_to_keep=1).logits)),
-                input_tokens=length,
-                output_tokens=1,
-            )
+            chance = _chance_of_yes(processor.tokenizer, model(**inputs, logits_to_keep=1).logits)
+            return Reply(str(chance), Outcome.OK, length, 1)
         guides = [_Guide(route, request.schema, length)] if request.schema else []
         limits = {"max_new_tokens": route.max_tokens, "max_time": route.timeout}
         tokens = model.generate(**inputs, **limits, do_sample=False, logits_processor=guides)[0, length:].tolist()
@@ -44,11 +41,8 @@ def send(route: Route, request: Request) -> Reply:
 def _chance_of_yes(tokenizer: Any, logits: Any) -> float:
     def weight(word: str) -> Any:
         forms = (word, word.title(), f" {word}", f" {word.title()}")
-        return (
-            logits[0, -1, list({tokenizer.encode(form, add_special_tokens=False)[0] for form in forms})]
-            .float()
-            .logsumexp(0)
-        )
+        tokens = {tokenizer.encode(form, add_special_tokens=False)[0] for form in forms}
+        return logits[0, -1, list(tokens)].float().logsumexp(0)
 
     return round(float((weight("yes") - weight("no")).sigmoid()), 6)
 

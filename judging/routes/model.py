@@ -22,6 +22,7 @@ from judging.routes.dialects import IN_THE_PROMPT, Schema, adapted, restored
 
 T = TypeVar("T")
 SHOWN_ERRORS = 5
+CORRECTION = "Your last reply was:\n{:.4000}\n\nIt is invalid: {}\nAnswer again, in full."
 
 
 def back_end(route: Route) -> ModuleType:
@@ -78,10 +79,7 @@ class Model:
         while True:
             sent = request
             if failures:
-                correction = "Your last reply was:\n{:.4000}\n\nIt is invalid: {}\nAnswer again, in full.".format(
-                    *failures[-1]
-                )
-                sent = replace(request, prompt=f"{request.prompt}\n\n{correction}")
+                sent = replace(request, prompt=f"{request.prompt}\n\n{CORRECTION.format(*failures[-1])}")
             reply, value, problem = self.attempt(request, sent, read)
             if reply.outcome == Outcome.OK:
                 return cast(T, value)

@@ -1,5 +1,6 @@
 """A vision-language model marks pictures as a prompt asks."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
@@ -10,6 +11,8 @@ from judging.routes.dialects import record
 from judging.routes.model import Model
 from judging.steps.pointing import FieldType, Grounding, Pointing
 from judging.steps.prompts import fill_in
+
+ASKS_FOR_COLOURS = re.compile("colou?r", re.IGNORECASE)
 
 
 def annotate(
@@ -25,9 +28,13 @@ def annotate(
     take: int = 1,
 ) -> list[Mark]:
     """With several pictures, each mark has the index of its own. `feedback` says what was wrong with the last take."""
-    pointing = Pointing(model, pictures, grounding, shapes or get_args(Shape), fields or {})
+    prompt = fill_in(prompt, variables or {})
+    # Every field is required, so a model that was not asked for colours would make them up.
+    colour: dict[str, FieldType] = {"color": "text"} if ASKS_FOR_COLOURS.search(prompt) else {}
+    pointing = Pointing(model, pictures, grounding, shapes or get_args(Shape), colour | dict(fields or {}))
     parts = (
-        fill_in(prompt, variables or {}),
+        prompt,
+        "`color` is the CSS colour to draw the mark in. Leave it empty unless you are asked for one." * bool(colour),
         pointing.instructions(),
         "If there is nothing to mark, give no marks.",
         feedback,

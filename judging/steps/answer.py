@@ -55,9 +55,8 @@ def answer_question(
             raise Refused(f"the answer should have 1 to {MAX_ANSWER} characters")
         if not all(map(kind.holds, marks)):
             raise Refused("a line should have exactly two points")
-        shown = [
-            mark for mark in marks if not mark.box or geometry.area(mark.box)
-        ]  # or nobody could see it to reject it
+        # Nobody could see a box of no area, to reject it.
+        shown = [mark for mark in marks if not mark.box or geometry.area(mark.box)]
         named = [mark.changed(label=mark.label if kind.is_map else LABEL, tag=None) for mark in shown]
         return str(answer_value(answer, instance.answer_type)), named
 

@@ -1,41 +1,24 @@
 """How a model says where: by naming cells of a grid drawn on the picture, or in its own coordinates."""
 
-import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from judging import fx, geometry
 from judging.geometry import Point, Size
 from judging.marks import Mark, Shape
-from judging.palette import nth_colour
 from judging.routes.coordinates import REVERSED, explain_convention, to_fractions
 from judging.routes.dialects import Schema, record
 from judging.routes.model import Model
+from judging.steps.overlays import CELLS, GRID, with_grid
 
 Grounding = Literal["grid", "native"]
 FieldType = list[str] | Literal["text", "number", "boolean"]  # a list is the choices
 
-GRID = 10
-CELLS = [f"{column}{row}" for row in range(1, GRID + 1) for column in string.ascii_uppercase[:GRID]]
-MIN_GRID_SIDE = 400  # a smaller picture is enlarged, or the cells' names would cover it
 FEWEST = {"point": 1, "box": 2, "line": 2, "polygon": 3}
-TAKEN_NAMES = {
-    "shape",
-    "label",
-    "tag",
-    "image",
-    "cells",
-    "box",
-    "box_2d",
-    "at",
-    "points",
-    "closed",
-    "color",
-    "repaired",
-}
+TAKEN_NAMES = {"shape", "label", "tag", "image", "cells", "box", "box_2d", "at", "points", "closed", "repaired"}
 
 
 @dataclass
@@ -106,6 +89,7 @@ class Pointing:
 
     def _mark(self, entry: dict[str, Any]) -> Mark:
         extra = {name: entry[name] for name in (*self.fields, "image") if name in entry}
+        color = str(extra.pop("color", "")) or None
         points = self._points(entry)
         where: dict[str, Any] = {"points": points}
         if entry["shape"] == "box":
@@ -114,7 +98,8 @@ class Pointing:
                 extra |= REVERSED
             if self.grounding == "grid":
                 where["box"] = [round(side, 6) for side in geometry.grown(where["box"], 0.5 / GRID, 0.5 / GRID)]
-        mark = Mark(shape=entry["shape"], label=entry["label"], tag=entry["tag"] or None, extra=extra, **where)
+        named = {"label": entry["label"], "tag": entry["tag"] or None, "color": color}
+        mark = Mark(shape=entry["shape"], extra=extra, **named, **where)
         return fx.read_mark(fx.write_mark(mark))  # which takes a field named `score` for the mark's own
 
     def _points(self, entry: dict[str, Any]) -> list[Point]:
@@ -125,33 +110,3 @@ class Pointing:
         return to_fractions(
             numbers, self.model.route.coordinates, Size(*self.pictures[int(entry.get("image", 0))].size)
         )
-
-
-def with_grid(picture: Image.Image) -> Image.Image:
-    scale = max(1, MIN_GRID_SIDE / max(picture.size))
-    drawn = picture.resize((round(picture.width * scale), round(picture.height * scale)))
-    draw, (width, height) = ImageDraw.Draw(drawn, "RGBA"), drawn.size
-    for step in range(1, GRID):
-        for offset, colour in ((0, "#ffffffa0"), (1, "#000000a0")):
-            draw.line([(width * step // GRID + offset, 0), (width * step // GRID + offset, height)], colour)
-            draw.line([(0, height * step // GRID + offset), (width, height * step // GRID + offset)], colour)
-    for index, cell in enumerate(CELLS):
-        _write(draw, (index % GRID * width / GRID + 3, index // GRID * height / GRID + 2), cell, max(drawn.size) / 64)
-    return drawn
-
-
-def with_numbers(picture: Image.Image, marks: Sequence[Mark]) -> Image.Image:
-    """Outlines each mark and numbers it from 1, so that a model can speak of it without coordinates."""
-    drawn = picture.copy()
-    draw, size = ImageDraw.Draw(drawn), Size(*picture.size)
-    for number, mark in enumerate(marks, start=1):
-        points = geometry.fractions_to_pixels(mark.vertices, size)
-        if points:
-            colour = nth_colour(number)
-            draw.line(points if mark.shape == "line" else [*points, points[0]], colour, 2)
-            _write(draw, (points[0][0] + 3, points[0][1] + 1), str(number), max(size) / 45, colour)
-    return drawn
-
-
-def _write(draw: ImageDraw.ImageDraw, at: Point, text: str, size: float, colour: str = "yellow") -> None:
-    draw.text(at, text, colour, ImageFont.load_default(max(10, size)), stroke_width=2, stroke_fill="black")

@@ -9,6 +9,7 @@ from judging.routes.model import Model
 from judging.steps.judgement import Judgement, ask_about, decision_schema, read_decision
 from judging.steps.pointing import Grounding, Pointing
 from judging.steps.prompts import fill_in
+from judging.steps.yes_no import review_criteria
 
 DEFAULT_QUESTION = "Is this picture free of visible faults?"
 MAX_LOCAL_MARKS = 5
@@ -29,7 +30,10 @@ def review_image(
 ) -> Judgement:
     """`report="verdict"` is the cheap form, with no marks. `feedback` is what was marked on an earlier take."""
     criteria = [fill_in(criterion, variables or {}) for criterion in criteria]
-    asked = ask_about(fill_in(question or ("" if criteria else DEFAULT_QUESTION), variables or {}), criteria)
+    question = fill_in(question or ("" if criteria else DEFAULT_QUESTION), variables or {})
+    if model.route.yes_no and len(pictures) == 1:
+        return review_criteria(model, pictures[0], criteria, question, with_marks=report == "annotations")
+    asked = ask_about(question, criteria)
     earlier = feedback and f"{feedback}\nCheck whether this take has put that right."
     if report == "verdict":
         sent = [model.sized(picture, review_size) for picture in pictures]

@@ -6,21 +6,19 @@ from typing import Any
 from PIL import Image
 
 from judging import geometry
-from judging.crops import square_window
-from judging.geometry import Size
 from judging.marks import Mark
-from judging.pictures import to_jpeg
-from judging.routes.calls import Request
 from judging.routes.dialects import record
 from judging.routes.model import Model
 from judging.steps.judgement import Judgement
-from judging.steps.pointing import Pointing, with_numbers
+from judging.steps.overlays import with_numbers
+from judging.steps.pointing import Pointing
 
 MARKS_A_CALL = 25  # more numbers than this hide the picture
-CROP_PADDING = 0.15
-MIN_CROP_SIDE = 64
-YES_FROM = 0.5
 COVERED_IOU = 0.3
+ABOUT_MASKS = (
+    "A mask is tinted in the colour of its mark's number. That mark is right only if the tint covers the visible part "
+    "of its object and little else."
+)
 
 
 def review_marks(model: Model, picture: Image.Image, marks: Sequence[Mark], guidelines: str = "") -> Judgement:
@@ -33,36 +31,7 @@ def review_marks(model: Model, picture: Image.Image, marks: Sequence[Mark], guid
         verdicts, unmarked = _review_numbered(model, picture, [marks[place] for place in some], guidelines)
         on_marks |= dict(zip(some, verdicts, strict=True))
         missing += uncovered(unmarked, [*marks, *missing])
-    return _overall(on_marks, missing)
-
-
-def review_crops(
-    model: Model, picture: Image.Image, marks: Sequence[Mark], candidates: Sequence[Mark] = ()
-) -> Judgement:
-    """For a small local model: the odds of "yes" to each label on its crop, which say more than its words do.
-
-    It cannot point, so what is missing is whichever of a detector's `candidates` no mark covers and it agrees with.
-    """
-    chances = {
-        place: chance_of_label(model, picture, mark) for place, mark in enumerate(marks) if mark.bounds and mark.label
-    }
-    on_marks = {
-        place: Judgement(
-            chance >= YES_FROM, "" if chance >= YES_FROM else "the crop does not look like its label", score=chance
-        )
-        for place, chance in chances.items()
-    }
-    return _overall(
-        on_marks, [mark for mark in uncovered(candidates, marks) if chance_of_label(model, picture, mark) >= YES_FROM]
-    )
-
-
-def chance_of_label(model: Model, picture: Image.Image, mark: Mark) -> float:
-    assert mark.bounds is not None
-    crop = model.sized(picture.crop(square_window(mark.bounds, Size(*picture.size), CROP_PADDING, MIN_CROP_SIDE)))
-    # The wording matters: adding "Answer yes or no" makes the model say no to half of the true labels.
-    request = Request(f"Is there a {mark.label} in the image?", (to_jpeg(crop),), task="yes-no")
-    return model.call(request, lambda reply: float(reply.text))
+    return overall(on_marks, missing)
 
 
 def _review_numbered(
@@ -71,11 +40,13 @@ def _review_numbered(
     pointing = Pointing(model, [picture], "native", ["box"])
     answer = record(reason={"type": "string"}, chance_right={"type": "number", "minimum": 0, "maximum": 1})
     keys = [f"m{number}" for number in range(1, len(marks) + 1)]
-    listed = "".join(f"\n{key}: {mark.label or mark.tag or 'no label'}" for key, mark in zip(keys, marks, strict=True))
+    names = ((mark.label or mark.tag or "no label") + " (with a mask)" * bool(mark.mask) for mark in marks)
+    listed = "".join(f"\n{key}: {name}" for key, name in zip(keys, names, strict=True))
     parts = [
         f"Marks are outlined and numbered on this picture:{listed or ' there are none.'}",
         "A mark is right if its label is true, its outline is tight round one object, and no earlier mark is on the "
         "same object. For each, say briefly what is wrong, if anything, and give the chance, 0 to 1, that it is right.",
+        ABOUT_MASKS * any(mark.mask for mark in marks),
         f"Then list in `missing` the objects that should have a mark and have none. {pointing.instructions()}",
         guidelines and f"The team's guidelines:\n{guidelines}",
     ]
@@ -94,7 +65,7 @@ def uncovered(candidates: Sequence[Mark], marks: Sequence[Mark]) -> list[Mark]:
     return [new for new in candidates if new.box and all(geometry.iou(new.box, box) < COVERED_IOU for box in taken)]
 
 
-def _overall(on_marks: dict[int, Judgement], missing: Sequence[Mark]) -> Judgement:
+def overall(on_marks: dict[int, Judgement], missing: Sequence[Mark]) -> Judgement:
     wrong = sum(not verdict.accepts for verdict in on_marks.values())
     reason = ", ".join(f"{count} {what}" for count, what in ((wrong, "doubtful"), (len(missing), "missing")) if count)
     evidence = [Mark(shape="box", box=mark.box, label=mark.label, tag="missing") for mark in missing]

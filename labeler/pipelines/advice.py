@@ -1,6 +1,7 @@
 """Stores a judge's conclusions as verdicts that advise people and decide nothing."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from judging.certify.ranking import Ranking
 from judging.marks import Mark as MarkValue
@@ -28,21 +29,13 @@ def store_advice(
     `agreed` is how well a second pass agreed with some of `rows`, by index.
     """
     image = lock_image(image.pk)
-    whole = Verdict(subject=Verdict.Subject.ANNOTATION if annotation else Verdict.Subject.IMAGE, annotation=annotation)
-    parts = [
-        (Verdict(subject=Verdict.Subject.MARK, mark=rows[index]), one) for index, one in judgement.on_marks.items()
-    ]
-    for (verdict, _), index in zip(parts, judgement.on_marks, strict=True):
-        verdict.signals = {"agreement": agreed[index]} if agreed and index in agreed else {}
-    for verdict, one in [(whole, judgement), *parts]:
-        verdict.image, verdict.advisory, verdict.judge = image, True, route.name
-        verdict.judge_kind = Kind.RULE if route.kind in ("rules", "python") else Kind.MODEL
-        verdict.decision = Decision.ACCEPT if one.accepts else Decision.REJECT
-        verdict.score, verdict.comment = one.score, one.reason
-        verdict.criteria = [{"criterion": criterion, "passed": passed} for criterion, passed in one.criteria.items()]
-        verdict.evidence = [mark.model_dump(mode="json") for mark in one.marks]
+    subject = Verdict.Subject.ANNOTATION if annotation else Verdict.Subject.IMAGE
+    whole = _to_verdict(image, route, judgement, subject, annotation=annotation)
+    on_marks = []
+    for index, one in judgement.on_marks.items():
+        signals = {"agreement": agreed[index]} if agreed and index in agreed else {}
+        on_marks.append(_to_verdict(image, route, one, Verdict.Subject.MARK, mark=rows[index], signals=signals))
     earlier = list(image.verdicts.filter(advisory=True).exclude(judge_kind=Kind.PERSON).order_by("pk"))
-    on_marks = [verdict for verdict, _ in parts]
     _rank(image, on_marks, [verdict for verdict in earlier if verdict.judge != route.name], ranking or Ranking())
 
     last = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in earlier if verdict.judge == route.name}
@@ -56,6 +49,22 @@ def store_advice(
     Verdict.objects.bulk_create(new)
     refresh_state(image)
     return whole
+
+
+def _to_verdict(image: Image, route: Route, judgement: Judgement, subject: str, **fields: Any) -> Verdict:
+    return Verdict(
+        image=image,
+        subject=subject,
+        advisory=True,
+        judge=route.name,
+        judge_kind=Kind.RULE if route.kind in ("rules", "python") else Kind.MODEL,
+        decision=Decision.ACCEPT if judgement.accepts else Decision.REJECT,
+        score=judgement.score,
+        comment=judgement.reason,
+        criteria=[{"criterion": criterion, "passed": passed} for criterion, passed in judgement.criteria.items()],
+        evidence=[mark.model_dump(mode="json") for mark in judgement.marks],
+        **fields,
+    )
 
 
 def _rank(image: Image, fresh: Sequence[Verdict], others: Sequence[Verdict], ranking: Ranking) -> None:

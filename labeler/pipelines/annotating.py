@@ -108,9 +108,8 @@ def make_marks(run: Run, feedback: str = "", take: int = 1) -> tuple[list[Mark],
     if not settings.prompt:
         return take_inventory(model, run.pictures[0], feedback=feedback, take=take)
     options = settings.model_dump(include={"shapes", "fields", "grounding"})
-    return annotate(
-        model, run.pictures, settings.prompt, variables=run.variables, feedback=feedback, take=take, **options
-    ), None
+    options |= {"variables": run.variables, "feedback": feedback, "take": take}
+    return annotate(model, run.pictures, settings.prompt, **options), None
 
 
 def detect_marks(run: Run, model: RecordedModel, min_score: float | None, labels: Sequence[str] = ()) -> list[Mark]:

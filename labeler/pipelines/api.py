@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from django.db import transaction
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
@@ -12,9 +11,8 @@ from judging.routes.config import KINDS, Route
 from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
 from labeler.datasets.resources import ImageChoice
 from labeler.jobs.api import JobResource, describe_job
-from labeler.jobs.control import retry_job
-from labeler.pipelines import retaking, starting
-from labeler.pipelines.models import Pipeline, Spending, Take
+from labeler.pipelines import estimates, starting, takes
+from labeler.pipelines.models import Spending, Take
 from labeler.pipelines.plan import Plan, make_plan
 from labeler.pipelines.probes import start_probe
 from labeler.pipelines.routes import routes_for
@@ -68,7 +66,7 @@ class CallResource(Resource):
     subject: str = Field(description="The name of the item that it was for.")
     route: str
     outcome: str
-    problem: str
+    error: str
     reply: str
     input_tokens: int
     output_tokens: int
@@ -92,7 +90,7 @@ class TakeResource(Resource):
     id: int
     job: int
     number: int
-    picture: int = Field(description="The image that it made, or the image itself where marks were made again.")
+    picture: int = Field(description="The image that it made, or the same one where marks were made again.")
     annotation: int | None
     verdict: int | None
 
@@ -113,7 +111,7 @@ def test_route(request: Request, member: Member, route: str) -> JobResource:
 def estimate_plan(request: Request, member: Member, body: PlanRun) -> PlanEstimate:
     """Say what a plan would cost, and start nothing."""
     project = member.project
-    expected = starting.estimate(project, _completed(project, body.plan), body.among(project))
+    expected = estimates.estimate(project, _completed(project, body.plan), body.among(project))
     return PlanEstimate.of(expected, lines=[EstimateLine.of(line, route=line.route.name) for line in expected.lines])
 
 
@@ -125,7 +123,7 @@ def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource |
     """
     project = member.project
     plan, images = _completed(project, body.plan), body.among(project)
-    if plan.budget is None and (cost := starting.estimate(project, plan, images).cost):
+    if plan.budget is None and (cost := estimates.estimate(project, plan, images).cost):
         raise Refused(f"This would cost about ${cost:,.2f}. Give the plan a `budget`, at which it stops.")
     job = starting.start_plan(project, plan, images, member.user)
     return describe_job(job) if job else None
@@ -134,7 +132,7 @@ def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource |
 @endpoint("GET", Role.LEAD)
 def get_pipeline(request: Request, member: Member) -> PipelineResource:
     """Fetch the plan that runs on each new image."""
-    return PipelineResource(plan=Pipeline.objects.filter(project=member.project).values_list("plan", flat=True).first())
+    return PipelineResource(plan=starting.saved_pipeline(member.project))
 
 
 @endpoint("PUT", Role.LEAD)
@@ -167,24 +165,21 @@ def get_budget(request: Request, member: Member, job_id: int) -> Budget:
 def put_budget(request: Request, member: Member, job_id: int, body: NewBudget) -> Budget:
     """Change a job's budget, and run again what had stopped."""
     spending = get_object_or_404(Spending, job=job_id, job__project=member.project)
-    with transaction.atomic():
-        spending.budget = body.budget
-        spending.save(update_fields=["budget"])
-        retry_job(spending.job)
+    starting.change_budget(spending, body.budget)
     return Budget.of(spending)
 
 
 @endpoint("GET", Role.VIEWER)
 def list_takes(request: Request, member: Member, image_id: int, query: PageQuery) -> Page[TakeResource]:
     """List the takes that loops made of an image."""
-    takes = get_object_or_404(member.project.images, pk=image_id).takes.all()
-    return page_of(request, query, takes, ["pk"], each(_take))
+    made = get_object_or_404(member.project.images, pk=image_id).takes.all()
+    return page_of(request, query, made, ["pk"], each(_take))
 
 
 @endpoint("POST", Role.LEAD)
 def keep_take(request: Request, member: Member, image_id: int, take_id: int) -> None:
     """Choose one take over the others."""
-    retaking.keep_take(member, get_object_or_404(Take, pk=take_id, image=image_id, image__project=member.project))
+    takes.keep_take(member, get_object_or_404(Take, pk=take_id, image=image_id, image__project=member.project))
 
 
 def _completed(project: Project, plan: Plan) -> Plan:

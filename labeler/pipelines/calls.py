@@ -46,7 +46,7 @@ class RecordedModel(Model):
         calls = self.item.job.calls.filter(
             digest=request.digest(self.route), subject=self.item.name, outcome=Outcome.INVALID
         )
-        failures = list(calls.order_by("pk").values_list("reply", "problem"))
+        failures = list(calls.order_by("pk").values_list("reply", "error"))
         # Each full set of tries failed the item, so what follows one is a retry that someone asked for.
         return failures[len(failures) - len(failures) % self.route.tries :]
 
@@ -60,11 +60,11 @@ class RecordedModel(Model):
             wait = min(setback.seconds or FIRST_WAIT_SECONDS * 2**self.item.waits, MAX_WAIT_SECONDS)
             pause = timezone.now() + timedelta(seconds=wait) if setback.outcome == Outcome.RATE_LIMITED else None
             cost = most if setback.outcome == Outcome.TIMED_OUT else 0
-            self._end(call, started, setback.outcome, cost, problem=str(setback), holds_until=pause)
+            self._end(call, started, setback.outcome, cost, error=str(setback), holds_until=pause)
             raise self._later(setback, wait) from None
         except Exception as error:
             is_unsent = isinstance(error, CallFailed | RouteUnavailable)
-            self._end(call, started, Outcome.ERROR, 0 if is_unsent else most, problem=str(error))
+            self._end(call, started, Outcome.ERROR, 0 if is_unsent else most, error=str(error))
             raise
         self._end(
             call,
@@ -72,7 +72,7 @@ class RecordedModel(Model):
             reply.outcome,
             # A server that does not say what was used may still charge for it.
             self.route.cost(reply.input_tokens, reply.output_tokens) if reply.input_tokens else most,
-            problem=_storable(problem),
+            error=_storable(problem),
             reply=_storable(reply.text),
             picture=store_original(io.BytesIO(reply.picture)) if reply.picture else "",
             input_tokens=reply.input_tokens,

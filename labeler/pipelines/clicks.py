@@ -26,23 +26,25 @@ PATIENCE_SECONDS = 10
 POLL_SECONDS = 0.01
 
 
-class Prompt(Body):
+class SegmentClicks(Body):
     """With neither, the image is only made ready."""
 
     box: OrderedBox | None = None
     clicks: list[tuple[Fraction, Fraction, StrictBool]] = Field([], max_length=100)
 
 
-class Segmented(Resource):
+class SegmentedMask(Resource):
     mask: PixelMask | None
 
 
-class Waiting(Resource):
+class SegmentWaiting(Resource):
     waiting: bool = True
 
 
-@endpoint("POST", Role.REVIEWER, guard=lease_view, statuses={Waiting: 202})
-def segment_clicks(request: Request, member: Member, lease: Lease, body: Prompt) -> Segmented | Waiting:
+@endpoint("POST", Role.REVIEWER, guard=lease_view, statuses={SegmentWaiting: 202})
+def segment_clicks(
+    request: Request, member: Member, lease: Lease, body: SegmentClicks
+) -> SegmentedMask | SegmentWaiting:
     """Make a pixel mask from a box and clicks.
 
     A click is `[x, y, belongs]`. 202 means "ask again": the first click may have to wait for the model's download.
@@ -53,21 +55,22 @@ def segment_clicks(request: Request, member: Member, lease: Lease, body: Prompt)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while job.items.filter(state__in=UNFINISHED).exists():
             if time.monotonic() > deadline:
-                return Waiting()
+                return SegmentWaiting()
             time.sleep(POLL_SECONDS)
         item = job.items.select_related("job").get()
         if item.state != Item.State.DONE:
             raise Refused(item.job.error or item.outcome)
-        return Segmented.model_validate_json(item.outcome)
+        return SegmentedMask.model_validate_json(item.outcome)
     finally:
         job.delete()
 
 
 def click_item(item: Item) -> Store:
     assert item.image is not None
-    route, prompt = find_route(item.job.project, DEFAULTS["segment"], "segment"), Prompt.model_validate(item.payload)
+    route = find_route(item.job.project, DEFAULTS["segment"], "segment")
+    asked = SegmentClicks.model_validate(item.payload)
     embedding, mask = embedding_of(route, item.image.sha256), None
-    if prompt.box or prompt.clicks:
-        pixels = back_end(route).segment(route, embedding, item.image.size, prompt.box, prompt.clicks)
+    if asked.box or asked.clicks:
+        pixels = back_end(route).segment(route, embedding, item.image.size, asked.box, asked.clicks)
         mask = PixelMask.from_array(pixels).to_coco()
     return lambda: json.dumps({"mask": mask})

@@ -1,6 +1,6 @@
 """The Models page's form. A field named `judge__rubric` is the `rubric` of a plan's `judge`."""
 
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from django import forms
 
@@ -23,6 +23,13 @@ ACTIONS = [
     ("repair", "Repair the marked areas"),
     ("regenerate", "Regenerate what was judged"),
 ]
+ENDINGS = [
+    ("review", "Leave it to a person"),
+    ("continue", "Go on with the last take"),
+    ("keep-best", "Go on with the best take"),
+    ("skip", "Reject every take"),
+    ("fail", "Fail, and change nothing"),
+]
 CONTEXT_NAME = "the notes"
 
 
@@ -38,7 +45,7 @@ def choice(label: str, choices: list[tuple[str, str]] | None = None) -> forms.Ch
 class PlanForm(forms.Form):
     annotate__route = choice("Annotator")
     annotate__prompt = text(
-        "Prompt", "For a detector: forklift, pallet. With none, a model writes a STRAP inventory.", 2
+        "Prompt", "Optional. For a detector, labels: forklift, pallet. For any other model, what to mark.", 2
     )
     annotate__min_score = forms.FloatField(label="Lowest score", required=False, min_value=0, max_value=1)
     annotate__grounding = choice("How it points", GROUNDINGS)
@@ -54,7 +61,7 @@ class PlanForm(forms.Form):
     segment__route = choice("Segmenter")
     judge__route = choice("Judge")
     judge__subject = choice("What it judges", SUBJECTS)
-    judge__criteria = text("Criteria for the image, one a line", "There is no text or watermark.", 2)
+    judge__criteria = text("Criteria for the picture, one a line", "There is no text or watermark.", 4)
     judge__question = text("Or a question")
     judge__report = choice("Report", [("annotations", "Mark first, then decide"), ("verdict", "Verdict only; cheaper")])
     judge__grounding = choice("How it points", GROUNDINGS)
@@ -62,51 +69,31 @@ class PlanForm(forms.Form):
     judge__rubric = text("Rubric for JSON", rows=2)
     judge__context = text("Notes for it to consult", rows=2)
     judge__document = text("One JSON document to judge, in place of the images", rows=2)
-    on_reject__action = choice("On reject", ACTIONS)
-    queue = text("Queue for the rest", "Name")
+    on_reject__action = choice("With what is rejected", ACTIONS)
+    queue = text("Queue for what is not accepted", "None")
     on_reject__route = choice("Edits pictures with")
     on_reject__max_takes = forms.IntegerField(
         label="Most takes, with the first", required=False, min_value=2, max_value=10
     )
     on_reject__prompt = text("Prompt for the edit", "Fix only the marked areas.")
+    on_reject__tags = text("Repair only marks with these tags", "All")
+    on_reject__then = choice("If no take is accepted", ENDINGS)
     from_people = forms.BooleanField(label="Start from what people rejected or sent back", required=False)
     budget = forms.FloatField(label="Budget in dollars", required=False, min_value=0)
     variables = text("Variables for prompts, one a line", "item=copper lantern", 2)
     together = forms.BooleanField(label="Show the model a folder's images together", required=False)
 
-    # Each section's title, the fields that always show, and the prefix of those that are folded away.
-    SECTIONS = (
-        ("Annotate", ["annotate__route", "annotate__prompt", "annotate__answers"], "annotate__"),
-        ("Segment", ["segment__route"], "segment__"),
-        ("Judge", ["judge__route", "judge__criteria"], "judge__"),
-        ("Then", ["on_reject__action", "queue"], ("on_reject__", "from_people")),
-        ("Limits", ["budget"], ("variables", "together")),
-    )
-
     def __init__(self, project: Project, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.project = project
         for part, work in {"annotate": "annotate", "segment": "segment", "judge": "judge", "on_reject": "edit"}.items():
-            routes = [(name, f"{name} ({route.model})") for name, route in routes_for(project, work).items()]
-            self.fields[f"{part}__route"] = choice(
-                str(self.fields[f"{part}__route"].label), routes if work == "edit" else [("", "None"), *routes]
-            )
+            routes = [(name, f"{name}: {route.summary}") for name, route in routes_for(project, work).items()]
+            field = cast(forms.ChoiceField, self.fields[f"{part}__route"])
+            field.choices = routes if work == "edit" else [("", "None"), *routes]
 
-    def sections(self) -> list[tuple[str, list[forms.BoundField], list[forms.BoundField]]]:
-        sections = [
-            (
-                title,
-                [self[name] for name in shown],
-                [self[n] for n in self.fields if n.startswith(prefix) and n not in shown],
-            )
-            for title, shown, prefix in self.SECTIONS
-        ]
-        if not self.project.questions.exists():
-            sections[0][1].remove(self["annotate__answers"])
-        return sections
-
-    def plan(self) -> Plan:
-        values = dict(cleaned(self))
+    def plan(self, **fixed: Any) -> Plan:
+        values = cleaned(self) | fixed
+        values["on_reject__tags"] = [tag.strip() for tag in values["on_reject__tags"].split(",") if tag.strip()]
         values["annotate__fields"] = read_fields(values["annotate__fields"].splitlines())
         values["variables"] = read_pairs(values["variables"].splitlines())
         values["judge__criteria"] = [line.strip() for line in values["judge__criteria"].splitlines() if line.strip()]
@@ -129,5 +116,6 @@ def initial_from(plan: Plan) -> dict[str, Any]:
             f"{key}={','.join(value) if isinstance(value, list) else value}" for key, value in pairs
         )
     values["judge__criteria"] = "\n".join(values.get("judge__criteria", []))
+    values["on_reject__tags"] = ", ".join(values.get("on_reject__tags", []))
     values["judge__context"] = "\n\n".join(values.get("judge__context", {}).values())
     return values

@@ -22,7 +22,7 @@ class Call(models.Model):
     route = models.TextField()
     digest = models.CharField(max_length=64, db_index=True)  # of the first request; further tries share it
     outcome = models.CharField(max_length=16, default=RUNNING)
-    problem = models.TextField(blank=True)
+    error = models.TextField(blank=True)
     reply = models.TextField(blank=True)
     picture = models.CharField(max_length=64, blank=True)  # the hash of an edit's stored result
     input_tokens = models.PositiveIntegerField(default=0)

@@ -8,9 +8,9 @@ from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Store
 from labeler.jobs.models import Item, Job
 from labeler.pipelines.calls import RecordedModel
+from labeler.pipelines.estimates import MIN_BUDGET
 from labeler.pipelines.models import Spending
 from labeler.pipelines.routes import find_route, lane_of
-from labeler.pipelines.starting import MIN_BUDGET
 from labeler.projects.models import Project
 
 

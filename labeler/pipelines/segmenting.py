@@ -45,8 +45,7 @@ def segment_step(run: Run) -> Callable[[], str]:
             author = Who(Kind.MODEL, model.route.name)
             write_annotation(locked, author, new, scene_of(locked.annotation), parent=locked.annotation, kept=kept)
             refresh_state(locked)
-        return f"{len(found)} mask{pluralize(len(found))}" + (
-            f" for {len(boxes)} boxes" if len(found) < len(boxes) else ""
-        )
+        made = f"{len(found)} mask{pluralize(len(found))}"
+        return made if len(found) == len(boxes) else f"{made} for {len(boxes)} boxes"
 
     return store

@@ -3,20 +3,31 @@
 from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.db.models import Count, Sum
 from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from judging.json_text import decode_text, read_json
+from judging.steps.takes import Ending
 from labeler.commands import TruemarkCommand
 from labeler.jobs.terminal import finish_job, report_job
+from labeler.pipelines.estimates import estimate
 from labeler.pipelines.plan import Plan, make_plan, read_fields, read_pairs
-from labeler.pipelines.starting import estimate, start_plan
+from labeler.pipelines.starting import start_plan
 from labeler.projects.models import Project
 from labeler.projects.naming import find_project
 from labeler.review.leases import awaiting_model
+
+RETAKE_FLAGS = {
+    "action": "on_reject",
+    "route": "edit_route",
+    "prompt": "edit_prompt",
+    "tags": "edit_tag",
+    "max_takes": "max_takes",
+    "then": "then",
+}
 
 
 class PlanCommand(TruemarkCommand):
@@ -52,6 +63,8 @@ class PlanCommand(TruemarkCommand):
         for line in expected.lines:
             calls = f"{line.calls:,} call{pluralize(line.calls)}"
             print(f"{line.what}: about {calls} to {line.route.name}, ${line.cost:,.2f}.")
+        for caveat in expected.caveats:
+            print(caveat)
         if expected.cost:
             print(f"It stops at a budget of ${expected.budget:,.2f}.")
         if dry_run or (job := start_plan(project, plan, project.images.all())) is None:
@@ -85,7 +98,7 @@ def add_judge_flags(parser: ArgumentParser, route_flag: str) -> None:
     parser.add_argument("--question", metavar="TEXT", help="judge the image by this question")
     parser.add_argument("--subject", choices=["marks", "image", "json"], help="by default, what the other flags imply")
     parser.add_argument("--report", choices=["annotations", "verdict"], help="verdict is cheaper, and has no marks")
-    parser.add_argument("--review-size", type=int, metavar="PIXELS")
+    parser.add_argument("--review-size", type=int, metavar="PIXELS", help="the longest side that the judge sees")
     parser.add_argument("--rubric", metavar="TEXT", help="judge each image's marks, as JSON, by this")
     parser.add_argument("--context", action="append", default=[], type=Path, metavar="FILE", help="text to consult")
 
@@ -103,16 +116,17 @@ def judge_part(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def add_retake_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--on-reject", choices=["regenerate", "repair"])
-    parser.add_argument("--edit-route", metavar="R")
-    parser.add_argument("--edit-prompt", metavar="TEXT")
+    parser.add_argument("--on-reject", choices=["regenerate", "repair"], help="make another take of what is rejected")
+    parser.add_argument("--edit-route", metavar="R", help="edits the picture; inpaint by default")
+    parser.add_argument("--edit-prompt", metavar="TEXT", help="what the edit route is told")
+    parser.add_argument("--edit-tag", action="append", metavar="TAG", help="repair only marks with this tag")
     parser.add_argument("--max-takes", type=int, metavar="N", help="counting the first; 3 by default")
+    parser.add_argument("--then", choices=get_args(Ending), help="if no take is accepted; review by default")
     parser.add_argument("--queue", metavar="NAME", help="gets what the judge does not accept")
 
 
 def retake_parts(options: dict[str, Any]) -> dict[str, Any]:
-    names = {"action": "on_reject", "route": "edit_route", "prompt": "edit_prompt", "max_takes": "max_takes"}
-    on_reject = {name: options[flag] for name, flag in names.items()} if options["on_reject"] else None
+    on_reject = {name: options[flag] for name, flag in RETAKE_FLAGS.items()} if options["on_reject"] else None
     return {"on_reject": on_reject, "queue": options["queue"]}
 
 
@@ -129,7 +143,7 @@ def read_file(path: Path, read: Callable[[bytes], Any]) -> Any:
 
 def add_all_flags(parser: ArgumentParser) -> None:
     add_annotate_flags(parser, "--annotator")
-    parser.add_argument("--segmenter", metavar="R")
+    parser.add_argument("--segmenter", metavar="R", help="see `truemark routes`")
     add_judge_flags(parser, "--judge")
     add_grounding_flag(parser)
     add_retake_flags(parser)

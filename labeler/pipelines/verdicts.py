@@ -15,7 +15,8 @@ from judging.steps.own_judges import Context, run_own_judge
 from judging.steps.prompts import fill_in
 from judging.steps.review_image import review_image
 from judging.steps.review_json import review_json, review_rules
-from judging.steps.review_marks import review_crops, review_marks, uncovered
+from judging.steps.review_marks import review_marks, uncovered
+from judging.steps.yes_no import review_crops
 from judging.strap.convert import marks_to_inventory
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
@@ -82,7 +83,7 @@ def judge(
     if settings.subject == "json":
         plain = [mark.model_copy(update={"mask": None}) for mark in marks]
         return _judge_json(run, marks_to_inventory(plain, scene).model_dump() if scene else fx.write_marks(plain))
-    if model.route.kind == "local-vlm":
+    if model.route.yes_no:
         return review_crops(model, pictures[0], marks, _candidates(run))
     return review_marks(model, pictures[0], marks, run.item.job.project.guidelines)
 
@@ -95,7 +96,7 @@ def refer(run: Run, image: Image) -> None:
 
 def describe(judgement: Judgement) -> str:
     failed = [f"not met: {criterion}" for criterion, passed in judgement.criteria.items() if not passed]
-    why = ", ".join(filter(None, [judgement.reason, *failed]))
+    why = ", ".join(part.rstrip(".") for part in (judgement.reason, *failed) if part)
     return ("accepted" if judgement.accepts else "rejected") + (f" ({why})" if why else "")
 
 

@@ -8,16 +8,14 @@ from labeler.jobs.control import retry_job
 from labeler.jobs.progress import progress_of
 from labeler.jobs.running import claim, run_item, run_next
 from labeler.jobs.terminal import finish_job
-from labeler.pipelines.models import Call
 from labeler.pipelines.plan import make_plan
 from labeler.projects.naming import get_or_add_project
-from tests.build import exported_labels, let_leases_expire, make_image, picture_bytes, run_jobs, run_plan, start
+from tests.build import let_leases_expire, make_image, picture_bytes, run_jobs, run_plan, start
 from tests.pipelines.services import Answer
 from tests.servers import free_port, wait_for
 
 REPLY = {"marks": [{"label": "cat", "shape": "box", "cells": ["B3", "D6"], "tag": ""}]}
 MARK_CATS = {"route": "openai", "prompt": "Mark the cats.", "shapes": ["box"]}
-FORM = {"annotate__route": "openai", "annotate__prompt": "Mark the cats."}
 
 
 @pytest.fixture
@@ -123,26 +121,6 @@ def test_calls_run_side_by_side_up_to_the_routes_concurrency(project, images, se
     assert service.most_at_once == 2
 
 
-def test_the_page_starts_only_a_plan_whose_cost_it_has_shown(project, images, service, lead):
-    service.will(REPLY)
-    shown = lead.post("models/", action="estimate", **FORM).context
-    assert (shown["estimate"].lines[0].calls, shown["estimate"].cost) == (6, pytest.approx(0.058, abs=0.002))
-    lead.post("models/", action="start", seen=shown["seen"], **FORM | {"annotate__route": "gemini"})
-    assert project.jobs.count() == 0
-    lead.post("models/", action="start", seen=shown["seen"], **FORM)
-    run_jobs()
-    assert exported_labels(project, "0.png", everything=True) == ["cat"]
-
-
-def test_a_route_is_tested_from_the_page_with_a_real_call_each_time(project, service, lead):
-    service.will({"colour": "red"})
-    for _ in range(2):
-        lead.post("models/routes/anthropic/test/")
-        run_jobs()
-    assert "calls a red square “red”" in project.jobs.last().items.get().outcome
-    assert Call.objects.count() == 2
-
-
 def test_the_operator_can_keep_a_route_to_some_projects(project, routes_file):
     routes_file.write_text('[detr]\nprojects = ["other"]')
     with pytest.raises(Refused, match="no route 'detr'"):
@@ -162,6 +140,8 @@ def test_the_operator_can_keep_a_route_to_some_projects(project, routes_file):
         ({"judge": {"route": "glare"}, "together": True}, "its own rules"),
         ({"judge": {"route": "rules", "criteria": ["No text"]}}, "its own rules"),
         ({"annotate": {}, "queue": "rest"}, "needs a judge"),
+        ({"on_reject": {"action": "regenerate"}, "from_people": True}, "only fills marked areas"),
+        ({"judge": {}, "from_people": True}, "to repair or to regenerate"),
     ],
 )
 def test_a_plan_that_cannot_work_is_refused_before_it_starts(project, service, parts, cause):

@@ -9,6 +9,7 @@ from urllib.request import urlopen
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 from PIL import Image
 from pycocotools.coco import COCO
 
@@ -94,14 +95,32 @@ def test_the_default_judge_scores_a_true_label_above_a_false_one_and_finds_what_
     assert geometry.iou(spoon["box"], SPOON) > 0.7
 
 
+def test_the_default_judge_checks_what_a_picture_shows(small_vlm):
+    expected = {"There is no cup.": False, "No giraffe": True}
+    judgement = review_image(Model(small_vlm), [demo_photo("coffee")], criteria=list(expected), report="verdict")
+    assert (judgement.criteria, judgement.accepts) == (expected, False)
+
+
 def test_the_local_vlm_is_held_to_the_schema(small_vlm):
-    judgement = review_image(Model(small_vlm), [demo_photo("coffee")], criteria=["It shows a cup."], report="verdict")
+    route = small_vlm.model_copy(update={"yes_no": False})
+    judgement = review_image(Model(route), [demo_photo("coffee")], criteria=["It shows a cup."], report="verdict")
     assert list(judgement.criteria) == ["It shows a cup."]
     with pytest.raises(CallFailed, match="cut off"):
-        review_image(Model(small_vlm.model_copy(update={"max_tokens": 3})), [demo_photo("coffee")])
+        review_image(Model(route.model_copy(update={"max_tokens": 3})), [demo_photo("coffee")])
 
 
-def test_the_openai_route_talks_to_a_real_server(small_vlm):
+def without_tiling(name, folder):
+    """The same model, set to look at a picture once. A server would enlarge it to 17 tiles."""
+    for file in Path(hf_hub_download(name, "config.json", local_files_only=True)).parent.iterdir():
+        (folder / file.name).symlink_to(file)
+    settings = folder / "preprocessor_config.json"
+    changed = json.loads(settings.read_text()) | {"do_image_splitting": False}
+    settings.unlink()
+    settings.write_text(json.dumps(changed))
+    return str(folder)
+
+
+def test_the_openai_route_talks_to_a_real_server(small_vlm, tmp_path):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [Path(sys.executable).with_name("transformers"), "serve", "--host", "127.0.0.1", "--port", str(port)]
@@ -113,7 +132,7 @@ def test_the_openai_route_talks_to_a_real_server(small_vlm):
             return False
 
     settings = {"base_url": f"{url}/v1", "image_size": 256, "max_tokens": 30, "timeout": 300}
-    model = Model(Route(name="served", kind="openai", model=small_vlm.model, **settings))
+    model = Model(Route(name="served", kind="openai", model=without_tiling(small_vlm.model, tmp_path), **settings))
     # This server ignores schemas and the model is too small to keep to one, so the reply is read as text.
     request = Request("What animal is this? One word.", (to_jpeg(demo_photo("chelsea"), 256),), record())
     with process(command):

@@ -1,14 +1,13 @@
 from django import forms
-from django.db import transaction
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from labeler.forms import cleaned
-from labeler.jobs.control import retry_job
 from labeler.paging import page_by_id
 from labeler.pipelines.models import Spending
+from labeler.pipelines.starting import change_budget
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 
@@ -34,7 +33,7 @@ def calls(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
 @require_POST
 def raise_budget(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     job = get_object_or_404(member.project.jobs, pk=job_id)
-    with transaction.atomic():
-        Spending.objects.filter(job=job).update(budget=cleaned(BudgetForm(request.POST))["budget"])
-        retry_job(job)
+    budget = cleaned(BudgetForm(request.POST))["budget"]
+    if spending := Spending.objects.filter(job=job).first():
+        change_budget(spending, budget)
     return redirect("job", member.project.slug, job.pk)

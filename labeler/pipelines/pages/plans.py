@@ -11,14 +11,14 @@ from judging.routes.config import DEFAULTS
 from labeler.datasets.filters import FilterForm, describe_filters, filter_images
 from labeler.datasets.models import State
 from labeler.forms import ids_in
+from labeler.pipelines.estimates import estimate
 from labeler.pipelines.forms import PlanForm, initial_from
-from labeler.pipelines.models import Pipeline
+from labeler.pipelines.pages.presets import PRESETS
 from labeler.pipelines.plan import Plan, make_plan
-from labeler.pipelines.probes import start_probe
 from labeler.pipelines.routes import routes_for
-from labeler.pipelines.starting import estimate, save_pipeline, start_plan, title_of
+from labeler.pipelines.starting import save_pipeline, saved_pipeline, start_plan
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Role
+from labeler.projects.models import Project, Role
 
 
 @project_view(Role.LEAD)
@@ -29,59 +29,87 @@ def annotate(request: HttpRequest, member: Member) -> HttpResponse:
     plan, unmarked = make_plan(project, annotate={}), project.images.filter(state=State.UNMARKED)
     expected = estimate(project, plan, unmarked)
     if not expected.images and project.questions.exists():
-        return redirect(reverse("models", args=[project.slug], query={"answer": ""}))
+        return redirect(_url_of(project, "answer"))
     if expected.cost:
-        return redirect("models", project.slug)
+        return redirect(_url_of(project, "annotate"))
     start_plan(project, plan, unmarked, member.user)
     return redirect("overview", project.slug)
 
 
 @project_view(Role.LEAD)
 def models(request: HttpRequest, member: Member) -> HttpResponse:
-    """The query chooses the images, as the gallery passes them. The form chooses what to run."""
+    """The query chooses the tab, and the images as the gallery passes them. The form chooses what to run."""
     project, action = member.project, request.POST.get("action")
     if action == "remove":
         save_pipeline(project, None)
-        return redirect("models", project.slug)
-    pipeline = Pipeline.objects.filter(project=project).first()
-    saved = Plan.model_validate(pipeline.plan) if pipeline else None
-    context: dict[str, Any] = {"saved": saved and title_of(saved)}
+        return redirect(_url_of(project, "pipeline"))
+    name = _preset_name(request, project)
+    preset = PRESETS[name]
+    context: dict[str, Any] = {"name": name, "preset": preset, "tabs": tabs(project, request.GET)}
     try:
-        context["routes"] = routes_for(project).values()
-        form = context["form"] = PlanForm(project, request.POST or None, initial=_initial(request, member, saved))
+        form = PlanForm(project, request.POST or None, initial=_initial(project, name))
         filters, chosen = FilterForm(QueryDict(request.GET.get("filters"))).filters(), ids_in(request.GET, "image")
         images = filter_images(project, filters)
         images = images.filter(pk__in=chosen) if chosen else images
+        context |= {"sections": preset.lay_out(form), "saved": saved_pipeline(project)}
         context |= {"chosen": len(chosen), "description": describe_filters(filters)}
         if action == "save":
-            save_pipeline(project, form.plan())
+            save_pipeline(project, form.plan(**preset.fixed))
             messages.success(request, "Saved. It runs on each image that is imported from now on.")
-            return redirect("models", project.slug)
+            return redirect(_url_of(project, "pipeline"))
         if action:
-            plan = form.plan()
-            context |= {"estimate": estimate(project, plan, images), "seen": plan.model_dump_json()}
-            # Only what was estimated is started, so nobody pays for a plan whose price they have not seen.
-            if action == "start" and request.POST.get("seen") == context["seen"]:
-                if job := start_plan(project, plan, images, member.user):
-                    return redirect("job", project.slug, job.pk)
-            elif action == "start":
-                context["notice"] = "The form has changed, so here is its new estimate."
+            plan = form.plan(**preset.fixed)
+            expected = estimate(project, plan, images)
+            context |= {"estimate": expected, "seen": plan.model_dump_json()}
+            # Nobody pays for a plan whose price they have not seen.
+            if action == "start" and expected.cost and request.POST.get("seen") != context["seen"]:
+                context["notice"] = "The form has changed, so here is its new cost."
+            elif action == "start" and (job := start_plan(project, plan, images, member.user)):
+                _share_criteria(project, plan)
+                return redirect("job", project.slug, job.pk)
     except Refused as error:  # shown here and not by a redirect, which would empty a long form
         context["error"] = str(error)
     return render(request, "pipelines/models.html", context)
 
 
-@project_view(Role.LEAD)
-@require_POST
-def test_route(request: HttpRequest, member: Member, route: str) -> HttpResponse:
-    return redirect("job", member.project.slug, start_probe(member.project, route, member.user).pk)
+def tabs(project: Project, query: QueryDict) -> list[tuple[str, str, str]]:
+    """Each one's name, title and address, which keeps the choice of images."""
+    images = {name: query.getlist(name) for name in ("filters", "image")}
+    names = [name for name in PRESETS if name != "answer" or project.questions.exists()]
+    return [(name, PRESETS[name].title, _url_of(project, name, **images)) for name in names]
 
 
-def _initial(request: HttpRequest, member: Member, saved: Plan | None) -> dict[str, Any]:
-    if "retake" in request.GET:
-        return {"on_reject__action": "repair", "from_people": True}
-    if "answer" in request.GET:
-        return {"annotate__route": DEFAULTS["judge"], "annotate__answers": True, "annotate__grounding": "native"}
-    if saved:
-        return initial_from(saved)
-    return {"annotate__route": DEFAULTS["annotate"], "judge__criteria": member.project.criteria}
+def _url_of(project: Project, preset: str, **query: list[str]) -> str:
+    return reverse("models", args=[project.slug], query={preset: "", **query})
+
+
+def _preset_name(request: HttpRequest, project: Project) -> str:
+    if named := next((name for name in PRESETS if name in request.GET), None):
+        return named
+    return "criteria" if project.criteria and request.method == "GET" else "annotate"
+
+
+def _initial(project: Project, preset: str) -> dict[str, Any]:
+    # The built-in models are weak at pictures' faults, so a route that the operator has added comes first.
+    talker, editor = (
+        next((name for name, route in routes_for(project, work).items() if not route.is_local), DEFAULTS[default])
+        for work, default in (("talk", "judge"), ("edit", "edit"))
+    )
+    for_pictures = {"judge__criteria": project.criteria, "on_reject__route": editor}
+    match preset:
+        case "criteria":
+            return for_pictures | {"judge__route": talker}
+        case "retake":
+            return for_pictures | {"on_reject__action": "repair"}
+        case "answer":
+            return {"annotate__route": talker, "annotate__grounding": "native"}
+        case "pipeline":
+            saved = saved_pipeline(project)
+            return initial_from(saved) if saved else for_pictures | {"annotate__route": DEFAULTS["annotate"]}
+    return {f"{preset}__route": DEFAULTS[preset]}
+
+
+def _share_criteria(project: Project, plan: Plan) -> None:
+    """Reviewers then answer the same criteria as the judge, unless the project already has its own."""
+    if plan.judge and plan.judges_image and not plan.variables:
+        Project.objects.filter(pk=project.pk, criteria="").update(criteria="\n".join(plan.judge.criteria))

@@ -3,9 +3,8 @@ from typing import Any
 
 from judging.errors import Refused
 from labeler.pipelines import terminal
-from labeler.pipelines.models import Pipeline
 from labeler.pipelines.plan import Plan, make_plan, read_pairs
-from labeler.pipelines.starting import save_pipeline, title_of
+from labeler.pipelines.starting import save_pipeline, saved_pipeline
 from labeler.projects.models import Project
 from labeler.projects.naming import find_project
 
@@ -28,10 +27,10 @@ class Command(terminal.PlanCommand):
             save_pipeline(project, None)
         elif any(self.parts(options).values()):
             super().handle(**options)
-        elif saved := Pipeline.objects.filter(project=project).first():
-            changes = {"variables": saved.plan["variables"] | read_pairs(options["var"])}
+        elif saved := saved_pipeline(project):
+            changes: dict[str, Any] = {"variables": saved.variables | read_pairs(options["var"])}
             changes |= {} if options["budget"] is None else {"budget": options["budget"]}
-            self.run_plan(project, make_plan(project, **saved.plan | changes), dry_run=options["dry_run"])
+            self.run_plan(project, make_plan(project, **saved.model_dump() | changes), dry_run=options["dry_run"])
         else:
             raise Refused(
                 "This project has no saved pipeline. Name its steps with --annotator, --segmenter or --judge."
@@ -42,4 +41,4 @@ class Command(terminal.PlanCommand):
             super().run_plan(project, plan, dry_run=dry_run)
             return
         save_pipeline(project, plan)
-        print(f"Saved, to run on each new image: {title_of(plan)}.")
+        print(f"Saved, to run on each new image: {plan.title}.")

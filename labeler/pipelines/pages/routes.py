@@ -1,0 +1,21 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from labeler.pipelines.pages.plans import tabs
+from labeler.pipelines.probes import start_probe
+from labeler.pipelines.routes import routes_for
+from labeler.projects.access import Member, project_view
+from labeler.projects.models import Role
+
+
+@project_view(Role.LEAD)
+def routes(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"routes": routes_for(member.project).values(), "tabs": tabs(member.project, request.GET)}
+    return render(request, "pipelines/routes.html", context)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def test_route(request: HttpRequest, member: Member, route: str) -> HttpResponse:
+    return redirect("job", member.project.slug, start_probe(member.project, route, member.user).pk)

@@ -1,0 +1,71 @@
+"""The takes that loops have made: which pictures wait for one, and which take is kept."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from labeler.datasets.annotations import is_reviewed
+from labeler.datasets.models import Decision, Image, Kind, Review, State, Verdict, Who
+from labeler.datasets.state import lock_image, open_opinions, refresh_state
+from labeler.pipelines.models import Take
+from labeler.projects.access import Member
+from labeler.projects.models import Project
+from labeler.review.history import restore_version
+from labeler.review.recording import accepted, record_review
+from labeler.review.submission import ImageVerdict, Submission
+
+
+def rejected_pictures(images: QuerySet[Image], *, with_evidence: bool) -> QuerySet[Image]:
+    """Those that a person rejected and no other take stands in for. Of one picture's takes, only the latest."""
+    verdicts = Verdict.objects.filter(
+        subject=Verdict.Subject.IMAGE, decision=Decision.REJECT, judge_kind=Kind.PERSON, advisory=False
+    )
+    verdicts = verdicts.exclude(evidence=[]) if with_evidence else verdicts
+    is_later = Q(Exists(verdicts.filter(image=OuterRef("picture"))), picture__gt=OuterRef("pk"))
+    others = Take.objects.filter(~Q(picture__state=State.REJECTED) | is_later, image__takes__picture=OuterRef("pk"))
+    return images.filter(Exists(verdicts.filter(image=OuterRef("pk"))), ~Exists(others), state=State.REJECTED)
+
+
+def awaiting_repair(project: Project) -> QuerySet[Image]:
+    """A person has marked where they fail, and no loop has tried to put that right."""
+    tried = Take.objects.filter(picture=OuterRef("pk"), verdict__judge_kind=Kind.PERSON)
+    return rejected_pictures(project.images.filter(~Exists(tried)), with_evidence=True)
+
+
+def first_take_of(image: Image) -> tuple[Image, int]:
+    """The picture that this one is a take of, and its number there. That is itself and 1, if no loop made it."""
+    made = image.as_take.exclude(image=image).select_related("image").order_by("pk").first()
+    return (made.image, made.number) if made else (image, 1)
+
+
+@transaction.atomic
+def keep_take(member: Member, take: Take) -> None:
+    """A person's choice among the takes."""
+    if take.annotation_id:
+        restore_version(take.picture_id, member, f"a{take.annotation_id}", take.picture.version)
+        return
+    why = f"take {take.number} was kept"
+    for picture in Image.objects.filter(as_take__image=take.image).distinct().order_by("pk"):
+        if picture == take.picture:
+            _accept(member, lock_image(picture.pk), why)
+        elif picture.state != State.REJECTED:  # an earlier rejection says more than this one
+            decide_picture(picture, Who.person(member.user), Decision.REJECT, why)
+
+
+def _accept(member: Member, picture: Image, why: str) -> None:
+    """Where pictures are checked by criteria and have no marks, there is nothing more to review."""
+    who = Who.person(member.user)
+    if member.project.criteria and picture.annotation is None and not open_opinions(picture):
+        submission = Submission(image=ImageVerdict(decision=Decision.ACCEPT, comment=why))
+        record_review(picture, who, Review.Action.BULK, submission, None, whole=accepted())
+    else:
+        decide_picture(picture, who, Decision.ACCEPT, why)
+
+
+def decide_picture(image: Image, who: Who, decision: Decision, comment: str) -> None:
+    """A verdict on the picture alone. It is no review, so the image's marks stay open to models and people."""
+    image = lock_image(image.pk)
+    changes_it = (image.state == State.REJECTED) != (decision == Decision.REJECT)
+    if who.kind == Kind.PERSON or (changes_it and not is_reviewed(image)):
+        judge = {"judge": who.name, "judge_kind": who.kind}
+        image.verdicts.create(subject=Verdict.Subject.IMAGE, decision=decision, comment=comment, **judge)
+        refresh_state(image)
