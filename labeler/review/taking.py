@@ -1,6 +1,7 @@
 """Which item a queue hands to a reviewer next."""
 
-from collections.abc import Collection
+import functools
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.db import connection, transaction
@@ -35,8 +36,8 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
     """
     user, blind = member.user, blind_queues(queue.project)
     in_hand, begun = _own_work(user, holding)
-    is_usual = not (queue.pk or blind or member.is_tested or begun)
-    if is_usual and (lease := _take_untouched(user, queue.project, in_hand)):
+    is_usual = not (queue.filters or queue.is_by_referral or blind or member.is_tested or begun)
+    if is_usual and (lease := _take_untouched(user, queue, in_hand)):
         return lease
     for source in [queue] if queue.pk else [queue, *blind]:
         images = available(queue_images(source, blind), user, source.opinions).exclude(pk__in=in_hand)
@@ -61,21 +62,25 @@ def _own_work(user: User, holding: Collection[int]) -> tuple[set[int], list[set[
 
 
 @transaction.atomic
-def _take_untouched(user: User, project: Project, in_hand: set[int]) -> Lease | None:
-    """The usual case, by prepared queries: the default queue's first image is one that nobody has."""
+def _take_untouched(user: User, queue: Queue, in_hand: set[int]) -> Lease | None:
+    """The usual case, by prepared queries: the queue has no filter, and its first image is one that nobody has."""
     now = timezone.now()
-    for image in _lock_untouched(project.pk, user.pk, now):
+    for image in _lock_untouched(queue.order)(queue.project_id, user.pk, now):
         # Asked again under the lock, for the reason given in `lock_first`.
         if image.annotation and image.pk not in in_hand and not _holders_of(image.pk, now):
             return add_lease(user, image, annotation=image.annotation)
     return None
 
 
-@prepared
-def _lock_untouched(project: Any, user: Any, now: Any) -> QuerySet[Image]:
-    images = available(still_in(Queue(), Image.objects.filter(project=project), blind=[]), user, now=now)
-    images = images.filter(~Exists(live_leases(now).filter(user=user, image=OuterRef("pk"))))
-    return unlocked(images.select_related("annotation"))[:1]
+@functools.cache
+def _lock_untouched(order: str) -> Callable[..., list[Image]]:
+    @prepared
+    def first(project: Any, user: Any, now: Any) -> QuerySet[Image]:
+        images = still_in(Queue(order=order), Image.objects.filter(project=project), blind=[])
+        own = live_leases(now).filter(user=user, image=OuterRef("pk"))
+        return unlocked(available(images, user, now=now).filter(~Exists(own)).select_related("annotation"))[:1]
+
+    return first
 
 
 @prepared
