@@ -20,7 +20,6 @@ from labeler.review.queues import blind_queues
 
 MAX_COUNTED = 1000  # so that the page costs the same in any project
 WORTH_CERTIFYING = 300  # images to review. With fewer, the audits are about as much work as the review.
-TO_REVIEW = (State.UNREVIEWED, State.PARTIAL, State.REWORK)
 
 
 @dataclass(frozen=True)
@@ -91,10 +90,10 @@ def _certify(member: Member, standing: Standing) -> Iterator[Step]:
     if member.can_review and (left := audits_left(member.project)):
         detail = "Marks drawn at random for a certificate, at one key each."
         yield Step(f"{_some(left, 'audit')} to do", detail, "Audit", _url(member, "audit"))
-    elif member.can_lead and _to_review(standing):
-        state = "has had its audits" if certificate.budget else "needs audits"
-        title, url = f"Certificate {certificate.pk} {state}", _url(member, "certificate", certificate.pk)
-        yield Step(title, "See what it can prove, and what more audits would add.", "Open it", url)
+    elif member.can_lead and standing.to_review:
+        url = _url(member, "certificate", certificate.pk)
+        title = f"Certificate {certificate.pk} {'has had its' if certificate.budget else 'needs'} audits"
+        yield Step(title, "See what it can prove, then issue or abandon it.", "Open it", url, can_wait=not certificate.budget)
 
 
 def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
@@ -106,15 +105,22 @@ def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
             title, url = f"{_some(unmarked, 'image')} to judge", _url(member, "models", criteria="")
             yield Step(title, "A model tries each against your criteria, and marks where it fails.", "Judge", url)
     elif count := unmarked - project.questions.filter(image__state=State.UNMARKED).count():
-        title = f"{_some(count, 'image')} with no marks"
-        detail = "A detector draws boxes round everyday objects. For other things, see Models."
-        yield Step(title, detail, f"Mark {count:,} with the model", _url(member, "annotate"), is_post=True)
+        title, button = f"{_some(count, 'image')} with no marks", f"Mark {count:,} with the model"
+        detail, can_wait = "A detector draws boxes round everyday objects.", count < standing.to_review
+        yield Step(title, detail, button, _url(member, "annotate"), is_post=True, can_wait=can_wait)
+        if count == standing.total:
+            detail, url = "A model can try generated pictures against yours.", _url(member, "models", criteria="")
+            yield Step("Or judge them by criteria", detail, "Set criteria", url, can_wait=True)
 
 
 def _review(member: Member, standing: Standing) -> Iterator[Step]:
+    marked, unmarked, left = standing.to_review, standing.counts[State.UNMARKED], standing.open
     if not member.can_review:
         return
-    marked, unmarked = _to_review(standing), standing.counts[State.UNMARKED]
+    if skips_of(member.user, member.project).filter(image__is_open=True).count() >= max(left, 1):
+        title, url = f"You skipped the last {_some(left, 'image')}", _url(member, "unskip")
+        yield Step(title, "Someone else may take them, too.", "Bring them back", url, is_post=True)
+        return
     if standing.marking:
         title = f"The model has {_some(standing.marking, 'image')} to go"
         detail = "You can review each as soon as it is ready. The first run downloads the model."
@@ -145,7 +151,7 @@ def _invite(member: Member, standing: Standing) -> Iterator[Step]:
 
 
 def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
-    if member.can_lead and _to_review(standing) >= WORTH_CERTIFYING and not member.project.certificates.exists():
+    if member.can_lead and standing.to_review >= WORTH_CERTIFYING and not member.project.certificates.exists():
         detail = "A random audit can accept the surest marks, under a bound on the error."
         yield Step("That is a lot to review", detail, "Try a certificate", _url(member, "certificates"), can_wait=True)
 
@@ -181,8 +187,6 @@ def _at_rest(member: Member, standing: Standing) -> Step:
     if not counts[State.COLLECTING]:
         return Step("Nothing is left for you", f"A lead has to settle {_some(counts[State.DISPUTED], 'dispute')}.")
     title = f"{_some(counts[State.COLLECTING], 'image')} awaiting other people's opinions"
-    if skips_of(member.user, member.project).exists():
-        return Step(title, "You have skipped some.", "See your queues", _url(member, "queues"))
     return Step(title, "A blind review needs more than one person.", "See the team", _url(member, "team"))
 
 
@@ -191,10 +195,6 @@ def _can_give_opinion(member: Member, standing: Standing) -> bool:
         return False
     most = max((queue.opinions for queue in blind_queues(member.project)), default=2)
     return available(member.project.images.filter(state=State.COLLECTING), member.user, most).exists()
-
-
-def _to_review(standing: Standing) -> int:
-    return sum(standing.counts[state] for state in TO_REVIEW)
 
 
 def _count(images: QuerySet[Image]) -> int:

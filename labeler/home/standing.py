@@ -28,6 +28,15 @@ class Standing:
         return count_finished(self.counts)
 
     @property
+    def open(self) -> int:
+        return sum(self.counts[state] for state in OPEN_STATES)
+
+    @property
+    def to_review(self) -> int:
+        """Images with marks that anyone may decide."""
+        return sum(self.counts[state] for state in (State.UNREVIEWED, State.PARTIAL, State.REWORK))
+
+    @property
     def is_live(self) -> bool:
         return bool(self.marking) or any(job.left for job in self.jobs)
 

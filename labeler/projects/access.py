@@ -101,7 +101,7 @@ def project_view(needs: Role) -> Callable[[View], View]:
 
 def member_context(request: HttpRequest) -> dict[str, Any]:
     member: Member | None = getattr(request, "member", None)
-    return {"member": member, "project": member.project, "open_to_tested": OPEN_TO_TESTED} if member else {}
+    return {"member": member, "project": member.project} if member else {}
 
 
 @prepared

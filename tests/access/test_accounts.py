@@ -89,3 +89,11 @@ def test_pages_allow_no_inline_script_and_no_other_host(db, client):
     policy = client.get("/sign-in/")["Content-Security-Policy"]
     assert "default-src 'self'" in policy
     assert "unsafe" not in policy
+
+
+def test_only_the_operator_makes_a_sign_in_link_for_a_member(owner, first, client):
+    page = f"team/{first.user.pk}/sign-in-link/"
+    assert "/sign-in/" not in owner.post(page).text
+    User.objects.filter(pk=owner.user.pk).update(is_superuser=True)
+    client.get(owner.post(page).context["link"])
+    assert client.get("/").context["user"] == first.user

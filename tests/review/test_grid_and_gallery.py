@@ -1,12 +1,16 @@
 import io
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
+from judging.rle import PixelMask
 from labeler.gallery import views
 from labeler.review import grid
+from labeler.review.models import Order
+from labeler.review.queues import add_queue
 from tests.build import box, encoded, exported_labels, make_image, run_jobs, state_of, street_inventory
 
 
@@ -43,6 +47,62 @@ def test_the_grid_and_the_editor_never_hand_out_the_same_image(images, first, se
     assert lead.next()["image"]["name"] == "a.png"
     assert (scores(sheet(first, order="least-sure")), scores(sheet(second, order="least-sure"))) == ([0.8], [0.9])
     assert lead.open(images[1]).status_code == 409
+
+
+def test_the_grid_keeps_to_a_queues_images_and_marks(project, images, first):
+    make_image(project, "sub/d.png", [box("cat", score=0.85), box("cat", score=0.3), box("dog", score=0.75)])
+    queue = add_queue(project, "Sure", {"name": "sub/", "min_score": 0.7}, Order.NAME, 1)
+    assert dict(first.get("grid/", queue=queue.pk).context["labels"]) == {"cat": 2, "dog": 1}
+    shown = sheet(first, queue=queue.pk)
+    assert scores(shown) == [0.85, 0.8]
+    assert sheet(first, shown, queue=queue.pk)["following"] == [("dog", 1)]
+
+
+def test_the_grid_does_not_lead_back_to_a_label_that_others_hold(images, first, second):
+    make_image(images[0].project, "z.png", [box("bird")])
+    sheet(second)
+    assert sheet(first)["following"] == [("bird", 1)]
+
+
+def test_leaving_one_sheet_does_not_give_up_the_next(images, first, second):
+    left = sheet(first)
+    sheet(first)
+    sheet(first, left, leave="")
+    assert scores(sheet(second)) == []
+
+
+def test_a_blind_queue_has_no_grid(project, images, first):
+    queue = add_queue(project, "Twice", {}, Order.NAME, 2)
+    assert first.get("grid/", queue=queue.pk)["Location"].endswith(f"/review/?queue={queue.pk}")
+    assert "reviewed blind" in first.post("grid/next/", label="cat", queue=queue.pk).text
+
+
+def test_a_thumbnail_shows_the_masks_that_are_not_rejected(project, first):
+    def masked(label, colour, rows, columns):
+        pixels = np.zeros((500, 800), bool)
+        pixels[rows, columns] = True
+        return box(label, color=colour, mask=PixelMask.from_array(pixels))
+
+    def overlay():
+        [(_, figure, _)] = first.get("images/").context["tiles"]
+        return figure.masks_url, np.asarray(Image.open(io.BytesIO(first.client.get(figure.masks_url).content)))
+
+    cat, dog = masked("cat", "red", slice(100, 200), slice(400, 700)), masked("dog", "blue", slice(0, 50), slice(0, 20))
+    make_image(project, marks=[cat, dog])
+    url, pixels = overlay()
+    assert (pixels.shape, np.count_nonzero(pixels[..., 3])) == ((250, 400, 4), 50 * 150 + 25 * 10)
+    assert (pixels[50:100, 200:350] == (255, 0, 0, 255)).all()
+    first.review(reject=["dog"])
+    assert (overlay()[0] != url, np.count_nonzero(overlay()[1][..., 3])) == (True, 50 * 150)
+
+
+def test_a_filters_images_open_one_after_another(images, first):
+    url, opened = "/projects/street/images/walk/?label=cat&max_score=0.85", []
+    while "config" in (page := first.client.get(url, follow=True)).context:
+        opened.append(page.context["config"]["history"])
+        url = page.context["config"]["done"]
+    assert opened == [f"/projects/street/images/{image.pk}/history/" for image in images[::2]]
+    assert "That was the last image with label cat" in page.text
 
 
 def test_a_crop_shows_its_mark(project, viewer):
