@@ -10,8 +10,10 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import Q
+from django.utils.module_loading import import_string
 from filelock import Timeout
 
+from labeler.jobs.kinds import KINDS
 from labeler.jobs.loops import HOSTED_THREADS, keep_running, outlasting_the_database, side_by_side
 from labeler.jobs.models import Lane
 from labeler.jobs.running import lane_lock
@@ -23,6 +25,7 @@ CONCURRENCY: dict[tuple[str, ...], int] = {(Lane.FILES,): 2, (Lane.EXPORTS,): 2,
 
 def run_embedded_worker(lanes: list[str], alive_file: Path | None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _load_formats(lanes)
     locks = [lane_lock(lane) for lane in lanes]
 
     def goes_on() -> bool:
@@ -57,6 +60,7 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
     signals.heartbeat_sent.connect(on_heartbeat, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # which keeps Celery from replacing ours
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's would import every page
+    _load_formats(lanes)
     connection.close()
     options = {
         "queues": ",".join(lanes),
@@ -67,6 +71,12 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
     app.worker_main(["--quiet", "worker", "--without-gossip", "--without-mingle", *flags])
+
+
+def _load_formats(lanes: list[str]) -> None:
+    """Now, or the first person to import or export would wait half a second for it."""
+    if {Lane.FILES, Lane.EXPORTS} & set(lanes):
+        import_string(KINDS["import"])
 
 
 def _report(lanes: list[str], alive_file: Path | None) -> None:
