@@ -166,6 +166,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Geometry is in fractions of the upright image, from its top left. A box is x0, y0, x1, y1. "
     'A list comes in pages: follow `next` until it is null. Every error is `{"error": {"code", "message"}}`.',
     "OAS_VERSION": "3.1.0",  # whose schemas are JSON Schema, as Pydantic's are
+    "COMPONENT_SPLIT_PATCH": False,  # a PATCH body is a model of its own
     "POSTPROCESSING_HOOKS": [],
     "SORT_OPERATIONS": False,
     "SORT_OPERATION_PARAMETERS": False,
