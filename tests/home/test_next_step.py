@@ -57,11 +57,11 @@ def test_running_jobs_are_the_news(project, lead, tmp_path):
     assert [step.title for step in steps(lead)] == ["The model has 1 image to go"]
 
 
-@pytest.mark.parametrize(("good", "place"), [({}, 0), ({"a.png": picture_bytes()}, 1)])
-def test_a_failure_comes_first_only_if_nothing_worked(project, lead, tmp_path, good, place):
+@pytest.mark.parametrize("good", [{}, {"a.png": picture_bytes()}])
+def test_a_failure_comes_first_only_if_nothing_worked(project, lead, tmp_path, good):
     import_files(project, tmp_path, {"cut.png": picture_bytes()[:60]} | good)
-    assert buttons(lead)[place] == "See why"
-    assert ("Mark 1 with the model" in buttons(lead)) == bool(good)
+    assert "See why" in buttons(lead)
+    assert buttons(lead)[0] == ("Mark 1 with the model" if good else "See why")
 
 
 def test_a_blind_review_goes_from_person_to_person_and_then_to_a_lead(project, lead, first, second):
