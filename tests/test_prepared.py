@@ -1,9 +1,10 @@
 """Prepared statements give what the ORM gives. CI runs these on both databases."""
 
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, close_old_connections, connection, transaction
 from django.utils import timezone
 
 from labeler.datasets.labels import rename_label
@@ -103,8 +104,13 @@ def test_a_plan_made_for_a_small_table_is_not_kept_once_it_has_grown(project, mo
 
 @on_postgresql
 @pytest.mark.django_db(transaction=True)
-def test_statements_work_on_a_new_connection(project):
+def test_a_lost_connection_is_djangos_error_and_the_next_one_works(project):
     make_image(project)
     assert names_after(project.pk, "") == ["a.png"]
-    connection.close()
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        cursor.execute("SELECT pg_terminate_backend(%s, 60000)", [connection.connection.info.backend_pid])
+    for _ in range(2):  # on finding that it is lost, and once that is known
+        with pytest.raises((OperationalError, InterfaceError)):
+            names_after(project.pk, "")
+    close_old_connections()
     assert names_after(project.pk, "") == ["a.png"]
