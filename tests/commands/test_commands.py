@@ -20,17 +20,16 @@ def folder(tmp_path):
     return write_files(tmp_path / "in", {"a/1.jpg": picture_bytes(), "a/1.json": fx_file(fx_box("cat"), fx_box("dog"))})
 
 
-def test_every_step_runs_with_no_flag_and_no_server(install, detector, segmenter, small_vlm, tmp_path):
+def test_a_model_runs_with_no_flag_and_no_server(install, detector, tmp_path):
+    """Each process takes seconds to load PyTorch, so test_local_models.py runs `segment` and `judge` in its own."""
     install.run("import", "pets", demo_path("chelsea"))
-    for step in ("annotate", "segment", "judge"):
-        install.run(step, "pets")
+    install.run("annotate", "pets")
     result = install.run("export", "pets", "--format", "coco", "--out", tmp_path / "out")
     assert "images not reviewed (1)" in result.stdout
     install.run("export", "pets", "--format", "coco", "--out", tmp_path / "out", "--marks", "all")
     coco = json.loads((tmp_path / "out/annotations.json").read_text())
     [cat] = (entry["id"] for entry in coco["categories"] if entry["name"] == "cat")
-    entry = next(entry for entry in coco["annotations"] if entry["category_id"] == cat)
-    assert (entry["judge_score"] > 0.5, entry["segmentation"]["size"]) == (True, [300, 451])
+    assert any(entry["category_id"] == cat and entry["score"] > 0.7 for entry in coco["annotations"])
 
 
 def test_a_refused_file_is_named_and_makes_the_exit_status_one(install, folder):

@@ -9,12 +9,16 @@ from urllib.request import urlopen
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 from huggingface_hub import hf_hub_download
 from PIL import Image
 from pycocotools.coco import COCO
 
 from judging import geometry
+from judging.geometry import Size
+from judging.masks import rasterise
 from judging.pictures import to_jpeg
+from judging.rle import PixelMask
 from judging.routes.calls import CallFailed, Request
 from judging.routes.config import Route
 from judging.routes.dialects import record
@@ -52,6 +56,7 @@ def test_a_detector_with_no_background_class_runs_from_a_folder(detector, tmp_pa
     assert {one.label for one in found} <= {"LABEL_0", "LABEL_1", "LABEL_2"}
 
 
+@pytest.mark.django_db(transaction=True)
 def test_masks_are_aligned_at_the_bottom_as_at_the_top_and_reach_every_export(project, segmenter, first, tmp_path):
     truth = np.zeros((1960, 2130), dtype=bool)
     rows, columns = np.ogrid[:1960, :2130]
@@ -62,7 +67,8 @@ def test_masks_are_aligned_at_the_bottom_as_at_the_top_and_reach_every_export(pr
     picture = Image.fromarray(np.where(truth[..., None], np.uint8([200, 30, 30]), np.uint8([220, 230, 240])))
     image = make_image(project, marks=[*marks, box("wrong")], data=encoded(picture))
     first.review(reject=["wrong"])
-    assert run_plan(project, segment={}).items.get().outcome == "2 masks"
+    call_command("segment", "street")
+    assert project.jobs.get().items.get().outcome == "2 masks"
 
     assert state_of(image) == "reviewed", "the verdicts on the boxes carry over"
     marked = np.asarray(Image.open(io.BytesIO(export(project, "edit-masks")["a.png.png"])).getchannel("A")) == 0
@@ -82,12 +88,14 @@ def test_an_embedding_is_computed_once_even_for_another_worker(project, segmente
     assert all((a == b).all() for a, b in zip(embedding_of(segmenter, image.sha256), first, strict=True))
 
 
+@pytest.mark.django_db(transaction=True)
 def test_the_default_judge_scores_a_true_label_above_a_false_one_and_finds_what_is_missing(
     project, small_vlm, detector
 ):
     add_labels(project, ["spoon"])
-    image = coffee(project, [box("cup", CUP), box("giraffe", CUP)])
-    run_plan(project, judge={})
+    inside = PixelMask.from_array(rasterise([box("cup", CUP)], Size(*demo_photo("coffee").size)))
+    image = coffee(project, [box("cup", CUP, mask=inside), box("giraffe", CUP)])
+    call_command("judge", "street")
     coco = json.loads(export(project, "coco", everything=True)["annotations.json"])
     cup, giraffe = (entry["judge_score"] for entry in coco["annotations"])
     assert giraffe < 0.5 < cup
