@@ -13,7 +13,7 @@ from labeler.pipelines import urls as pipelines
 from labeler.projects import views as projects
 from labeler.quality import urls as quality
 from labeler.questions import urls as questions
-from labeler.review.pages import disputes, editor, grid, history, queues
+from labeler.review.pages import crops, disputes, editor, grid, history, queues
 
 project_pages = [
     path("", home.overview, name="overview"),
@@ -28,7 +28,7 @@ project_pages = [
     path("images/<int:image_id>/restore/", history.restore, name="restore"),
     path("review/", editor.review, name="review"),
     path("grid/", grid.grid, name="grid"),
-    path("grid/crop/", grid.crop, name="grid-crop"),
+    path("grid/crop/", crops.crop, name="grid-crop"),
     path("grid/next/", grid.next_sheet, name="grid-next"),
     path("queues/", queues.queues, name="queues"),
     path("queues/new/", queues.save_queue, name="save-queue"),

@@ -44,7 +44,7 @@ class Outline:
         mask = f'<g fill="{self.paint}"><path class="mask" d="{self.mask_path}"/></g>' if self.mask_path else ""
         path = self.path
         lines = f'<path class="casing" d="{path}"/><path d="{path}" stroke="{self.paint}"/>'
-        return f'{mask}<g class="{self.shape} is-{self.decision}">{lines}</g>'
+        return f'<g class="{self.shape} is-{self.decision}">{mask}{lines}</g>'
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from judging.scenes.writing import ANSWERS, SCENES, write_scenes
 from labeler.datasets.models import State
 from labeler.exchange.importing import import_paths
 from labeler.jobs.terminal import finish_job
-from labeler.pipelines.plan import Annotate, Plan
+from labeler.pipelines.plan import AnnotateStep, Plan
 from labeler.pipelines.starting import start_plan
 from labeler.projects.models import Project
 from labeler.projects.naming import get_or_add_project
@@ -38,7 +38,7 @@ def prepare_demo() -> Project:
     project = _demo_project("Demo", GUIDELINES)
     if not project.images.exists():
         finish_job(import_paths(project, photos))
-    start_plan(project, Plan(annotate=Annotate()), project.images.filter(state=State.UNMARKED))
+    start_plan(project, Plan(annotate=AnnotateStep()), project.images.filter(state=State.UNMARKED))
     prepare_question_demo()
     return project
 

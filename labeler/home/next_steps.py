@@ -11,13 +11,17 @@ from django.urls import reverse
 from labeler.certificates.audits import audits_left
 from labeler.certificates.models import Stage
 from labeler.clips.next_step import next_clip_step
-from labeler.datasets.models import Image, State
+from labeler.datasets.models import Image, Label, State
+from labeler.exchange.formats.coco_ids import unnamed
 from labeler.home.standing import Standing
 from labeler.jobs.models import Item
+from labeler.pipelines.models import Take
+from labeler.pipelines.takes import awaiting_repair
 from labeler.projects.access import Member
 from labeler.review.leases import available, skips_of
 from labeler.review.queues import blind_queues
 
+CHOOSE_FILES = "#files"  # in place of a URL: the button opens the page's file chooser
 MAX_COUNTED = 1000  # so that the page costs the same in any project
 WORTH_CERTIFYING = 300  # images to review. With fewer, the audits are about as much work as the review.
 
@@ -62,6 +66,14 @@ def _wait_for_import(member: Member, standing: Standing) -> Iterator[Step]:
             return
 
 
+def _name_labels(member: Member, standing: Standing) -> Iterator[Step]:
+    """A COCO results file gives its categories only numbers, and nobody can review a mark by those."""
+    numbered = Label.objects.filter(project=member.project, merged_into=None, name__regex=f"^{unnamed('[0-9]+')}$")
+    if member.can_lead and (count := numbered.count()):
+        detail = "Add the COCO file that lists the categories, or rename them under Data, Labels."
+        yield Step(f"{_some(count, 'label')} with only a number", detail, "Choose the file", CHOOSE_FILES)
+
+
 def _settle(member: Member, standing: Standing) -> Iterator[Step]:
     count = standing.counts[State.DISPUTED] if member.can_lead else 0
     if count and (first := member.project.images.filter(state=State.DISPUTED).order_by("name").first()):
@@ -93,7 +105,9 @@ def _certify(member: Member, standing: Standing) -> Iterator[Step]:
     elif member.can_lead and standing.to_review:
         url = _url(member, "certificate", certificate.pk)
         title = f"Certificate {certificate.pk} {'has had its' if certificate.budget else 'needs'} audits"
-        yield Step(title, "See what it can prove, then issue or abandon it.", "Open it", url, can_wait=not certificate.budget)
+        yield Step(
+            title, "See what it can prove, then issue or abandon it.", "Open it", url, can_wait=not certificate.budget
+        )
 
 
 def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
@@ -111,6 +125,13 @@ def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
         if count == standing.total:
             detail, url = "A model can try generated pictures against yours.", _url(member, "models", criteria="")
             yield Step("Or judge them by criteria", detail, "Set criteria", url, can_wait=True)
+
+
+def _compare_takes(member: Member, standing: Standing) -> Iterator[Step]:
+    new = Take.objects.filter(job__project=member.project, number__gt=1, picture__is_open=True)
+    if member.can_lead and new.exists():
+        detail = "Each is beside the picture that it came from. Keep the best."
+        yield Step("There are new takes", detail, "Compare the takes", _url(member, "all-takes"))
 
 
 def _review(member: Member, standing: Standing) -> Iterator[Step]:
@@ -136,9 +157,9 @@ def _review(member: Member, standing: Standing) -> Iterator[Step]:
 
 
 def _repair(member: Member, standing: Standing) -> Iterator[Step]:
-    if not (member.can_lead and member.project.criteria_list and standing.counts[State.REJECTED]) or standing.marking:
+    if not (member.can_lead and standing.counts[State.REJECTED]) or standing.marking:
         return
-    if count := _count(member.project.images.filter(state=State.REJECTED, takes=None, as_take=None)):
+    if count := _count(awaiting_repair(member.project)):
         title = f"{_some(count, 'rejected image', MAX_COUNTED)} to repair"
         yield Step(title, "A model redraws the marked areas.", "Repair", _url(member, "models", retake=""))
 
@@ -159,11 +180,13 @@ def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
 RULES = (
     _retry,
     _wait_for_import,
+    _name_labels,
     _settle,
     _see_to_clips,
     _fix_findings,
     _certify,
     _run_a_model,
+    _compare_takes,
     _review,
     _repair,
     _invite,
@@ -176,7 +199,7 @@ def _at_rest(member: Member, standing: Standing) -> Step:
     counts, export = standing.counts, _url(member, "export")
     if not standing.total and member.can_lead:
         detail = "Drop them anywhere on this page, with any labels that you have. A model can mark the rest."
-        return Step("Add your images", detail, "Choose files", "#files")
+        return Step("Add your images", detail, "Choose files", CHOOSE_FILES)
     if not standing.total:
         return Step("No images yet", "A lead has to add some before there is anything to review.")
     if standing.finished == standing.total:

@@ -1,15 +1,16 @@
 """The crop grid: many marks of one label at once, each under a lease on its image."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.datasets.filters import filter_marks
-from labeler.datasets.labels import label_ids
+from labeler.datasets.labels import current_labels, label_ids
 from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet
 from labeler.errors import Conflict
 from labeler.projects.models import Project
@@ -20,18 +21,27 @@ from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submitting import submit_review
 
 SHEET_SIZE = 24  # three rows of eight fit a 1280x720 screen
-MAX_LABELS = 200
+MAX_LABELS = 500
+MAX_COUNTED = 10_000  # marks, so that the page costs the same in any larger project
 
 
-def undecided_marks(queue: Queue, label: str) -> MarkQuerySet:
-    return _undecided(queue, queue_images(queue), label)
+def count_undecided(queue: Queue, label: str) -> int:
+    """It stops just above MAX_COUNTED."""
+    return _undecided(queue, queue_images(queue), label).values("pk")[: MAX_COUNTED + 1].count()
 
 
-def labels_for(user: User, queue: Queue) -> list[tuple[str, int]]:
-    """The labels of which this person can get a sheet, and how many marks each has, the commonest first."""
-    marks = _undecided(queue, _free_images(user, queue)).exclude(label=None)
-    counted = marks.values_list(Coalesce("label__merged_into__name", "label__name")).annotate(left=Count("pk"))
-    return list(counted.order_by("-left")[:MAX_LABELS])
+def labels_for(user: User, queue: Queue) -> list[tuple[str, int | None]]:
+    """The labels of which this person can get a sheet, and how many marks each has, the commonest first.
+
+    With too many marks to count, it gives every label and no count, starting with one that has marks.
+    """
+    marks = _undecided(queue, _free_images(user, queue)).filter(label__project=queue.project)
+    names = marks.values_list(Coalesce("label__merged_into__name", "label__name"), flat=True)
+    counts = Counter(names[: MAX_COUNTED + 1])
+    if counts.total() <= MAX_COUNTED:
+        return [*counts.most_common(MAX_LABELS)]
+    listed = current_labels(queue.project).values_list("name", flat=True)[:MAX_LABELS]
+    return list(dict.fromkeys([*counts, *listed]).items())
 
 
 @transaction.atomic
@@ -43,9 +53,10 @@ def take_sheet(
         raise Refused(f"“{queue.name}” is reviewed blind, a whole image at a time, so it is not in the grid.")
     release_leases(live_leases() & sheet_leases(user, project))
     free = _free_images(user, queue)
-    score = F("score").desc(nulls_last=True) if surest_first else F("score").asc(nulls_last=True)
-    candidates = _undecided(queue, free, label)
-    marks = list(candidates.named().select_related("image").order_by(score, "pk")[:SHEET_SIZE])
+    candidates = _undecided(queue, free, label).named().select_related("image")
+    # Those with no score come last, by a query of their own, so that each can follow the index and stop early.
+    marks = list(candidates.exclude(score=None).order_by("-score" if surest_first else "score", "pk")[:SHEET_SIZE])
+    marks += candidates.filter(score=None).order_by("pk")[: SHEET_SIZE - len(marks)]
     leases = []
     for image_id in sorted({mark.image_id for mark in marks}):
         own = [mark for mark in marks if mark.image_id == image_id]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from judging.strap.inventory import empty_scene
@@ -62,6 +64,15 @@ def test_a_failure_comes_first_only_if_nothing_worked(project, lead, tmp_path, g
     import_files(project, tmp_path, {"cut.png": picture_bytes()[:60]} | good)
     assert "See why" in buttons(lead)
     assert buttons(lead)[0] == ("Mark 1 with the model" if good else "See why")
+
+
+def test_results_with_no_category_names_ask_for_them(project, lead, tmp_path):
+    results = [{"image_id": 7, "category_id": 3, "bbox": [1, 2, 30, 20], "score": 0.5}]
+    import_files(project, tmp_path / "first", {"7.png": picture_bytes(), "results.json": json.dumps(results).encode()})
+    assert steps(lead)[0].title == "1 label with only a number"
+    names = {"images": [], "annotations": [], "categories": [{"id": 3, "name": "car"}]}
+    import_files(project, tmp_path / "second", {"names.json": json.dumps(names).encode()})
+    assert buttons(lead) == ["Start reviewing"]
 
 
 def test_a_blind_review_goes_from_person_to_person_and_then_to_a_lead(project, lead, first, second):

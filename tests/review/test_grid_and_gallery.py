@@ -64,6 +64,12 @@ def test_the_grid_does_not_lead_back_to_a_label_that_others_hold(images, first, 
     assert sheet(first)["following"] == [("bird", 1)]
 
 
+def test_the_grid_stops_counting_in_a_large_project(images, first, monkeypatch):
+    monkeypatch.setattr(grid, "MAX_COUNTED", 1)
+    assert dict(first.get("grid/").context["labels"]) == {"cat": None, "dog": None}
+    assert sheet(first)["left"] == 2
+
+
 def test_leaving_one_sheet_does_not_give_up_the_next(images, first, second):
     left = sheet(first)
     sheet(first)

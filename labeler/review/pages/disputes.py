@@ -3,12 +3,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from judging.errors import Refused
-from labeler.datasets.figures import figure
+from labeler.datasets.figures import Figure, figure
 from labeler.datasets.models import Image, Mark, State
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Role
-from labeler.review.opinions import Matter, agree_on_image, agree_on_scene, compare, load_opinions, settle
+from labeler.projects.models import Project, Role
+from labeler.review.opinions import Answer, Matter, agree_on_image, agree_on_scene, compare, load_opinions, settle
+from labeler.review.pages.crops import crop_figure
 
 
 @project_view(Role.LEAD)
@@ -28,12 +29,16 @@ def dispute(request: HttpRequest, member: Member, image_id: int) -> HttpResponse
             (opinion, figure(project, image, _drawn(matters, index), numbers=_numbers(differences, index)))
             for index, opinion in enumerate(opinions)
         ],
-        "differences": differences,
+        "differences": [(number, matter, _close_ups(project, matter)) for number, matter in differences],
         "agreed": len(matters) - len(differences),
         "image_differs": not agree_on_image(opinions),
         "scene_differs": not agree_on_scene(opinions),
     }
     return render(request, "review/dispute.html", context)
+
+
+def _close_ups(project: Project, matter: Matter) -> list[tuple[Answer | None, Figure | None]]:
+    return [(answer, crop_figure(project, answer.row) if answer else None) for answer in matter.answers]
 
 
 def _drawn(matters: list[Matter], index: int) -> list[tuple[Mark, str]]:
@@ -51,16 +56,16 @@ def _numbers(differences: list[tuple[int, Matter]], index: int) -> dict[int, int
 
 
 def _settle(request: HttpRequest, member: Member, image: Image) -> HttpResponse:
-    # "Take all" buttons send `only`; the table sends a choice for each difference.
-    only = ids_in(request.POST, "only")
-    [whole, *_] = only or ids_in(request.POST, "whole") or [0]
-    choices = (
-        {} if only else {n: c for n in ids_in(request.POST, "matter") for c in ids_in(request.POST, f"choice-{n}")}
-    )
-    if not only and len(choices) != len(ids_in(request.POST, "matter")):
-        raise Refused("Choose an answer for each difference.")
-    settle(image.pk, member.user, ids_in(request.POST, "seen"), whole, choices)
+    posted, matters = request.POST, ids_in(request.POST, "matter")
+    if only := ids_in(posted, "only"):  # a "Take all" button
+        whole, choices = only[0], {}
+    else:
+        whole = next(iter(ids_in(posted, "whole")), 0)
+        choices = {number: choice for number in matters for choice in ids_in(posted, f"choice-{number}")}
+        if len(choices) != len(matters):
+            raise Refused("Choose an answer for each difference.")
+    settle(image.pk, member.user, ids_in(posted, "seen"), whole, choices)
     messages.success(request, f"{image.name} is settled.")
     if following := member.project.images.filter(state=State.DISPUTED).order_by("name").first():
         return redirect("dispute", member.project.slug, following.pk)
-    return redirect("queues", member.project.slug)
+    return redirect("overview", member.project.slug)

@@ -1,21 +1,27 @@
 from dataclasses import dataclass
 
-from django.core.exceptions import BadRequest
-from django.core.signing import BadSignature, Signer
-from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from labeler.datasets.figures import Figure, outlines
-from labeler.datasets.files import crop_window, open_crop
+from labeler.datasets.figures import Figure
 from labeler.datasets.models import Mark
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Project, Role
+from labeler.projects.models import Role
 from labeler.review.gold.crops import answer_gold, mix_in_gold
-from labeler.review.grid import SHEET_SIZE, labels_for, sheet_leases, submit_sheet, take_sheet, undecided_marks
+from labeler.review.grid import (
+    MAX_COUNTED,
+    SHEET_SIZE,
+    count_undecided,
+    labels_for,
+    sheet_leases,
+    submit_sheet,
+    take_sheet,
+)
 from labeler.review.leases import release_leases
+from labeler.review.pages.crops import crop_figure
 from labeler.review.pages.queues import chosen_queue
 
 
@@ -61,29 +67,9 @@ def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
         "following": [] if marks else labels_for(member.user, queue)[:1],
         "label": label,
         "leases": leases,
-        "crops": [_crop(project, mark) for mark in marks],
-        "left": None if member.is_tested else undecided_marks(queue, label).count(),
+        "crops": [Crop(mark, crop_figure(project, mark)) for mark in marks],
+        "left": None if member.is_tested else count_undecided(queue, label),
+        "max_counted": MAX_COUNTED,
         "conflicts": conflicts,
     }
     return render(request, "review/sheet.html", context)
-
-
-@project_view(Role.REVIEWER)
-def crop(request: HttpRequest, member: Member) -> FileResponse:
-    """Named by its place and not by its mark, since gold may show a mark that is not stored."""
-    try:
-        image_id, _, box = Signer(salt="crop").unsign_object(request.GET.get("of", ""))
-    except BadSignature:
-        raise BadRequest("This is not the address of a crop.") from None
-    file = open_crop(get_object_or_404(member.project.images, pk=image_id), tuple(box))
-    return FileResponse(file, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
-
-
-def _crop(project: Project, mark: Mark) -> Crop:
-    box = mark.to_mark().bounds or (0, 0, 1, 1)
-    left, top, right, bottom = crop_window(box, mark.image.size)
-    # The hash keeps a browser from showing a cached picture of another install that had the same ids.
-    place = Signer(salt="crop").sign_object([mark.image_id, mark.image.sha256[:12], box])
-    url = reverse("grid-crop", args=[project.slug], query={"of": place})
-    window = left, top, right - left, bottom - top
-    return Crop(mark, Figure(url, window, outlines(mark.image, [(mark, "")]), mark.image.name))
