@@ -1,4 +1,4 @@
-"""How long the quality page takes in a large project, and what gold adds to leasing an item.
+"""How long the quality page and a certificate take in a large project, and what gold adds to leasing an item.
 
     python -m benchmarks.quality [--images N]
 
@@ -66,6 +66,8 @@ def fill(project, count, people):
             for review in reviews if review.action == "opinion"
             for mark in marks[review.annotation]
         )  # fmt: skip
+        whole = {"subject": "annotation", "decision": "accept", "judge_kind": "person"}  # which gold needs
+        Verdict.objects.bulk_create(Verdict(image=one.image, annotation=one, **whole) for one in made)
         Review.objects.filter(pk__gte=reviews[0].pk).update(created=now - timedelta(days=90 - 100 * start / count))
         batch.update(version=Subquery(Review.objects.filter(image=OuterRef("pk")).order_by("-pk").values("pk")[:1]))
 
@@ -113,6 +115,24 @@ def measure(count):
         report(f"next item, {name}", lease, 41)
     for part in PARTS:
         report(part, lambda part=part: lead.get("/projects/large/quality/", {"part": part}), 3)
+    measure_certificate(project, lead)
+
+
+def measure_certificate(project, lead):
+    from django.db.models import Q
+
+    from labeler.certificates.audits import ask_for_audits
+    from labeler.certificates.freezing import start_certificate
+    from labeler.jobs.running import run_next
+
+    certificate, start = start_certificate(project, None, "accept", {}, 0.05, 0.95), time.process_time()
+    run_next(Q(job=certificate.job))
+    certificate.refresh_from_db()
+    print(f"freezing {certificate.marks:,} marks: this process worked {time.process_time() - start:.1f} s")
+    ask_for_audits(certificate, 1000)
+    api = "/api/v1/projects/large"
+    report("next six audits", lambda: lead.post(f"{api}/audits/next/", {"count": 6}, "application/json"), 9)
+    report("a certificate's page", lambda: lead.get(f"/projects/large/certificates/{certificate.pk}/"), 3)
 
 
 def main():

@@ -10,7 +10,7 @@ from judging.certify.planning import ROUND, Outlook
 from judging.certify.slices import Outcome, weigh
 from judging.errors import Refused
 from labeler.accounts.models import User
-from labeler.certificates.evidence import load_draws
+from labeler.certificates.evidence import count_undecided, load_draws
 from labeler.certificates.models import Audit, Certificate, Entry, Stage
 from labeler.datasets.models import Decision, Image, Kind, Review, Who
 from labeler.datasets.state import Standing, lock_image, open_opinions
@@ -88,8 +88,13 @@ def _draw(certificate: Certificate) -> bool:
     room, waiting = certificate.budget - len(draws.bands), int((draws.outcomes == Outcome.WAITING).sum())
     if room <= 0 or waiting >= MOST_WAITING:
         return False
-    index = Outlook(terms, draws).slice_to_draw_from(weigh(terms, draws), room + waiting)
+    outlook = Outlook(terms, draws)
+    index = outlook.slice_to_draw_from(weigh(terms, draws), room + waiting)
+    if index is None:  # the whole set passes, unless too many of its marks were decided since the freeze
+        index = outlook.slice_to_draw_from(weigh(terms, draws, count_undecided(certificate)), room + waiting)
     if index is None:
+        certificate.budget = len(draws.bands)  # so that no page goes on asking for audits
+        certificate.save(update_fields=["budget"])
         return False
     # No mark may be passed over, whatever has happened to it since the freeze, or the sample would not be random.
     undrawn = certificate.entries.filter(outcome=None, band__lte=index).order_by("turn")

@@ -6,6 +6,7 @@ from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 from pydantic import Field
 
+from judging.certify.bounds import Counts
 from judging.certify.planning import Outlook, Prospect, fewest_audits
 from judging.certify.slices import Draws, Outcome, weigh
 from labeler.api import Resource
@@ -56,6 +57,12 @@ def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
     return unaudited.filter(Exists(marks.filter(pk=OuterRef("mark"))) | Exists(masked.filter(basis=OuterRef("mark"))))
 
 
+def count_undecided(certificate: Certificate) -> Counts:
+    """In each band. It reads every frozen mark."""
+    left = dict(undecided_entries(certificate).values_list("band").annotate(Count("pk")))
+    return np.array([left.get(band, 0) for band in range(len(certificate.sizes))])
+
+
 def _shown_label(path: str) -> Coalesce:
     return Coalesce(f"{path}__merged_into", path, 0, output_field=BigIntegerField())
 
@@ -68,8 +75,7 @@ def evidence_of(certificate: Certificate) -> CertificateEvidence | None:
 
 def weigh_audits(certificate: Certificate) -> CertificateEvidence:
     terms, draws, count = certificate.terms, load_draws(certificate), len(certificate.sizes)
-    left = dict(undecided_entries(certificate).values_list("band").annotate(Count("pk")))
-    findings = weigh(terms, draws, np.array([left.get(band, 0) for band in range(count)]))
+    findings = weigh(terms, draws, count_undecided(certificate))
     columns = {
         "size": terms.sizes,
         "audits": draws.count(count, Outcome.RIGHT, Outcome.WRONG).cumsum(),

@@ -41,10 +41,13 @@ def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
     images = queue_images(default_queue(project)).filter(~Exists(asked), pk=OuterRef("image"))
     if "name" in filters:
         images = images.filter(pk__in=filter_images(project, {"name": filters["name"]}).values("pk"))
-    covered = Entry.objects.filter(is_covered=True, certificate__stage=Stage.ISSUED)
-    # Not `Exists`, or PostgreSQL compares every mark with every covered one until its statistics have caught up.
-    cover = Subquery(covered.filter(Q(mark=OuterRef("pk")) | Q(mark=OuterRef("basis"))).values("pk")[:1])
     marks = filter_marks(project, filters).filter(Exists(images), decision="").exclude(shape="note")
+    issued = project.certificates.filter(stage=Stage.ISSUED)
+    awaiting = Entry.objects.filter(certificate__in=issued, is_covered=True, is_applied=False)
+    if not awaiting.exists():
+        return marks
+    # Not `Exists`, or PostgreSQL compares every mark with every covered one until its statistics have caught up.
+    cover = Subquery(awaiting.filter(Q(mark=OuterRef("pk")) | Q(mark=OuterRef("basis"))).values("pk")[:1])
     return marks.filter(IsNull(cover, True))
 
 

@@ -1,6 +1,7 @@
 from django.utils import timezone
 
 from judging.certify.slices import Outcome
+from labeler.certificates.audits import ask_for_audits, audits_left
 from labeler.certificates.evidence import weigh_audits
 from labeler.certificates.models import Audit
 from labeler.datasets.labels import rename_label
@@ -75,6 +76,19 @@ def test_a_skipped_audit_counts_against_until_someone_else_answers(project, firs
         answer(second, audit, "accept")
     evidence = weigh_audits(certificate)
     assert (evidence.skipped, evidence.certified.audits) == (0, 12)
+
+
+def test_audits_end_once_the_whole_set_passes_and_go_on_if_it_no_longer_does(project, first, second):
+    herd(project, 4, cats=30, ghosts=0)
+    certificate = frozen(project, error=0.2, audits=100)
+    take(first)
+    certificate.entries.exclude(outcome=None).update(outcome=Outcome.RIGHT)
+    assert (take(first), weigh_audits(certificate).certified.audits, audits_left(project)) == ([], 50, 0)
+    for _ in range(3):
+        second.review()
+    assert weigh_audits(certificate).certified is None
+    ask_for_audits(certificate, 1)
+    assert take(first)
 
 
 def test_answering_only_the_easy_audits_proves_nothing(project, first):

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.db.models.lookups import Exact
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from judging.errors import Refused
 from judging.marks import Mark as MarkValue
@@ -75,10 +74,9 @@ def gold_images(project: Project) -> QuerySet[Image]:
 
 def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
     """Nobody is tested on an image that they have had open. Some of these may have lost their key."""
-    # By an expression, or SQLite goes through all of this person's rows for each image.
-    theirs = Q(Exact(F("user") + 0, user.pk), image=OuterRef("pk"))
     return gold_images(project).filter(
-        ~Exists(Lease.objects.filter(theirs, marks__isnull=True)), ~Exists(Review.objects.filter(theirs))
+        ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user, marks__isnull=True)),
+        ~Exists(Review.objects.filter(image=OuterRef("pk"), user=user)),
     )
 
 
