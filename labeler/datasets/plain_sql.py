@@ -46,7 +46,9 @@ def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
             changes = ", ".join(f"{column} = given.{column}" for column in columns)
             given = f"json_populate_recordset(NULL::{table}, %s) AS given"
             records = to_json([dict(zip((*names, "id"), row, strict=True)) for row in rows]).decode()
-            cursor.execute(f"UPDATE {table} SET {changes} FROM {given} WHERE {table}.id = given.id", [records])
+            # Naming the ids too keeps PostgreSQL, which cannot count the records, from reading the whole table.
+            which = f"{table}.id = given.id AND {table}.id = ANY(%s)"
+            cursor.execute(f"UPDATE {table} SET {changes} FROM {given} WHERE {which}", [records, [r[-1] for r in rows]])
         else:
             changes = ", ".join(f"{column} = %s" for column in columns)
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows)

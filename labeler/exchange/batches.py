@@ -28,8 +28,9 @@ from labeler.exchange.storing import Ready, Storing, refuse_entry
 from labeler.jobs.kinds import Skipped
 from labeler.jobs.models import Item
 
-BATCH = 250
+BATCH = 500
 BATCH_BYTES = 32 * 2**20
+MARK_BYTES = 6000  # of memory, for a polygon as it was read and as a mark
 
 
 @dataclass
@@ -57,15 +58,15 @@ class Reading:
             self.item.waiting.all().delete()
         storing = Storing(self.document, self.item, self.origin, self.counts)
         with Overlap() as overlap:
-            for batch in _batches(entries):
+            for batch, is_full in _batches(entries):
                 if not Item.objects.filter(pk=self.item.pk, lease=self.item.lease).exists():
                     raise Skipped("cancelled")
                 ready = list(self._check(batch if self.is_first else waiting.among(self.origin, batch)))
                 if self.is_dry_run:
                     storing.count(ready)
                 else:
-                    # A reader may look up what an earlier entry's `then` stored.
-                    meanwhile = len(batch) == BATCH and not any(entry.then for entry in batch)
+                    # A reader may look up what an earlier entry's `then` stored. Pictures are too large to read ahead.
+                    meanwhile = is_full and not any(entry.then or entry.picture for entry in batch)
                     overlap.write(functools.partial(storing.store, ready), meanwhile=meanwhile)
 
     def _check(self, batch: list[Entry]) -> Iterator[Ready]:
@@ -127,13 +128,14 @@ class Reading:
         return image
 
 
-def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+def _batches(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], bool]]:
+    """Each with whether it is full, and so may not be the last."""
     batch, size = [], 0
     for entry in entries:
         batch.append(entry)
-        size += len(entry.picture or b"")
+        size += len(entry.picture or b"") + entry.objects * MARK_BYTES
         if len(batch) == BATCH or size > BATCH_BYTES:
-            yield batch
+            yield batch, True
             batch, size = [], 0
     if batch:
-        yield batch
+        yield batch, False

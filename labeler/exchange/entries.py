@@ -23,6 +23,7 @@ class Entry:
     subset: str = ""  # such as "train", to choose among images of one name
     image: Image | None = None  # if the reader has found it by other means
     picture: bytes | None = None  # the image itself, which is added if the project lacks it
+    objects: int = 0  # roughly how many marks it has, so that crowded images go in smaller batches
     coco_id: int | None = None
     gives_way: bool = False  # to marks from another file in the same import
     may_repeat: bool = False  # other entries in the file may be about the same image

@@ -83,7 +83,8 @@ def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
         report += [skipped_item(item.name, f"left out: {what} ({n:,})") for what, n in document.left_out.items() if n]
         if reading.counts["waiting"] and reading.is_first:
             report.append(skipped_item(item.name, _describe_waiting(reading)))
-        add_items(item.job, report)
+        if report:
+            add_items(item.job, report)
         return f"{reader.title}: {outcome}" if outcome else reader.title
 
     return store

@@ -3,6 +3,7 @@
 import bisect
 import hashlib
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -23,7 +24,7 @@ from labeler.exchange.classes import Classes
 from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.projects.models import Project
 
-BATCH = 200
+FIRST_BATCH, BATCH_MARKS = 25, 2500
 JUDGED = ("pk", "mark_id", "annotation_id", "judge_kind", "judge", "is_revoked")
 LEFT_OUT = {
     State.UNMARKED: "images not reviewed",
@@ -91,9 +92,13 @@ class Selection:
         return SPLITS[bisect.bisect(list(itertools.accumulate(shares))[:-1], place)]
 
     def batches(self) -> Iterator[list[Chosen]]:
-        for found in in_name_order(self.images().select_related("annotation"), BATCH):
-            images = [image for image in found if self.part in ("", self.split_of(image))]
+        """Each is sized by how crowded the images of the last were, so that memory stays flat."""
+        pages, size = in_name_order(self.images().select_related("annotation")), FIRST_BATCH
+        left = (image for page in pages for image in page if self.part in ("", self.split_of(image)))
+        while images := list(itertools.islice(left, size)):
             rows = current_marks([image for image in images if self._may_be_chosen(image)])
+            crowding = sum(map(len, rows.values())) / (len(rows) or 1)
+            size = math.ceil(BATCH_MARKS / max(crowding, 10))
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
             self.accepted_by.update(self._judges(batch))
             yield batch

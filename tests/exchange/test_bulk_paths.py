@@ -13,6 +13,7 @@ from judging.marks import Mark
 from labeler.datasets.models import Mark as MarkRow
 from labeler.datasets.tallies import count_states
 from labeler.exchange import batches, spool, storing
+from labeler.exchange.entries import Entry
 from labeler.exchange.spool import Spool
 from tests.build import import_files, make_image
 from tests.exchange.files import PICTURE, as_json, failures, marks_on
@@ -68,6 +69,14 @@ def test_streamed_lists_are_those_that_a_parser_of_whole_files_finds():
 def test_a_streamed_file_is_checked_to_its_end(text, cause):
     with pytest.raises(Refused, match=cause):
         streamed(text)
+
+
+def test_crowded_images_go_in_smaller_batches():
+    def sizes(objects):
+        entries = [Entry(["a"], lambda image: [], objects=objects)] * 600
+        return [len(batch) for batch, _ in batches._batches(entries)]
+
+    assert (sizes(10), max(sizes(1000))) == ([500, 100], 6)
 
 
 def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_attempt(

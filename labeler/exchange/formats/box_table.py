@@ -102,7 +102,7 @@ def read(document: Document) -> Iterator[Entry]:
         return marks_of(own, lambda row: _read_row(row, table, image))
 
     for name, own in rows:
-        yield Entry([name], functools.partial(marks, own))
+        yield Entry([name], functools.partial(marks, own), objects=len(own))
 
 
 def _rows(document: Document, table: Table) -> Iterator[tuple[str, Row]]:

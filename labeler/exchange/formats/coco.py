@@ -70,9 +70,8 @@ def read(document: Document) -> Iterator[Entry]:
     for place, image in (row for _, rows in images for row in rows):
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
         if isinstance(name, str):
-            yield Entry(
-                [name], functools.partial(marks, image, own), coco_id=_whole(image.get("id")), gives_way=gives_way
-            )
+            read_marks, coco_id = functools.partial(marks, image, own), _whole(image.get("id"))
+            yield Entry([name], read_marks, objects=len(own), coco_id=coco_id, gives_way=gives_way)
         else:
             document.refuse(place, "it has no `file_name`")
     for key, own in objects:

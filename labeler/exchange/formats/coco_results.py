@@ -50,7 +50,8 @@ def read(document: Document) -> Iterator[Entry]:
             # With no COCO file to go by, the id is the image's name, as Ultralytics and COCO's own photos have it.
             stems = [key, key.zfill(12)] if key.isdecimal() else [str(row.get("image_id"))]
             named = [row["file_name"]] if isinstance(row.get("file_name"), str) else stems
-            yield Entry(named, functools.partial(marks, own), image=images[0] if images else None, gives_way=True)
+            image = images[0] if images else None
+            yield Entry(named, functools.partial(marks, own), image=image, objects=len(own), gives_way=True)
 
 
 def _number(key: str) -> int:

@@ -44,7 +44,7 @@ def read(document: Document) -> Iterator[Entry]:
         elif element.tag == "image":
             size = element.get("width"), element.get("height")
             read_marks = functools.partial(marks, list(element), size)
-            yield Entry([element.get("name", "")], read_marks, subset=element.get("subset", ""))
+            yield Entry([element.get("name", "")], read_marks, subset=element.get("subset", ""), objects=len(element))
         elif element.tag == "track":
             for shape in element:
                 if shape.get("outside") != "1":
@@ -53,7 +53,7 @@ def read(document: Document) -> Iterator[Entry]:
     for frame, shapes in frames:
         for subset in sorted({subset for subset, _ in shapes}):
             own = [fromstring(text) for of, text in shapes if of == subset]
-            yield Entry([f"frame_{frame}"], functools.partial(marks, own, frame_size), subset=subset)
+            yield Entry([f"frame_{frame}"], functools.partial(marks, own, frame_size), subset=subset, objects=len(own))
 
 
 def _adopt_labels(meta: Element, document: Document) -> dict[tuple[str, str], str]:

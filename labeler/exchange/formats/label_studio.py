@@ -44,7 +44,7 @@ def read(document: Document) -> Iterator[Entry]:
         except Refused as cause:
             document.refuse(place, str(cause))
             continue
-        yield Entry(names, functools.partial(_read_results, results, document))
+        yield Entry(names, functools.partial(_read_results, results, document), objects=len(results or ()))
 
 
 def _as_task(row: Json, document: Document) -> Json:

@@ -74,7 +74,7 @@ def read(document: Document) -> Iterator[Entry]:
         except Refused as cause:
             document.refuse(place, str(cause))
             continue
-        yield Entry([name], functools.partial(_given, marks), scene, picture=picture)
+        yield Entry([name], functools.partial(_given, marks), scene, picture=picture, objects=len(marks))
 
 
 def _given(marks: list[Mark], image: Image) -> list[Mark]:
