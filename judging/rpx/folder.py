@@ -52,8 +52,12 @@ def identities_in(root: Path, key: ClipKey) -> dict[int, str]:
 def rows_in(path: Path) -> Iterator[tuple[str, Any]]:
     """Those of JSON Lines or Parquet, each with its place."""
     if path.suffix != ".parquet":
-        lines = enumerate(decode_text(path.read_bytes()).split("\n"), start=1)
-        yield from ((f"line {number}", parse_json(line)) for number, line in lines if line.strip())
+        for number, line in enumerate(decode_text(path.read_bytes()).split("\n"), start=1):
+            try:
+                if line.strip():
+                    yield f"line {number}", parse_json(line)
+            except Refused as cause:
+                raise Refused(f"line {number}: {str(cause).replace('line 1, ', '')}") from None
         return
     import pyarrow.parquet  # slow to load
 

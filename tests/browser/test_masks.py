@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from judging.rle import PixelMask
 from labeler.jobs.loops import keep_running
-from tests.build import box, encoded, export, exported_marks, make_image
+from tests.build import box, cat_and_dog, encoded, export, exported_marks, make_image
 
 
 def marked(project):
@@ -61,6 +61,27 @@ def test_painting_with_nothing_in_focus_makes_a_mark_that_fits_its_mask(project,
     editor.submit()
     [mark] = exported_marks(project)
     assert mark["box"] == pytest.approx(PixelMask(**mark["mask"]).bounds)
+
+
+def test_a_click_that_is_answered_late_holds_up_the_submission_and_reaches_its_own_mark(project, edit, context):
+    make_image(project, marks=cat_and_dog())
+    region = np.zeros((500, 800), bool)
+    region[150:200, 200:300] = True
+    clicks = []
+    context.route("**/segment/", lambda route: clicks.append(route))
+    editor = edit()
+    editor.press("r")
+    editor.click((0.3, 0.35))
+    editor.press("j")
+    editor.submit()
+    expect(editor.page.get_by_text("has not answered your last click")).to_be_visible()
+    while len(clicks) < 2:  # the tool also asks once when it is chosen
+        editor.page.wait_for_timeout(10)
+    for route in clicks:
+        route.fulfill(json={"waiting": False, "mask": PixelMask.from_array(region).model_dump()})
+    expect(editor.page.locator(".stage .mask")).to_have_count(1)
+    editor.submit()
+    assert [(mark["label"], "mask" in mark) for mark in exported_marks(project)] == [("cat", True), ("dog", False)]
 
 
 def test_clicks_add_and_remove_regions_with_the_real_model(project, edit, worker):

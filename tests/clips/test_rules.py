@@ -11,7 +11,7 @@ from judging.rpx.layout import FRAME, MAPPING, MASK, ClipKey, place_of
 from judging.rpx.mapping import read_mapping, write_mapping
 from judging.rpx.prompts import as_annotate_prompt, prompt_text
 from judging.rpx.vocab import object_row, read_clip_rows, to_line
-from labeler.pipelines.plan import Annotate
+from labeler.pipelines.plan import AnnotateStep
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_a_prompt_is_the_first_colour_and_the_name(name, colors, prompt):
 
 def test_a_prompt_with_commas_reaches_a_detector_whole():
     prompt = as_annotate_prompt(["red, white mug", "", "blue no. 2 pencil", "red white mug"])
-    assert Annotate(prompt=prompt).labels == ["red white mug", "blue no 2 pencil"]
+    assert AnnotateStep(prompt=prompt).labels == ["red white mug", "blue no 2 pencil"]
 
 
 def test_all_70_published_rows_are_rebuilt_from_the_catalogue_and_the_raw_answers(samples):

@@ -64,7 +64,7 @@ export function actionsOf({ store, viewport, edits, flow, pointer, names, findin
       submit: { keys: ["Enter"], text: "Accept the rest, and go on", run: (event) => (store.tool !== "select" && event.key ? pointer.finish() : flow.submit()) },
       answer: { keys: ["Q"], text: "Type the question's answer", run: () => (parts.answer.focus(), parts.answer.select()) },
       agree: { keys: ["Shift+A"], text: "Agree with the judge, and go on", run: () => flow.agree(store.advice) },
-      adopt: { keys: ["Shift+E"], text: "Correct the judge's marks", run: () => edits.adopt(store.advice) },
+      correct: { keys: ["Shift+E"], text: "Correct the judge's marks", run: () => edits.correct(store.advice) },
       rejectImage: { keys: ["Shift+X"], text: "Reject the image", run: () => flow.rejectImage() },
       skip: { keys: ["S"], text: "Skip", run: () => flow.skip() },
       rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.is_blind },

@@ -70,12 +70,18 @@ export class Edits {
     if (!isEvidence && !isNamed && mark.value.shape !== "note") await this.askLabel("label");
   }
 
-  /** Makes a judge's verdict on the image the reviewer's own, so that its marks can be moved and removed. */
+  /** Makes a judge's verdict on the image the reviewer's own. Returns whether there is one. */
   adopt(advice) {
     const { store } = this;
-    if (!advice) return store.set({ tip: "No judge has given a verdict on this image." });
+    if (!advice) store.set({ tip: "No judge has given a verdict on this image." });
+    else if (!store.work.isAdopted) store.commit(withAdvice(store.work, advice));
+    return Boolean(advice);
+  }
+
+  correct(advice) {
+    const { store } = this;
     const known = store.work.marks.length;
-    if (!store.work.isAdopted) store.commit(withAdvice(store.work, advice));
+    if (!this.adopt(advice)) return;
     if (store.tab !== "image") store.set({ chosenTab: "image" });
     this.focusOn(store.work.marks.slice(known).find((mark) => bounds(mark.value)));
   }

@@ -5,7 +5,7 @@ import { fill, html, plural } from "../dom.js";
 import { outbox } from "../outbox.js";
 import { ask } from "./dialogs.js";
 import { Feed, withPicture } from "./feed.js";
-import { answerOf, imageDecision, isMiscounted, isUndecided, toSubmission, withAdvice, withRestAccepted } from "./work.js";
+import { answerOf, imageDecision, isMiscounted, isUndecided, toSubmission, withRestAccepted } from "./work.js";
 
 const POLL_MS = 2000;
 const RENEW_MS = 60_000;
@@ -17,6 +17,7 @@ export class Flow {
   #poll = 0;
   #busy = false;
   #doubted = null; // the work whose count was last pointed out
+  #heldUp = null; // the work that was not submitted at once, since something was unfinished
   #lastActive = Date.now();
 
   constructor(editor) {
@@ -50,7 +51,10 @@ export class Flow {
   submit() {
     const { store } = this;
     const { unfinished } = this.editor.pointer;
-    if (unfinished) return store.set({ tip: unfinished });
+    if (unfinished && this.#heldUp !== store.work) {
+      this.#heldUp = store.work;
+      return store.set({ tip: `${unfinished} Submit again to go on without it.` });
+    }
     if (imageDecision(store.work) === "reject") return this.#submit(store.work);
     if (!store.item.picture) return store.set({ tip: "The picture did not load, so its marks cannot be accepted. Reload, or skip it." });
     const shown = new Set(store.hidden ? [] : store.visible);
@@ -76,10 +80,7 @@ export class Flow {
   }
 
   agree(advice) {
-    const { store } = this;
-    if (!advice) return store.set({ tip: "No judge has given a verdict on this image." });
-    if (!store.work.isAdopted) store.commit(withAdvice(store.work, advice));
-    this.submit();
+    if (this.editor.edits.adopt(advice)) this.submit();
   }
 
   rejectImage() {

@@ -35,7 +35,7 @@ export class AdvicePanel extends Form {
         missing.map((fields) => button(`Add the ${fields.label}`, () => this.#add(fields))),
         isOnImage && !store.work.isAdopted && [
           button(keyed("Agree", "Shift+A"), () => this.flow.agree(advice)),
-          button(keyed("Correct it", "Shift+E"), () => this.edits.adopt(advice)),
+          button(keyed("Correct it", "Shift+E"), () => this.edits.correct(advice)),
         ],
       ),
     );

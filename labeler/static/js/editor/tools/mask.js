@@ -60,7 +60,7 @@ export function regionTool({ store, viewport, edits, config }) {
   let given = { key: null, mask: null, clicks: [] };
 
   async function ask(item, prompt) {
-    const slow = setTimeout(() => store.set({ tip: "The model is reading this image…" }), 500);
+    const slow = setTimeout(() => store.tip || store.set({ tip: "The model is reading this image…" }), 500);
     try {
       let reply;
       do reply = await call(`${config.leases}${item.lease}/segment/`, prompt);
@@ -107,7 +107,7 @@ export function regionTool({ store, viewport, edits, config }) {
   return {
     tip: "Click to add a region to the focused mark's mask, Shift-click to remove one. Enter fills its box.",
     get unfinished() {
-      return waiting === store.item && "The model has not answered your last click yet. Press Enter again once it has.";
+      return waiting === store.item && "The model has not answered your last click yet.";
     },
     start: () => void ask(store.item, {}),
     press: (at, event) => ({ click: () => queue([...inImage(viewport.toImage(at)), !event.shiftKey && !event.altKey]) }),

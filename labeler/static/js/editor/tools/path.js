@@ -17,7 +17,7 @@ export function pathTool(shape, { store, viewport, edits }) {
     tip: `Click each vertex. To end, press Enter or click the ${shape === "line" ? "last" : "first or last"} one again.`,
 
     get unfinished() {
-      return drawn().length > 0 && `This ${shape} is not finished. Press Enter to end it, or Esc to drop it.`;
+      return drawn().length > 0 && `This ${shape} is not finished: Enter ends it.`;
     },
 
     press: (at) => ({
