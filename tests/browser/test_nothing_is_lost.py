@@ -44,7 +44,7 @@ def test_a_failed_submission_is_shown_and_retried_from_another_page(project, ima
     expect(editor.saved).to_contain_text("kept in this browser")
     editor.page.reload()
     editor.shows("b.png")
-    editor.page.get_by_role("link", name="Labels").click()
+    editor.page.get_by_role("link", name="Queues").click()
     notice = editor.page.get_by_text("1 change will be kept in this browser")
     expect(notice).to_be_visible()
     context.unroute("**/submit/")

@@ -28,8 +28,10 @@ def test_every_field_of_an_object_has_a_control_and_edits_are_exported(project, 
     panel.get_by_role("button", name="Add to text on it").click()
     panel.get_by_label("Text", exact=True).fill("No. 7")
     panel.get_by_role("button", name="Remove associated items 1").click()
+    editor.drag((0.5, 0.5), (0.6, 0.2))  # the anchor
     editor.submit()
     assert inventory_of(project)["objects"][0] == street_inventory()["objects"][0] | {
+        "location": {"anchor_point": pytest.approx([0.6, 0.2], abs=0.005), "bounding_box": [0.3, 0.1, 0.7, 0.9]},
         "attributes": street_inventory()["objects"][0]["attributes"] | {"materials": ["denim", "wool"]},
         "occluded_by_id": 3,
         "visibility": "occluded",
@@ -37,19 +39,6 @@ def test_every_field_of_an_object_has_a_control_and_edits_are_exported(project, 
         "text_on_object": [{"text": "No. 7", "location_on_object": None, "legibility": "clear"}],
         "associated_items": [],
     }
-
-
-def test_a_finding_shows_beside_its_field_until_it_is_fixed(project, edit):
-    inventory = street_inventory()
-    inventory["objects"][0]["intrinsic_parts"] = ["head"]
-    make_image(project, inventory=inventory)
-    editor = edit()
-    panel = editor.tab("Object")
-    finding = panel.locator('[data-field="associated_items.0.covers"]')
-    expect(finding).to_contain_text("“back” is not a listed part")
-    panel.get_by_role("textbox", name="Parts").fill("head, back")
-    expect(finding).to_be_empty()
-    expect(panel.get_by_role("textbox", name="Parts")).to_be_focused()
 
 
 def test_findings_are_walked_through_and_put_right_by_key(project, edit):
@@ -92,17 +81,7 @@ def test_after_a_choice_with_the_mouse_letters_are_keys_again_and_a_bad_number_i
     expect(panel.get_by_role("heading")).to_have_text("2: backpack")
 
 
-def test_the_anchor_is_dragged_and_the_box_stays(project, edit):
-    make_image(project, inventory=street_inventory())
-    editor = edit()
-    editor.tab("Object")
-    editor.drag((0.5, 0.5), (0.6, 0.2))
-    editor.submit()
-    location = inventory_of(project)["objects"][0]["location"]
-    assert location == {"anchor_point": pytest.approx([0.6, 0.2], abs=0.005), "bounding_box": [0.3, 0.1, 0.7, 0.9]}
-
-
-def test_a_reply_from_the_server_does_not_disturb_typing(project, edit, context):
+def test_findings_come_and_go_beside_their_fields_without_disturbing_typing(project, edit, context):
     make_image(project, inventory=street_inventory())
     editor = edit()
     context.route("**/check/", lambda route: route.continue_() if "denim" in route.request.post_data else route.abort())
@@ -113,6 +92,11 @@ def test_a_reply_from_the_server_does_not_disturb_typing(project, edit, context)
     expect(editor.page.locator(".next-finding")).to_be_visible()
     editor.page.keyboard.type(" wool")
     expect(panel.get_by_label("Materials")).to_have_value("denim, wool")
+    finding = panel.locator('[data-field="hierarchy.coarser_levels"]')
+    expect(finding).to_contain_text("Give at least one wider class")
+    panel.get_by_label("Salience").fill("0.4")
+    expect(finding).to_be_empty()
+    expect(panel.get_by_label("Salience")).to_be_focused()
 
 
 def test_an_interaction_with_an_added_object_is_drawn_and_exported(project, edit):
