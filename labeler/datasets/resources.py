@@ -101,7 +101,7 @@ class MarkFields(Resource):
     strap: dict[str, Any] | None = Field(description="In an inventory, the rest of its object.")
 
 
-class StoredMark(MarkFields):
+class StoredMarkResource(MarkFields):
     image: int
     annotation: int = Field(description="The one in which it first appeared.")
     replaces: int | None = Field(description="The mark that it is a fix or a copy of.")
@@ -114,6 +114,6 @@ def describe_image(image: Image) -> ImageResource:
     return ImageResource.of(image, annotation=image.annotation_id, findings=image.findings.split(), files=files)
 
 
-def describe_mark(row: Mark, **fields: Any) -> StoredMark:
+def describe_mark(row: Mark, **fields: Any) -> StoredMarkResource:
     stored = {"image": row.image_id, "annotation": row.annotation_id, "replaces": row.replaces_id}
-    return StoredMark.of(row, **dict(row.to_mark()) | stored | {"decision": row.decision or None} | fields)
+    return StoredMarkResource.of(row, **dict(row.to_mark()) | stored | {"decision": row.decision or None} | fields)

@@ -17,7 +17,7 @@ from judging.strap.inventory import Scene
 from labeler.api import Body, Page, PageQuery, Query, Resource, RowId, each, endpoint, page_of, route
 from labeler.datasets.filters import filter_marks
 from labeler.datasets.models import Annotation, Decision, Kind, Mark, Verdict
-from labeler.datasets.resources import StoredMark, describe_mark
+from labeler.datasets.resources import StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review.proposing import propose_once
@@ -41,7 +41,7 @@ class AnnotationSummary(Resource):
 class AnnotationResource(AnnotationSummary):
     """One set of marks on an image, from one author. It never changes."""
 
-    marks: list[StoredMark]
+    marks: list[StoredMarkResource]
     scene: Scene | None = Field(description="Set on an inventory.")
     answer: str = Field(description="To the image's question, or empty.")
 
@@ -113,7 +113,7 @@ def get_annotation(request: Request, member: Member, annotation_id: int) -> Anno
 
 
 @endpoint("GET", Role.VIEWER)
-def list_marks(request: Request, member: Member, query: MarkQuery) -> Page[StoredMark]:
+def list_marks(request: Request, member: Member, query: MarkQuery) -> Page[StoredMarkResource]:
     """List the marks of current annotations, image by image."""
     matching = filter_marks(member.project, query.given("label", "min_score", "max_score"))
     # As a subquery, or SQLite would start from the label's index and sort all of its marks for each page.
@@ -125,7 +125,7 @@ def list_marks(request: Request, member: Member, query: MarkQuery) -> Page[Store
 
 
 @endpoint("GET", Role.VIEWER)
-def get_mark(request: Request, member: Member, mark_id: int) -> StoredMark:
+def get_mark(request: Request, member: Member, mark_id: int) -> StoredMarkResource:
     """Fetch one mark, current or not."""
     mark = get_object_or_404(Mark.objects.named(), pk=mark_id)
     get_object_or_404(visible_annotations(member), pk=mark.annotation_id)

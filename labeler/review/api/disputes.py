@@ -8,7 +8,7 @@ from judging.errors import Refused
 from judging.strap.inventory import Scene
 from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of, route
 from labeler.datasets.models import State
-from labeler.datasets.resources import ImageResource, StoredMark, describe_image, describe_mark
+from labeler.datasets.resources import ImageResource, StoredMarkResource, describe_image, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review.api.annotations import VerdictResource, describe_verdict
@@ -25,7 +25,7 @@ class OpinionResource(Resource):
 
 
 class MatterAnswer(Resource):
-    mark: StoredMark = Field(description="As the reviewer left it.")
+    mark: StoredMarkResource = Field(description="As the reviewer left it.")
     verdict: VerdictResource | None
 
 
@@ -33,7 +33,7 @@ class MatterResource(Resource):
     """One mark that was handed out or added."""
 
     number: int
-    original: StoredMark | None = Field(description="Null if a reviewer added it.")
+    original: StoredMarkResource | None = Field(description="Null if a reviewer added it.")
     is_agreed: bool
     answers: list[MatterAnswer | None] = Field(description="One for each opinion. Null where it lacks the mark.")
 

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 
 from labeler.api import Body, Resource, endpoint, route
 from labeler.datasets.models import Review
-from labeler.datasets.resources import StoredMark, describe_mark
+from labeler.datasets.resources import StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review import history
@@ -27,7 +27,7 @@ class VersionSummary(Resource):
 
 
 class VersionResource(VersionSummary):
-    marks: list[StoredMark] = Field(description="Each with the `decision` that it had then.")
+    marks: list[StoredMarkResource] = Field(description="Each with the `decision` that it had then.")
 
 
 class History(Resource):

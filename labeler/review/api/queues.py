@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
 from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
-from labeler.datasets.resources import ImageFilter, StoredMark, describe_mark
+from labeler.datasets.resources import ImageFilter, StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review import grid, queues
@@ -57,7 +57,7 @@ class NextSheet(Body):
 class SheetLease(Resource):
     lease: int
     expires: datetime
-    marks: list[StoredMark]
+    marks: list[StoredMarkResource]
 
 
 class Sheet(Resource):
