@@ -41,9 +41,6 @@ class AnnotateStep(Part):
         )
 
 
-Annotate = AnnotateStep
-
-
 class SegmentStep(Part):
     route: str = DEFAULTS["segment"]
 

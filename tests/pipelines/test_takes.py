@@ -182,8 +182,18 @@ def test_keeping_a_take_reviews_it_where_pictures_are_checked_by_criteria(projec
     reject(first, box("here"))
     run_plan(project, on_reject={"action": "repair"}, from_people=True)
     take = image.takes.get(number=2)
-    page = lead.post(f"images/{image.pk}/takes/{take.pk}/keep/", after="").text
+    page = lead.post(f"images/{image.pk}/takes/{take.pk}/keep/", from_list="").text
     assert (state_of(take.picture), "Keep take 1" in page, "Keep take 2" in page) == ("reviewed", True, False)
+
+
+def test_the_list_of_takes_starts_with_those_that_wait(project, first, lead):
+    for name in ("a.png", "b.png"):
+        make_image(project, name)
+        reject(first, box("here"))
+    run_plan(project, on_reject={"action": "repair"}, from_people=True)
+    first.review()
+    listed = [[image.name for image, _ in lead.get(f"models/takes/{query}").context["rows"]] for query in ("", "?all")]
+    assert listed == [["b.png"], ["a.png", "b.png"]]
 
 
 def test_a_repair_that_could_make_no_take_fails_and_still_waits(project, first):

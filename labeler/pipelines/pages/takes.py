@@ -33,10 +33,14 @@ class Shown:
 
 @project_view(Role.VIEWER)
 def all_takes(request: HttpRequest, member: Member) -> HttpResponse:
+    """Those that wait for a person, unless there are none or all are asked for."""
     made = Take.objects.filter(job__project=member.project, number__gt=1)
-    images = Image.objects.filter(pk__in=made.values("image"))
+    waiting = made.filter(picture__is_open=True)
+    only_waiting = "all" not in request.GET and waiting.exists()
+    images = Image.objects.filter(pk__in=(waiting if only_waiting else made).values("image"))
     page = page_by_id(images, request.GET.get("after"), IMAGES_A_PAGE)
-    return render(request, "pipelines/takes.html", {"page": page, "rows": _rows(member.project, page.rows)})
+    context = {"page": page, "rows": _rows(member.project, page.rows), "only_waiting": only_waiting}
+    return render(request, "pipelines/takes.html", context)
 
 
 @project_view(Role.VIEWER)
@@ -51,11 +55,10 @@ def takes(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
 def keep(request: HttpRequest, member: Member, image_id: int, take_id: int) -> HttpResponse:
     take = get_object_or_404(Take, pk=take_id, image=image_id, image__project=member.project)
     keep_take(member, take)
-    if "after" not in request.POST:
+    if "from_list" not in request.POST:
         messages.success(request, f"Take {take.number} is kept.")
         return redirect("takes", member.project.slug, image_id)
-    query = {"after": request.POST["after"]} if request.POST["after"] else None
-    return redirect(reverse("all-takes", args=[member.project.slug], query=query, fragment=f"image-{image_id}"))
+    return redirect(reverse("all-takes", args=[member.project.slug], query=request.GET, fragment=f"image-{image_id}"))
 
 
 def _rows(project: Project, images: list[Image]) -> list[tuple[Image, list[Shown]]]:
