@@ -69,10 +69,11 @@ class Storing:
     def store(self, batch: list[Ready]) -> None:
         unmarked = lock_unmarked([ready.image.pk for ready in batch])
         self._store_first([ready for ready in batch if ready.source and ready.image.pk in unmarked], unmarked)
+        settled = unmarked.keys() | self._repeated([ready for ready in batch if ready.image.pk not in unmarked])
         for ready in batch:
-            has_history = bool(ready.source) and ready.image.pk not in unmarked
-            if has_history or ready.entry.then:
-                self._store_alone(ready, with_marks=has_history)
+            has_news = bool(ready.source) and ready.image.pk not in settled
+            if has_news or ready.entry.then:
+                self._store_alone(ready, with_marks=has_news)
         self.counts["listed"] += sum(not ready.source for ready in batch)
         if inventories := [ready.image.pk for ready in batch if ready.entry.scene]:
             self.counts["findings"] += Image.objects.filter(pk__in=inventories).exclude(findings="").count()
@@ -90,6 +91,22 @@ class Storing:
         add_first_marks(first, self._author, ON_IMPORT if is_accepted else None)
         marks = sum(len(ready.marks) for ready in batch)
         self.counts.update(images=len(batch), marks=marks, accepted=is_accepted * len(batch))
+
+    def _repeated(self, batch: list[Ready]) -> set[int]:
+        """The images whose last import was of these very marks. It makes importing a file again quick."""
+        if not batch:
+            return set()
+        imported = Annotation.objects.filter(image__in=[ready.image.pk for ready in batch], author_kind=Kind.IMPORT)
+        rows = imported.order_by("pk").values_list("image", "source", "aside", "image__state")
+        latest = {image: rest for image, *rest in rows}
+        repeated = set()
+        for ready in batch:
+            source, is_aside, state = latest.get(ready.image.pk, (None, False, ""))
+            is_to_accept = self.document.options.accepted and state == State.UNREVIEWED
+            if ready.source == source and not is_aside and not is_to_accept:
+                repeated.add(ready.image.pk)
+        self.counts["unchanged"] += len(repeated)
+        return repeated
 
     def _store_alone(self, ready: Ready, *, with_marks: bool) -> None:
         try:

@@ -130,6 +130,16 @@ def test_accepted_marks_need_no_review_even_when_there_are_none(project, tmp_pat
     assert (exported_labels(project, "a.png"), exported_labels(project, "b.png")) == (["cat"], [])
 
 
+def test_a_file_that_is_imported_again_as_accepted_is_accepted_and_not_stored_twice(project, tmp_path):
+    for accepted in (False, True, True):
+        import_files(project, tmp_path, {"a.png": RED, "a.json": CAT}, accepted=accepted)
+    assert (exported_labels(project), Annotation.objects.count(), project.images.get().reviews.count()) == (
+        ["cat"],
+        1,
+        1,
+    )
+
+
 def test_a_file_never_replaces_a_review(project, first, tmp_path):
     import_files(project, tmp_path, {"a.png": RED, "a.json": CAT})
     first.review()

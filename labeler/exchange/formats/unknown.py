@@ -15,6 +15,7 @@ from labeler.jobs.kinds import Skipped
 
 OWN_RECORDS = re.compile(
     r"manifest(_summary)?\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl|.*\.(rows|original)"
+    r"|trace_shard_\d+\.jsonl(\.zst)?|responses\.jsonl"
 )
 
 
