@@ -51,7 +51,7 @@ def plant_in_crop(mark: Mark, label: str | None, right: Sequence[Mark], random: 
     if mark.label != label:
         return Plant.WRONG_LABEL, mark.changed(label=label)
     planted = _plant(random.choice([Plant.LOOSE, Plant.NOT_THERE]), [mark], 0, right, [], random)
-    return planted and (planted.kind, next(one for one in planted.marks if one is not mark))
+    return (planted.kind, next(one for one in planted.marks if one is not mark)) if planted else None
 
 
 def is_plain_to_see(mark: Mark) -> bool:

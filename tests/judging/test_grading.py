@@ -3,9 +3,9 @@ from random import Random
 import pytest
 
 from judging.conflicts import match_marks, overlap
-from judging.grading import Kept, grade
+from judging.grading import Kept, deserves_accepting, grade
 from judging.marks import Mark
-from judging.planting import Plant, plant_mistake
+from judging.planting import Plant, plant_in_crop, plant_mistake
 from judging.strap.convert import inventory_to_marks
 from judging.strap.inventory import read_inventory
 from judging.strap.review import findings_under_review
@@ -80,3 +80,11 @@ def test_a_mistake_planted_in_an_inventory_breaks_no_rule():
 def test_nothing_is_planted_on_a_speck():
     speck = [box("fly", (0.5, 0.5, 0.51, 0.52))]
     assert plant_mistake(speck, speck, ["cat"], Random(0)) is None
+
+
+def test_a_mistake_planted_in_a_crop_is_one_that_a_crop_shows():
+    cat, dog = right = [box("cat", (0.1, 0.2, 0.3, 0.5)), box("dog", (0.6, 0.5, 0.9, 0.8))]
+    planted = [plant_in_crop(mark, "cat", right, Random(seed)) for mark in (cat, dog) for seed in range(8)]
+    assert {kind for kind, _ in planted} == {"loose", "not-there", "wrong-label"}
+    assert {(mark.label, deserves_accepting(mark, right)) for _, mark in planted} == {("cat", False)}
+    assert [deserves_accepting(mark, right) for mark in (cat, box("cat", (0.1, 0.2, 0.3, 0.4)))] == [True, None]

@@ -56,7 +56,5 @@ def test_a_certified_image_is_finished_when_the_certificate_is_applied(project, 
     Review.objects.update(created=now - 2 * day)
     issue_certificate(certificate, None)
     run_jobs()
-    assert [finishing_reviews(project, start, start + 2 * day).count() for start in (now - 3 * day, now - day)] == [
-        0,
-        20,
-    ]
+    earlier, today = (finishing_reviews(project, start, start + 2 * day) for start in (now - 3 * day, now - day))
+    assert (earlier.count(), today.count()) == (0, 20)

@@ -84,7 +84,7 @@ def test_a_full_sheet_stays_full_and_is_the_same_when_it_is_loaded_again(project
     assert set(Mark.objects.filter(verdicts__judge="first").values_list("pk", flat=True)) == real
     answered = CropAttempt.objects.exclude(decision="")
     assert Counter(answered.values_list("is_right", flat=True)) == {False: 12}
-    assert set(answered.values_list("plant", flat=True)) == {"wrong-label", "loose", "not-there"}
+    assert not answered.filter(plant="").exists()
 
 
 def test_gold_crops_come_at_the_projects_rate(project, first, settings):

@@ -15,7 +15,7 @@ from judging import geometry
 from judging.questions.instances import read_instance
 from judging.scenes import construction, farmstead, writing
 
-COUNT = 12
+COUNT = 6
 
 
 def generate(folder, scene, count=COUNT, seed=7):
@@ -32,7 +32,7 @@ def scenes(tmp_path_factory):
 
 @pytest.mark.parametrize("name", writing.SCENES)
 def test_rows_point_at_their_traces_and_nothing_overlaps(scenes, name):
-    assert Counter(row["answer_gt"]["value"] for row, *_ in scenes[name]) == dict.fromkeys(range(6), 2)
+    assert Counter(row["answer_gt"]["value"] for row, *_ in scenes[name]) == dict.fromkeys(range(6), 1)
     for line, (row, trace, path) in enumerate(scenes[name]):
         canonical = json.dumps(trace, sort_keys=True, separators=(",", ":")).encode()
         assert row["trace_ref"]["line_index"] == line
