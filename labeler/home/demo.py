@@ -22,7 +22,7 @@ Draw a box round any everyday object that the model missed."""
 QUESTION_GUIDELINES = """Drag a tight box round each thing that the question asks you to count, then press Enter. \
 The answer follows the number of boxes.
 
-These scenes are generated, so their answers are known. A lead sees everyone's scores under Questions."""
+These scenes are generated, so their answers are known. A lead sees everyone's scores under Data, Questions."""
 
 
 def demo_photos() -> list[Path]:

@@ -70,7 +70,7 @@ def _name_labels(member: Member, standing: Standing) -> Iterator[Step]:
     """A COCO results file gives its categories only numbers, and nobody can review a mark by those."""
     numbered = Label.objects.filter(project=member.project, merged_into=None, name__regex=f"^{unnamed('[0-9]+')}$")
     if member.can_lead and (count := numbered.count()):
-        detail = "Add the COCO file that lists the categories, or rename them under Data, Labels."
+        detail = "Rename them under Data, or add a COCO file with their categories and no images."
         yield Step(f"{_some(count, 'label')} with only a number", detail, "Choose the file", CHOOSE_FILES)
 
 
@@ -149,6 +149,8 @@ def _review(member: Member, standing: Standing) -> Iterator[Step]:
         title, detail = f"{_some(marked, 'image')} to review", "Accept, reject or fix each mark with one key."
     elif _can_give_opinion(member, standing):
         title, detail = "Some images need your opinion", "They are reviewed blind, by more than one person."
+    elif unmarked and member.project.questions.exists():
+        title, detail = f"{_some(unmarked, 'question')} to answer", "Give each answer, and mark what backs it."
     elif unmarked:
         title, detail = f"{_some(unmarked, 'image')} to review", "Draw what belongs on each, or judge it as it is."
     else:
