@@ -22,6 +22,7 @@ from labeler.exchange.formats import (
     legends,
     mask_writers,
     png_masks,
+    repair_masks,
     rows,
     rpx,
     rpx_release,
@@ -103,6 +104,9 @@ WRITERS = {
     "rpx": Writer("RPX", rpx_release.write, splits_itself=True, holds="Clips' indexed masks and text prompts"),
     "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
     "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
+    "repair-masks": Writer(
+        "Repair masks", repair_masks.write, splits_itself=True, holds="Where each rejected picture fails"
+    ),
     "verdicts": Writer(
         "Verdicts", verdicts.write_table, splits_itself=True, holds="A CSV of who decided what, and why"
     ),
