@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from importlib.metadata import version
 
@@ -42,7 +43,12 @@ def main() -> None:
     elif sys.argv[1:] == ["--version"]:
         print(version("truemark"))
     else:
-        management.execute_from_command_line(["truemark", *sys.argv[1:]])
+        try:
+            management.execute_from_command_line(["truemark", *sys.argv[1:]])
+            sys.stdout.flush()
+        except BrokenPipeError:  # as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+            sys.exit(128 + signal.SIGPIPE)
 
 
 def _usage() -> str:
