@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import Error, connection
@@ -19,13 +19,16 @@ HOSTED_THREADS = 8
 logger = logging.getLogger(__name__)
 
 
-def keep_running(among: Q, goes_on: Callable[[], bool], *, is_alert: bool = False, idle: float = IDLE_SECONDS) -> None:
-    unfinished = Item.objects.filter(among, state__in=UNFINISHED)
-    alert_until, is_busy = 0.0, False
+def keep_running(
+    turns: Sequence[Q], goes_on: Callable[[], bool], *, is_alert: bool = False, idle: float = IDLE_SECONDS
+) -> None:
+    """Runs an item of each turn in rotation, such as one of each lane."""
+    alert_until = 0.0
     while goes_on():
         with outlasting_the_database():
             # Looking for an item that is ready costs several times as much as seeing that there is none at all.
-            if is_busy := (is_busy or unfinished.exists()) and run_next(among):
+            busy = (among for among in turns if Item.objects.filter(among, state__in=UNFINISHED).exists())
+            if sum(map(run_next, busy)):
                 alert_until = time.monotonic() + 60 * is_alert
             else:
                 time.sleep(ALERT_SECONDS if time.monotonic() < alert_until else idle)
@@ -49,7 +52,7 @@ def side_by_side(among: Q) -> Iterator[None]:
 
     def work(number: int) -> None:
         try:
-            keep_running(among, lambda: not stopped.is_set(), idle=IDLE_SECONDS * (4 if number else 1))
+            keep_running([among], lambda: not stopped.is_set(), idle=IDLE_SECONDS * (4 if number else 1))
         finally:
             connection.close()
 

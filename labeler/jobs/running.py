@@ -1,6 +1,7 @@
 """Claims and runs items. The embedded worker, Celery's task and the commands all call `run_next`."""
 
 import logging
+import math
 import os
 import threading
 import time
@@ -12,7 +13,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import Error, connection, transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from filelock import FileLock
@@ -52,17 +53,32 @@ def lane_lock(lane: str) -> FileLock:
     return FileLock(settings.DATA_DIR / f"{lane}-worker.lock", blocking=False)
 
 
-def ready_items() -> QuerySet[Item]:
-    earlier = Item.objects.filter(job=OuterRef("job"), state__in=UNFINISHED, stage__lt=OuterRef("stage"))
-    awaited = Item.objects.filter(job=OuterRef("job__after"), state__in=UNFINISHED)
-    pending = Item.objects.filter(~Exists(earlier), ~Exists(awaited), state=Item.State.PENDING)
-    return pending.exclude(not_before__gt=timezone.now())
+def next_ready(among: Q) -> int | None:
+    """The id of the first item that waits for no earlier stage and no other job.
+
+    It asks about one job at a time. As a single query it is quadratic while PostgreSQL's statistics lack a new job.
+    """
+    pending = Item.objects.filter(among, state=Item.State.PENDING).exclude(not_before__gt=timezone.now())
+    while first := pending.order_by("stage", "pk").values_list("pk", "job", "stage").first():
+        pk, job, stage = first
+        awaited = Job.objects.filter(pk=job).values_list("after", flat=True).first()
+        is_waiting = (stage and _is_unfinished(job, before=stage)) or (awaited and _is_unfinished(awaited))
+        if not is_waiting:
+            return pk
+        pending = pending.exclude(job=job)  # its other items are in this stage or a later one
+    return None
+
+
+def _is_unfinished(job: int, before: float = math.inf) -> bool:
+    """Asks in the index's order, where `exists()` would let PostgreSQL gamble on reading the whole table."""
+    stages = Item.objects.filter(job=job).order_by("stage", "pk").values_list("stage", flat=True)
+    return any(stage < before for state in UNFINISHED for stage in stages.filter(state=state)[:1])
 
 
 def claim(among: Q) -> Item | None:
     """A conditional update decides between two workers, the same way on SQLite and PostgreSQL."""
     free_abandoned_items()
-    while pk := ready_items().filter(among).order_by("stage", "pk").values_list("pk", flat=True).first():
+    while pk := next_ready(among):
         lease = uuid.uuid4()
         Item.objects.filter(pk=pk, state=Item.State.PENDING).update(
             state=Item.State.RUNNING,

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from labeler.jobs.loops import outlasting_the_database
-from labeler.jobs.running import free_abandoned_items, ready_items, run_next
+from labeler.jobs.running import free_abandoned_items, next_ready, run_next
 
 FAN_OUT = 16  # how many workers one new job can wake
 TURN_SECONDS = 1  # for how long one message runs items, before the worker looks at its other lanes
@@ -58,4 +58,4 @@ def run_lane(lane: str) -> None:
 def sweep(lanes: Iterable[str]) -> None:
     """Picks up the items of dead workers, and those whose message the broker lost. Each worker sweeps its lanes."""
     free_abandoned_items()
-    wake(lane for lane in lanes if ready_items().filter(lane=lane).exists())
+    wake(lane for lane in lanes if next_ready(Q(lane=lane)))

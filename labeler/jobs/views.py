@@ -28,9 +28,15 @@ def job(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     # Failures are what someone opens a job for, so they show first when there are any.
     state = request.GET.get("state", Item.State.FAILED if progress.counts[Item.State.FAILED] else "")
     items = progress.job.items.filter(state=state) if state in Item.State.values else progress.job.items.all()
+    page = page_by_id(items, request.GET.get("after"), 100)
+    later = []
+    if page.next and not request.GET.get("after"):  # an import's label files would be behind all its photos
+        in_view = items.filter(state__in=Item.State.values)  # naming the states lets the index find the stage
+        later = list(in_view.filter(stage__gt=max(item.stage for item in page.rows)).order_by("-stage", "pk")[:10])
     context = {
         "progress": progress,
-        "page": page_by_id(items, request.GET.get("after"), 100),
+        "page": page,
+        "items": later + page.rows,
         "state": state,
         "states": [(state, progress.counts[state]) for state in Item.State if progress.counts[state]],
     }

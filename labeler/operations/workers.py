@@ -43,7 +43,7 @@ def run_embedded_worker(lanes: list[str], alive_file: Path | None) -> None:
     threading.Thread(target=keep_beating, daemon=True).start()
     hosted = side_by_side(Q(lane=Lane.HOSTED)) if Lane.HOSTED in lanes else contextlib.nullcontext()
     with contextlib.suppress(KeyboardInterrupt), hosted:
-        keep_running(Q(lane__in=set(lanes) - {Lane.HOSTED}), goes_on, is_alert=Lane.CLICKS in lanes)
+        keep_running([Q(lane=lane) for lane in lanes if lane != Lane.HOSTED], goes_on, is_alert=Lane.CLICKS in lanes)
 
 
 def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Path | None) -> None:

@@ -165,6 +165,25 @@ def test_marks_wait_for_an_image_that_another_worker_is_importing(project, tmp_p
     assert (claim(Q()).name, claim(Q())) == ("a.png", None)
 
 
+def test_a_job_that_waits_holds_up_no_other(project):
+    def job_of(name, *stages):
+        return start_job(project, "bulk", name, [Item(name=f"{name}{stage}", stage=stage) for stage in stages], None)
+
+    staged, follower = job_of("staged", 0, 1), job_of("follower", 0)
+    project.jobs.filter(pk=follower.pk).update(after=staged)
+    job_of("free", 2)
+    assert [claim(Q()).name, claim(Q()).name, claim(Q())] == ["staged0", "free2", None]
+    staged.items.filter(stage=0).update(state="failed")
+    assert [claim(Q()).name, claim(Q())] == ["staged1", None]
+    staged.items.update(state="done")
+    assert claim(Q()).name == "follower0"
+
+
+def test_an_imports_label_file_is_on_the_first_page_however_many_photos_come_before_it(project, viewer):
+    items = [*(Item(name=f"{number}.png", stage=2) for number in range(101)), Item(name="labels.json", stage=6)]
+    assert "labels.json" in viewer.get(f"jobs/{start_job(project, 'import', 'Import', items, None).pk}/").text
+
+
 def test_without_the_model_the_page_says_what_to_do_and_manual_work_goes_on(project, lead, routes_file, tmp_path):
     routes_file.write_text(f'[detr]\nmodel = "{tmp_path}"')
     for name in ("a.png", "b.png"):
