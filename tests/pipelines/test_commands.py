@@ -41,6 +41,7 @@ def test_a_saved_pipeline_runs_as_part_of_an_import(project, tmp_path):
         "import", "street", write_files(tmp_path, {"a.png": picture_bytes(colour="white"), "b.png": picture_bytes()})
     )
     assert [image.name for image in project.queues.get().referred.all()] == ["a.png"]
+    call_command("pipeline", "street", "--remove", "--dry-run")
     call_command("pipeline", "street", "--budget=2", "--save")
     assert (Pipeline.objects.get().plan["budget"], project.jobs.count()) == (2, 2)
     call_command("pipeline", "street", "--remove")

@@ -23,8 +23,11 @@ class Command(terminal.PlanCommand):
 
     def handle(self, **options: Any) -> None:
         self.saves, project = options["save"], find_project(options["project"])
-        if options["remove"]:
+        if options["remove"] and options["dry_run"]:
+            print("This would stop running a pipeline on new images.")
+        elif options["remove"]:
             save_pipeline(project, None)
+            print("No pipeline runs on new images now.")
         elif any(self.parts(options).values()):
             super().handle(**options)
         elif saved := saved_pipeline(project):
