@@ -31,7 +31,7 @@ def paths(transactional_db, project, first, second):
     job = start_export(project, first.user, "fx", marks="all", tags=[MARKUP])
     run_jobs()
     run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
-    call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", problem=MARKUP, reply=MARKUP)
+    call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", error=MARKUP, reply=MARKUP)
     disputed.takes.create(job=job, number=1, picture=disputed, verdict=disputed.verdicts.last())
     models = ["models/", f"jobs/{call.job_id}/calls/", f"images/{disputed.pk}/takes/"]
     in_project = [
