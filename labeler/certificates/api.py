@@ -65,7 +65,7 @@ class AuditResource(Resource):
     label: str | None
     tag: str | None
     shape: str
-    bounds: geometry.Box
+    bounds: geometry.Box = Field(description="In fractions of the image.")
     path: str
     mask_path: str
     twins: list[str] = Field(description="Paths of marks that make this one a duplicate, if right and on its object.")
@@ -145,14 +145,14 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
     row, image = audit.entry.mark, audit.lease.image
     mark, [outline] = row.to_mark(), outlines(image, [(row, "")])
     assert mark.bounds is not None
-    x, y, width, height = geometry.fractions_to_pixel_xywh(mark.bounds, image.size)
+    _, _, width, height = geometry.fractions_to_pixel_xywh(mark.bounds, image.size)
     is_speck = max(image.size) > PREVIEW_SIDE and max(width, height) * PREVIEW_SIDE / max(image.size) < SHARP_FROM
     return AuditResource(
         id=audit.pk,
         label=audit.entry.label,
         tag=mark.tag,
         shape=mark.shape,
-        bounds=(x, y, x + width, y + height),
+        bounds=mark.bounds,
         path=outline.path,
         mask_path=outline.mask_path,
         twins=[twin.path for twin in outlines(image, [(twin, "") for twin in _twins(row, mark.bounds)])],

@@ -110,7 +110,7 @@ def test_a_mark_that_changed_after_the_freeze_is_audited_as_it_was_and_keeps_its
     frozen(project, audits=1)
     second.review(fix={"cat": {"label": "dog"}})
     [audit] = take(first)
-    assert audit["label"] == "cat"
+    assert (audit["label"], audit["bounds"][1::2]) == ("cat", [0.2, 0.6])
     answer(first, audit, "reject")
     assert entry_of(audit).outcome == Outcome.WRONG
     assert set(Mark.objects.filter(is_current=True).values_list("decision", flat=True)) == {"accept"}

@@ -26,7 +26,8 @@ function picture(audit, view) {
 }
 
 /** Round the mark, as near the stage's shape as the picture's edges allow. */
-function closeView({ bounds: [left, top, right, bottom], image: { width, height } }, aspect) {
+function closeView({ bounds, image: { width, height } }, aspect) {
+  const [left, top, right, bottom] = bounds.map((share, index) => share * (index % 2 ? height : width));
   const tall = Math.max(MIN_VIEW, CONTEXT * (bottom - top), (CONTEXT * (right - left)) / aspect);
   const [across, down] = [Math.min(width, tall * aspect), Math.min(height, tall)];
   const start = (middle, span, whole) => Math.min(Math.max(middle - span / 2, 0), whole - span);
