@@ -33,7 +33,8 @@ def paths(transactional_db, project, first, second):
     run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
     call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", error=MARKUP, reply=MARKUP)
     disputed.takes.create(job=job, number=1, picture=disputed, verdict=disputed.verdicts.last())
-    models = ["models/", f"jobs/{call.job_id}/calls/", f"images/{disputed.pk}/takes/"]
+    models = ["models/?pipeline", "models/routes/", "models/takes/"]
+    models += [f"jobs/{call.job_id}/calls/", f"images/{disputed.pk}/takes/"]
     in_project = [
         *models,
         "",
