@@ -1,6 +1,7 @@
 """Loads transformers models onto the best device there is."""
 
 import functools
+import os
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ import transformers
 from judging.errors import RouteUnavailable
 from judging.routes.config import Route
 
+os.environ.setdefault("USE_HUB_KERNELS", "NO")  # or a worker with a GPU would download compiled code and run it
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
