@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
-from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of, route
 from labeler.datasets.resources import ImageFilter, StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
@@ -51,6 +51,7 @@ class DraftSummary(Resource):
 
 class NextSheet(Body):
     label: str
+    queue: RowId | None = Field(None, description="A queue's id, to keep to its images and marks.")
     order: Literal["surest", "least-sure"] = "surest"
 
 
@@ -120,7 +121,9 @@ def lease_sheet(request: Request, member: Member, body: NextSheet) -> Sheet:
 
     Submit each lease as any other. This gives back what you still hold of the sheet before.
     """
-    leases, marks = grid.take_sheet(member.user, member.project, body.label, surest_first=body.order == "surest")
+    project, surest_first = member.project, body.order == "surest"
+    queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else None
+    leases, marks = grid.take_sheet(member.user, project, body.label, surest_first=surest_first, queue=queue)
     return Sheet(
         leases=[
             SheetLease.of(
