@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PIL import Image
 
 from judging.strap.inventory import empty_scene
 from labeler.certificates.audits import ask_for_audits
@@ -11,6 +12,7 @@ from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.build import (
     cat_and_dog,
+    encoded,
     import_files,
     make_image,
     picture_bytes,
@@ -20,6 +22,7 @@ from tests.build import (
     street_inventory,
     write_files,
 )
+from tests.clips.build import import_clip
 
 
 def steps(person):
@@ -121,3 +124,16 @@ def test_pictures_with_criteria_are_judged_then_reviewed_then_repaired(project, 
     assert buttons(lead) == ["Start reviewing"]
     lead.review(image={"decision": "reject", "evidence": [cat_and_dog()[0].model_dump()]})
     assert buttons(lead) == ["Repair"]
+
+
+def test_a_repaired_picture_leads_to_its_takes(project, lead):
+    burnt = Image.new("RGB", (200, 120), "teal")
+    burnt.paste("white", (50, 30, 90, 60))
+    make_image(project, data=encoded(burnt))
+    run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
+    assert "Compare the takes" in buttons(lead)
+
+
+def test_a_clip_with_an_unknown_index_comes_before_its_review(project, lead, tmp_path):
+    import_clip(project, tmp_path)
+    assert steps(lead)[0].title == "A clip needs you"
