@@ -150,7 +150,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="entry",
-            index=models.Index(fields=["certificate", "outcome", "turn"], name="certificate_certifi_78c029_idx"),
+            index=models.Index(
+                condition=models.Q(("outcome", None)), fields=["certificate", "turn"], name="undrawn_entries"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                condition=models.Q(("outcome__isnull", False)), fields=["certificate", "outcome"], name="drawn_entries"
+            ),
         ),
         migrations.AddIndex(
             model_name="entry",

@@ -110,7 +110,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("source_id", models.CharField(max_length=200)),
                 ("name", models.CharField(max_length=200)),
-                ("colours", models.JSONField(default=list)),
+                ("colors", models.JSONField(default=list)),
                 ("materials", models.JSONField(default=list)),
                 ("functions", models.JSONField(default=list)),
                 ("categories", models.JSONField(default=list)),

@@ -2,7 +2,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import labeler.datasets.models
+import labeler.datasets.models.annotations
 
 
 class Migration(migrations.Migration):
@@ -220,6 +220,7 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -317,7 +318,10 @@ class Migration(migrations.Migration):
                 (
                     "image",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="marks", to="datasets.image"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="marks",
+                        to="datasets.image",
                     ),
                 ),
                 (
@@ -350,7 +354,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            bases=(labeler.datasets.models.StoredMark, models.Model),
+            bases=(labeler.datasets.models.annotations.StoredMark, models.Model),
         ),
         migrations.CreateModel(
             name="Tally",

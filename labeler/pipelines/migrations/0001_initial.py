@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                 ("route", models.TextField()),
                 ("digest", models.CharField(db_index=True, max_length=64)),
                 ("outcome", models.CharField(default="running", max_length=16)),
-                ("problem", models.TextField(blank=True)),
+                ("error", models.TextField(blank=True)),
                 ("reply", models.TextField(blank=True)),
                 ("picture", models.CharField(blank=True, max_length=64)),
                 ("input_tokens", models.PositiveIntegerField(default=0)),

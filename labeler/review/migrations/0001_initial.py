@@ -129,6 +129,122 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Lease",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("version", models.BigIntegerField()),
+                ("opinions", models.PositiveSmallIntegerField(default=1)),
+                ("settles", models.BooleanField(default=False)),
+                ("marks", models.JSONField(null=True)),
+                ("expires", models.DateTimeField()),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                ("draft", models.UUIDField(null=True)),
+                (
+                    "annotation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="datasets.annotation",
+                    ),
+                ),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="review.hand",
+                    ),
+                ),
+                (
+                    "hand",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="review.hand",
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="leases", to="datasets.image"
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.review"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CropAttempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("shown", models.JSONField()),
+                ("plant", models.CharField(blank=True, max_length=12)),
+                (
+                    "decision",
+                    models.CharField(blank=True, choices=[("accept", "Accept"), ("reject", "Reject")], max_length=6),
+                ),
+                ("key_version", models.BigIntegerField(default=0)),
+                ("is_right", models.BooleanField(null=True)),
+                (
+                    "before",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.mark"
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.image"
+                    ),
+                ),
+                (
+                    "mark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="datasets.mark",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="crop_attempts", to="projects.project"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "lease",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="review.lease"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Queue",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -185,72 +301,19 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Lease",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("version", models.BigIntegerField()),
-                ("opinions", models.PositiveSmallIntegerField(default=1)),
-                ("settles", models.BooleanField(default=False)),
-                ("marks", models.JSONField(null=True)),
-                ("expires", models.DateTimeField()),
-                ("digest", models.CharField(blank=True, max_length=64)),
-                ("draft", models.UUIDField(null=True)),
-                (
-                    "annotation",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="datasets.annotation",
-                    ),
-                ),
-                (
-                    "answer",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="review.hand",
-                    ),
-                ),
-                (
-                    "hand",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="review.hand",
-                    ),
-                ),
-                (
-                    "image",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="leases", to="datasets.image"
-                    ),
-                ),
-                (
-                    "review",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="datasets.review"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("review", None)), fields=["user", "expires"], name="unsubmitted_leases"
-                    )
-                ],
-            },
+        migrations.AddIndex(
+            model_name="lease",
+            index=models.Index(
+                condition=models.Q(("review", None)), fields=["user", "expires"], name="unsubmitted_leases"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="lease",
+            index=models.Index(fields=["user", "image"], name="review_leas_user_id_a32c5f_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="cropattempt",
+            constraint=models.UniqueConstraint(fields=("mark", "user"), name="one_crop_attempt_a_person"),
         ),
         migrations.AddConstraint(
             model_name="queue",
