@@ -1,0 +1,82 @@
+"""Each release leaves a project in `stored/`, as a backup and as an archive. Never change or replace one."""
+
+import io
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from labeler.projects.models import Project
+from tests.build import exported_labels, import_files, picture_bytes, run_jobs
+from tests.release.telling import PASSWORD, STORED, answers, exports, lost, script_with
+from tests.servers import Install
+
+
+@pytest.fixture(params=sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
+def folder(request, tmp_path):
+    with zipfile.ZipFile(request.param) as stored:
+        stored.extractall(tmp_path / "stored")
+    return tmp_path / "stored"
+
+
+@pytest.fixture
+def told(folder):
+    return json.loads((folder / "told.json").read_text())
+
+
+@pytest.fixture
+def upgraded(transactional_db, folder, tmp_path, settings):
+    """Real commands restore and migrate it. It then takes the test database's place."""
+    if connection.vendor != "sqlite":
+        pytest.skip("the stored backups are of SQLite")
+    install = Install(tmp_path / "data")
+    install.run("restore", folder / "backup")
+    assert "all is well" in install.run("check").stdout
+    connection.ensure_connection()
+    with closing(sqlite3.connect(install.folder / "truemark.sqlite3")) as database:
+        database.backup(connection.connection)
+    settings.MEDIA_ROOT = install.folder / "files"
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
+    return Project.objects.get()
+
+
+def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, told, client, tmp_path):
+    owner, first = (script_with(told["tokens"][name]) for name in ("owner", "first"))
+    assert list(lost(told["answers"], answers(owner))) == []
+    assert list(lost(told["exports"], exports(upgraded))) == []
+
+    client.post("/sign-in/", {"username": "owner", "password": PASSWORD})
+    pages = ["", "images/", "jobs/", "certificates/", *(f"images/{one.pk}/history/" for one in upgraded.images.all())]
+    assert {client.get(f"/projects/street/{page}").status_code for page in pages} == {200}
+
+    assert [draft["work"] for draft in first.post("queue/next/")["drafts"]] == [told["draft"]]
+    [mark] = told["item"]["marks"]
+    first.post(f"/api/v1/leases/{told['item']['lease']}/submit/", verdicts={mark["id"]: "accept"})
+    run_jobs()
+    download = zipfile.ZipFile(io.BytesIO(owner.send("GET", f"exports/{told['export']}/download/").getvalue()))
+    assert b"stoat" in download.read("open.png.annotations.json")
+    import_files(upgraded, tmp_path / "late", {"late.png": picture_bytes()})
+    assert exported_labels(upgraded, "late.png", everything=True) == ["otter"]
+
+
+def test_a_stored_archive_opens_whole(db, folder, told):
+    call_command("import", "street", folder / "archive")
+    # Ids are given anew, so these are the exports that hold none.
+    now = exports(Project.objects.get(), ["fx", "strap", "trace"])
+    wanted = {name: content for name, content in told["exports"].items() if name.startswith(("fx", "strap", "trace"))}
+    assert list(lost(wanted, now)) == []
+
+
+def test_a_loss_is_noticed_and_an_addition_is_not():
+    then = {"marks": [{"label": "cat", "tag": "pet"}], "images": [1, 2]}
+    now = {"marks": [{"label": "dog", "score": 1}], "images": [1], "clips": []}
+    assert list(lost(then, now)) == [
+        " marks 0 label was 'cat', and is 'dog'",
+        " marks 0 tag is gone",
+        " images was [1, 2], and is [1]",
+    ]
+    assert any(STORED.glob("*.zip")), "or the tests above would have nothing to run on"
