@@ -6,6 +6,7 @@
 It makes and drops databases of its own. Each server has four web processes, and is timed over HTTP. The images are
 fifty 1280x960 JPEGs used over and over, with ten predicted boxes each. Exits non-zero if a target is missed.
 
+Each first gets 15 seconds to finish starting, and three requests from each user, so that no start-up is timed.
 Import: from sending the boxes to having them all stored. Truemark has its image rows by then; Label Studio makes
 its tasks in the same call, and opens no image.
 Export: from asking for every box as JSON to having the file. Truemark's is COCO, in a zip.
@@ -30,7 +31,7 @@ from benchmarks.rivals import truemark
 from benchmarks.rivals.label_studio import LabelStudio
 from tests.servers import CHROMIUM_FLAGS, find_chromium
 
-USERS, WARM_UP, DURATION, PRESSES = 8, 5, 20, 20
+USERS, WARM_UP, DURATION, PRESSES, SETTLE = 8, 5, 20, 20, 15
 TARGETS = {"Key press, ms": 15, "Decisions a second": 10, "Import, s": 5, "Export, s": 10, "Gallery, ms": 10}
 
 
@@ -63,7 +64,14 @@ def key_press(rival):
         return statistics.median(page.evaluate("times"))
 
 
+def settle(rival):
+    time.sleep(SETTLE)
+    for client in [rival.lead, *rival.users] * 3:
+        client.call("GET", rival.who_am_i)
+
+
 def measure(rival, url, scratch, count):
+    settle(rival)
     work.analyse(url)
     figures = {"Import, s": work.seconds(rival.prepare_import(scratch, count))}
     work.analyse(url)

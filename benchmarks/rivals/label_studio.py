@@ -53,6 +53,7 @@ def is_listening(port):
 class LabelStudio:
     name = "Label Studio"
     key = "Control+Enter"
+    who_am_i = "/api/current-user/whoami"
 
     def __init__(self, site, tokens, password, photos):
         self.site, self.password = site, password

@@ -43,6 +43,7 @@ def prepare(scratch, url, count, *flags):
 class Truemark:
     name = "Truemark"
     key = "Enter"
+    who_am_i = "/api/v1/me/"
 
     def __init__(self, site, tokens, session):
         self.site, self.session = site, session
