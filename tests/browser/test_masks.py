@@ -22,7 +22,7 @@ def worker(transactional_db, segmenter):
     stopped = threading.Event()
 
     def work():
-        keep_running(Q(), lambda: not stopped.is_set())
+        keep_running([Q()], lambda: not stopped.is_set())
         connection.close()
 
     thread = threading.Thread(target=work)
