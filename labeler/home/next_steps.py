@@ -15,8 +15,7 @@ from labeler.datasets.models import Image, Label, State
 from labeler.exchange.formats.coco_ids import unnamed
 from labeler.home.standing import Standing
 from labeler.jobs.models import Item
-from labeler.pipelines.models import Take
-from labeler.pipelines.takes import awaiting_repair
+from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from labeler.projects.access import Member
 from labeler.review.leases import available, skips_of
 from labeler.review.queues import blind_queues
@@ -128,8 +127,7 @@ def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
 
 
 def _compare_takes(member: Member, standing: Standing) -> Iterator[Step]:
-    new = Take.objects.filter(job__project=member.project, number__gt=1, picture__is_open=True)
-    if member.can_lead and new.exists():
+    if member.can_lead and awaiting_choice(member.project).exists():
         detail = "Each is beside the picture that it came from. Keep the best."
         yield Step("There are new takes", detail, "Compare the takes", _url(member, "all-takes"))
 

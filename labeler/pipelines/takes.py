@@ -9,7 +9,8 @@ from labeler.datasets.state import lock_image, open_opinions, refresh_state
 from labeler.pipelines.models import Take
 from labeler.projects.access import Member
 from labeler.projects.models import Project
-from labeler.review.history import restore_version
+from labeler.review.history import restore_version, versions_of
+from labeler.review.leases import overtake_leases
 from labeler.review.recording import accepted, record_review
 from labeler.review.submission import ImageVerdict, Submission
 
@@ -31,6 +32,18 @@ def awaiting_repair(project: Project) -> QuerySet[Image]:
     return rejected_pictures(project.images.filter(~Exists(tried)), with_evidence=True)
 
 
+def awaiting_choice(project: Project) -> QuerySet[Take]:
+    """New takes that nobody has reviewed or kept."""
+    since = {"image": OuterRef("picture"), "created__gt": OuterRef("job__created")}
+    return Take.objects.filter(
+        ~Exists(Review.objects.filter(action=Review.Action.RESTORE, **since)),
+        ~Exists(Verdict.objects.filter(subject=Verdict.Subject.IMAGE, judge_kind=Kind.PERSON, review=None, **since)),
+        job__project=project,
+        number__gt=1,
+        picture__is_open=True,
+    )
+
+
 def first_take_of(image: Image) -> tuple[Image, int]:
     """The picture that this one is a take of, and its number there. That is itself and 1, if no loop made it."""
     made = image.as_take.exclude(image=image).select_related("image").order_by("pk").first()
@@ -38,10 +51,12 @@ def first_take_of(image: Image) -> tuple[Image, int]:
 
 
 @transaction.atomic
-def keep_take(member: Member, take: Take) -> None:
-    """A person's choice among the takes."""
+def keep_take(member: Member, take: Take, seen_version: int | None = None) -> None:
+    """A person's choice among the takes. A take of marks replaces no review later than `seen_version`."""
     if take.annotation_id:
-        restore_version(take.picture_id, member, f"a{take.annotation_id}", take.picture.version)
+        keys = (one.key for one in versions_of(take.picture, member) if one.annotation.pk == take.annotation_id)
+        seen = take.picture.version if seen_version is None else seen_version
+        restore_version(take.picture_id, member, next(keys, ""), seen)
         return
     why = f"take {take.number} was kept"
     for picture in Image.objects.filter(as_take__image=take.image).distinct().order_by("pk"):
@@ -49,6 +64,7 @@ def keep_take(member: Member, take: Take) -> None:
             _accept(member, lock_image(picture.pk), why)
         elif picture.state != State.REJECTED:  # an earlier rejection says more than this one
             decide_picture(picture, Who.person(member.user), Decision.REJECT, why)
+            overtake_leases(picture)  # or submitting one would accept the picture again
 
 
 def _accept(member: Member, picture: Image, why: str) -> None:

@@ -90,7 +90,7 @@ def restore_version(image_id: int, member: Member, key: str, seen_version: int) 
     """Adds a copy of the version, with the verdicts that it had. Nothing in between is removed."""
     image = lock_image(image_id)
     if image.version != seen_version:
-        raise Conflict(f"{image.name} was reviewed again while you were looking at its history.")
+        raise Conflict(f"{image.name} was reviewed again while you were looking at its versions.")
     version = next((version for version in versions_of(image, member) if version.key == key), None)
     if version is None:
         raise Refused("There is no such version of this image.")

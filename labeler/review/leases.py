@@ -21,6 +21,7 @@ from labeler.review.models import Attempt, Lease, Skip
 from labeler.review.queues import blind_queues, queue_images
 
 LEASE_TIME = timedelta(minutes=10)
+OVERTAKEN = -1  # as a lease's version, which no image has
 
 
 def live_leases(now: Any = None) -> QuerySet[Lease]:
@@ -136,6 +137,8 @@ def require_unchanged(lease: Lease, image: Image) -> None:
         if lease.version != held_in(last_hand(lease.attempt)).version:
             raise Conflict(f"{lease.user} reviewed {lease.attempt.name} while you had it open.")
         return
+    if lease.version == OVERTAKEN:
+        raise Conflict(f"Another take of {image.name} was kept while you had it open.")
     if lease.version != image.version:
         raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
     if lease.is_blind:
@@ -156,6 +159,11 @@ def renew_lease(lease: Lease) -> None:
     if not lease.hand and not live_leases().filter(pk=lease.pk).exists():
         _require_room(image, lease.user, lease.opinions)
     Lease.objects.filter(pk=lease.pk, review=None, answer=None).update(expires=timezone.now() + LEASE_TIME)
+
+
+def overtake_leases(image: Image) -> None:
+    """For a choice among takes, which is no review and so leaves the version alone. The caller holds the lock."""
+    image.leases.filter(review=None, hand=None).update(version=OVERTAKEN)
 
 
 def release_leases(leases: QuerySet[Lease]) -> None:

@@ -87,7 +87,7 @@ def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
 
 
 def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
-    [(lease.review_id, lease.answer_id, lease.digest)] = _outcome_of(lease.pk)
+    [(lease.review_id, lease.answer_id, lease.digest, lease.version)] = _outcome_of(lease.pk)
     if not lease.digest:
         require_unchanged(lease, image)
         return None
@@ -98,8 +98,8 @@ def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
 
 
 @prepared
-def _outcome_of(lease: Any) -> QuerySet[Lease, tuple[Any, Any, str]]:
-    return Lease.objects.filter(pk=lease).values_list("review", "answer", "digest")
+def _outcome_of(lease: Any) -> QuerySet[Lease, tuple[Any, Any, str, int]]:
+    return Lease.objects.filter(pk=lease).values_list("review", "answer", "digest", "version")
 
 
 def _stored(lease: Lease) -> Review:

@@ -1,12 +1,14 @@
 """Repairing and regenerating what was rejected."""
 
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from labeler.datasets.files import load_picture
 from labeler.pipelines import retaking
-from labeler.pipelines.takes import awaiting_repair
+from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from tests.build import (
     box,
     cat_and_dog,
@@ -95,17 +97,49 @@ def test_marks_are_regenerated_with_what_the_judge_found(project, service):
     assert (exported_labels(project, everything=True), image.takes.count()) == (["dog"], 2)
 
 
-def test_marks_regenerated_for_a_person_wait_until_a_person_keeps_them(project, service, first, lead):
+def keep(lead, image, number, **form):
+    return lead.post(f"images/{image.pk}/takes/{image.takes.get(number=number).pk}/keep/", **form)
+
+
+def regenerated_as_a_cow(project, service, person, **work):
     image = make_image(project, marks=cat_and_dog())
-    first.act(first.next(), "rework", comment="They are cows")
+    person.act(person.next(), "rework", comment="They are cows", work=work)
     service.will({"marks": [cell_box("cow")]})
     run_plan(
         project, annotate={"route": "openai", "prompt": "Pets"}, on_reject={"action": "regenerate"}, from_people=True
     )
+    return image
+
+
+def test_marks_regenerated_for_a_person_wait_until_a_person_keeps_them(project, service, first, lead):
+    image = regenerated_as_a_cow(project, service, first, added={"n": box("hen").model_dump()})
     assert "They are cows" in service.seen[0].prompt
-    assert exported_labels(project, everything=True) == ["cat", "dog"]
-    lead.post(f"images/{image.pk}/takes/{image.takes.get(number=2).pk}/keep/")
-    assert exported_labels(project, everything=True) == ["cow"]
+    assert exported_labels(project, everything=True) == ["cat", "dog", "hen"]
+    assert awaiting_choice(project).exists()
+    for number, labels in ((2, ["cow"]), (1, ["cat", "dog", "hen"])):
+        [(_, shown)] = keep(lead, image, number, from_list="").context["rows"]
+        assert [one.take.number for one in shown if one.is_kept] == [number]
+        assert exported_labels(project, everything=True) == labels
+        assert not awaiting_choice(project).exists()
+
+
+def test_keeping_a_take_from_an_old_page_replaces_no_review(project, service, first, second, lead):
+    image = regenerated_as_a_cow(project, service, first)
+    seen = re.search(r'name="seen" value="(\d+)"', lead.get("models/takes/").text)[1]
+    second.review()
+    assert "was reviewed again" in keep(lead, image, 2, seen=seen).text
+    assert exported_labels(project) == ["cat", "dog"]
+
+
+def test_a_reviewer_who_held_a_take_cannot_undo_the_choice_of_another(project, service, first, lead):
+    image = make_image(project, marks=cat_and_dog())
+    service.will(review(False), "red", review(False))
+    run_plan(project, judge=BY_CRITERIA, on_reject=REPAIR | {"max_takes": 2})
+    item = first.next()
+    keep(lead, image, 2)
+    response = first.submit(item, image={"decision": "accept"})
+    assert (response.status_code, state_of(image)) == (409, "rejected")
+    assert "Another take" in response.text
 
 
 def test_a_loop_does_not_reject_an_image_that_a_person_reviewed_meanwhile(project, service, first, monkeypatch):
@@ -171,7 +205,7 @@ def test_nothing_is_paid_to_repair_a_picture_with_no_marked_fault_or_with_a_kept
         "a.png"
     ]
     assert run_plan(project, on_reject=REPAIR, from_people=True) is None
-    lead.post(f"images/{image.pk}/takes/{image.takes.get(number=2).pk}/keep/")
+    keep(lead, image, 2)
     assert image.verdicts.filter(subject="image").last().evidence, "keeping a take does not hide why this one failed"
 
 

@@ -1,5 +1,6 @@
 from dataclasses import dataclass, replace
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,15 +8,20 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from labeler.datasets.figures import Figure, evidence_outlines, figure
-from labeler.datasets.models import Image, Kind, State, Verdict
+from labeler.datasets.models import Annotation, Image, Kind, State, Verdict
 from labeler.datasets.state import Standing, advice_by_judge
+from labeler.forms import cleaned
 from labeler.paging import page_by_id
 from labeler.pipelines.models import Take
-from labeler.pipelines.takes import first_take_of, keep_take
+from labeler.pipelines.takes import awaiting_choice, first_take_of, keep_take
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 
 IMAGES_A_PAGE = 10
+
+
+class KeepForm(forms.Form):
+    seen = forms.IntegerField(required=False)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Shown:
 def all_takes(request: HttpRequest, member: Member) -> HttpResponse:
     """Those that wait for a person, unless there are none or all are asked for."""
     made = Take.objects.filter(job__project=member.project, number__gt=1)
-    waiting = made.filter(picture__is_open=True)
+    waiting = awaiting_choice(member.project)
     only_waiting = "all" not in request.GET and waiting.exists()
     images = Image.objects.filter(pk__in=(waiting if only_waiting else made).values("image"))
     page = page_by_id(images, request.GET.get("after"), IMAGES_A_PAGE)
@@ -54,9 +60,9 @@ def takes(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
 @require_POST
 def keep(request: HttpRequest, member: Member, image_id: int, take_id: int) -> HttpResponse:
     take = get_object_or_404(Take, pk=take_id, image=image_id, image__project=member.project)
-    keep_take(member, take)
+    keep_take(member, take, cleaned(KeepForm(request.POST))["seen"])
+    messages.success(request, f"Take {take.number} of {take.image.name} is kept.")
     if "from_list" not in request.POST:
-        messages.success(request, f"Take {take.number} is kept.")
         return redirect("takes", member.project.slug, image_id)
     return redirect(reverse("all-takes", args=[member.project.slug], query=request.GET, fragment=f"image-{image_id}"))
 
@@ -76,7 +82,8 @@ def _show(project: Project, take: Take) -> Shown:
     picture, given = take.picture, take.picture.verdicts.all()
     judges = advice_by_judge(given)
     if take.annotation:
-        rows, is_kept = take.annotation.mark_rows(), take.annotation_id == picture.annotation_id
+        rows = take.annotation.mark_rows()
+        is_kept = _content(take.annotation) == _content(picture.annotation)  # keeping one stores a copy
         verdicts = [take.verdict] if take.verdict else []
     else:
         people = Standing(one for one in given if one.judge_kind == Kind.PERSON and not one.advisory)
@@ -90,3 +97,7 @@ def _show(project: Project, take: Take) -> Shown:
     marked = next((verdict for verdict in reversed(verdicts) if verdict.evidence), None)
     evidence = evidence_outlines(picture, marked) if marked else []
     return Shown(take, replace(drawn, outlines=[*drawn.outlines, *evidence]), verdicts, is_kept)
+
+
+def _content(annotation: Annotation | None) -> object:
+    return annotation and ([row.to_mark() for row in annotation.mark_rows()], annotation.scene, annotation.answer)
