@@ -13,7 +13,9 @@ from labeler.datasets.filters import filter_marks
 from labeler.datasets.labels import current_labels, label_ids
 from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet
 from labeler.errors import Conflict
+from labeler.projects.access import Member
 from labeler.projects.models import Project
+from labeler.review.gold.keys import without_gold
 from labeler.review.leases import available, grant, live_leases, lock_first, release_leases
 from labeler.review.models import Lease, Queue
 from labeler.review.queues import default_queue, queue_images
@@ -30,12 +32,12 @@ def count_undecided(queue: Queue, label: str) -> int:
     return _undecided(queue, queue_images(queue), label).values("pk")[: MAX_COUNTED + 1].count()
 
 
-def labels_for(user: User, queue: Queue) -> list[tuple[str, int | None]]:
+def labels_for(member: Member, queue: Queue) -> list[tuple[str, int | None]]:
     """The labels of which this person can get a sheet, and how many marks each has, the commonest first.
 
     With too many marks to count, it gives every label and no count, starting with one that has marks.
     """
-    marks = _undecided(queue, _free_images(user, queue)).filter(label__project=queue.project)
+    marks = _undecided(queue, _free_images(member, queue)).filter(label__project=queue.project)
     names = marks.values_list(Coalesce("label__merged_into__name", "label__name"), flat=True)
     counts = Counter(names[: MAX_COUNTED + 1])
     if counts.total() <= MAX_COUNTED:
@@ -46,13 +48,13 @@ def labels_for(user: User, queue: Queue) -> list[tuple[str, int | None]]:
 
 @transaction.atomic
 def take_sheet(
-    user: User, project: Project, label: str, *, surest_first: bool, queue: Queue | None = None
+    member: Member, label: str, *, surest_first: bool, queue: Queue | None = None
 ) -> tuple[list[Lease], list[Mark]]:
-    queue = queue or default_queue(project)
+    user, queue = member.user, queue or default_queue(member.project)
     if queue.opinions > 1:
         raise Refused(f"“{queue.name}” is reviewed blind, a whole image at a time, so it is not in the grid.")
-    release_leases(live_leases() & sheet_leases(user, project))
-    free = _free_images(user, queue)
+    release_leases(live_leases() & sheet_leases(user, member.project))
+    free = _free_images(member, queue)
     candidates = _undecided(queue, free, label).named().select_related("image")
     # Those with no score come last, by a query of their own, so that each can follow the index and stop early.
     marks = list(candidates.exclude(score=None).order_by("-score" if surest_first else "score", "pk")[:SHEET_SIZE])
@@ -82,9 +84,10 @@ def submit_sheet(leases: Iterable[Lease], flagged: Collection[int]) -> list[str]
     return conflicts
 
 
-def _free_images(user: User, queue: Queue) -> QuerySet[Image]:
-    in_own_editor = live_leases().filter(user=user, marks__isnull=True).values("image")
-    return available(queue_images(queue), user).exclude(pk__in=in_own_editor)
+def _free_images(member: Member, queue: Queue) -> QuerySet[Image]:
+    in_own_editor = live_leases().filter(user=member.user, marks__isnull=True).values("image")
+    images = available(queue_images(queue), member.user).exclude(pk__in=in_own_editor)
+    return without_gold(images) if member.is_tested else images
 
 
 def _undecided(queue: Queue, images: QuerySet[Image], label: str | None = None) -> MarkQuerySet:

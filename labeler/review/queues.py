@@ -73,7 +73,15 @@ def still_in(queue: Queue, images: QuerySet[Image], blind: list[Queue] | None) -
         for other in blind_queues(queue.project) if blind is None else blind:
             # Or one review here would end an image that needs several.
             images = images.filter(~Exists(queue_images(other).filter(pk=OuterRef("pk"))))
-    return images.filter(Q(state=state) | in_round) if state else images
+    return images.filter(_in_state(queue, state) | in_round) if state else images
+
+
+def _in_state(queue: Queue, state: object) -> Q:
+    if state != State.UNREVIEWED:
+        return Q(state=state)
+    # The grid decides one label at a time, and an image has to stay in the queue for its others.
+    others = Review.objects.filter(image=OuterRef("pk")).exclude(action=Review.Action.GRID, pk__gt=queue.since)
+    return Q(state=state) | Q(~Exists(others), state=State.PARTIAL)
 
 
 def count_left(queue: Queue) -> int:

@@ -15,6 +15,7 @@ from labeler.prepared import prepared
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.dealing import deal
+from labeler.review.gold.keys import without_gold
 from labeler.review.leases import (
     add_lease,
     available,
@@ -25,7 +26,7 @@ from labeler.review.leases import (
     skips_of,
     unlocked,
 )
-from labeler.review.models import Draft, Gold, Lease, Order, Queue
+from labeler.review.models import Draft, Lease, Order, Queue
 from labeler.review.queues import ORDERINGS, blind_queues, queue_images, still_in
 
 
@@ -117,9 +118,7 @@ def _take_first(user: User, queue: Queue, images: QuerySet[Image], begun: list[s
 
 @transaction.atomic
 def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
-    user = member.user
-    # Not a join, which PostgreSQL expects to leave one row, and so answers by reading every image.
-    images = images.filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
+    user, images = member.user, without_gold(images)
     if queue.order == Order.NAME:  # in which gold would be out of place
         images = images.order_by(*ORDERINGS[Order.RANDOM])
     # Unfinished items come back in the order in which they first came, whether they are gold or not.

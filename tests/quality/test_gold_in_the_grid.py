@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from labeler.datasets.annotations import propose_marks
 from labeler.datasets.models import Mark, Review
 from labeler.projects.access import Member
 from labeler.projects.models import Role
@@ -13,20 +14,23 @@ from labeler.review.gold import crops
 from labeler.review.gold.keys import add_gold
 from labeler.review.grid import SHEET_SIZE
 from labeler.review.leases import live_leases
-from labeler.review.models import CropAttempt
-from tests.build import box, make_image, picture_bytes
+from labeler.review.models import CropAttempt, Order
+from labeler.review.queues import add_queue
+from tests.build import MODEL, box, make_image, picture_bytes
 from tests.quality.conftest import accept_on_import, make_gold, mix
+from tests.questions.rows import make_question
 
 
 @pytest.fixture(autouse=True)
 def seeded_crops(monkeypatch):
     monkeypatch.setattr(crops, "random", Random(0))
+    monkeypatch.setattr(crops, "MAX_CHANCE", 1)
 
 
-def sheet(person, label="cat", after=None, flagged=()):
+def sheet(person, label="cat", after=None, flagged=(), **form):
     """Submits the sheet `after`, and returns the next."""
     leases = [lease.pk for lease in after.context["leases"]] if after else []
-    return person.post("grid/next/", label=label, lease=leases, flagged=flagged)
+    return person.post("grid/next/", label=label, lease=leases, flagged=flagged, **form)
 
 
 def marks_on(page):
@@ -87,12 +91,32 @@ def test_a_full_sheet_stays_full_and_is_the_same_when_it_is_loaded_again(project
     assert not answered.filter(plant="").exists()
 
 
-def test_gold_crops_come_at_the_projects_rate(project, first, settings):
+def test_gold_crops_have_names_that_the_queue_could_hold(project, lead, first):
+    for name in ("day1.png", "night1.png", "day2.png"):
+        make_gold(project, lead, name)
+    for number in range(2, 5):
+        make_image(project, f"night{number}.png", [box("cat")])
+    mix(project)
+    page = sheet(first, queue=add_queue(project, "Night", {"name": "night"}, Order.NAME, 1).pk)
+    assert {mark.image.name for mark in marks_on(page)} == {f"night{number}.png" for number in range(1, 5)}
+
+
+def test_the_undecided_marks_of_a_gold_image_are_no_work_for_those_it_tests(project, lead, first):
+    make_question(project)
+    propose_marks(project.images.get().pk, [box("cat")], None, MODEL)
+    add_gold(project, project.images.all())
+    mix(project)
+    assert (len(marks_on(sheet(first))), len(marks_on(sheet(lead)))) == (0, 1)
+
+
+@pytest.mark.parametrize(("rate", "share"), [(0.2, 0.2), (0.5, 1 / 3)])
+def test_gold_crops_come_at_the_projects_rate_up_to_a_third(project, first, settings, monkeypatch, rate, share):
+    monkeypatch.undo()
     settings.SECRET_KEY = "so that the draws are the same in every run"
-    mix(project, 0.2)
+    mix(project, rate)
     member = Member(first.user, project, Role.REVIEWER)
     gold = sum(crops.is_drawn(member, Mark(pk)) for pk in range(4000))
-    assert gold / (gold + 4000) == pytest.approx(0.2, abs=0.04)
+    assert gold / (gold + 4000) == pytest.approx(share, abs=0.04)
 
 
 def test_correcting_a_gold_image_grades_its_crops_again(project, lead, first):

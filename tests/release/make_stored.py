@@ -4,6 +4,7 @@ import json
 import uuid
 import zipfile
 from importlib.metadata import version
+from unittest import mock
 
 from django.apps import apps
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
@@ -61,7 +62,8 @@ def mix_in_gold(project, lead, first, second):
     make_gold(project, lead)
     make_image(project, "real.png", cat_and_dog())
     mix(project, planted=1)
-    sheet = second.post("grid/next/", label="dog")
+    with mock.patch("labeler.review.gold.crops.MAX_CHANCE", 1):
+        sheet = second.post("grid/next/", label="dog")
     second.post("grid/next/", label="none", lease=[lease.pk for lease in sheet.context["leases"]])
     make_image(project, "real too.png", cat_and_dog())
     while item := first.next():

@@ -58,6 +58,13 @@ def test_the_grid_keeps_to_a_queues_images_and_marks(project, images, first):
     assert sheet(first, shown, queue=queue.pk)["following"] == [("dog", 1)]
 
 
+def test_an_image_stays_in_a_queue_of_the_unreviewed_until_the_grid_has_done_all_its_labels(project, images, first):
+    sheet(first, sheet(first))
+    make_image(project, "d.png", [box("cat"), box("bird")])
+    queue = add_queue(project, "New", {"state": "unreviewed"}, Order.NAME, 1)
+    assert sheet(first, sheet(first, queue=queue.pk), queue=queue.pk)["following"] == [("bird", 1)]
+
+
 def test_the_grid_does_not_lead_back_to_a_label_that_others_hold(images, first, second):
     make_image(images[0].project, "z.png", [box("bird")])
     sheet(second)

@@ -123,7 +123,7 @@ def lease_sheet(request: Request, member: Member, body: NextSheet) -> Sheet:
     """
     project, surest_first = member.project, body.order == "surest"
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else None
-    leases, marks = grid.take_sheet(member.user, project, body.label, surest_first=surest_first, queue=queue)
+    leases, marks = grid.take_sheet(member, body.label, surest_first=surest_first, queue=queue)
     return Sheet(
         leases=[
             SheetLease.of(

@@ -18,22 +18,25 @@ from labeler.datasets.models import Decision, Image, Mark, Question, State
 from labeler.datasets.questions import question_of
 from labeler.projects.access import Member
 from labeler.review.gold.hands import under_current_names, unsaved_rows
-from labeler.review.gold.keys import draw_gold, key_of, unseen_gold
+from labeler.review.gold.keys import draw_gold, gold_for, key_of
 from labeler.review.gold.looks import can_pass_for, name_beside, shaped_like
 from labeler.review.leases import release_leases
-from labeler.review.models import CropAttempt, Lease
+from labeler.review.models import CropAttempt, Lease, Queue
 
 IMAGES, MARKS = 30, 100  # that are drawn for one sheet
 TRIES = 12  # marks, for one place on it
+MAX_CHANCE = 0.5  # of gold before a real crop. Near 1, every other crop would be known to be gold.
 
 random = SystemRandom()
 
 
 @transaction.atomic
-def mix_in_gold(member: Member, leases: list[Lease], marks: list[Mark], size: int) -> tuple[list[Lease], list[Mark]]:
+def mix_in_gold(
+    member: Member, queue: Queue, leases: list[Lease], marks: list[Mark], size: int
+) -> tuple[list[Lease], list[Mark]]:
     """The sheet with gold at the project's rate. Real crops that no longer fit are given back."""
     sheet: list[Mark] = []
-    pool = _pool(member, marks)
+    pool = _pool(member, queue, marks)
     for mark in marks:
         # One image's crops may lie side by side, and another's between them would stand out.
         has_room = len(sheet) + 2 <= size and not (sheet and sheet[-1].image_id == mark.image_id)
@@ -78,7 +81,7 @@ def _grade(attempt: CropAttempt) -> None:
 def is_drawn(member: Member, following: Mark) -> bool:
     """The same each time, or gold would be whatever changes when a sheet is loaded again."""
     draw = Random(salted_hmac("gold crop", f"{member.user.pk} {following.pk}").digest()).random()
-    return draw * (1 - member.project.gold_rate) < member.project.gold_rate
+    return draw < MAX_CHANCE and draw * (1 - member.project.gold_rate) < member.project.gold_rate
 
 
 def _attempt_before(member: Member, following: Mark, pool: Iterator[Mark]) -> CropAttempt | None:
@@ -99,13 +102,13 @@ def _attempt_before(member: Member, following: Mark, pool: Iterator[Mark]) -> Cr
     return None
 
 
-def _pool(member: Member, sheet: list[Mark]) -> Iterator[Mark]:
+def _pool(member: Member, queue: Queue, sheet: list[Mark]) -> Iterator[Mark]:
     """Marks of gold images that they have not been shown: by turns two of the sheet's label, and one of another."""
-    project, user, labels = member.project, member.user, label_ids(member.project, sheet[0].to_mark().label or "")
+    user, labels = member.user, label_ids(member.project, sheet[0].to_mark().label or "")
     shown = CropAttempt.objects.filter(mark=OuterRef("pk"), user=user)
     fresh = Mark.objects.filter(~Exists(shown), is_current=True)
     asked = Question.objects.filter(image=OuterRef("pk"))
-    unseen = unseen_gold(project, user).filter(~Exists(asked), state=State.REVIEWED)
+    unseen = gold_for(user, queue).filter(~Exists(asked), state=State.REVIEWED)
     with_label = unseen.filter(Exists(fresh.filter(image=OuterRef("pk"), label__in=labels)))
     rows = fresh.filter(image__in=draw_gold(with_label, IMAGES) or draw_gold(unseen, IMAGES))
     rows = rows.named().select_related("image").order_by("?")

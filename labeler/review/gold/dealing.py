@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from random import SystemRandom
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from judging.marks import Mark as MarkValue
 from judging.planting import Planted, plant_mistake
 from judging.questions.witnesses import LABEL
 from judging.strap.inventory import Scene
-from labeler.datasets.filters import filter_images
 from labeler.datasets.models import Annotation, Image, Kind, State, scene_of
 from labeler.projects.access import Member
 from labeler.review.authors import authors_of
 from labeler.review.gold.certified import certify_like
 from labeler.review.gold.hands import Held, HeldMark, add_hand
-from labeler.review.gold.keys import Key, draw_gold, key_of, unseen_gold
+from labeler.review.gold.keys import Key, draw_gold, gold_for, key_of
 from labeler.review.gold.looks import Look, by_score, is_own_file, look_of, name_beside
 from labeler.review.models import Attempt, Order, Queue
 
@@ -42,10 +41,7 @@ def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Ima
     """
     if following.version or random.random() >= member.project.gold_rate:
         return None
-    unseen = unseen_gold(member.project, member.user)
-    if plain_to_see := {name: queue.filters[name] for name in ("name", "label") if name in queue.filters}:
-        unseen = unseen.filter(Exists(filter_images(member.project, plain_to_see).filter(pk=OuterRef("pk"))))
-    if not (candidates := draw_gold(unseen, CANDIDATES)):
+    if not (candidates := draw_gold(gold_for(member.user, queue), CANDIDATES)):
         return None
     look = look_of(following, upcoming, random)
     for image in candidates:

@@ -11,10 +11,11 @@ from judging.questions.instances import Instance
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
 from labeler.accounts.models import User
+from labeler.datasets.filters import filter_images
 from labeler.datasets.models import Decision, Image, Kind, Question, Review, State, Verdict, scene_of
 from labeler.datasets.questions import question_of
 from labeler.projects.models import Project
-from labeler.review.models import Gold, Lease
+from labeler.review.models import Gold, Lease, Queue
 
 MAX_GOLD = 10_000
 MAX_RATE = 0.5
@@ -72,12 +73,25 @@ def gold_images(project: Project) -> QuerySet[Image]:
     return Image.objects.filter(pk__in=Gold.objects.filter(project=project).values("image"))
 
 
+def without_gold(images: QuerySet[Image]) -> QuerySet[Image]:
+    """Not by a join, which PostgreSQL expects to leave one row, and so answers by reading every image."""
+    return images.filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
+
+
 def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
     """Nobody is tested on an image that they have had open. Some of these may have lost their key."""
     return gold_images(project).filter(
         ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user, marks__isnull=True)),
         ~Exists(Review.objects.filter(image=OuterRef("pk"), user=user)),
     )
+
+
+def gold_for(user: User, queue: Queue) -> QuerySet[Image]:
+    """Unseen gold that meets those of the queue's filters that a reviewer could check."""
+    unseen = unseen_gold(queue.project, user)
+    if plain_to_see := {name: queue.filters[name] for name in ("name", "label") if name in queue.filters}:
+        return unseen.filter(Exists(filter_images(queue.project, plain_to_see).filter(pk=OuterRef("pk"))))
+    return unseen
 
 
 def draw_gold(images: QuerySet[Image], count: int) -> list[Image]:
@@ -90,7 +104,7 @@ def draw_gold(images: QuerySet[Image], count: int) -> list[Image]:
 def add_gold(project: Project, images: QuerySet[Image], at_most: int | None = None) -> int:
     """Returns how many became gold. `at_most` draws that many at random."""
     room = MAX_GOLD - Gold.objects.filter(project=project).count()
-    candidates = with_key(images).filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
+    candidates = without_gold(with_key(images))
     ids = list(candidates.order_by("shuffle").values_list("pk", flat=True)[: min(at_most or room + 1, room + 1)])
     if not ids:
         raise Refused(

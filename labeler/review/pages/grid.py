@@ -36,7 +36,7 @@ def grid(request: HttpRequest, member: Member) -> HttpResponse:
     project, queue = member.project, chosen_queue(member.project, request.GET)
     if queue.opinions > 1:
         return redirect(reverse("review", args=[project.slug], query={"queue": queue.pk}))
-    labels, wanted = dict(labels_for(member.user, queue)), request.GET.get("label", "")
+    labels, wanted = dict(labels_for(member, queue)), request.GET.get("label", "")
     context = {
         "queue": queue,
         "queues": project.queues.filter(opinions=1).order_by("name"),
@@ -58,13 +58,13 @@ def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
     flagged = ids_in(request.POST, "flagged")
     conflicts = submit_sheet(answer_gold(shown, flagged), flagged)
     queue, order = chosen_queue(project, request.POST), request.POST.get("order", "")
-    leases, marks = take_sheet(member.user, project, label, surest_first=order != "least-sure", queue=queue)
+    leases, marks = take_sheet(member, label, surest_first=order != "least-sure", queue=queue)
     if member.is_tested:
-        leases, marks = mix_in_gold(member, leases, marks, SHEET_SIZE)
+        leases, marks = mix_in_gold(member, queue, leases, marks, SHEET_SIZE)
     context = {
         "queue": queue,
         "order": order,
-        "following": [] if marks else labels_for(member.user, queue)[:1],
+        "following": [] if marks else labels_for(member, queue)[:1],
         "label": label,
         "leases": leases,
         "crops": [Crop(mark, crop_figure(project, mark)) for mark in marks],
