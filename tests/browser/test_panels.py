@@ -68,6 +68,15 @@ def test_findings_are_walked_through_and_put_right_by_key(project, edit):
     assert (backpack["location"]["anchor_point"], [dog["id"] for dog in dogs]) == ([0.36, 0.3], [5, 4])
 
 
+def test_a_walk_goes_on_past_an_image_that_a_colleague_holds(project, visit, first, second):
+    for name in ("a.png", "b.png"):
+        make_image(project, name, cat_and_dog())
+    second.next()
+    page = visit(first, "images/walk/?label=cat")
+    page.get_by_role("link", name="Go on to the next").click()
+    expect(page.locator("[data-part=name]")).to_have_text("b.png")
+
+
 def test_after_a_choice_with_the_mouse_letters_are_keys_again_and_a_bad_number_is_dropped(project, edit):
     make_image(project, inventory=street_inventory())
     editor = edit()

@@ -44,7 +44,10 @@ export class Flow {
     try {
       this.#show(await withPicture(await call(this.config.open)));
     } catch (error) {
-      this.#explain("This image cannot be opened now", error.message, html("a", { class: "button", href: this.config.history }, "See its history"));
+      const { history, done, back } = this.config;
+      const link = (href, text) => html("a", { class: "button", href }, text);
+      const links = [link(history, "See its history"), ...(done === back ? [] : [link(done, "Go on to the next")])];
+      this.#explain("This image cannot be opened now", error.message, html("div", { class: "row" }, ...links));
     }
   }
 
