@@ -13,7 +13,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import Error, connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from filelock import FileLock
@@ -70,9 +70,13 @@ def next_ready(among: Q) -> int | None:
 
 
 def _is_unfinished(job: int, before: float = math.inf) -> bool:
-    """Asks in the index's order, where `exists()` would let PostgreSQL gamble on reading the whole table."""
-    stages = Item.objects.filter(job=job).order_by("stage", "pk").values_list("stage", flat=True)
-    return any(stage < before for state in UNFINISHED for stage in stages.filter(state=state)[:1])
+    """Asks in the index's order, where `exists()` would let PostgreSQL gamble on reading the whole table.
+
+    It is one statement, since between two a running item could end and leave pending ones.
+    """
+    stages = Item.objects.filter(job=job).order_by("stage", "pk").values("stage")
+    earliest = Job.objects.filter(pk=job).values_list(*(Subquery(stages.filter(state=one)[:1]) for one in UNFINISHED))
+    return any(stage is not None and stage < before for row in earliest for stage in row)
 
 
 def claim(among: Q) -> Item | None:

@@ -1,3 +1,4 @@
+import itertools
 import threading
 
 import pytest
@@ -9,7 +10,7 @@ from labeler.exchange.importing import import_paths
 from labeler.jobs.control import add_items, cancel_job, retry_job, start_job
 from labeler.jobs.models import Item
 from labeler.jobs.progress import WORTH_KEEPING, progress_of
-from labeler.jobs.running import MAX_ATTEMPTS, STORAGE_WAITS, claim, run_item, run_next
+from labeler.jobs.running import MAX_ATTEMPTS, STORAGE_WAITS, claim, next_ready, run_item, run_next
 from labeler.storage import StorageFailed
 from tests.build import (
     box,
@@ -206,3 +207,18 @@ def test_annotating_takes_only_images_that_need_it(project, detector, tmp_path):
     assert (summary(job), start(project, annotate={})) == ("1 done", None)
     other = start(project, annotate={"min_score": 0.2})
     assert [item.name for item in other.items.all()] == ["bare.png"]
+
+
+@pytest.mark.parametrize("statement", range(4))
+def test_a_later_stage_waits_for_what_an_archive_adds_as_it_ends(project, statement):
+    job = start_job(project, "import", "x", [Item(name="images.zip", state="running"), Item(name="c", stage=6)], None)
+    counter = itertools.count()
+
+    def end_the_archive_before(execute, *arguments):
+        if next(counter) == statement:
+            job.items.filter(stage=0).update(state="done")
+            add_items(job, [Item(name="a.png", stage=2)])
+        return execute(*arguments)
+
+    with connection.execute_wrapper(end_the_archive_before):
+        assert next_ready(Q()) != job.items.get(name="c").pk
