@@ -17,11 +17,11 @@ from judging.strap.inventory import Scene, empty_scene
 from judging.strap.repair import without
 from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.filters import filter_images
-from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Decision, Image, State, Verdict, scene_of
 from labeler.datasets.state import Standing, stands_rejected
 from labeler.exchange.classes import Classes
 from labeler.exchange.options import SPLITS, ExportOptions
+from labeler.exchange.snapshot import snapshot
 from labeler.projects.models import Project
 
 FIRST_BATCH, BATCH_MARKS = 25, 2500
@@ -93,10 +93,17 @@ class Selection:
 
     def batches(self) -> Iterator[list[Chosen]]:
         """Each is sized by how crowded the images of the last were, so that memory stays flat."""
-        pages, size = in_name_order(self.images().select_related("annotation")), FIRST_BATCH
-        left = (image for page in pages for image in page if self.part in ("", self.split_of(image)))
-        while images := list(itertools.islice(left, size)):
-            rows = current_marks([image for image in images if self._may_be_chosen(image)])
+        in_order, after, size = self.images().select_related("annotation").order_by("name"), "", FIRST_BATCH
+        while True:
+            with snapshot():  # or an image's state and scene could be older than its marks
+                page = list(in_order.filter(name__gt=after)[:size])
+                images = [image for image in page if self.part in ("", self.split_of(image))]
+                rows = current_marks([image for image in images if self._may_be_chosen(image)])
+            if not page:
+                return
+            after = page[-1].name
+            if not images:
+                continue
             crowding = sum(map(len, rows.values())) / (len(rows) or 1)
             size = math.ceil(BATCH_MARKS / max(crowding, 10))
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]

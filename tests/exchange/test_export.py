@@ -9,13 +9,17 @@ from jsonschema import validate
 from PIL import Image
 from pycocotools.coco import COCO
 
+from judging.errors import Refused
 from judging.marks import Mark
+from labeler.datasets.annotations import propose_marks
+from labeler.exchange import selection
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.exporting import write_export
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.options import ExportOptions
 from labeler.projects.naming import get_or_add_project
 from tests.build import (
+    MODEL,
     box,
     cat_and_dog,
     export,
@@ -186,3 +190,24 @@ def test_the_export_page_starts_on_the_format_that_came_in(project, lead, tmp_pa
     assert lead.get("export/").context["form"]["format"].value() == "coco"
     import_files(project, tmp_path, {"a.png": picture_bytes(), "a.json": json.dumps(street_inventory()).encode()})
     assert lead.get("export/").context["form"]["format"].value() == "strap"
+
+
+def test_an_image_that_changes_during_an_export_is_in_it_as_it_was_at_one_moment(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "FIRST_BATCH", 1)
+    make_image(project, "a.png", cat_and_dog())
+    changing = [make_image(project, "b.png", inventory=street_inventory())]
+
+    def replace_its_marks():
+        if changing:
+            propose_marks(changing.pop().pk, [box("kettle")], None, MODEL)
+
+    write_export(project, ExportOptions(format="strap", marks="all"), Bundle(tmp_path), replace_its_marks)
+    written = json.loads((tmp_path / "b.png.strap.json").read_text())
+    assert ([one["basic_label"] for one in written["objects"]], written["interactions"]) == (["kettle"], [])
+
+
+@pytest.mark.parametrize("name", ["verdicts", "repair-masks"])
+@pytest.mark.parametrize("options", [{"split": [50, 50]}, {"labels": ["cat"]}])
+def test_a_format_refuses_a_choice_that_it_would_ignore(project, tmp_path, name, options):
+    with pytest.raises(Refused, match="no split"):
+        write_export(project, ExportOptions(format=name, **options), Bundle(tmp_path))

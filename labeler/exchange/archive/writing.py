@@ -2,11 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from django.db import connection, transaction
 from django.db.models import Model
 
 from judging.errors import Refused
@@ -17,6 +14,7 @@ from labeler.exchange.archive import tables
 from labeler.exchange.bundle import Bundle
 from labeler.exchange.models import Waiting
 from labeler.exchange.selection import Selection
+from labeler.exchange.snapshot import snapshot
 from labeler.exchange.spool import Spool
 from labeler.jobs.models import UNFINISHED, Item
 from labeler.projects.models import Project
@@ -30,7 +28,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         raise Refused("An archive holds the whole project, so it takes no filter and no split.")
     users: set[int] = set()
     files = Spool()
-    with _snapshot():
+    with snapshot():
         counts = {
             model._meta.label: _write_table(model, project, bundle, users, files) for model in tables.archived_models()
         }
@@ -70,21 +68,3 @@ def _write_table(model: type[Model], project: Project, bundle: Bundle, users: se
 
 def _line(values: Any) -> bytes:
     return json.dumps(values, ensure_ascii=False, default=str).encode() + b"\n"
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Every table is read as it was at one moment, and people can go on reviewing meanwhile."""
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")  # Django's own transactions would hold the write lock
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from judging.errors import Refused
 from judging.marks import Mark
 from judging.masks import edit_mask
 from judging.pictures import to_png
@@ -13,6 +14,8 @@ from labeler.exchange.selection import Selection
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
+    if selection.options.split or selection.options.labels:
+        raise Refused("A repair mask holds a picture's faults, so this format takes no split and no choice of labels.")
     tags = selection.options.tags
     for images in in_name_order(selection.images(), 200):
         given = defaultdict(list)

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import F, Q
 
 from judging import fx
+from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Review, Verdict
@@ -51,6 +52,8 @@ def verdict_records(which: Q) -> Iterator[tuple[Verdict, dict[str, Any]]]:
 
 def write_table(selection: Selection, bundle: Bundle) -> None:
     """Every verdict on the images that meet the filter, whatever became of them."""
+    if selection.options.split or selection.options.labels or selection.options.tags:
+        raise Refused("This table has every verdict on an image, so it takes no split and no choice of tags or labels.")
     bundle.record["verdicts"] = 0
     with bundle.open("verdicts.csv") as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
         table = csv.DictWriter(text, COLUMNS, extrasaction="ignore")
