@@ -73,7 +73,9 @@ def import_uploads(
     """
     job = job or _start(project, user, folder or "uploaded files", options)
     items = [item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file, folder)]
-    _add(job, items, more=more)
+    with transaction.atomic():
+        _require_awaited(job)
+        _add(job, items, more=more)
     return job
 
 
@@ -105,6 +107,13 @@ def _start(project: Project, user: User | None, what: str, options: dict[str, An
 
 def _arrival() -> Item:
     return Item(name="The rest of the files", stage=Stage.ARRIVAL, not_before=timezone.now() + PATIENCE)
+
+
+def _require_awaited(job: Job) -> None:
+    """Once it has stopped waiting, its annotation files may have been read, and later images would get no marks."""
+    for arrival in job.items.filter(stage=Stage.ARRIVAL).select_for_update():
+        if arrival.state != Item.State.PENDING or not arrival.not_before or arrival.not_before < timezone.now():
+            raise Refused("This import has stopped waiting for files. Send them as a new one.")
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from labeler.exchange.adding import KNOWN, prepare_image
 from labeler.exchange.batches import Reading
 from labeler.exchange.documents import Document
 from labeler.exchange.formats import READERS
+from labeler.exchange.formats.coco_panoptic import READ_LATER
 from labeler.exchange.formats.fx_run import role_in_run
 from labeler.exchange.formats.png_masks import NotAMask
 from labeler.exchange.intake import Intake, failed_item, skipped_item
@@ -132,7 +133,10 @@ def _describe_waiting(reading: Reading) -> str:
 def describe_import(job: Job) -> Iterator[str]:
     """What came of the files that were read, in a few lines."""
     done = job.items.filter(state=Item.State.DONE).exclude(stage=Stage.ARCHIVE).order_by("stage", "pk")
-    images, files = done.filter(stage=Stage.IMAGE), done.exclude(stage=Stage.IMAGE)
+    images, files = (
+        done.filter(stage=Stage.IMAGE),
+        done.exclude(stage=Stage.IMAGE).exclude(outcome__endswith=READ_LATER),
+    )
     if total := images.count():
         known = images.filter(outcome=KNOWN).count()
         verb = "would be added" if job.settings["dry_run"] else "added"

@@ -1,12 +1,13 @@
-"""Stores a batch of a file's marks in one transaction. Doing it again changes nothing."""
+"""Stores a batch of a file's marks. Doing it again changes nothing."""
 
 import hashlib
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from django.db import transaction
+from django.db import connection, transaction
 from pydantic import TypeAdapter
 
 from judging.errors import Refused
@@ -25,6 +26,8 @@ from labeler.review.recording import accept_undecided
 
 ON_IMPORT = Who(Kind.RULE, "accepted on import")
 MARKS = TypeAdapter(list[Mark])
+MOST_ALONE = 50  # images in one transaction that are stored one by one. Each holds the locks for about 10 ms.
+SQLITE_RETRY = 0.1  # seconds between a waiting writer's tries
 
 
 class Ready(NamedTuple):
@@ -48,6 +51,18 @@ def refuse_entry(document: Document, entry: Entry, cause: Refused) -> None:
     document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
 
 
+def _parts(batch: list[Ready]) -> Iterator[list[Ready]]:
+    part: list[Ready] = []
+    alone = 0
+    for ready in batch:
+        if alone == MOST_ALONE:
+            yield part
+            part, alone = [], 0
+        part.append(ready)
+        alone += bool(ready.image.annotation_id or ready.entry.then)
+    yield part
+
+
 @dataclass
 class Storing:
     """`origin` is the file's own item, and `item` the one that is running."""
@@ -65,8 +80,16 @@ class Storing:
             elif not self._stored_before(ready):
                 self._note_what_becomes_of(ready)
 
-    @transaction.atomic
     def store(self, batch: list[Ready]) -> None:
+        for part in _parts(batch):
+            started = time.monotonic()
+            self._store_part(part)
+            # SQLite keeps no line of writers, so without a pause the next part would take the lock again.
+            if connection.vendor == "sqlite" and len(part) < len(batch) and time.monotonic() - started > SQLITE_RETRY:
+                time.sleep(SQLITE_RETRY)
+
+    @transaction.atomic
+    def _store_part(self, batch: list[Ready]) -> None:
         unmarked = lock_unmarked([ready.image.pk for ready in batch])
         self._store_first([ready for ready in batch if ready.source and ready.image.pk in unmarked], unmarked)
         settled = unmarked.keys() | self._repeated([ready for ready in batch if ready.image.pk not in unmarked])

@@ -102,3 +102,16 @@ def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_at
     assert calls == [[0, 1], [2, 3], [], [2, 3], [4, 5], [6]]
     assert list(MarkRow.objects.order_by("pk").values_list("image__coco_id", flat=True)) == sorted([*range(7)] * 2)
     assert count_states(project) == {"unreviewed": 7}
+
+
+def test_marks_that_replace_others_are_stored_in_short_transactions(project, tmp_path, monkeypatch):
+    sizes, lock = [], storing.lock_unmarked
+    monkeypatch.setattr(storing, "MOST_ALONE", 2)
+    monkeypatch.setattr(storing, "lock_unmarked", lambda ids: sizes.append(len(ids)) or lock(ids))
+    for width in (5, 6):
+        file = {
+            "annotations": [{"image_id": n, "bbox": [0, 0, width, 5]} for n in range(5)],
+            "images": [{"id": n, "file_name": f"{n}.jpg"} for n in range(5)],
+        }
+        import_files(project, tmp_path, {f"{n}.jpg": PICTURE for n in range(5)} | {"c.json": as_json(file)})
+    assert (sizes, MarkRow.objects.filter(is_current=False).count()) == ([5, 2, 2, 1], 5)

@@ -9,8 +9,9 @@ from pycocotools.coco import COCO
 
 from judging.masks import rasterise
 from labeler.exchange.importing import import_paths
+from labeler.exchange.reading import describe_import
 from tests.build import box, encoded, export, import_files, make_image, run_jobs
-from tests.exchange.files import PICTURE, as_json, boxes_on, coco, failures, marks_on, report
+from tests.exchange.files import PICTURE, as_json, boxes_on, coco, failures, marks_on, mask_png, report
 
 IMAGE = {"images/a.jpg": PICTURE}
 SQUARE, OTHER = [10, 10, 30, 10, 30, 30, 10, 30], [50, 50, 70, 50, 60, 80]
@@ -102,16 +103,18 @@ def test_a_bad_object_is_refused_by_its_id(project, tmp_path, entry, cause):
     assert cause in str(failures(import_files(project, tmp_path, IMAGE | {"c.json": coco([entry])})))
 
 
-def panoptic(*segments):
+def panoptic(*segments, folder="panoptic_val"):
     ids = np.zeros((100, 200), int)
     ids[ring() == 1], ids[50:, 100:] = 3226956, 7
     png = encoded(Image.fromarray(np.stack([ids % 256, ids // 256 % 256, ids // 256**2], 2).astype(np.uint8)))
     listed = [{"id": number, "category_id": category, "iscrowd": 0} for number, category in segments]
-    return {"panoptic_val/a.png": png, "panoptic_val.json": coco([{"file_name": "a.png", "segments_info": listed}])}
+    return {f"{folder}/a.png": png, f"{folder}.json": coco([{"file_name": "a.png", "segments_info": listed}])}
 
 
-def test_panoptic_segments_become_masks_and_their_png_is_no_image(project, tmp_path):
-    assert failures(import_files(project, tmp_path, IMAGE | panoptic((3226956, 90), (7, 1)))) == {}
+@pytest.mark.parametrize("folder", ["panoptic_val2017", "cityscapes_panoptic_val", "panoptic_examples"])
+def test_panoptic_segments_become_masks_and_their_png_is_no_image(project, tmp_path, folder):
+    assert failures(import_files(project, tmp_path, IMAGE | panoptic((3226956, 90), (7, 1), folder=folder))) == {}
+    assert len(list(describe_import(project.jobs.get()))) == 2  # the images, and the JSON file
     assert boxes_on(project) == [("café", (20, 10, 80, 40)), ("cat", (100, 50, 200, 100))]
     assert np.array_equal(marks_on(project)[0].mask.to_array(), ring())
     assert project.images.count() == 1
@@ -127,6 +130,17 @@ def test_panoptic_segments_become_masks_and_their_png_is_no_image(project, tmp_p
 )
 def test_a_panoptic_file_has_to_agree_with_its_png(project, tmp_path, files, cause):
     assert cause in failures(import_files(project, tmp_path, IMAGE | files))["panoptic_val.json"]
+
+
+@pytest.mark.parametrize(
+    ("name", "pngs", "count"),
+    [("masks/panoptic/a.png", "auto", 2), ("panoptic/a.png", "masks", 2), ("panoptic/a.png", "auto", 0)],
+)
+def test_with_no_coco_file_a_png_in_a_panoptic_folder_is_a_mask_or_is_refused(project, tmp_path, name, pngs, count):
+    png = mask_png([(1, (0, 0, 9, 9)), (2, (20, 20, 40, 40))])
+    import_files(project, tmp_path, IMAGE)
+    refused = failures(import_files(project, tmp_path, {name: png}, pngs=pngs))
+    assert (project.images.get().marks.count(), "needs its COCO file" in refused.get(name, "")) == (count, not count)
 
 
 def results(image_id, category_id=90):

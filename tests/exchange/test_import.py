@@ -276,6 +276,8 @@ def test_an_upload_that_is_abandoned_reads_what_came_and_says_that_the_rest_did_
     uploads = [(name, SimpleUploadedFile("upload", data)) for name, data in {"a.png": RED, "a.json": CAT}.items()]
     job = import_uploads(project, lead.user, uploads, more=True)
     lead.client.post(f"/api/v1/projects/street/imports/{job.pk}/abandon/")
+    with pytest.raises(Refused, match="stopped waiting"):
+        import_uploads(project, lead.user, [("b.png", SimpleUploadedFile("upload", RED))], job=job)
     run_jobs()
     assert labels(project, "a.png") == ["cat"]
     assert "never arrived" in job.items.get(state="failed").outcome
@@ -286,3 +288,9 @@ def test_a_readme_is_refused_if_it_was_picked_and_skipped_if_its_folder_was(proj
     form = {"file": SimpleUploadedFile("README", b"Photos."), "folder": folder}
     lead.client.post("/api/v1/projects/street/imports/", form)
     assert project.jobs.get().items.get().state == state
+
+
+def test_a_models_inventories_are_read_from_a_file_named_like_an_exports_responses(project, tmp_path):
+    row = {"image": "a.png", "response": street_inventory()}
+    import_files(project, tmp_path, {"a.png": RED, "responses.jsonl": json.dumps(row).encode()})
+    assert "bicycle" in labels(project, "a.png")

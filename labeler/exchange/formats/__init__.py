@@ -65,7 +65,7 @@ READERS = {
     "rpx-objects": Reader("RPX catalogue", rpx.recognises_objects, rpx.read_object_file, Stage.CONTEXT),
     "rpx-answers": Reader("RPX questionnaire", rpx.recognises_answers, rpx.read_answers, Stage.LEGEND),
     "rpx-table": Reader("RPX table", rpx.recognises_table, rpx.read_table, Stage.MARKS),
-    coco_panoptic.FORMAT: Reader("Panoptic mask", coco_panoptic.recognises, coco_panoptic.read, Stage.CONTEXT),
+    coco_panoptic.FORMAT: Reader("PNG mask", coco_panoptic.recognises, coco_panoptic.read, Stage.MASK),
     "png-mask": Reader("PNG mask", png_masks.recognises, png_masks.read, Stage.MASK),
     "legend": Reader("Mask legend", legends.recognises, legends.check, Stage.LEGEND),
     "classes": Reader("Class list", class_lists.recognises, class_lists.check, Stage.CONTEXT),

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,16 @@ from judging.errors import Refused
 from judging.indexed import masks_in
 from judging.pictures import open_picture
 from labeler.exchange.documents import Document
-from labeler.exchange.entries import listed
+from labeler.exchange.entries import Entry, listed
+from labeler.exchange.formats import png_masks
 from labeler.exchange.formats.coco_ids import id_key
 from labeler.exchange.spool import Spool
+from labeler.exchange.stages import Stage
 from labeler.jobs.models import Item
 
 FORMAT = "coco-panoptic-png"
-FOLDER = re.compile(r"panoptic([_-]?(train|val|valid|test|default|masks?)\d*)*", re.IGNORECASE)
+FOLDER = re.compile(r"panoptic|(.+[_-])?panoptic([_-]?(train|val|valid|test|default|examples|masks?)\d*)+", re.I)
+READ_LATER = "it is read with the COCO file that lists it"
 
 
 def recognises(document: Document) -> bool:
@@ -28,8 +31,13 @@ def recognises(document: Document) -> bool:
     )
 
 
-def read(document: Document) -> Callable[[], str]:
-    return lambda: "it is read with the COCO file that lists it, if that is in this import"
+def read(document: Document) -> Iterable[Entry] | Callable[[], str]:
+    # Every state is named so that the index serves, since this is asked for each PNG.
+    if document.job.items.filter(state__in=Item.State.values, stage=Stage.MARKS, payload__format="coco").exists():
+        return lambda: READ_LATER
+    if png_masks.recognises(document):
+        return png_masks.read(document)
+    raise Refused("a panoptic mask needs its COCO file in the same import. If it is none, use --pngs images or masks")
 
 
 @dataclass

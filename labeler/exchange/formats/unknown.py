@@ -9,20 +9,23 @@ from labeler.exchange.bundle import MANIFEST
 from labeler.exchange.documents import Document
 from labeler.exchange.entries import Entry
 from labeler.exchange.formats import xml_text
+from labeler.exchange.formats.trace import RESPONSES_FILE
 from labeler.exchange.pairing import find_images
 from labeler.exchange.sources import subject_of
 from labeler.jobs.kinds import Skipped
 
 OWN_RECORDS = re.compile(
     r"manifest(_summary)?\.json|SHA256SUMS|verdicts\.(jsonl|csv)|(objects|crops)\.jsonl|.*\.(rows|original)"
-    r"|trace_shard_\d+\.jsonl(\.zst)?|responses\.jsonl"
+    r"|trace_shard_\d+\.jsonl(\.zst)?"
 )
 
 
 def why_skipped(document: Document) -> str:
     if document.file_name == MANIFEST and f'"kind": "{tables.KIND}"' in document.text_start:
         raise Refused("this is a project's archive; the operator restores it with `truemark import NEW-NAME ARCHIVE`")
-    if OWN_RECORDS.fullmatch(document.file_name) and not document.chosen and "annotations" not in document.keys:
+    is_responses = document.file_name == RESPONSES_FILE and document.first_row.keys() <= {"instance_id", "response"}
+    is_own = is_responses or OWN_RECORDS.fullmatch(document.file_name)
+    if is_own and not document.chosen and "annotations" not in document.keys:
         return "part of an export's record, not of its marks"
     return ""
 
