@@ -23,6 +23,7 @@ if not url:
     # A file, so that threads meet the locking that users' requests do.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test client would list every static file first
 # No worker runs beside these tests, and its banner would be on every page. Its own tests put it back.
 TEMPLATES[0]["OPTIONS"]["context_processors"] = [
     name for name in TEMPLATES[0]["OPTIONS"]["context_processors"] if not name.endswith("worker_context")
