@@ -47,6 +47,8 @@ class ClipPlayer extends HTMLElement {
     const query = new URLSearchParams(location.search);
     this.position = Math.max(0, frames.findIndex(({ number }) => `${number}` === query.get("frame")));
     if (query.has("index") && Object.hasOwn(indices, query.get("index"))) this.pick(Number(query.get("index")));
+    // Filled in as a form is sent, which may be before the frame's picture has come.
+    document.addEventListener("formdata", ({ formData }) => formData.has("frame") && formData.set("frame", frames[this.position].number));
     new ResizeObserver(() => this.show()).observe(canvas);
   }
 
@@ -151,7 +153,6 @@ class ClipPlayer extends HTMLElement {
     this.querySelector("output").textContent = `Frame ${name} · ${state}`;
     const here = `${location.pathname}?frame=${number}`;
     Object.assign(this.querySelector("[data-editor]"), { hidden: !editor, href: `${editor}?back=${encodeURIComponent(here)}` });
-    for (const field of document.querySelectorAll("[name=frame]")) field.value = number;
     for (const row of this.querySelectorAll("[data-index]")) {
       row.classList.toggle("is-hidden", !this.shows(row.dataset.index));
       row.querySelector("[data-find]").ariaPressed = Number(row.dataset.index) === this.picked;
