@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # which loads `sparse` on first use, and not at the start of every command
 from PIL import Image
-from scipy.sparse.csgraph import connected_components
 
 from judging import geometry
 from judging.colours import main_colours
@@ -63,7 +63,7 @@ def _groups(detections: Sequence[Detection]) -> list[int | None]:
     if not detections:
         return []
     near = np.array([[_are_neighbours(a, b) for b in detections] for a in detections])
-    components = connected_components(near, directed=False)[1].tolist()
+    components = scipy.sparse.csgraph.connected_components(near, directed=False)[1].tolist()
     shared = [component for component in dict.fromkeys(components) if components.count(component) > 1]
     return [shared.index(component) + 1 if component in shared else None for component in components]
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+import scipy  # which loads `special` on first use, and not at the start of every command
 
 CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
@@ -47,7 +47,7 @@ def share_of(clusters: Iterable[tuple[int, int]]) -> Share | None:
     size = float(images)  # where there is no variance to measure, an image counts once
     if spread > 1e-9 and total > images:
         variance = images / (images - 1) * spread / total**2
-        for_few_images = float(stdtrit(total - 1, TAIL) / stdtrit(images - 1, TAIL)) ** 2
+        for_few_images = float(scipy.special.stdtrit(total - 1, TAIL) / scipy.special.stdtrit(images - 1, TAIL)) ** 2
         size = min(total, value * (1 - value) / variance * for_few_images)
     return _clopper_pearson(hits, total, size)
 
@@ -66,6 +66,6 @@ def share_by_image(outcomes: Iterable[tuple[Hashable, bool]]) -> Share | None:
 def _clopper_pearson(hits: int, total: int, size: float) -> Share:
     """SciPy's `binomtest` takes no fractional sample size."""
     good, bad = hits / total * size, (1 - hits / total) * size
-    low = float(betaincinv(good, bad + 1, TAIL)) if hits else 0
-    high = float(betaincinv(good + 1, bad, 1 - TAIL)) if hits < total else 1
+    low = float(scipy.special.betaincinv(good, bad + 1, TAIL)) if hits else 0
+    high = float(scipy.special.betaincinv(good + 1, bad, 1 - TAIL)) if hits < total else 1
     return Share(hits, total, low, high)

@@ -6,8 +6,8 @@ This is a mixture likelihood-ratio test, inverted. No maintained library has one
 from collections.abc import Callable
 
 import numpy as np
+import scipy  # which loads `special` on first use, and not at the start of every command
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import gammaln
 
 Counts = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -65,4 +65,4 @@ def last_that_holds(holds: Callable[[Counts], NDArray[np.bool_]], low: Counts, h
 
 def _log_falling(start: Floats, steps: Floats) -> Floats:
     """log(start * (start - 1) * ...), with `steps` factors. At its poles gammaln is infinite, which gives log 0."""
-    return np.asarray(gammaln(start + 1) - gammaln(np.maximum(start - steps + 1, 0)))
+    return np.asarray(scipy.special.gammaln(start + 1) - scipy.special.gammaln(np.maximum(start - steps + 1, 0)))

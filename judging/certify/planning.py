@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # which loads `special` on first use, and not at the start of every command
 from numpy.typing import NDArray
-from scipy.special import bdtr, expit, logit, softmax, xlog1py, xlogy
 
 from judging.certify.bounds import Counts, Floats, Samples, last_that_holds
 from judging.certify.slices import Draws, Findings, Outcome, Terms
@@ -45,10 +45,14 @@ class Outlook:
         self.terms, slices = terms, len(terms.sizes)
         right, wrong = draws.count(slices, Outcome.RIGHT), draws.count(slices, *AGAINST)
         shifts, slopes = (grid.reshape(-1, 1) for grid in np.meshgrid(SHIFTS, list(SLOPES)))
-        centre = logit(terms.error)
-        rates = expit(centre + shifts + slopes * (logit(terms.forecast.clip(1e-3, 1 - 1e-3)) - centre))
+        centre = scipy.special.logit(terms.error)
+        rates = scipy.special.expit(
+            centre + shifts + slopes * (scipy.special.logit(terms.forecast.clip(1e-3, 1 - 1e-3)) - centre)
+        )
         prior = np.log(list(SLOPES.values())).repeat(len(SHIFTS)) - 2 * np.log1p((shifts[:, 0] / SHIFT_SPREAD) ** 2 / 3)
-        weights = softmax(prior + (xlogy(wrong, rates) + xlog1py(right, -rates)).sum(axis=1))
+        weights = scipy.special.softmax(
+            prior + (scipy.special.xlogy(wrong, rates) + scipy.special.xlog1py(right, -rates)).sum(axis=1)
+        )
         is_credible = weights > 1e-5
         self._weights = weights[is_credible]
         self._rates = (rates[is_credible] * terms.widths).cumsum(axis=1) / terms.sizes
@@ -106,7 +110,7 @@ class Outlook:
     def _chances_at(self, rates: Floats, audits: int) -> Floats:
         drawn = self._drawn_after(audits)
         more, spare = drawn - self._answered, self._bearable(drawn) - self._wrong
-        return np.where(spare < 0, 0, bdtr(spare.clip(0, more), more, rates))
+        return np.where(spare < 0, 0, scipy.special.bdtr(spare.clip(0, more), more, rates))
 
     def _drawn_after(self, audits: int) -> Counts:
         most = (self.terms.sizes * MOST_DRAWN).astype(int)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import expit
+import scipy  # which loads `special` on first use, and not at the start of every command
 
 from judging.certify.bounds import Floats
 from judging.certify.signals import Signals
@@ -35,7 +35,7 @@ class Ranking:
 
     def chances(self, marks: Sequence[Signals]) -> Floats:
         odds = [self.stock * _stock_odds(mark) + self._change(mark) for mark in marks]
-        return np.asarray(expit(np.array(odds) + self.intercept))
+        return np.asarray(scipy.special.expit(np.array(odds) + self.intercept))
 
     def _change(self, mark: Signals) -> float:
         return sum(self.changes.get(name, 0) * value for name, value in mark.items())

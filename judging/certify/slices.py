@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+import scipy  # which loads `special` on first use, and not at the start of every command
 
 from judging.certify.bounds import Counts, Floats, Samples
 
@@ -57,7 +57,7 @@ class Terms:
     def risks(self) -> Floats:
         """Each slice's part of the risk. All their bounds then hold together, so any may be chosen afterwards."""
         distance = np.log(self.expected_errors.clip(1e-6) / (PASSABLE * self.error)) / PASSABLE_SPREAD
-        shares = EVEN_RISK / len(self.sizes) + (1 - EVEN_RISK - WHOLE_RISK) * softmax(-(distance**2) / 2)
+        shares = EVEN_RISK / len(self.sizes) + (1 - EVEN_RISK - WHOLE_RISK) * scipy.special.softmax(-(distance**2) / 2)
         shares[-1] += WHOLE_RISK
         return np.asarray((1 - self.confidence) * shares)
 
