@@ -78,6 +78,10 @@ services:
     <<: *model-worker
     command: [worker, --lane, clicks, --alive-file, /tmp/alive]
 
+  training:
+    <<: *model-worker
+    command: [worker, --lane, training, --alive-file, /tmp/alive]
+
   scheduler:
     <<: *worker
     command: [scheduler, --alive-file, /tmp/alive]

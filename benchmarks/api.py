@@ -28,7 +28,7 @@ BATCH = 2000
 def fill(name, count):
     from labeler.datasets.labels import add_labels
     from labeler.datasets.models import Annotation, Image, Mark, Verdict
-    from labeler.projects.naming import get_or_add_project
+    from labeler.projects.find_projects import get_or_add_project
 
     project, _ = get_or_add_project(name)
     add_labels(project, ["cat", "dog", "kite"])

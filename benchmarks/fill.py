@@ -14,7 +14,7 @@ from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Annotation, Image, Label, Mark, Review, Verdict
 from labeler.datasets.tallies import recount_states, tally
 from labeler.jobs.models import Item
-from labeler.projects.naming import find_project, get_or_add_project
+from labeler.projects.find_projects import find_project, get_or_add_project
 
 FIRST = 1000  # image n has the id FIRST + n, and so have its annotation and its review
 MARKS = 5

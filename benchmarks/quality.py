@@ -88,7 +88,7 @@ def measure(count):
     from django.utils import timezone
 
     from labeler.accounts.models import User
-    from labeler.projects.naming import get_or_add_project
+    from labeler.projects.find_projects import get_or_add_project
     from labeler.quality.pages.figures import PARTS
     from labeler.review.gold.keys import add_gold, set_rates
 
@@ -122,8 +122,8 @@ def measure_certificate(project, lead):
     from django.db.models import Q
 
     from labeler.certificates.audits import ask_for_audits
-    from labeler.certificates.freezing import start_certificate
-    from labeler.jobs.running import run_next
+    from labeler.certificates.freeze_marks import start_certificate
+    from labeler.jobs.run_items import run_next
 
     certificate, start = start_certificate(project, None, "accept", {}, 0.05, 0.95), time.process_time()
     run_next(Q(job=certificate.job))

@@ -22,16 +22,16 @@ from labeler.datasets.annotations import propose_marks
 from labeler.datasets.files import store_original
 from labeler.datasets.images import add_image
 from labeler.datasets.models import Kind, Who
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.exporting import write_export
-from labeler.exchange.importing import import_paths
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.write_exports import write_export
+from labeler.exchange.imports.start_imports import import_paths
 from labeler.exchange.options import ExportOptions
 from labeler.home.demo import demo_photos
 from labeler.jobs.models import Item
-from labeler.jobs.running import run_next
+from labeler.jobs.run_items import run_next
 from labeler.pipelines.models import Call
 from labeler.pipelines.plan import make_plan
-from labeler.pipelines.starting import start_plan
+from labeler.pipelines.start_plans import start_plan
 from labeler.projects.models import Project
 
 MODEL = Who(Kind.MODEL, "detr")

@@ -11,7 +11,7 @@ from judging.errors import RouteUnavailable
 from judging.routes.config import load_routes
 from judging.routes.model import back_end
 from labeler.accounts.models import User
-from labeler.projects.naming import get_or_add_project
+from labeler.projects.find_projects import get_or_add_project
 from tests.build import Reviewer
 from tests.servers import missing
 

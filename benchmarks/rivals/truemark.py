@@ -18,7 +18,7 @@ USERS = """
 from django.test import Client
 from labeler.accounts.tokens import issue_token
 from labeler.accounts.users import get_or_add_user
-from labeler.projects.naming import find_project
+from labeler.projects.find_projects import find_project
 for number in range({count} + 1):
     user = get_or_add_user(f"user{{number}}")
     find_project("work").memberships.create(user=user, role="reviewer" if number else "lead")

@@ -42,6 +42,9 @@ KINDS = {
         "local_vlm", TALKS, "a local vision-language model", {"dialect": "grammar", "timeout": 600, "yes_no": True}
     ),
     "detector": Kind("detector", {"annotate", "judge"}, "finds a fixed list of classes"),
+    "learned": Kind("learned_detector", {"annotate", "judge"}, "finds the classes that this project taught it"),
+    "onnx": Kind("onnx_detector", {"annotate", "judge"}, "a detector exported by Ultralytics", {"min_score": 0.25}),
+    "python-detector": Kind("python_detector", {"annotate"}, "a Python function that marks", {"min_score": 0}),
     "open-detector": Kind("open_detector", {"annotate"}, "finds what a prompt lists", {"min_score": 0.15}),
     "segmenter": Kind("segmenter", {"segment"}, "turns boxes into pixel masks"),
     "inpainter": Kind("inpainter", {"edit"}, "fills in from the surroundings"),

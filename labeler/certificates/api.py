@@ -5,8 +5,8 @@ from rest_framework.request import Request
 
 from judging import geometry
 from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
-from labeler.certificates import audits, issuing
-from labeler.certificates.freezing import CONFIDENCES, ERRORS, start_certificate
+from labeler.certificates import audits, issue_certificates
+from labeler.certificates.freeze_marks import CONFIDENCES, ERRORS, start_certificate
 from labeler.certificates.missed import SAMPLE_SIZES, draw_sample
 from labeler.certificates.models import Audit, Certificate
 from labeler.certificates.records import CertificateRecord, CertificateSummary, MarkFilter, record_of, summary_of
@@ -14,7 +14,7 @@ from labeler.datasets.figures import outlines
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, Label, Mark
-from labeler.pipelines.ranking import bounds_of
+from labeler.pipelines.rank_marks import bounds_of
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
 
@@ -111,13 +111,15 @@ def ask_for_audits(request: Request, member: Member, certificate_id: int, body: 
 @endpoint("POST", Role.LEAD, status=202)
 def issue_certificate(request: Request, member: Member, certificate_id: int) -> CertificateRecord:
     """Decide the largest slice that meets the bound."""
-    return record_of(issuing.issue_certificate(find_certificate(member, certificate_id), member.user))
+    return record_of(issue_certificates.issue_certificate(find_certificate(member, certificate_id), member.user))
 
 
 @endpoint("POST", Role.LEAD, status=202)
 def revoke_certificate(request: Request, member: Member, certificate_id: int, body: Revocation) -> CertificateRecord:
     """Make its marks undecided again, abandon one that was not issued, or finish a revocation."""
-    return record_of(issuing.revoke_certificate(find_certificate(member, certificate_id), member.user, body.reason))
+    return record_of(
+        issue_certificates.revoke_certificate(find_certificate(member, certificate_id), member.user, body.reason)
+    )
 
 
 @endpoint("POST", Role.LEAD)

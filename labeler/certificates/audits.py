@@ -19,7 +19,7 @@ from labeler.projects.models import Project
 from labeler.review.leases import grant, live_leases, lock_first, release_leases, with_room
 from labeler.review.models import Lease
 from labeler.review.queues import blind_queues, queue_images
-from labeler.review.recording import record_review
+from labeler.review.record_reviews import record_review
 from labeler.review.submission import MarkVerdict, Submission
 
 MOST_AUDITS = 20_000

@@ -10,7 +10,7 @@ from judging.certify.bounds import Counts
 from judging.certify.planning import Outlook, Prospect, fewest_audits
 from judging.certify.slices import Draws, Outcome, weigh
 from labeler.api import Resource
-from labeler.certificates.freezing import open_marks
+from labeler.certificates.freeze_marks import open_marks
 from labeler.certificates.models import Certificate, Entry, Stage
 from labeler.datasets.models import Label
 

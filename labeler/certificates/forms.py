@@ -1,7 +1,7 @@
 from django import forms
 
 from labeler.certificates.audits import MOST_AUDITS
-from labeler.certificates.freezing import CONFIDENCES, ERRORS
+from labeler.certificates.freeze_marks import CONFIDENCES, ERRORS
 from labeler.certificates.missed import SAMPLE_SIZES
 from labeler.datasets.models import Decision
 

@@ -1,17 +1,17 @@
 from django.urls import path
 
 from labeler.api import route
-from labeler.certificates import api, views
+from labeler.certificates import api, pages
 
 project_pages = [
-    path("audit/", views.audit, name="audit"),
-    path("certificates/", views.certificates, name="certificates"),
-    path("certificates/new/", views.start, name="start-certificate"),
-    path("certificates/<int:certificate_id>/", views.certificate, name="certificate"),
-    path("certificates/<int:certificate_id>/audits/", views.ask, name="ask-for-audits"),
-    path("certificates/<int:certificate_id>/issue/", views.issue, name="issue-certificate"),
-    path("certificates/<int:certificate_id>/revoke/", views.revoke, name="revoke-certificate"),
-    path("certificates/<int:certificate_id>/sample/", views.sample, name="sample-missed"),
+    path("audit/", pages.audit, name="audit"),
+    path("certificates/", pages.certificates, name="certificates"),
+    path("certificates/new/", pages.start, name="start-certificate"),
+    path("certificates/<int:certificate_id>/", pages.certificate, name="certificate"),
+    path("certificates/<int:certificate_id>/audits/", pages.ask, name="ask-for-audits"),
+    path("certificates/<int:certificate_id>/issue/", pages.issue, name="issue-certificate"),
+    path("certificates/<int:certificate_id>/revoke/", pages.revoke, name="revoke-certificate"),
+    path("certificates/<int:certificate_id>/sample/", pages.sample, name="sample-missed"),
 ]
 project_api = [
     route("audits/next/", api.lease_audits, name="api-take-audits"),

@@ -15,10 +15,10 @@ from judging.rpx.mapping import MAX_TEXT, PLACEHOLDER
 from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.clips.catalogue import add_object, delete_object, edit_object
 from labeler.clips.coverage import scan_clip, start_gap_queue
-from labeler.clips.deciding import start_accepting, start_rejecting
+from labeler.clips.decide_clips import start_accepting, start_rejecting
 from labeler.clips.frames import regions_by_frame
 from labeler.clips.identities import give_identity, identity_of
-from labeler.clips.importing import rename_clip
+from labeler.clips.import_clips import rename_clip
 from labeler.clips.models import Clip, Frame
 from labeler.clips.tracks import Tracks
 from labeler.jobs.api import JobResource, describe_job

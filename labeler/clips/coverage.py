@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize
 from judging.errors import Refused
 from judging.rpx.coverage import ClipCoverage
 from labeler.accounts.models import User
+from labeler.clips.job_kinds import GAPS
 from labeler.clips.models import Clip, Frame
 from labeler.clips.tracks import INDEX_FIELD, Tracks
 from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet, Review, State
@@ -101,7 +102,7 @@ def _gap_queue(project: Project) -> Queue:
 def start_gap_queue(project: Project, user: User) -> Job:
     open_gap_queue(project)
     items = (Item(name=clip.name, payload={"clip": clip.pk}) for clip in each_clip(project.clips.all()))
-    return start_job(project, "gaps", "Queue the coverage gaps", items, user)
+    return start_job(project, GAPS, "Queue the coverage gaps", items, user)
 
 
 def refer_item(item: Item) -> Store:

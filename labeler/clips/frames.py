@@ -13,7 +13,7 @@ from judging.masks import rasterise
 from judging.rle import PixelMask
 from judging.rpx.coverage import NO_INDEX
 from labeler.clips.coverage import visible_marks
-from labeler.clips.importing import read_masks
+from labeler.clips.import_clips import read_masks
 from labeler.clips.models import Frame
 from labeler.clips.tracks import Tracks
 from labeler.datasets.files import open_original

@@ -14,7 +14,7 @@ from labeler.clips.tracks import INDEX_FIELD, Tracks, save_identity, tracks_for
 from labeler.datasets.models import Decision, Mark, Review, Who
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
-from labeler.review.recording import record_review
+from labeler.review.record_reviews import record_review
 from labeler.review.submission import Submission
 
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from judging.rpx.mapping import PLACEHOLDER
 from labeler.clips.coverage import visible_marks
-from labeler.clips.deciding import UNDECIDED
+from labeler.clips.decide_clips import UNDECIDED
 from labeler.clips.models import Clip, Frame, Track
 from labeler.projects.access import Member
 from labeler.projects.models import Project

@@ -10,10 +10,12 @@ from pydantic import Field, InstanceOf, WithJsonSchema, create_model
 from rest_framework.request import Request
 
 from judging.errors import Refused
-from labeler.api import Body, Page, Query, Resource, RowId, endpoint, route
+from labeler.api import Body, Page, Query, Resource, RowId, endpoint
 from labeler.datasets.resources import ImageFilter
-from labeler.exchange import exporting, importing
+from labeler.exchange.exports import write_exports
 from labeler.exchange.formats import WRITERS
+from labeler.exchange.imports import start_imports
+from labeler.exchange.job_kinds import DRY_RUN, IMPORT
 from labeler.exchange.options import ExportOptions, ImportOptions
 from labeler.jobs.api import JobResource, describe_job
 from labeler.projects.access import Member
@@ -66,8 +68,8 @@ def start_import(request: Request, member: Member, form: NewImport) -> JobResour
     names = form.name or [file.name or "" for file in form.file]
     if len(names) != len(form.file):
         raise Refused("Send either no `name`, or one for each `file`.")
-    own = member.project.jobs.filter(kind__in=["import", "dry-run"], user=member.user)
-    job = importing.import_uploads(
+    own = member.project.jobs.filter(kind__in=[IMPORT.name, DRY_RUN.name], user=member.user)
+    job = start_imports.import_uploads(
         member.project,
         member.user,
         zip(names, form.file, strict=True),
@@ -86,7 +88,7 @@ def abandon_import(request: Request, member: Member, job_id: int) -> JobResource
     It reads those that have come and ends as failed, as it would by itself after 30 minutes.
     """
     job = get_object_or_404(member.project.jobs, pk=job_id)
-    importing.stop_waiting(job)
+    start_imports.stop_waiting(job)
     return describe_job(job)
 
 
@@ -94,7 +96,7 @@ def abandon_import(request: Request, member: Member, job_id: int) -> JobResource
 def confirm_import(request: Request, member: Member, job_id: int) -> JobResource:
     """Import the files of a dry run that has ended, with no second upload."""
     job = get_object_or_404(member.project.jobs, pk=job_id)
-    return describe_job(importing.import_for_real(job, member.user))
+    return describe_job(start_imports.import_for_real(job, member.user))
 
 
 @endpoint("GET", Role.VIEWER)
@@ -109,14 +111,14 @@ def start_export(request: Request, member: Member, body: NewExport) -> JobResour
     """Export to a zip, as a job."""
     options = dict(body)
     name, filters = options.pop("format"), options.pop("filter").filters()
-    member.require(exporting.writer_of(name).role)
-    return describe_job(exporting.start_export(member.project, member.user, name, filters=filters, **options))
+    member.require(write_exports.writer_of(name).role)
+    return describe_job(write_exports.start_export(member.project, member.user, name, filters=filters, **options))
 
 
 @endpoint("GET", Role.VIEWER, media=["application/zip"])
 def download_export(request: Request, member: Member, job_id: int) -> FileResponse:
     """Fetch the zip of an export that is done."""
-    name, file = exporting.open_export(member, job_id)
+    name, file = write_exports.open_export(member, job_id)
     return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
 
 
@@ -134,17 +136,6 @@ def export_image(
     `edit-masks`. An image that an export would leave out is refused, with the reason.
     """
     image = get_object_or_404(member.project.images, pk=image_id)
-    member.require(exporting.writer_of(format_name).role)
-    name, content = exporting.export_image(image, ExportOptions.read(format=format_name, **dict(query)))
+    member.require(write_exports.writer_of(format_name).role)
+    name, content = write_exports.export_image(image, ExportOptions.read(format=format_name, **dict(query)))
     return FileResponse(io.BytesIO(content), filename=name, content_type=MEDIA[name.rpartition(".")[2]])
-
-
-project_api = [
-    route("imports/", start_import, name="api-upload"),
-    route("imports/<int:job_id>/confirm/", confirm_import, name="api-confirm-import"),
-    route("imports/<int:job_id>/abandon/", abandon_import, name="api-abandon-import"),
-    route("formats/", list_formats, name="api-formats"),
-    route("exports/", start_export, name="api-export"),
-    route("exports/<int:job_id>/download/", download_export, name="api-download"),
-    route("images/<int:image_id>/export/<str:format_name>/", export_image, name="api-export-image"),
-]

@@ -9,9 +9,10 @@ from judging.errors import Refused
 from labeler.datasets.filters import FilterForm
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Annotation, Kind
-from labeler.exchange.exporting import open_export, start_export, writer_of
+from labeler.exchange.exports.write_exports import open_export, start_export, writer_of
 from labeler.exchange.formats import WRITERS
-from labeler.exchange.importing import import_for_real
+from labeler.exchange.imports.start_imports import import_for_real
+from labeler.exchange.job_kinds import EXPORT
 from labeler.exchange.options import shares_in
 from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
@@ -79,7 +80,7 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
         "filters": filters,
         "error": error,
         "labels": current_labels(project)[:500],
-        "earlier": progress_of(project.jobs.filter(kind="export").order_by("-pk")[:5]),
+        "earlier": progress_of(project.jobs.filter(kind=EXPORT.name).order_by("-pk")[:5]),
     }
     return render(request, "exchange/export.html", context, status=400 if error else 200)
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from judging.errors import Refused
-from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets.filters import filter_images
 from labeler.datasets.models import State
 from labeler.datasets.resources import ImageChoice, ImageFilter, ImageResource, describe_image
@@ -66,11 +66,3 @@ def start_bulk_action(request: Request, member: Member, body: BulkAction) -> Job
     if not images.exists():
         raise Refused("No image matches.")
     return describe_job(start_bulk(member, images, body.action, body.filters(), body.comment))
-
-
-project_api = [
-    route("progress/", get_progress, name="api-progress"),
-    route("images/", list_images, name="api-images"),
-    route("images/<int:image_id>/", get_image, name="api-image"),
-    route("bulk-actions/", start_bulk_action, name="api-bulk"),
-]

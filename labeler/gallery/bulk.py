@@ -5,14 +5,15 @@ from django.db.models import QuerySet, TextChoices
 from labeler.datasets.filters import Filters, filter_marks
 from labeler.datasets.models import Decision, Image, Review, State, Who
 from labeler.datasets.state import lock_image
+from labeler.gallery.job_kinds import BULK
 from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
 from labeler.projects.access import Member
 from labeler.review.leases import with_room
-from labeler.review.recording import accept_undecided, record_review
+from labeler.review.record_reviews import accept_undecided, record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
-from labeler.review.submitting import record_rework, require_rework_comment
+from labeler.review.submit_reviews import record_rework, require_rework_comment
 
 
 class Action(TextChoices):
@@ -27,7 +28,7 @@ def start_bulk(member: Member, images: QuerySet[Image], action: Action, filters:
     if action == Action.REWORK:
         require_rework_comment(comment)
     settings = {"action": action, "filters": filters, "comment": comment}
-    return start_job(member.project, "bulk", action.label, items_for(images), member.user, **settings)
+    return start_job(member.project, BULK, action.label, items_for(images), member.user, **settings)
 
 
 def decide_item(item: Item) -> Store:

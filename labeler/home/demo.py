@@ -7,12 +7,12 @@ from pathlib import Path
 from judging.errors import Refused
 from judging.scenes.writing import ANSWERS, SCENES, write_scenes
 from labeler.datasets.models import State
-from labeler.exchange.importing import import_paths
+from labeler.exchange.imports.start_imports import import_paths
 from labeler.jobs.terminal import finish_job
 from labeler.pipelines.plan import AnnotateStep, Plan
-from labeler.pipelines.starting import start_plan
+from labeler.pipelines.start_plans import start_plan
+from labeler.projects.find_projects import get_or_add_project
 from labeler.projects.models import Project
-from labeler.projects.naming import get_or_add_project
 
 PHOTOS = ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
 GUIDELINES = """Accept a mark when its label is right and its box is tight round what shows of the object.

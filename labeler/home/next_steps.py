@@ -14,6 +14,7 @@ from labeler.clips.next_step import next_clip_step
 from labeler.datasets.models import Image, Label, State
 from labeler.exchange.formats.coco_ids import unnamed
 from labeler.home.standing import Standing
+from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import Item
 from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from labeler.projects.access import Member
@@ -49,7 +50,7 @@ def _retry(member: Member, standing: Standing) -> Iterator[Step]:
         return
     latest, job = standing.jobs[0], standing.jobs[0].job
     if job.error:
-        title = "The model could not run" if job.kind in ("annotate", "judge") else f"“{job.title}” stopped"
+        title = "The model could not run" if kind_of(job).runs_models else f"“{job.title}” stopped"
         yield Step(title, job.error, "Retry", _url(member, "retry-job", job.pk), is_post=True, is_trouble=True)
     elif failed := latest.counts[Item.State.FAILED]:
         title, url = f"{_some(failed, 'item')} of “{job.title}” failed", _url(member, "job", job.pk)
@@ -59,7 +60,7 @@ def _retry(member: Member, standing: Standing) -> Iterator[Step]:
 
 def _wait_for_import(member: Member, standing: Standing) -> Iterator[Step]:
     for progress in standing.jobs:
-        if progress.job.kind == "import" and progress.left:
+        if kind_of(progress.job).adds_images and progress.left:
             detail = f"{_some(progress.left, 'file')} to go. You can leave this page."
             yield Step("Files are being imported", detail, "Watch", _url(member, "job", progress.job.pk))
             return

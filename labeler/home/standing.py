@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from labeler.datasets.models import OPEN_STATES, State
 from labeler.datasets.tallies import count_states
+from labeler.jobs.control import listed_jobs
 from labeler.jobs.progress import Progress, progress_of
 from labeler.projects.models import Project
 from labeler.review.leases import awaiting_model
@@ -52,7 +53,7 @@ class Standing:
 
 
 def standing_of(project: Project) -> Standing:
-    jobs = progress_of(project.jobs.exclude(kind="click").order_by("-pk")[:RECENT_JOBS])
+    jobs = progress_of(listed_jobs(project).order_by("-pk")[:RECENT_JOBS])
     return Standing(count_states(project), jobs, awaiting_model().filter(job__project=project).count())
 
 

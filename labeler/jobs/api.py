@@ -9,8 +9,9 @@ from django.urls import reverse
 from pydantic import Field
 from rest_framework.request import Request
 
-from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.jobs import control
+from labeler.jobs.control import listed_jobs
 from labeler.jobs.models import Job
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member
@@ -83,7 +84,7 @@ def describe_job(job: Job) -> JobResource:
 @endpoint("GET", Role.VIEWER)
 def list_jobs(request: Request, member: Member, query: JobQuery) -> Page[JobResource]:
     """List the jobs, newest first."""
-    jobs = member.project.jobs.exclude(kind="click").select_related("user")
+    jobs = listed_jobs(member.project).select_related("user")
     return page_of(request, query, jobs.filter(**query.given("kind")), ["-pk"], describe_jobs)
 
 
@@ -119,12 +120,3 @@ def retry_job(request: Request, member: Member, job_id: int) -> JobResource:
     control.retry_job(job := control.controlled_job(member, job_id))
     job.refresh_from_db()
     return describe_job(job)
-
-
-project_api = [
-    route("jobs/", list_jobs, name="api-jobs"),
-    route("jobs/<int:job_id>/", get_job, name="api-job"),
-    route("jobs/<int:job_id>/items/", list_job_items, name="api-job-items"),
-    route("jobs/<int:job_id>/cancel/", cancel_job, name="api-cancel-job"),
-    route("jobs/<int:job_id>/retry/", retry_job, name="api-retry-job"),
-]

@@ -12,7 +12,8 @@ from django.shortcuts import get_object_or_404
 from labeler.accounts.models import User
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Image
-from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
+from labeler.jobs.kinds import JobKind, kind_of, kinds_where
+from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job
 from labeler.jobs.progress import forget_counts
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
@@ -21,20 +22,19 @@ BATCH = 500
 
 
 def start_job(
-    project: Project, kind: str, title: str, items: Iterable[Item], user: User | None, **job_settings: Any
+    project: Project, kind: JobKind, title: str, items: Iterable[Item], user: User | None, **job_settings: Any
 ) -> Job:
     with transaction.atomic():
-        job = project.jobs.create(kind=kind, title=title, user=user, settings=job_settings)
+        job = project.jobs.create(kind=kind.name, title=title, user=user, settings=job_settings)
         add_items(job, items)
     return job
 
 
 def add_items(job: Job, items: Iterable[Item]) -> None:
     remaining, lanes = iter(items), set()
-    usual_lane = Lane.EXPORTS if job.kind == "export" else Lane.FILES
     while batch := list(itertools.islice(remaining, BATCH)):
         for item in batch:
-            item.job, item.lane = job, item.lane or usual_lane
+            item.job, item.lane = job, item.lane or kind_of(job).lane
             lanes.add(item.lane)
         Item.objects.bulk_create(batch)
     forget_counts(job)
@@ -46,10 +46,18 @@ def items_for(images: QuerySet[Image]) -> Iterator[Item]:
         yield from (Item(name=image.name, image=image) for image in batch)
 
 
+def listed_jobs(project: Project) -> QuerySet[Job]:
+    return project.jobs.exclude(kind__in=kinds_where(lambda kind: not kind.is_listed))
+
+
+def may_control(member: Member, job: Job) -> bool:
+    """Whether they may cancel and retry it."""
+    return member.can_lead or (kind_of(job).is_personal and job.user_id == member.user.pk)
+
+
 def controlled_job(member: Member, job_id: int) -> Job:
-    """Anyone may cancel or retry their own export. Other jobs need a lead."""
     job = get_object_or_404(member.project.jobs, pk=job_id)
-    if job.kind != "export" or job.user_id != member.user.pk:
+    if not may_control(member, job):
         member.require(Role.LEAD)
     return job
 
@@ -71,7 +79,7 @@ def retry_job(job: Job) -> None:
 def wake_workers(lanes: Iterable[str], delay: float = 0) -> None:
     """The embedded worker looks at the table by itself. Celery's workers need a message."""
     if settings.BROKER_URL:
-        from labeler.jobs.tasks import wake
+        from labeler.jobs.broker import wake
 
         # If the broker is down, a worker's sweep sends the message later.
         transaction.on_commit(lambda: wake(lanes, delay), robust=True)

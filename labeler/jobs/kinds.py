@@ -1,28 +1,46 @@
-"""The kinds of job. A new one is one function and one line here.
-
-The function does an item's slow work outside any transaction, and returns a second function that stores the
-result. That one runs in the transaction that marks the item done, so a result is stored exactly once.
-"""
+"""Kinds of job, and what an item's function may return or raise. Each app registers its own, in `job_kinds.py`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-KINDS = {
-    "import": "labeler.exchange.reading.import_item",
-    "dry-run": "labeler.exchange.reading.import_item",
-    "export": "labeler.exchange.exporting.export_item",
-    "bulk": "labeler.gallery.bulk.decide_item",
-    "annotate": "labeler.pipelines.running.run_step",  # changes marks, so queues wait for it
-    "judge": "labeler.pipelines.running.run_step",
-    "freeze": "labeler.certificates.freezing.freeze_item",
-    "certify": "labeler.certificates.issuing.decide_item",
-    "revoke": "labeler.certificates.issuing.revoke_item",
-    "clip": "labeler.clips.deciding.decide_frame",
-    "gaps": "labeler.clips.coverage.refer_item",
-    "probe": "labeler.pipelines.probes.probe_item",
-    "click": "labeler.pipelines.clicks.click_item",
-}
+from labeler.jobs.models import Job, Lane
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`function` does an item's slow work outside any transaction, and returns a second function that stores the
+    result. That one runs in the transaction that marks the item done, so a result is stored exactly once.
+    """
+
+    name: str  # as stored in `Job.kind`
+    function: str  # a dotted path, so that only a process that runs the kind imports it
+    lane: Lane = Lane.FILES  # for items that name none
+    holds_images: bool = False  # queues do not hand out an image while one of its items is unfinished
+    adds_images: bool = False  # an empty queue may yet fill
+    runs_models: bool = False
+    is_listed: bool = True  # on the jobs page and the overview
+    is_personal: bool = False  # whoever started it may cancel or retry it, lead or not
+    changes_project: bool = True  # so an archive keeps its record
+    template: str = "jobs/job.html"  # its page, which may extend that one
+
+
+_KINDS: dict[str, JobKind] = {}
+
+
+def register(kind: JobKind) -> JobKind:
+    if _KINDS.setdefault(kind.name, kind) != kind:
+        raise ValueError(f"Two kinds of job are named {kind.name}.")
+    return kind
+
+
+def kind_of(job: Job) -> JobKind:
+    return _KINDS[job.kind]
+
+
+def kinds_where(holds: Callable[[JobKind], bool]) -> list[str]:
+    """Their names, for a query."""
+    return [name for name, kind in _KINDS.items() if holds(kind)]
 
 
 @dataclass(frozen=True)

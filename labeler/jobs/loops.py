@@ -10,7 +10,7 @@ from django.db import Error, connection
 from django.db.models import Q
 
 from labeler.jobs.models import UNFINISHED, Item
-from labeler.jobs.running import run_next
+from labeler.jobs.run_items import run_next
 
 IDLE_SECONDS = 0.25
 ALERT_SECONDS = 0.02  # between looks, for a minute after work that someone was waiting for

@@ -13,6 +13,7 @@ class Lane(models.TextChoices):
     MODELS = "models"  # run on this machine, one at a time
     HOSTED = "hosted"  # calls to other servers, which are mostly waiting
     CLICKS = "clicks"  # someone in the editor is waiting for the answer
+    TRAINING = "training"  # minutes of every core, at a low priority
 
 
 COMMAND_LANE = "command"  # no worker serves it: its items are for the command that made them

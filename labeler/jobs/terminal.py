@@ -11,10 +11,11 @@ from filelock import Timeout
 from rich import progress as bars
 from rich.console import Console
 
+from labeler.jobs.kinds import kind_of
 from labeler.jobs.loops import outlasting_the_database, side_by_side
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of
-from labeler.jobs.running import lane_lock, run_next
+from labeler.jobs.run_items import lane_lock, run_next
 
 POLL_SECONDS = 0.3
 
@@ -47,7 +48,7 @@ def finish_job(job: Job) -> Progress:
 
 
 def _help_for(job: Job, seconds: float) -> None:
-    lanes = [COMMAND_LANE, Lane.FILES, Lane.EXPORTS, *([Lane.MODELS] if _runs_here(Lane.MODELS) else [])]
+    lanes = [COMMAND_LANE, Lane.FILES, Lane.EXPORTS, *filter(_runs_here, [Lane.MODELS, Lane.TRAINING])]
     until = time.monotonic() + seconds
     while time.monotonic() < until:
         if not run_next(Q(job=job, lane__in=lanes)):
@@ -57,7 +58,7 @@ def _help_for(job: Job, seconds: float) -> None:
 
 
 def _hosted_calls(job: Job) -> AbstractContextManager[None]:
-    wanted = job.kind not in ("import", "dry-run") and _runs_here(Lane.HOSTED)
+    wanted = kind_of(job).runs_models and _runs_here(Lane.HOSTED)
     return side_by_side(Q(job=job, lane=Lane.HOSTED)) if wanted else nullcontext()
 
 

@@ -18,6 +18,7 @@ WORK = {
     Lane.MODELS: "local models",
     Lane.HOSTED: "hosted models",
     Lane.CLICKS: "masks from clicks",
+    Lane.TRAINING: "training and inspection",
 }
 
 

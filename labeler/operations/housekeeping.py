@@ -9,7 +9,9 @@ from django.contrib.sessions.models import Session
 from django.db.models import Q
 from django.utils import timezone
 
+from labeler.exchange.job_kinds import DRY_RUN
 from labeler.jobs.models import Job
+from labeler.pipelines.job_kinds import CLICK
 from labeler.storage import PARTIAL
 
 ABANDONED_AFTER = timedelta(days=1)
@@ -19,7 +21,7 @@ def tidy() -> None:
     now = timezone.now()
     Session.objects.filter(expire_date__lt=now).delete()
     # The request that makes a click's job deletes it, as does the command that makes a dry run.
-    Job.objects.filter(Q(kind="click") | Q(kind="dry-run", user=None), created__lt=now - ABANDONED_AFTER).delete()
+    Job.objects.filter(Q(kind=CLICK.name) | Q(kind=DRY_RUN.name, user=None), created__lt=now - ABANDONED_AFTER).delete()
     for partial in Path(settings.MEDIA_ROOT, PARTIAL).glob("*"):
         with suppress(FileNotFoundError):  # it has just been finished
             if partial.stat().st_mtime < (now - ABANDONED_AFTER).timestamp():

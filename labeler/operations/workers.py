@@ -1,4 +1,4 @@
-"""The two kinds of worker process. Both run items with `jobs.running.run_next`."""
+"""The two kinds of worker process. Both run items with `jobs.run_items.run_next`."""
 
 import contextlib
 import os
@@ -13,10 +13,10 @@ from django.db.models import Q
 from django.utils.module_loading import import_string
 from filelock import Timeout
 
-from labeler.jobs.kinds import KINDS
+from labeler.exchange.job_kinds import IMPORT
 from labeler.jobs.loops import HOSTED_THREADS, keep_running, outlasting_the_database, side_by_side
 from labeler.jobs.models import Lane
-from labeler.jobs.running import lane_lock
+from labeler.jobs.run_items import lane_lock
 from labeler.operations.heartbeats import beat, beat_seconds
 
 # The rest run one item at a time: one model already uses every core, and each process would load its own copy.
@@ -49,7 +49,8 @@ def run_embedded_worker(lanes: list[str], alive_file: Path | None) -> None:
 def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Path | None) -> None:
     from celery import signals
 
-    from labeler.jobs.tasks import app, sweep
+    from labeler.jobs.broker import app
+    from labeler.jobs.tasks import sweep
 
     def on_heartbeat(**_: Any) -> None:
         """Celery sends these only while it has its broker, so a worker that can get no message counts as dead."""
@@ -76,7 +77,7 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
 def _load_formats(lanes: list[str]) -> None:
     """Now, or the first person to import or export would wait half a second for it."""
     if {Lane.FILES, Lane.EXPORTS} & set(lanes):
-        import_string(KINDS["import"])
+        import_string(IMPORT.function)
 
 
 def _report(lanes: list[str], alive_file: Path | None) -> None:

@@ -9,7 +9,7 @@ from judging.routes.config import Route
 from judging.steps.judgement import Judgement
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Verdict
 from labeler.datasets.state import lock_image, refresh_state
-from labeler.pipelines.ranking import load_marks, signals_by_id
+from labeler.pipelines.rank_marks import load_marks, signals_by_id
 
 CONTENT = ("decision", "score", "comment", "criteria", "evidence", "signals", "chance")
 

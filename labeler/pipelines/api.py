@@ -8,10 +8,10 @@ from rest_framework.request import Request
 
 from judging.errors import Refused
 from judging.routes.config import KINDS, Route
-from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets.resources import ImageChoice
 from labeler.jobs.api import JobResource, describe_job
-from labeler.pipelines import estimates, starting, takes
+from labeler.pipelines import estimates, start_plans, takes
 from labeler.pipelines.models import Spending, Take
 from labeler.pipelines.plan import Plan, make_plan
 from labeler.pipelines.probes import start_probe
@@ -125,27 +125,27 @@ def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource |
     plan, images = _completed(project, body.plan), body.among(project)
     if plan.budget is None and (cost := estimates.estimate(project, plan, images).cost):
         raise Refused(f"This would cost about ${cost:,.2f}. Give the plan a `budget`, at which it stops.")
-    job = starting.start_plan(project, plan, images, member.user)
+    job = start_plans.start_plan(project, plan, images, member.user)
     return describe_job(job) if job else None
 
 
 @endpoint("GET", Role.LEAD)
 def get_pipeline(request: Request, member: Member) -> PipelineResource:
     """Fetch the plan that runs on each new image."""
-    return PipelineResource(plan=starting.saved_pipeline(member.project))
+    return PipelineResource(plan=start_plans.saved_pipeline(member.project))
 
 
 @endpoint("PUT", Role.LEAD)
 def put_pipeline(request: Request, member: Member, body: NewPipeline) -> PipelineResource:
     """Run a plan on each image that is imported from now on."""
-    starting.save_pipeline(member.project, plan := _completed(member.project, body.plan))
+    start_plans.save_pipeline(member.project, plan := _completed(member.project, body.plan))
     return PipelineResource(plan=plan)
 
 
 @endpoint("DELETE", Role.LEAD)
 def delete_pipeline(request: Request, member: Member) -> None:
     """Run nothing on new images."""
-    starting.save_pipeline(member.project, None)
+    start_plans.save_pipeline(member.project, None)
 
 
 @endpoint("GET", Role.VIEWER)
@@ -165,7 +165,7 @@ def get_budget(request: Request, member: Member, job_id: int) -> Budget:
 def put_budget(request: Request, member: Member, job_id: int, body: NewBudget) -> Budget:
     """Change a job's budget, and run again what had stopped."""
     spending = get_object_or_404(Spending, job=job_id, job__project=member.project)
-    starting.change_budget(spending, body.budget)
+    start_plans.change_budget(spending, body.budget)
     return Budget.of(spending)
 
 
@@ -194,16 +194,3 @@ def _route(found: Route) -> RouteResource:
 def _take(take: Take) -> TakeResource:
     ids = {name: getattr(take, f"{name}_id") for name in ("job", "picture", "annotation", "verdict")}
     return TakeResource.of(take, **ids)
-
-
-project_api = [
-    route("routes/", list_routes, name="api-routes"),
-    route("routes/<str:route>/test/", test_route, name="api-test-route"),
-    route("plans/estimate/", estimate_plan, name="api-estimate"),
-    route("plans/start/", start_plan, name="api-start-plan"),
-    route("pipeline/", get_pipeline, put_pipeline, delete_pipeline, name="api-pipeline"),
-    route("jobs/<int:job_id>/calls/", list_calls, name="api-calls"),
-    route("jobs/<int:job_id>/budget/", get_budget, put_budget, name="api-budget"),
-    route("images/<int:image_id>/takes/", list_takes, name="api-takes"),
-    route("images/<int:image_id>/takes/<int:take_id>/keep/", keep_take, name="api-keep-take"),
-]

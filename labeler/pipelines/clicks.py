@@ -16,6 +16,7 @@ from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Store
 from labeler.jobs.models import UNFINISHED, Item, Lane
 from labeler.pipelines.embeddings import embedding_of
+from labeler.pipelines.job_kinds import CLICK
 from labeler.pipelines.routes import find_route
 from labeler.projects.access import Member
 from labeler.projects.models import Role
@@ -50,7 +51,7 @@ def segment_clicks(
     A click is `[x, y, belongs]`. 202 means "ask again": the first click may have to wait for the model's download.
     """
     item = Item(name=lease.image.name, image=lease.image, lane=Lane.CLICKS, payload=body.model_dump())
-    job = start_job(member.project, "click", "Click", [item], member.user)
+    job = start_job(member.project, CLICK, "Click", [item], member.user)
     try:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while job.items.filter(state__in=UNFINISHED).exists():

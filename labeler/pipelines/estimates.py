@@ -10,7 +10,7 @@ from judging.routes.calls import PIXELS_A_TOKEN
 from judging.routes.config import Route
 from judging.steps.review_marks import MARKS_A_CALL
 from labeler.datasets.models import Image
-from labeler.pipelines.choosing import images_for, items_by_folder, live_marks
+from labeler.pipelines.choose_images import images_for, items_by_folder, live_marks
 from labeler.pipelines.plan import Plan, Step
 from labeler.projects.models import Project
 

@@ -9,6 +9,7 @@ from labeler.jobs.kinds import Store
 from labeler.jobs.models import Item, Job
 from labeler.pipelines.calls import RecordedModel
 from labeler.pipelines.estimates import MIN_BUDGET
+from labeler.pipelines.job_kinds import PROBE
 from labeler.pipelines.models import Spending
 from labeler.pipelines.routes import find_route, lane_of
 from labeler.projects.models import Project
@@ -17,7 +18,7 @@ from labeler.projects.models import Project
 @transaction.atomic
 def start_probe(project: Project, name: str, user: User) -> Job:
     route = find_route(project, name)
-    job = start_job(project, "probe", f"Test the route {name}", [Item(name=name, lane=lane_of(route))], user)
+    job = start_job(project, PROBE, f"Test the route {name}", [Item(name=name, lane=lane_of(route))], user)
     Spending.objects.create(job=job, budget=max(MIN_BUDGET, 2 * route.cost(0, route.max_tokens)))
     return job
 

@@ -8,8 +8,8 @@ from django.conf import settings
 from judging.errors import Refused
 from judging.routes.config import Route, load_routes
 from labeler.jobs.models import Lane
+from labeler.projects.find_projects import slug_of
 from labeler.projects.models import Project
-from labeler.projects.naming import slug_of
 
 
 def all_routes() -> dict[str, Route]:

@@ -11,7 +11,7 @@ from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.history import restore_version, versions_of
 from labeler.review.leases import overtake_leases
-from labeler.review.recording import accepted, record_review
+from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import ImageVerdict, Submission
 
 

@@ -15,9 +15,9 @@ from labeler.commands import TruemarkCommand
 from labeler.jobs.terminal import finish_job, report_job
 from labeler.pipelines.estimates import estimate
 from labeler.pipelines.plan import Plan, make_plan, read_fields, read_pairs
-from labeler.pipelines.starting import start_plan
+from labeler.pipelines.start_plans import start_plan
+from labeler.projects.find_projects import find_project
 from labeler.projects.models import Project
-from labeler.projects.naming import find_project
 from labeler.review.leases import awaiting_model
 
 RETAKE_FLAGS = {

@@ -12,8 +12,8 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from labeler.accounts.models import User
 from labeler.accounts.users import signed_in_user
 from labeler.prepared import prepared
+from labeler.projects.find_projects import slug_of
 from labeler.projects.models import Membership, Project, Role
-from labeler.projects.naming import slug_of
 
 View = Callable[..., HttpResponseBase]
 

@@ -1,11 +1,11 @@
 from django.urls import path
 
 from labeler.api import route
-from labeler.questions import api, views
+from labeler.questions import api, pages
 
 project_pages = [
-    path("questions/", views.questions, name="questions"),
-    path("questions/<int:question_id>/", views.question, name="question"),
+    path("questions/", pages.questions, name="questions"),
+    path("questions/<int:question_id>/", pages.question, name="question"),
 ]
 project_api = [
     route("questions/", api.list_questions, name="api-questions"),

@@ -20,7 +20,7 @@ from labeler.review.leases import available, grant, live_leases, lock_first, rel
 from labeler.review.models import Lease, Queue
 from labeler.review.queues import default_queue, queue_images
 from labeler.review.submission import MarkVerdict, Submission
-from labeler.review.submitting import submit_review
+from labeler.review.submit_reviews import submit_review
 
 SHEET_SIZE = 24  # three rows of eight fit a 1280x720 screen
 MAX_LABELS = 500

@@ -13,7 +13,7 @@ from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Rev
 from labeler.datasets.state import Standing, lock_image, refresh_state, stands_rejected
 from labeler.errors import Conflict
 from labeler.projects.access import Member
-from labeler.review.recording import record_review
+from labeler.review.record_reviews import record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
 
 

@@ -27,7 +27,7 @@ from labeler.review.resources import (
     ItemResource,
 )
 from labeler.review.submission import Submission, resolve
-from labeler.review.submitting import base_annotation
+from labeler.review.submit_reviews import base_annotation
 
 
 def describe_item(member: Member, lease: Lease) -> ItemResource:

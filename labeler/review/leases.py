@@ -12,6 +12,7 @@ from labeler.accounts.models import User
 from labeler.datasets.models import Image, Kind, Review, State
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
+from labeler.jobs.kinds import kinds_where
 from labeler.jobs.models import UNFINISHED, Item
 from labeler.prepared import insert
 from labeler.projects.access import Member
@@ -48,7 +49,7 @@ def available(images: QuerySet[Image], user: User, opinions: int = 1, now: Any =
 
 
 def awaiting_model() -> QuerySet[Item]:
-    return Item.objects.filter(job__kind="annotate", state__in=UNFINISHED)
+    return Item.objects.filter(job__kind__in=kinds_where(lambda kind: kind.holds_images), state__in=UNFINISHED)
 
 
 def unlocked(images: QuerySet[Image]) -> QuerySet[Image]:

@@ -14,7 +14,7 @@ from labeler.accounts.models import User
 from labeler.datasets.models import Image, Kind, Mark, Review, State, Verdict, Who, scene_of
 from labeler.datasets.state import Standing, lock_image, open_opinions, rejects
 from labeler.errors import Conflict
-from labeler.review.recording import accepted, record_review
+from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
 
 

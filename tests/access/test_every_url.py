@@ -15,10 +15,10 @@ from labeler.accounts.links import sign_in_path
 from labeler.accounts.models import User
 from labeler.accounts.tokens import issue_token
 from labeler.datasets.models import Label
-from labeler.exchange.exporting import start_export
+from labeler.exchange.exports.write_exports import start_export
 from labeler.pipelines import clicks
+from labeler.projects.find_projects import get_or_add_project
 from labeler.projects.models import Role
-from labeler.projects.naming import get_or_add_project
 from labeler.projects.team import add_invitation, set_role
 from labeler.review.leases import grant
 from labeler.review.models import Order

@@ -7,8 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from labeler.accounts.models import User
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Image, Label
+from labeler.gallery.job_kinds import BULK
 from labeler.jobs.control import items_for, start_job
-from labeler.projects.naming import start_project
+from labeler.pipelines.job_kinds import JUDGE
+from labeler.projects.find_projects import start_project
 from labeler.projects.team import add_invitation, set_role
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
@@ -33,7 +35,7 @@ def test_a_page_may_end_within_an_image(project, api, limit):
 
 
 def test_jobs_come_newest_first(project, api):
-    jobs = [start_job(project, "bulk", "", [], None).pk for _ in range(3)]
+    jobs = [start_job(project, BULK, "", [], None).pk for _ in range(3)]
     assert api.all("jobs/", "id", limit=1) == jobs[::-1]
 
 
@@ -43,7 +45,7 @@ def test_a_cursor_is_good_only_for_its_own_list(project, api):
 
 
 def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(project, owner, first, api):
-    job = start_job(project, "judge", "", [], None)
+    job = start_job(project, JUDGE, "", [], None)
     for number in "123":
         image = make_image(project, f"{number}.png", [box(number, tag=number)], data=picture_bytes())
         rename_label(Label.objects.get(name=number), f"label {number}")
@@ -55,7 +57,7 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(project, owner, f
         add_invitation(project, "viewer", user)
         start_project(number, owner.user)
         add_queue(project, number, {"label": number}, Order.NAME, 1)
-        last = start_job(project, "bulk", "", items_for(project.images), user)
+        last = start_job(project, BULK, "", items_for(project.images), user)
         job.calls.create()
         earliest.takes.create(job=job, number=1, picture=image, annotation=image.annotation)
         image.drafts.create(id=uuid.uuid4(), user=owner.user, version=0, revision=0, work={})

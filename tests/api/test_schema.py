@@ -22,7 +22,7 @@ from schemathesis.specs.openapi.checks import (
 
 from labeler.accounts.tokens import issue_token
 from labeler.api import Resource, endpoint, route
-from labeler.api.views import openapi_document
+from labeler.api.pages import openapi_document
 from labeler.pipelines import clicks
 from labeler.wsgi import application
 from tests.access.test_every_url import furnish, routes

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from labeler.certificates.issuing import issue_certificate, revoke_certificate
+from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.models import Audit
 from labeler.datasets.models import Label
 from tests.browser.editor import Editor

@@ -8,7 +8,7 @@ from judging.rpx.layout import ClipKey
 from judging.rpx.mapping import PLACEHOLDER, entry_for
 from labeler.clips.catalogue import add_object
 from labeler.clips.identities import give_identity, identity_of
-from labeler.clips.importing import import_clip_rows
+from labeler.clips.import_clips import import_clip_rows
 from tests.browser.test_every_page import MARKUP, assert_sound
 from tests.build import run_jobs, write_files
 from tests.clips.build import assert_masks, catalogue_files, clip_files, import_clip, prompts_of

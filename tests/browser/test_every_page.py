@@ -5,7 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from judging.marks import Mark
-from labeler.exchange.exporting import start_export
+from labeler.exchange.exports.write_exports import start_export
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.browser.editor import Editor

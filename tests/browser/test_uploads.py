@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from labeler.exchange.stages import Stage
+from labeler.exchange.imports.stages import Stage
 from tests.build import picture_bytes, run_jobs, write_files
 
 

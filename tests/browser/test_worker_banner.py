@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from labeler.exchange.exporting import start_export
+from labeler.exchange.exports.write_exports import start_export
 from labeler.operations.heartbeats import beat
 from labeler.operations.models import Heartbeat
 from tests.browser.test_every_page import assert_sound

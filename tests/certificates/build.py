@@ -1,8 +1,8 @@
 """A project whose marks say in their label whether they are right, and people who audit by that."""
 
 from labeler.certificates.audits import ask_for_audits
-from labeler.certificates.freezing import start_certificate
-from labeler.certificates.issuing import issue_certificate
+from labeler.certificates.freeze_marks import start_certificate
+from labeler.certificates.issue_certificates import issue_certificate
 from labeler.datasets.models import Decision
 from tests.build import box, make_image, picture_bytes, run_jobs
 

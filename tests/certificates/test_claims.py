@@ -3,7 +3,7 @@
 import pytest
 
 from labeler.certificates.evidence import weigh_audits
-from labeler.certificates.issuing import issue_certificate, revoke_certificate
+from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.missed import draw_sample, misses_of
 from labeler.certificates.records import manifest_records
 from labeler.datasets.annotations import propose_marks

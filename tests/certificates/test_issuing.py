@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from labeler.certificates.evidence import weigh_audits
-from labeler.certificates.issuing import issue_certificate, revoke_certificate
+from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.missed import misses_of
 from labeler.certificates.records import manifest_records
 from labeler.datasets.annotations import NewMark, write_annotation

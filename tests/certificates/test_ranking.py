@@ -4,7 +4,7 @@ from django.utils import timezone
 from judging.certify.ranking import Ranking, learn
 from judging.certify.signals import Facts, signals_of
 from labeler.datasets.models import Mark
-from labeler.pipelines.ranking import learn_ranking, load_marks, load_signals
+from labeler.pipelines.rank_marks import learn_ranking, load_marks, load_signals
 from tests.build import box, demo_path, make_image, run_jobs, run_plan
 from tests.certificates.build import frozen, herd
 

@@ -8,8 +8,8 @@ import pytest
 
 from judging.errors import Refused
 from labeler.datasets.models import Annotation, Label
-from labeler.exchange.importing import import_paths
-from labeler.projects.naming import get_or_add_project
+from labeler.exchange.imports.start_imports import import_paths
+from labeler.projects.find_projects import get_or_add_project
 from tests.build import export, exported_labels, import_files, picture_bytes, run_jobs, write_files, zipped
 from tests.clips.build import (
     CLIP,

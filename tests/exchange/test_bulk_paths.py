@@ -12,8 +12,9 @@ from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.models import Mark as MarkRow
 from labeler.datasets.tallies import count_states
-from labeler.exchange import batches, spool, storing
-from labeler.exchange.entries import Entry
+from labeler.exchange import spool
+from labeler.exchange.imports import read_entries, store_marks
+from labeler.exchange.imports.entries import Entry
 from labeler.exchange.spool import Spool
 from tests.build import import_files, make_image
 from tests.exchange.files import PICTURE, as_json, failures, marks_on
@@ -74,7 +75,7 @@ def test_a_streamed_file_is_checked_to_its_end(text, cause):
 def test_crowded_images_go_in_smaller_batches():
     def sizes(objects):
         entries = [Entry(["a"], lambda image: [], objects=objects)] * 600
-        return [len(batch) for batch, _ in batches._batches(entries)]
+        return [len(batch) for batch, _ in read_entries._batches(entries)]
 
     assert (sizes(10), max(sizes(1000))) == ([500, 100], 6)
 
@@ -83,7 +84,7 @@ def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_at
     transactional_db, project, tmp_path, monkeypatch
 ):
     """On PostgreSQL they are stored by a second thread, while the next is read."""
-    add, calls = storing.add_first_marks, []
+    add, calls = store_marks.add_first_marks, []
 
     def fail_once(batch, *arguments):
         add(batch, *arguments)
@@ -91,8 +92,8 @@ def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_at
         if len(calls) == 2:
             raise OSError("the disk is full")
 
-    monkeypatch.setattr(batches, "BATCH", 2)
-    monkeypatch.setattr(storing, "add_first_marks", fail_once)
+    monkeypatch.setattr(read_entries, "BATCH", 2)
+    monkeypatch.setattr(store_marks, "add_first_marks", fail_once)
     file = {
         "annotations": [{"image_id": n % 7, "bbox": [n, 0, 5, 5]} for n in range(14)],
         "images": [{"id": n, "file_name": f"{n}.jpg"} for n in range(7)],
@@ -105,9 +106,9 @@ def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_at
 
 
 def test_marks_that_replace_others_are_stored_in_short_transactions(project, tmp_path, monkeypatch):
-    sizes, lock = [], storing.lock_unmarked
-    monkeypatch.setattr(storing, "MOST_ALONE", 2)
-    monkeypatch.setattr(storing, "lock_unmarked", lambda ids: sizes.append(len(ids)) or lock(ids))
+    sizes, lock = [], store_marks.lock_unmarked
+    monkeypatch.setattr(store_marks, "MOST_ALONE", 2)
+    monkeypatch.setattr(store_marks, "lock_unmarked", lambda ids: sizes.append(len(ids)) or lock(ids))
     for width in (5, 6):
         file = {
             "annotations": [{"image_id": n, "bbox": [0, 0, width, 5]} for n in range(5)],

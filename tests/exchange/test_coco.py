@@ -8,8 +8,8 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
 from judging.masks import rasterise
-from labeler.exchange.importing import import_paths
-from labeler.exchange.reading import describe_import
+from labeler.exchange.imports.read_files import describe_import
+from labeler.exchange.imports.start_imports import import_paths
 from tests.build import box, encoded, export, import_files, make_image, run_jobs
 from tests.exchange.files import PICTURE, as_json, boxes_on, coco, failures, marks_on, mask_png, report
 

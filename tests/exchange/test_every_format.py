@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from labeler.datasets.models import Annotation, Label
-from labeler.exchange import documents
+from labeler.exchange.imports import documents
 from tests.build import import_files, picture_bytes, zipped
 from tests.exchange.files import (
     BOXES,

@@ -12,12 +12,12 @@ from pycocotools.coco import COCO
 from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.annotations import propose_marks
-from labeler.exchange import selection
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.exporting import write_export
+from labeler.exchange.exports import selection
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.write_exports import write_export
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.options import ExportOptions
-from labeler.projects.naming import get_or_add_project
+from labeler.projects.find_projects import get_or_add_project
 from tests.build import (
     MODEL,
     box,

@@ -13,9 +13,9 @@ from django.db.models import Q
 from judging.errors import Refused
 from labeler.datasets.files import open_original
 from labeler.datasets.models import Annotation
-from labeler.exchange import unpacking
-from labeler.exchange.importing import import_paths, import_uploads
-from labeler.jobs.running import run_next
+from labeler.exchange.imports import unpack_archives
+from labeler.exchange.imports.start_imports import import_paths, import_uploads
+from labeler.jobs.run_items import run_next
 from labeler.projects.models import Project
 from tests.build import (
     exported_labels,
@@ -162,7 +162,7 @@ def test_paths_in_a_zip_cannot_climb_out(project, tmp_path):
 
 
 def test_a_zip_that_would_swell_is_refused_unread(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacking, "FREE_EXPANSION", 1000)
+    monkeypatch.setattr(unpack_archives, "FREE_EXPANSION", 1000)
     with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.png", bytes(10**7))
     assert "times its size" in import_files(project, tmp_path, {})["big.zip"][1]
@@ -215,7 +215,7 @@ def test_links_in_a_tar_are_not_followed(project, tmp_path):
 
 
 def test_a_tar_that_would_swell_is_refused_unread(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacking, "FREE_EXPANSION", 1000)
+    monkeypatch.setattr(unpack_archives, "FREE_EXPANSION", 1000)
     items = import_files(project, tmp_path, {"big.tgz": tarred({"a.png": bytes(10**7)}, "w:gz")})
     assert "times its size" in items["big.tgz"][1]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from labeler.datasets.models import Annotation
-from labeler.exchange.importing import import_paths
+from labeler.exchange.imports.start_imports import import_paths
 from labeler.exchange.models import Waiting
 from tests.build import fx_box, fx_file, import_files, picture_bytes, run_jobs, write_files, zipped
 from tests.exchange.files import BOXES, PICTURE, boxes_on, failures, files_in, marks_on, report, voc

@@ -3,7 +3,7 @@
 import pytest
 
 from labeler.datasets.models import Verdict
-from labeler.exchange.importing import import_paths
+from labeler.exchange.imports.start_imports import import_paths
 from tests.build import import_files, picture_bytes, run_jobs
 from tests.exchange.files import boxes_on, marks_on, report
 

@@ -17,7 +17,7 @@ from judging.geometry import Size
 from judging.marks import Mark
 from judging.masks import rasterise
 from judging.rle import PixelMask
-from labeler.projects.naming import get_or_add_project
+from labeler.projects.find_projects import get_or_add_project
 from tests.build import box, cat_and_dog, export, import_files, make_image, picture_bytes, street_inventory, write_files
 from tests.exchange.files import failures, marks_on
 

@@ -5,8 +5,8 @@ from PIL import Image
 
 from judging.strap.inventory import empty_scene
 from labeler.certificates.audits import ask_for_audits
-from labeler.certificates.freezing import start_certificate
-from labeler.exchange.importing import import_paths
+from labeler.certificates.freeze_marks import start_certificate
+from labeler.exchange.imports.start_imports import import_paths
 from labeler.home import next_steps
 from labeler.review.models import Order
 from labeler.review.queues import add_queue

@@ -5,12 +5,14 @@ import pytest
 from django.db import connection
 from django.db.models import Q
 
-from labeler.exchange import adding, reading
-from labeler.exchange.importing import import_paths
+from labeler.exchange.imports import add_images, read_files
+from labeler.exchange.imports.start_imports import import_paths
+from labeler.exchange.job_kinds import IMPORT
+from labeler.gallery.job_kinds import BULK
 from labeler.jobs.control import add_items, cancel_job, retry_job, start_job
 from labeler.jobs.models import Item
 from labeler.jobs.progress import WORTH_KEEPING, progress_of
-from labeler.jobs.running import MAX_ATTEMPTS, STORAGE_WAITS, claim, next_ready, run_item, run_next
+from labeler.jobs.run_items import MAX_ATTEMPTS, STORAGE_WAITS, claim, next_ready, run_item, run_next
 from labeler.storage import StorageFailed
 from tests.build import (
     box,
@@ -56,7 +58,7 @@ def test_an_item_that_kills_its_worker_every_time_is_set_aside(job):
 def test_items_that_died_together_are_tried_again_one_at_a_time(transactional_db, job, monkeypatch):
     claim(Q()), claim(Q())
     let_leases_expire()
-    import_item, order = reading.import_item, []
+    import_item, order = read_files.import_item, []
 
     def in_another_thread():
         run_jobs()
@@ -70,7 +72,7 @@ def test_items_that_died_together_are_tried_again_one_at_a_time(transactional_db
             thread.join()
         return import_item(item)
 
-    monkeypatch.setattr(reading, "import_item", note)
+    monkeypatch.setattr(read_files, "import_item", note)
     run_jobs()
     assert (order, summary(job)) == (["a.png", "c.png", "b.png"], "3 done")
 
@@ -80,7 +82,7 @@ def test_storage_that_stays_down_stops_the_job_and_a_retry_finishes_it(job, lead
         raise StorageFailed("The bucket cannot be reached")
 
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "import_item", refuse)
+        patch.setattr(read_files, "import_item", refuse)
         for _ in range(STORAGE_WAITS + 1):
             assert summary(job) == "3 waiting"
             job.items.update(not_before=None)
@@ -106,7 +108,7 @@ def test_a_large_job_is_counted_once_it_has_ended_and_again_when_it_goes_on(proj
     def fresh():
         return project.jobs.get()
 
-    start_job(project, "bulk", "Large", [Item(state="failed") for _ in range(WORTH_KEEPING)], None)
+    start_job(project, BULK, "Large", [Item(state="failed") for _ in range(WORTH_KEEPING)], None)
     assert summary(fresh()) == "1,000 failed"
     job = fresh()
     with django_assert_num_queries(0):
@@ -120,7 +122,7 @@ def test_a_large_job_is_counted_once_it_has_ended_and_again_when_it_goes_on(proj
 
 
 def test_counts_that_a_retry_overtook_are_not_kept(project):
-    job = start_job(project, "bulk", "Large", [Item(state="failed") for _ in range(WORTH_KEEPING)], None)
+    job = start_job(project, BULK, "Large", [Item(state="failed") for _ in range(WORTH_KEEPING)], None)
     retried = []
 
     def retry_before_keeping(execute, sql, *rest):
@@ -135,7 +137,7 @@ def test_counts_that_a_retry_overtook_are_not_kept(project):
 
 
 def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch):
-    add_image = adding.add_image
+    add_image = add_images.add_image
 
     def add_then_fail(project, name, *rest):
         added = add_image(project, name, *rest)
@@ -143,7 +145,7 @@ def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, j
             raise OSError("disk full")
         return added
 
-    monkeypatch.setattr(adding, "add_image", add_then_fail)
+    monkeypatch.setattr(add_images, "add_image", add_then_fail)
     run_jobs()
     assert (job.items.get(name="b.png").attempts, project.images.count()) == (MAX_ATTEMPTS, 2)
     assert "OSError: disk full" in lead.get(f"jobs/{job.pk}/").text
@@ -168,7 +170,7 @@ def test_marks_wait_for_an_image_that_another_worker_is_importing(project, tmp_p
 
 def test_a_job_that_waits_holds_up_no_other(project):
     def job_of(name, *stages):
-        return start_job(project, "bulk", name, [Item(name=f"{name}{stage}", stage=stage) for stage in stages], None)
+        return start_job(project, BULK, name, [Item(name=f"{name}{stage}", stage=stage) for stage in stages], None)
 
     staged, follower = job_of("staged", 0, 1), job_of("follower", 0)
     project.jobs.filter(pk=follower.pk).update(after=staged)
@@ -182,7 +184,7 @@ def test_a_job_that_waits_holds_up_no_other(project):
 
 def test_an_imports_label_file_is_on_the_first_page_however_many_photos_come_before_it(project, viewer):
     items = [*(Item(name=f"{number}.png", stage=2) for number in range(101)), Item(name="labels.json", stage=6)]
-    assert "labels.json" in viewer.get(f"jobs/{start_job(project, 'import', 'Import', items, None).pk}/").text
+    assert "labels.json" in viewer.get(f"jobs/{start_job(project, IMPORT, 'Import', items, None).pk}/").text
 
 
 def test_without_the_model_the_page_says_what_to_do_and_manual_work_goes_on(project, lead, routes_file, tmp_path):
@@ -211,7 +213,7 @@ def test_annotating_takes_only_images_that_need_it(project, detector, tmp_path):
 
 @pytest.mark.parametrize("statement", range(4))
 def test_a_later_stage_waits_for_what_an_archive_adds_as_it_ends(project, statement):
-    job = start_job(project, "import", "x", [Item(name="images.zip", state="running"), Item(name="c", stage=6)], None)
+    job = start_job(project, IMPORT, "x", [Item(name="images.zip", state="running"), Item(name="c", stage=6)], None)
     counter = itertools.count()
 
     def end_the_archive_before(execute, *arguments):

@@ -10,9 +10,11 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from labeler.accounts.links import sign_in_path
+from labeler.exchange.job_kinds import DRY_RUN, IMPORT
 from labeler.jobs.control import start_job
 from labeler.jobs.models import Job
 from labeler.operations.housekeeping import tidy
+from labeler.pipelines.job_kinds import CLICK
 from tests.operations.sites import SECRETS, compose_config
 from tests.servers import Install
 
@@ -57,10 +59,10 @@ def test_behind_a_proxy_wrong_passwords_lock_out_only_the_address_that_the_proxy
 def test_tidying_takes_only_what_is_over(project, lead, first, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     Session.objects.filter(pk=first.client.session.session_key).update(expire_date=timezone.now())
-    for kind, user in (("click", lead.user), ("dry-run", None), ("dry-run", lead.user), ("import", None)):
+    for kind, user in ((CLICK, lead.user), (DRY_RUN, None), (DRY_RUN, lead.user), (IMPORT, None)):
         start_job(project, kind, "old", [], user)
     Job.objects.update(created=timezone.now() - timedelta(days=2))
-    start_job(project, "click", "new", [], lead.user)
+    start_job(project, CLICK, "new", [], lead.user)
     (tmp_path / "partial").mkdir()
     for name in ("old", "new"):
         (tmp_path / "partial" / name).touch()

@@ -6,10 +6,10 @@ from django.db.models import Q
 from judging.errors import Refused
 from labeler.jobs.control import retry_job
 from labeler.jobs.progress import progress_of
-from labeler.jobs.running import claim, run_item, run_next
+from labeler.jobs.run_items import claim, run_item, run_next
 from labeler.jobs.terminal import finish_job
 from labeler.pipelines.plan import make_plan
-from labeler.projects.naming import get_or_add_project
+from labeler.projects.find_projects import get_or_add_project
 from tests.build import let_leases_expire, make_image, picture_bytes, run_jobs, run_plan, start
 from tests.pipelines.services import Answer
 from tests.servers import free_port, wait_for

@@ -8,7 +8,7 @@ from PIL import Image
 
 from judging.rle import PixelMask
 from labeler.pipelines.plan import make_plan
-from labeler.pipelines.starting import save_pipeline
+from labeler.pipelines.start_plans import save_pipeline
 from tests.build import (
     box,
     cat_and_dog,

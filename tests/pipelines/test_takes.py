@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from labeler.datasets.files import load_picture
-from labeler.pipelines import retaking
+from labeler.pipelines.steps import retake
 from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from tests.build import (
     box,
@@ -146,8 +146,8 @@ def test_a_loop_does_not_reject_an_image_that_a_person_reviewed_meanwhile(projec
     image = make_image(project, marks=cat_and_dog())
     item = first.next()
     service.will(review(False), "red", review(True))
-    retake = retaking.retake
-    monkeypatch.setattr(retaking, "retake", lambda *arguments: (first.submit(item), retake(*arguments))[1])
+    real = retake.retake
+    monkeypatch.setattr(retake, "retake", lambda *arguments: (first.submit(item), real(*arguments))[1])
     run_plan(project, judge=BY_CRITERIA, on_reject=REPAIR)
     assert (image.takes.count(), exported_labels(project)) == (2, ["cat", "dog"])
 

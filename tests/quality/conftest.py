@@ -7,7 +7,7 @@ from labeler.review.gold import dealing
 from labeler.review.gold.keys import add_gold
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
-from labeler.review.recording import accept_undecided
+from labeler.review.record_reviews import accept_undecided
 from tests.build import box, cat_and_dog, make_image
 
 ON_IMPORT = Who(Kind.RULE, "accepted on import")

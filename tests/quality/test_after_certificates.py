@@ -4,13 +4,13 @@ import pytest
 from django.utils import timezone
 
 from judging.errors import Refused
-from labeler.certificates.issuing import issue_certificate
+from labeler.certificates.issue_certificates import issue_certificate
 from labeler.datasets.models import Review, Who
 from labeler.quality.progress import finishing_reviews
 from labeler.review.gold.keys import add_gold
 from labeler.review.models import Attempt, Order
 from labeler.review.queues import add_queue
-from labeler.review.recording import record_review
+from labeler.review.record_reviews import record_review
 from labeler.review.submission import Submission
 from tests.build import box, make_image, run_jobs, state_of
 from tests.certificates.build import audit_all, frozen, herd, issued

@@ -17,7 +17,7 @@ from labeler.quality.progress import progress_in
 from labeler.quality.scoreboard import scoreboard
 from labeler.review.models import Gold, Order
 from labeler.review.queues import add_queue
-from labeler.review.recording import accept_undecided
+from labeler.review.record_reviews import accept_undecided
 from tests.build import box, cat_and_dog, make_image
 from tests.quality.conftest import accept_on_import, furnish_figures, make_gold, mix, with_a_ghost
 

@@ -12,8 +12,8 @@ from judging.strap.convert import inventory_to_marks
 from judging.strap.inventory import read_inventory
 from labeler.datasets.models import Review, Who
 from labeler.home.demo import prepare_question_demo
-from labeler.projects.naming import get_or_add_project
-from labeler.review.recording import record_review
+from labeler.projects.find_projects import get_or_add_project
+from labeler.review.record_reviews import record_review
 from labeler.review.submission import Submission
 from tests.build import box, export, import_files, make_image, picture_bytes, state_of, street_inventory, write_files
 from tests.questions.rows import BOXES, make_question, row

@@ -15,9 +15,9 @@ from judging.marks import Mark
 from labeler.accounts.tokens import issue_token
 from labeler.certificates.missed import draw_sample
 from labeler.datasets.labels import current_labels, rename_label
-from labeler.exchange.exporting import start_export
+from labeler.exchange.exports.write_exports import start_export
 from labeler.pipelines.plan import make_plan
-from labeler.pipelines.starting import save_pipeline, start_plan
+from labeler.pipelines.start_plans import save_pipeline, start_plan
 from labeler.projects.team import add_invitation
 from labeler.review.models import Order
 from labeler.review.queues import add_queue

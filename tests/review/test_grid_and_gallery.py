@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
 from judging.rle import PixelMask
-from labeler.gallery import views
+from labeler.gallery import pages
 from labeler.review import grid
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
@@ -149,7 +149,7 @@ def test_the_gallery_filters(project, images, first, filters, expected):
 
 
 def test_the_gallery_pages_through_everything(images, viewer, monkeypatch):
-    monkeypatch.setattr(views, "PAGE_SIZE", 2)
+    monkeypatch.setattr(pages, "PAGE_SIZE", 2)
     page = viewer.get("images/").context["page"]
     rest = viewer.get("images/", after=page.next).context["page"]
     assert (page.rows + rest.rows, rest.next) == (images, "")

@@ -14,8 +14,8 @@ from labeler.review.leases import release_leases
 from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue, default_queue
 from labeler.review.submission import Submission
-from labeler.review.submitting import submit_review
-from labeler.review.taking import take_next
+from labeler.review.submit_reviews import submit_review
+from labeler.review.take_items import take_next
 from tests.build import box, make_image, start
 
 

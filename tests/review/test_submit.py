@@ -8,7 +8,7 @@ from labeler.datasets.models import Annotation, Image, Kind, Mark, Review, Verdi
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.review.leases import release_leases
 from labeler.review.models import Lease
-from labeler.review.recording import record_review
+from labeler.review.record_reviews import record_review
 from labeler.review.submission import Submission
 from tests.build import MODEL, box, cat_and_dog, exported_labels, make_image, state_of, street_inventory
 

@@ -21,9 +21,9 @@ from judging.rpx.layout import MAX_SCENE, PHASES, ClipKey
 from judging.rpx.mapping import MAX_INDEX, MAX_TEXT, PLACEHOLDER
 from labeler.clips.catalogue import add_object, objects_in
 from labeler.clips.coverage import Scan, scan_clip
-from labeler.clips.deciding import UNDECIDED, start_accepting, start_rejecting
+from labeler.clips.decide_clips import UNDECIDED, start_accepting, start_rejecting
 from labeler.clips.identities import add_to_clip, give_identity, identity_of
-from labeler.clips.importing import rename_clip
+from labeler.clips.import_clips import rename_clip
 from labeler.clips.models import CatalogueObject, Clip, Track
 from labeler.clips.pages.catalogue import annotate_context
 from labeler.clips.tracks import Tracks

@@ -7,7 +7,7 @@ from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
-from labeler.api import endpoint, route
+from labeler.api import endpoint
 from labeler.datasets import files
 from labeler.datasets.models import Mark
 from labeler.projects.access import Member
@@ -43,9 +43,3 @@ def get_mark_crop(request: Request, member: Member, mark_id: int) -> FileRespons
 
 def _jpeg(file: IO[bytes]) -> FileResponse:
     return FileResponse(file, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
-
-
-project_api = [
-    route("images/<int:image_id>/files/<str:variant>/", get_image_file, name="api-image-file"),
-    route("marks/<int:mark_id>/crop/", get_mark_crop, name="api-crop"),
-]

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
-from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of, route
+from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets import labels
 from labeler.datasets.label_counts import count_marks
 from labeler.datasets.models import Decision, Label
@@ -114,12 +114,3 @@ def _named(project: Project, name: str) -> Label:
 
 def _label(label: Label) -> LabelResource:
     return LabelResource.of(label, color=label.colour, aliases=[LabelAlias.of(row) for row in label.aliases.all()])
-
-
-project_api = [
-    route("labels/", list_labels, add_label, name="api-labels"),
-    route("labels/<int:label_id>/", get_label, name="api-label"),
-    route("labels/<int:label_id>/rename/", rename_label, name="api-rename-label"),
-    route("labels/<int:label_id>/separate/", separate_label, name="api-separate-label"),
-    route("labels/<int:label_id>/digit/", put_label_on_digit, name="api-label-digit"),
-]

@@ -5,7 +5,7 @@ from labeler.datasets.models.images import Image, LinkedFile, Tally
 from labeler.datasets.models.names import Label, Name, Tag
 from labeler.datasets.models.questions import Question, Score
 from labeler.datasets.models.reviews import Review, Verdict
-from labeler.datasets.models.words import OPEN_STATES, Decision, Kind, Reason, State, Who
+from labeler.datasets.models.words import OPEN_STATES, Decision, Kind, Reason, Split, State, Who
 
 __all__ = [
     "OPEN_STATES",
@@ -22,6 +22,7 @@ __all__ = [
     "Reason",
     "Review",
     "Score",
+    "Split",
     "State",
     "StoredMark",
     "Tag",

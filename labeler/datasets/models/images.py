@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from judging.geometry import Size
-from labeler.datasets.models.words import State
+from labeler.datasets.models.words import Split, State
 from labeler.projects.models import Project
 
 
@@ -19,6 +19,7 @@ class Image(models.Model):
     orientation = models.PositiveSmallIntegerField(default=1)
     shuffle = models.PositiveIntegerField()  # its place in a queue with random order
     coco_id = models.BigIntegerField(null=True)  # in the first COCO file that listed it
+    split = models.CharField(max_length=5, choices=Split, blank=True, default="", db_default="")
     created = models.DateTimeField(auto_now_add=True)
 
     # State

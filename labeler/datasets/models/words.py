@@ -41,6 +41,12 @@ class Reason(models.TextChoices):
     NOT_THERE = "not-there", "Not there"
 
 
+class Split(models.TextChoices):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
 class State(models.TextChoices):
     UNMARKED = "unmarked", "No marks yet"
     UNREVIEWED = "unreviewed", "To review"

@@ -1,7 +1,7 @@
 """What an archive holds. A new model is in it by default, so long as its foreign keys lead to a project.
 
 Every later version has to restore every archive. A new table needs nothing, and nor does a new column with a default.
-After any other change to a table, raise `VERSION`, and have `Loader._rows` in `restoring.py` bring older rows up to it.
+After any other change to a table, raise `VERSION`, and have `Loader._rows` bring older rows up to it.
 """
 
 from collections import deque
@@ -15,7 +15,7 @@ from labeler.projects.models import Project
 KIND, VERSION = "truemark-project", 1
 USERS = "accounts.User"
 # Secrets, and work that only means something to the install that it is running on.
-LEFT_OUT = {"projects.Invitation", "jobs.Item", "exchange.Waiting", "exchange.Staged"}
+LEFT_OUT = {"projects.Invitation", "jobs.Item", "events.Event", "exchange.Waiting", "exchange.Staged"}
 # Columns that hold a row's id, or a list of them, without being foreign keys. 0 stands for none.
 IDS = {
     "datasets.Annotation.kept": "datasets.Mark",

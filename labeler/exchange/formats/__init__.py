@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from labeler.exchange.archive import writing as archive
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry
+from labeler.exchange.archive import write_archives as archive
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats import (
     box_table,
     class_lists,
@@ -35,8 +34,9 @@ from labeler.exchange.formats import (
     yolo,
 )
 from labeler.exchange.formats.unknown import why_skipped as why_skipped
-from labeler.exchange.selection import Selection
-from labeler.exchange.stages import Stage
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.stages import Stage
 from labeler.projects.models import Role
 
 

@@ -11,8 +11,8 @@ from judging.canvas import Canvas, foreign_mark, number
 from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.models import Image
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, marks_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, marks_of
 from labeler.exchange.spool import Spool
 
 HEADER_WITHIN = 30  # lines

@@ -10,8 +10,9 @@ import yaml
 from judging.errors import Refused
 from judging.json_text import check_storable
 from labeler.datasets.labels import add_labels, current_labels, rename_label
-from labeler.exchange.documents import START_BYTES, Document
-from labeler.exchange.stages import Stage
+from labeler.exchange.imports.documents import START_BYTES, Document
+from labeler.exchange.imports.stages import Stage
+from labeler.exchange.job_kinds import IMPORT
 from labeler.jobs.models import Item
 
 TEXT_FILES = re.compile(r".*\.names|(predefined_)?(classes|labels|class_names|names)\.txt|.*darknet\.labels", re.I)
@@ -82,7 +83,7 @@ def class_list_for(document: Document) -> ClassList | None:
             other for other in found if document.distance_to(other.name)[0] == document.distance_to(found[0].name)[0]
         ]
     else:
-        imports = document.job.project.jobs.filter(kind="import")
+        imports = document.job.project.jobs.filter(kind=IMPORT.name)
         earlier = Item.objects.filter(job__in=imports, state=Item.State.DONE, stage=Stage.CONTEXT)
         found = [Document.of(item) for item in earlier.filter(payload__format="classes")]
     lists = [_read_once(other) for other in found]

@@ -13,14 +13,14 @@ from judging.errors import Refused
 from judging.marks import Mark
 from judging.masks import has_area
 from labeler.datasets.models import Image
-from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.classes import Classes
-from labeler.exchange.documents import Document, Rows
-from labeler.exchange.entries import Entry, marks_of
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.number_classes import Classes
+from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats.coco_ids import adopt_categories, id_key, image_ids, place_of
 from labeler.exchange.formats.coco_objects import read_object, write_object
 from labeler.exchange.formats.coco_panoptic import Segments
-from labeler.exchange.selection import Chosen, Selection
+from labeler.exchange.imports.documents import Document, Rows
+from labeler.exchange.imports.entries import Entry, marks_of
 from labeler.exchange.spool import Spool
 
 

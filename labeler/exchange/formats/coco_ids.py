@@ -12,7 +12,7 @@ from judging.errors import Refused
 from judging.json_text import check_storable
 from labeler.datasets.labels import lock_project, put_in_list, rename_label, rows_named
 from labeler.datasets.models import Image, Label
-from labeler.exchange.documents import Document
+from labeler.exchange.imports.documents import Document
 
 OWN_IDS = 1_000_000_000  # where our image ids start, so that results for someone else's never match them by chance
 SPARE_IDS = 1_500_000_000  # for images whose own id is another's too

@@ -11,12 +11,12 @@ import numpy as np
 from judging.errors import Refused
 from judging.indexed import masks_in
 from judging.pictures import open_picture
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, listed
 from labeler.exchange.formats import png_masks
 from labeler.exchange.formats.coco_ids import id_key
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, listed
+from labeler.exchange.imports.stages import Stage
 from labeler.exchange.spool import Spool
-from labeler.exchange.stages import Stage
 from labeler.jobs.models import Item
 
 FORMAT = "coco-panoptic-png"

@@ -8,12 +8,12 @@ from typing import Any
 from judging.canvas import Canvas
 from judging.marks import Mark
 from labeler.datasets.models import Image, Label
-from labeler.exchange.classes import Classes
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, marks_of
+from labeler.exchange.exports.number_classes import Classes
 from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, images_by_id, unnamed
 from labeler.exchange.formats.coco_objects import read_object
-from labeler.exchange.pairing import words_in
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, marks_of
+from labeler.exchange.imports.pair_images import words_in
 from labeler.exchange.spool import Spool
 
 Results = list[tuple[str, dict[str, Any]]]

@@ -6,9 +6,9 @@ from judging.crops import crop_pixels
 from judging.errors import Refused
 from judging.pictures import to_png
 from labeler.datasets.files import load_picture
-from labeler.exchange.bundle import Bundle, to_json
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.mask_writers import describe_object
-from labeler.exchange.selection import Selection
 
 MAX_FOLDER = 60  # characters
 

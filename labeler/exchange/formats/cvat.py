@@ -14,10 +14,10 @@ from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, marks_of
 from labeler.exchange.formats import xml_text
 from labeler.exchange.formats.xml_text import text_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, marks_of
 from labeler.exchange.spool import Spool
 
 FLAGS = ("occluded", "z_order", "group_id", "track_id")  # kept when they are not 0

@@ -6,12 +6,12 @@ from django.db.models import Q
 
 from judging import fx
 from labeler.datasets.models import State, Verdict
-from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.verdicts import verdict_records
-from labeler.exchange.selection import Selection
-from labeler.exchange.sources import subject_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.find_files import subject_of
 
 
 def recognises(document: Document) -> bool:

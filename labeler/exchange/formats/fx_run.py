@@ -11,11 +11,11 @@ from judging.marks import Mark
 from labeler.datasets.annotations import is_reviewed, propose_marks
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Review, Verdict, Who
 from labeler.datasets.state import lock_image, refresh_state
-from labeler.exchange.documents import Document
-from labeler.exchange.stages import Stage
-from labeler.exchange.storing import ON_IMPORT
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.stages import Stage
+from labeler.exchange.imports.store_marks import ON_IMPORT
 from labeler.jobs.models import Item
-from labeler.review.recording import accept_undecided, accepted, record_review
+from labeler.review.record_reviews import accept_undecided, accepted, record_review
 from labeler.review.submission import ImageVerdict, Submission
 
 EVENTS = "events.jsonl"

@@ -16,9 +16,9 @@ from judging.marks import Mark
 from judging.pictures import SUFFIXES
 from judging.rle import PixelMask
 from labeler.datasets.models import Image
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, listed, marks_of
-from labeler.exchange.pairing import Reference
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, listed, marks_of
+from labeler.exchange.imports.pair_images import Reference
 
 Json = dict[str, Any]
 UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # which Label Studio puts before an uploaded file's name

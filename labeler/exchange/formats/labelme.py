@@ -14,9 +14,9 @@ from judging.errors import Refused
 from judging.indexed import mask_from_png
 from judging.marks import Mark
 from labeler.datasets.models import Image
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, listed, marks_of, numbered
-from labeler.exchange.sources import subject_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, listed, marks_of, numbered
+from labeler.exchange.imports.find_files import subject_of
 
 KNOWN = {"label", "points", "shape_type", "flags", "attributes", "mask", "score", "line_color", "fill_color"}
 

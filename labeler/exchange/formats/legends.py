@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from judging.errors import Refused
-from labeler.exchange.documents import Document
 from labeler.exchange.formats.class_lists import class_list_for
-from labeler.exchange.stages import Stage
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.stages import Stage
+from labeler.exchange.job_kinds import IMPORT
 from labeler.jobs.models import Item
 
 KIND = "mask-legend"
@@ -90,7 +91,7 @@ def legend_for(mask: Document, *, of_classes: bool) -> Legend:
         return read(Document.of(item))
     if not of_classes:
         return Legend()
-    imports = mask.job.project.jobs.filter(kind="import").exclude(pk=mask.job.pk)
+    imports = mask.job.project.jobs.filter(kind=IMPORT.name).exclude(pk=mask.job.pk)
     earlier = Item.objects.filter(job__in=imports, name__in=SHARED, state=Item.State.DONE, stage=Stage.LEGEND)
     if len(only := {item.payload["sha256"]: item for item in earlier}) == 1:
         [item] = only.values()

@@ -11,9 +11,9 @@ from judging.indexed import paint, to_indexed_png
 from judging.marks import Mark
 from judging.masks import edit_mask, pixel_area, rasterise
 from judging.pictures import to_png
-from labeler.exchange.bundle import Bundle, to_json
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats import legends
-from labeler.exchange.selection import Chosen, Selection
 
 
 def _with_areas(selection: Selection, bundle: Bundle) -> Iterator[Chosen]:

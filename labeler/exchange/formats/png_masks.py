@@ -15,11 +15,11 @@ from judging.marks import Mark
 from judging.pictures import SUFFIXES, open_picture
 from judging.rle import PixelMask
 from labeler.datasets.models import Image
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry
 from labeler.exchange.formats import legends
 from labeler.exchange.formats.legends import Legend
-from labeler.exchange.pairing import SETS, find_images, words_in
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.pair_images import SETS, find_images, words_in
 
 MASK_FOLDER = re.compile(
     r"((train|val|valid|test|gt|seg|class|instance|semantic|object)[ _-]?)*"

@@ -9,8 +9,8 @@ from judging.pictures import to_png
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Verdict
 from labeler.datasets.state import Standing, advice_by_judge, rejects
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.selection import Selection
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.selection import Selection
 
 
 def write(selection: Selection, bundle: Bundle) -> None:

@@ -17,10 +17,10 @@ from judging.marks import Mark
 from judging.strap.convert import holds_an_object, inventory_to_marks, marks_to_inventory
 from judging.strap.inventory import Inventory, Scene, read_inventory
 from labeler.datasets.models import Image
-from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, listed, marks_of, numbered
-from labeler.exchange.selection import Chosen, Selection
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.selection import Chosen, Selection
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, listed, marks_of, numbered
 
 Row = dict[str, Any]
 NAME_COLUMNS = (

@@ -10,11 +10,11 @@ from judging.rpx.mapping import read_mapping
 from judging.rpx.vocab import read_clip_rows
 from judging.rpx.vqa import ids_asked_about, is_question
 from labeler.clips.catalogue import cross_check, import_objects
-from labeler.clips.importing import import_clip_rows, import_mapping, import_mask
+from labeler.clips.import_clips import import_clip_rows, import_mapping, import_mask
 from labeler.datasets.images import NAME_IS_TAKEN
-from labeler.exchange.documents import Document
-from labeler.exchange.stages import Stage
-from labeler.exchange.storing import ON_IMPORT
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.stages import Stage
+from labeler.exchange.imports.store_marks import ON_IMPORT
 from labeler.jobs.models import Item
 
 

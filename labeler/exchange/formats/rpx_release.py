@@ -19,8 +19,8 @@ from labeler.clips.frames import imported_indices, paint_indices
 from labeler.clips.models import Clip, Frame
 from labeler.clips.tracks import Tracks
 from labeler.datasets.files import open_original
-from labeler.exchange.bundle import Bundle, checksum_of, to_json
-from labeler.exchange.selection import Selection
+from labeler.exchange.exports.bundle import Bundle, checksum_of, to_json
+from labeler.exchange.exports.selection import Selection
 
 
 def write(selection: Selection, bundle: Bundle) -> None:

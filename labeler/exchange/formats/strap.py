@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from judging.strap.convert import inventory_to_marks, marks_to_inventory
 from judging.strap.inventory import read_inventory
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.rows import NAME_COLUMNS
-from labeler.exchange.selection import Selection
-from labeler.exchange.sources import subject_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.find_files import subject_of
 
 
 def recognises(document: Document) -> bool:

@@ -16,12 +16,12 @@ from labeler.datasets.annotations import propose_marks
 from labeler.datasets.models import Image, Kind, Question, Verdict, Who
 from labeler.datasets.questions import add_question
 from labeler.datasets.state import Standing, lock_image
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry
-from labeler.exchange.selection import Chosen, Selection
-from labeler.exchange.storing import ON_IMPORT
-from labeler.review.recording import accept_undecided
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.selection import Chosen, Selection
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.store_marks import ON_IMPORT
+from labeler.review.record_reviews import accept_undecided
 
 RESPONSES_FILE = "responses.jsonl"
 MAX_ID = 400  # characters, so that it fits an index

@@ -7,9 +7,9 @@ from judging.errors import Refused
 from judging.questions.counting import ROWS_FILE, TRACES_FILE, to_line
 from judging.questions.inventories import questions_about
 from labeler.datasets.models import Question
-from labeler.exchange.bundle import Bundle
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats.trace import complete_ones, only, write_picture
-from labeler.exchange.selection import Chosen, Selection
 
 
 def write(selection: Selection, bundle: Bundle) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from judging.errors import Refused
 from labeler.exchange.archive import tables
-from labeler.exchange.bundle import MANIFEST
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry
+from labeler.exchange.exports.bundle import MANIFEST
 from labeler.exchange.formats import xml_text
 from labeler.exchange.formats.trace import RESPONSES_FILE
-from labeler.exchange.pairing import find_images
-from labeler.exchange.sources import subject_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.find_files import subject_of
+from labeler.exchange.imports.pair_images import find_images
 from labeler.jobs.kinds import Skipped
 
 OWN_RECORDS = re.compile(

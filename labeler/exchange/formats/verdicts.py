@@ -13,8 +13,8 @@ from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Review, Verdict
-from labeler.exchange.bundle import Bundle, to_json
-from labeler.exchange.selection import Selection
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.selection import Selection
 
 COLUMNS = (
     *("image", "subject", "mark", "label", "verdict", "judge", "judge_kind", "advisory", "revoked", "score"),

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element
 from judging.canvas import Canvas, foreign_mark, number
 from judging.marks import Mark
 from labeler.datasets.models import Image
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, marks_of, numbered
 from labeler.exchange.formats.xml_text import children, root_tag, text_of
-from labeler.exchange.sources import subject_of
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, marks_of, numbered
+from labeler.exchange.imports.find_files import subject_of
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 DEFAULTS = {"pose": "Unspecified", "truncated": "0", "difficult": "0", "occluded": "0"}

@@ -10,7 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from judging.errors import Refused
 from judging.json_text import MAX_DEPTH
-from labeler.exchange.documents import Document
+from labeler.exchange.imports.documents import Document
 
 
 def root_tag(document: Document) -> str:

@@ -18,14 +18,14 @@ from judging.outlines import outline_of
 from judging.pictures import SUFFIXES
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.documents import Document
-from labeler.exchange.entries import Entry, marks_of
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.class_lists import ClassList, class_list_for
 from labeler.exchange.formats.coco_objects import is_crowd
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry, marks_of
+from labeler.exchange.imports.find_files import subject_of
 from labeler.exchange.options import SPLITS
-from labeler.exchange.selection import Selection
-from labeler.exchange.sources import subject_of
 from labeler.exchange.spool import Spool
 from labeler.jobs.models import Job
 

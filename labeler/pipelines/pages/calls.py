@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from labeler.forms import cleaned
 from labeler.paging import page_by_id
 from labeler.pipelines.models import Spending
-from labeler.pipelines.starting import change_budget
+from labeler.pipelines.start_plans import change_budget
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 

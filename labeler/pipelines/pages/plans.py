@@ -16,7 +16,7 @@ from labeler.pipelines.forms import PlanForm, initial_from
 from labeler.pipelines.pages.presets import PRESETS
 from labeler.pipelines.plan import Plan, make_plan
 from labeler.pipelines.routes import routes_for
-from labeler.pipelines.starting import save_pipeline, saved_pipeline, start_plan
+from labeler.pipelines.start_plans import save_pipeline, saved_pipeline, start_plan
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 

@@ -14,13 +14,13 @@ from judging.marks import Mark as MarkValue
 from judging.masks import edit_mask
 from judging.pictures import to_png
 from judging.strap.inventory import Scene
-from labeler.api import Body, Page, PageQuery, Query, Resource, RowId, each, endpoint, page_of, route
+from labeler.api import Body, Page, PageQuery, Query, Resource, RowId, each, endpoint, page_of
 from labeler.datasets.filters import filter_marks
 from labeler.datasets.models import Annotation, Decision, Kind, Mark, Verdict
 from labeler.datasets.resources import StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.review.proposing import propose_once
+from labeler.review.propose_annotations import propose_once
 from labeler.review.resources import ItemImageVerdict, ItemMarkVerdict
 from labeler.review.visible import visible_annotations, visible_verdicts
 
@@ -178,14 +178,3 @@ def _annotation(member: Member, annotation_id: int) -> AnnotationResource:
     annotation = get_object_or_404(visible_annotations(member).select_related("image"), pk=annotation_id)
     marks = [describe_mark(row) for row in annotation.mark_rows()]
     return AnnotationResource.of(_summary(annotation), marks=marks, scene=annotation.scene, answer=annotation.answer)
-
-
-project_api = [
-    route("images/<int:image_id>/annotations/", list_annotations, add_annotation, name="api-annotations"),
-    route("annotations/<int:annotation_id>/", get_annotation, name="api-annotation"),
-    route("marks/", list_marks, name="api-marks"),
-    route("marks/<int:mark_id>/", get_mark, name="api-mark"),
-    route("verdicts/", list_verdicts, name="api-verdicts"),
-    route("verdicts/<int:verdict_id>/", get_verdict, name="api-verdict"),
-    route("verdicts/<int:verdict_id>/mask/", get_repair_mask, name="api-repair-mask"),
-]

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from judging.errors import Refused
 from judging.strap.inventory import Scene
-from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of, route
+from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
 from labeler.datasets.models import State
 from labeler.datasets.resources import ImageResource, StoredMarkResource, describe_image, describe_mark
 from labeler.projects.access import Member
@@ -103,10 +103,3 @@ def _matter(number: int, matter: Matter) -> MatterResource:
 def _answer(answer: Answer) -> MatterAnswer:
     verdict = describe_verdict(answer.verdict) if answer.verdict else None
     return MatterAnswer(mark=describe_mark(answer.row, decision=verdict and verdict.decision), verdict=verdict)
-
-
-project_api = [
-    route("disputes/", list_disputes, name="api-disputes"),
-    route("disputes/<int:image_id>/", get_dispute, name="api-dispute"),
-    route("disputes/<int:image_id>/settle/", settle_dispute, name="api-settle"),
-]

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
 
-from labeler.api import Body, Resource, endpoint, route
+from labeler.api import Body, Resource, endpoint
 from labeler.datasets.models import Review
 from labeler.datasets.resources import StoredMarkResource, describe_mark
 from labeler.projects.access import Member
@@ -78,10 +78,3 @@ def _summary(version: history.Version) -> VersionSummary:
         action=review and review.action,
         created=version.when,
     )
-
-
-project_api = [
-    route("images/<int:image_id>/history/", get_history, name="api-history"),
-    route("images/<int:image_id>/history/<str:version_key>/", get_version, name="api-version"),
-    route("images/<int:image_id>/restore/", restore_version, name="api-restore"),
-]

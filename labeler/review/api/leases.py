@@ -12,7 +12,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from labeler.accounts.users import signed_in_user
-from labeler.api import Body, Resource, RowId, endpoint, route
+from labeler.api import Body, Resource, RowId, endpoint
 from labeler.prepared import prepared
 from labeler.projects.access import Member, View, member_of
 from labeler.projects.models import Role
@@ -29,8 +29,8 @@ from labeler.review.resources import (
     describe_review,
 )
 from labeler.review.submission import Submission
-from labeler.review.submitting import send_back, submit_review
-from labeler.review.taking import take_next
+from labeler.review.submit_reviews import send_back, submit_review
+from labeler.review.take_items import take_next
 
 
 class NextItem(Body):
@@ -148,20 +148,3 @@ def put_draft(request: Request, member: Member, lease: Lease, draft_id: UUID, bo
 def delete_draft(request: Request, member: Member, lease: Lease, draft_id: UUID) -> None:
     """Discard a draft."""
     drafts_of(lease).filter(pk=draft_id).delete()
-
-
-project_api = [
-    route("queue/next/", lease_next, name="api-next"),
-    route("images/<int:image_id>/lease/", lease_image, name="api-open"),
-]
-
-lease_api = [
-    route("submit/", submit_lease, name="api-submit"),
-    route("check/", check_lease, name="api-check"),
-    route("rework/", send_lease_back, name="api-rework"),
-    route("reopen/", reopen_lease, name="api-reopen"),
-    route("skip/", skip_lease, name="api-skip"),
-    route("renew/", renew_lease, name="api-renew"),
-    route("release/", release_lease, name="api-release"),
-    route("drafts/<uuid:draft_id>/", put_draft, delete_draft, name="api-draft"),
-]

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
-from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of, route
+from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
 from labeler.datasets.resources import ImageFilter, StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
@@ -140,13 +140,3 @@ def _queue(queue: Queue) -> QueueResource:
 
 def _counted(queue: Queue) -> CountedQueue:
     return CountedQueue.of(_queue(queue), left=queues.count_left(queue))
-
-
-project_api = [
-    route("queue/", get_default_queue, name="api-default-queue"),
-    route("queues/", list_queues, add_queue, name="api-queues"),
-    route("queues/<int:queue_id>/", get_queue, delete_queue, name="api-queue"),
-    route("skips/", clear_skips, name="api-skips"),
-    route("drafts/", list_drafts, name="api-drafts"),
-    route("grid/next/", lease_sheet, name="api-sheet"),
-]

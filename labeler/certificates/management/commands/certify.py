@@ -4,8 +4,8 @@ from typing import Any
 from judging.errors import Refused
 from labeler.certificates.audits import ask_for_audits
 from labeler.certificates.evidence import CertificateEvidence, prospects_of, what_would_help
-from labeler.certificates.freezing import FILTERS, start_certificate
-from labeler.certificates.issuing import issue_certificate, revoke_certificate
+from labeler.certificates.freeze_marks import FILTERS, start_certificate
+from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.missed import draw_sample, unchecked_images
 from labeler.certificates.models import Certificate, Stage
 from labeler.certificates.records import record_of
@@ -13,8 +13,8 @@ from labeler.commands import TruemarkCommand
 from labeler.datasets.filters import FilterForm
 from labeler.datasets.models import Decision
 from labeler.jobs.terminal import finish_job, report_job
+from labeler.projects.find_projects import find_project
 from labeler.projects.models import Project
-from labeler.projects.naming import find_project
 
 
 class Command(TruemarkCommand):

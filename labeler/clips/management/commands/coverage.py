@@ -14,7 +14,7 @@ from judging.rpx.folder import check_folder
 from judging.rpx.tables import check_tables
 from labeler.clips.coverage import QUEUE_NAME, each_clip, open_gap_queue, refer_gaps, scan_clip
 from labeler.commands import TruemarkCommand
-from labeler.projects.naming import find_project
+from labeler.projects.find_projects import find_project
 
 
 class Command(TruemarkCommand):

@@ -5,7 +5,7 @@ from typing import Any
 from judging.errors import Refused
 from labeler.clips.catalogue import annotate_prompt, objects_in
 from labeler.commands import TruemarkCommand
-from labeler.projects.naming import find_project
+from labeler.projects.find_projects import find_project
 
 
 class Command(TruemarkCommand):

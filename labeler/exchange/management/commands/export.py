@@ -5,12 +5,12 @@ from typing import Any
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
 from labeler.datasets.filters import FilterForm, filter_images
-from labeler.exchange.bundle import Bundle
-from labeler.exchange.exporting import describe_export, write_export
+from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.write_exports import describe_export, write_export
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.options import ExportOptions, shares_in
 from labeler.jobs.terminal import progress_bar
-from labeler.projects.naming import find_project
+from labeler.projects.find_projects import find_project
 
 
 class Command(TruemarkCommand):

@@ -7,13 +7,14 @@ from django.conf import settings
 
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
-from labeler.exchange.archive.restoring import Restored, find_archive, restore_archive
-from labeler.exchange.importing import import_paths
+from labeler.exchange.archive.restore_archives import Restored, find_archive, restore_archive
+from labeler.exchange.imports.read_files import describe_import
+from labeler.exchange.imports.start_imports import import_paths
+from labeler.exchange.job_kinds import DRY_RUN
 from labeler.exchange.options import ImportOptions
-from labeler.exchange.reading import describe_import
 from labeler.jobs.terminal import finish_job, progress_bar, report_job
+from labeler.projects.find_projects import get_or_add_project
 from labeler.projects.models import Project
-from labeler.projects.naming import get_or_add_project
 
 
 class Command(TruemarkCommand):
@@ -44,7 +45,7 @@ class Command(TruemarkCommand):
             with tempfile.TemporaryDirectory(prefix="dry-run-", dir=settings.DATA_DIR) as scratch:
                 self._import(project, paths, scratch=Path(scratch), **options)
         finally:
-            project.jobs.filter(kind="dry-run", user=None).delete()
+            project.jobs.filter(kind=DRY_RUN.name, user=None).delete()
             if is_new and not project.jobs.exists():
                 project.delete()
 

@@ -10,8 +10,8 @@ from labeler.accounts.models import User
 from labeler.accounts.tokens import issue_token
 from labeler.accounts.users import get_or_add_user
 from labeler.commands import TruemarkCommand
+from labeler.projects.find_projects import find_project
 from labeler.projects.models import Role
-from labeler.projects.naming import find_project
 from labeler.projects.team import set_role
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from labeler.commands import TruemarkCommand
 from labeler.jobs.loops import outlasting_the_database
-from labeler.jobs.running import free_abandoned_items
+from labeler.jobs.run_items import free_abandoned_items
 from labeler.operations.heartbeats import add_alive_file, beat_seconds
 from labeler.operations.housekeeping import tidy
 

@@ -4,9 +4,9 @@ from typing import Any
 from judging.errors import Refused
 from labeler.pipelines import terminal
 from labeler.pipelines.plan import Plan, make_plan, read_pairs
-from labeler.pipelines.starting import save_pipeline, saved_pipeline
+from labeler.pipelines.start_plans import save_pipeline, saved_pipeline
+from labeler.projects.find_projects import find_project
 from labeler.projects.models import Project
-from labeler.projects.naming import find_project
 
 
 class Command(terminal.PlanCommand):

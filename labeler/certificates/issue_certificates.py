@@ -1,0 +1,106 @@
+"""Issuing a certificate, and revoking it. Each is a job with one item an image."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from judging.errors import Refused
+from labeler.accounts.models import User
+from labeler.certificates.audits import lock_for_audits
+from labeler.certificates.evidence import prospects_of, undecided_entries, weigh_audits, what_would_help
+from labeler.certificates.job_kinds import CERTIFY, REVOKE
+from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.datasets.labels import lock_project
+from labeler.datasets.models import Image, Kind, Review
+from labeler.datasets.state import lock_image
+from labeler.errors import Conflict
+from labeler.jobs.control import cancel_job, start_job
+from labeler.jobs.kinds import JobKind, Skipped, Store
+from labeler.jobs.models import Item, Job
+from labeler.review.record_reviews import record_review
+from labeler.review.submission import MarkVerdict, Submission
+
+
+@transaction.atomic
+def issue_certificate(certificate: Certificate, user: User | None) -> Certificate:
+    """Decides the largest slice that meets the bound. The other marks stay in people's queues."""
+    lock_project(certificate.project_id)  # so that no other certificate covers the same marks, and no label changes
+    certificate = lock_for_audits(certificate)
+    evidence = weigh_audits(certificate)
+    if (best := evidence.certified) is None:
+        advice = what_would_help(certificate, evidence, prospects_of(certificate, evidence))
+        raise Refused(" ".join(["The audits do not yet prove the bound for any slice.", *advice]))
+    if undecided_entries(certificate).filter(place__lt=best.size).update(is_covered=True) != best.undecided:
+        raise Conflict("Some of its marks were decided at this very moment. Try again.")
+    certificate.stage, certificate.issued, certificate.evidence = Stage.ISSUED, timezone.now(), evidence.model_dump()
+    certificate.job = _on_covered_images(certificate, CERTIFY, "Apply", user)
+    certificate.save()
+    return certificate
+
+
+@transaction.atomic
+def revoke_certificate(certificate: Certificate, user: User | None, reason: str) -> Certificate:
+    """Its marks become undecided again. What people have said of them stays, and so do the audits.
+
+    Revoking again finishes a revocation whose job was stopped.
+    """
+    certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
+    if certificate.stage == Stage.REVOKED and not certificate.is_revoking:
+        raise Conflict(f"Certificate {certificate.pk} is already revoked.")
+    if certificate.job:
+        cancel_job(certificate.job)
+    certificate.stage, certificate.revoked = Stage.REVOKED, certificate.revoked or timezone.now()
+    certificate.revoked_for = certificate.revoked_for or reason.strip()
+    certificate.job = _on_covered_images(certificate, REVOKE, "Revoke", user) if certificate.issued else None
+    certificate.save()
+    return certificate
+
+
+def decide_item(item: Item) -> Store:
+    def store() -> str:
+        image = lock_image(item.image_id or 0)
+        certificate = Certificate.objects.get(pk=item.job.settings["id"])
+        if certificate.stage != Stage.ISSUED:
+            raise Skipped("the certificate was revoked")
+        if not (entries := _undecided_on(image, certificate)):
+            raise Skipped("its marks were decided or changed in the meantime")
+        Entry.objects.filter(pk__in=[entry.pk for entry in entries.values()]).update(is_applied=True)
+        verdicts = {str(pk): MarkVerdict(decision=certificate.decision) for pk in entries}
+        record_review(image, certificate.judge, Review.Action.CERTIFY, Submission(verdicts=verdicts), image.annotation)
+        return f"{len(verdicts)} {certificate.decision}ed"
+
+    return store
+
+
+def revoke_item(item: Item) -> Store:
+    def store() -> str:
+        image = lock_image(item.image_id or 0)
+        certificate = Certificate.objects.get(pk=item.job.settings["id"])
+        _covered_on(image, certificate).update(is_applied=False)
+        judge = certificate.judge
+        given = image.verdicts.filter(judge_kind=Kind.CERTIFICATE, judge=judge.name, is_revoked=False).count()
+        if given:
+            record_review(image, judge, Review.Action.REVOKE, Submission(), image.annotation)
+        return f"{given} revoked"
+
+    return store
+
+
+def _covered_on(image: Image, certificate: Certificate) -> QuerySet[Entry]:
+    return certificate.entries.filter(is_covered=True, mark__in=image.marks.all())
+
+
+def _undecided_on(image: Image, certificate: Certificate) -> dict[int, Entry]:
+    """By the id of the row that is to get the verdict."""
+    covered = {entry.mark_id: entry for entry in _covered_on(image, certificate).select_related("mark__label")}
+    return {
+        row.pk: entry
+        for row in image.marks.filter(is_current=True, decision="").named().defer("mask")
+        if (entry := covered.get(row.pk) or covered.get(row.basis_id or 0)) and entry.stands_as(row)
+    }
+
+
+def _on_covered_images(certificate: Certificate, kind: JobKind, verb: str, user: User | None) -> Job:
+    images = certificate.entries.filter(is_covered=True).values_list("mark__image", "mark__image__name")
+    items = (Item(image_id=pk, name=name) for pk, name in images.order_by("mark__image").distinct())
+    return start_job(certificate.project, kind, f"{verb} {certificate.judge.name}", items, user, id=certificate.pk)

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from labeler.api import route
+from labeler.datasets import pages
+from labeler.datasets.api import files, labels
+
+project_pages = [
+    path("images/<int:image_id>/masks/", pages.masks, name="masks"),
+    path("labels/", pages.labels, name="labels"),
+    path("labels/change/", pages.change_labels, name="change-labels"),
+]
+project_api = [
+    route("labels/", labels.list_labels, labels.add_label, name="api-labels"),
+    route("labels/<int:label_id>/", labels.get_label, name="api-label"),
+    route("labels/<int:label_id>/rename/", labels.rename_label, name="api-rename-label"),
+    route("labels/<int:label_id>/separate/", labels.separate_label, name="api-separate-label"),
+    route("labels/<int:label_id>/digit/", labels.put_label_on_digit, name="api-label-digit"),
+    route("images/<int:image_id>/files/<str:variant>/", files.get_image_file, name="api-image-file"),
+    route("marks/<int:mark_id>/crop/", files.get_mark_crop, name="api-crop"),
+]

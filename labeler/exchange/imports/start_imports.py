@@ -1,0 +1,140 @@
+"""Starts imports, from the command line's paths or from uploads. `read_files.py` runs their items."""
+
+import io
+import itertools
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from judging.errors import Refused
+from labeler.accounts.models import User
+from labeler.exchange.imports.find_files import Source, is_system_file, sources_in_paths
+from labeler.exchange.imports.sort_files import Intake
+from labeler.exchange.imports.stages import Stage
+from labeler.exchange.imports.unpack_archives import is_archive
+from labeler.exchange.job_kinds import DRY_RUN, IMPORT
+from labeler.exchange.options import ImportOptions
+from labeler.jobs.control import BATCH, add_items, start_job, wake_workers
+from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
+from labeler.jobs.run_items import holding
+from labeler.projects.models import Project
+
+DRY_RUN_OF = "Dry run of"
+PATIENCE = timedelta(minutes=30)  # for more files, before those that have come are read without them
+
+
+def import_paths(
+    project: Project,
+    paths: Sequence[Path],
+    *,
+    in_place: bool = False,
+    scratch: Path | None = None,
+    on_file: Callable[[], None] = lambda: None,
+    **options: Any,
+) -> Job:
+    """Copies the files into storage now, so that the job needs nothing from this machine's folders.
+
+    `options` are those of `ImportOptions`. With `in_place`, images stay where they are. A dry run unpacks archives
+    in `scratch`, which has to last until its job ends.
+    """
+    name = paths[0].resolve().name.encode(errors="replace").decode()
+    job = _start(project, None, name + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""), options)
+    items = Intake(job, in_place, scratch).items(sources_in_paths(paths))
+    # If this stops early, even by a kill, the lease runs out and the job says that the rest never arrived.
+    with holding(job.items.filter(stage=Stage.ARRIVAL)):
+        while batch := list(itertools.islice(items, BATCH)):
+            for item in batch:
+                item.lane = COMMAND_LANE if job.settings["dry_run"] else Lane.FILES
+                on_file()
+            add_items(job, batch)
+    _add(job, [], more=False)
+    return job
+
+
+def import_uploads(
+    project: Project,
+    user: User,
+    files: Iterable[tuple[str, UploadedFile]],
+    *,
+    job: Job | None = None,
+    more: bool = False,
+    folder: str = "",
+    **options: Any,
+) -> Job:
+    """A large drop comes in several requests. All but the last say `more`, and all but the first name the `job`.
+
+    With the name of the `folder` that they were found in, files of no known format are skipped and not refused.
+    """
+    job = job or _start(project, user, folder or "uploaded files", options)
+    items = [item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file, folder)]
+    with transaction.atomic():
+        _require_awaited(job)
+        _add(job, items, more=more)
+    return job
+
+
+def stop_waiting(job: Job) -> None:
+    """The rest of its files will not come. It reads those that have, and ends as failed."""
+    job.items.filter(stage=Stage.ARRIVAL, state=Item.State.PENDING).update(not_before=None)
+    wake_workers([Lane.FILES])
+
+
+@transaction.atomic
+def import_for_real(dry_run: Job, user: User) -> Job:
+    """Imports the files that a dry run was given, with no second upload."""
+    if dry_run.kind != DRY_RUN.name or dry_run.user is None:
+        raise Refused(f"Job {dry_run.pk} is not a dry run of uploaded files.")
+    if dry_run.items.filter(state__in=UNFINISHED).exists():
+        raise Refused("Wait for the dry run to end.")
+    what = dry_run.title.removeprefix(DRY_RUN_OF).strip()
+    job = _start(dry_run.project, user, what, dry_run.settings | {"dry_run": False})
+    files = dry_run.items.filter(payload__has_key="sha256").order_by("pk").iterator()
+    _add(job, (Item(name=item.name, stage=item.stage, payload=item.payload) for item in files), more=False)
+    return job
+
+
+def _start(project: Project, user: User | None, what: str, options: dict[str, Any]) -> Job:
+    checked = ImportOptions.read(**options)
+    kind, verb = (DRY_RUN, DRY_RUN_OF) if checked.dry_run else (IMPORT, "Import")
+    return start_job(project, kind, f"{verb} {what}", [_arrival()], user, **checked.model_dump())
+
+
+def _arrival() -> Item:
+    return Item(name="The rest of the files", stage=Stage.ARRIVAL, not_before=timezone.now() + PATIENCE)
+
+
+def _require_awaited(job: Job) -> None:
+    """Once it has stopped waiting, its annotation files may have been read, and later images would get no marks."""
+    for arrival in job.items.filter(stage=Stage.ARRIVAL).select_for_update():
+        if arrival.state != Item.State.PENDING or not arrival.not_before or arrival.not_before < timezone.now():
+            raise Refused("This import has stopped waiting for files. Send them as a new one.")
+
+
+@transaction.atomic
+def _add(job: Job, items: Iterable[Item], *, more: bool) -> None:
+    job.items.filter(stage=Stage.ARRIVAL).delete()
+    add_items(job, itertools.chain(items, [_arrival()] if more else []))
+    wake_workers([Lane.FILES])
+
+
+def _uploaded(job: Job, name: str, file: UploadedFile, folder: str) -> Iterator[Item]:
+    if is_archive(name, file.read(512)):  # unpacking can take minutes, which is a worker's job
+        upload = default_storage.save(f"uploads/{uuid.uuid4()}", file)
+        yield Item(name=name.replace("\0", "?")[-600:], stage=Stage.ARCHIVE, payload={"upload": upload})
+    else:
+        is_chosen = not folder and "/" not in name
+        yield from Intake(job).items([Source(name, lambda: _reopened(file), file.size or 0, is_chosen, folder)])
+
+
+def _reopened(file: UploadedFile) -> IO[bytes]:
+    """Closing an upload deletes it, and intake opens a file more than once."""
+    if hasattr(file, "temporary_file_path"):
+        return Path(file.temporary_file_path()).open("rb")
+    return io.BytesIO(b"".join(file.chunks()))

@@ -1,0 +1,192 @@
+"""Stores a batch of a file's marks. Doing it again changes nothing."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from django.db import connection, transaction
+from pydantic import TypeAdapter
+
+from judging.errors import Refused
+from judging.marks import Mark
+from labeler.datasets.annotations import NewMark, is_reviewed, propose_marks, write_annotation
+from labeler.datasets.first_marks import FirstMarks, add_first_marks, lock_unmarked
+from labeler.datasets.models import Annotation, Image, Kind, State, Who
+from labeler.datasets.plain_sql import update_rows
+from labeler.datasets.state import lock_image
+from labeler.exchange.imports import await_images
+from labeler.exchange.imports.documents import Document
+from labeler.exchange.imports.entries import Entry
+from labeler.exchange.imports.pair_images import Reference
+from labeler.jobs.models import Item
+from labeler.review.record_reviews import accept_undecided
+
+ON_IMPORT = Who(Kind.RULE, "accepted on import")
+MARKS = TypeAdapter(list[Mark])
+MOST_ALONE = 50  # images in one transaction that are stored one by one. Each holds the locks for about 10 ms.
+SQLITE_RETRY = 0.1  # seconds between a waiting writer's tries
+
+
+class Ready(NamedTuple):
+    """An entry with its image, and with marks that have been checked."""
+
+    entry: Entry
+    image: Image
+    marks: list[Mark]
+    source: str  # a hash of what is stored. It is empty if the entry only lists its image, and stores no annotation.
+
+    @classmethod
+    def of(cls, entry: Entry, image: Image, marks: Sequence[Mark] | None) -> Self:
+        if marks is None:
+            return cls(entry, image, [], "")
+        content = MARKS.dump_json(list(marks), exclude_defaults=True)
+        scene = entry.scene.model_dump_json() if entry.scene else ""
+        return cls(entry, image, list(marks), hashlib.sha256(content + scene.encode()).hexdigest())
+
+
+def refuse_entry(document: Document, entry: Entry, cause: Refused) -> None:
+    document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
+
+
+def _parts(batch: list[Ready]) -> Iterator[list[Ready]]:
+    part: list[Ready] = []
+    alone = 0
+    for ready in batch:
+        if alone == MOST_ALONE:
+            yield part
+            part, alone = [], 0
+        part.append(ready)
+        alone += bool(ready.image.annotation_id or ready.entry.then)
+    yield part
+
+
+@dataclass
+class Storing:
+    """`origin` is the file's own item, and `item` the one that is running."""
+
+    document: Document
+    item: Item
+    origin: Item
+    counts: Counter[str]
+
+    def count(self, batch: list[Ready]) -> None:
+        """For a dry run: what `store` would say."""
+        for ready in batch:
+            if not ready.source:
+                self.counts["listed"] += 1
+            elif not self._stored_before(ready):
+                self._note_what_becomes_of(ready)
+
+    def store(self, batch: list[Ready]) -> None:
+        for part in _parts(batch):
+            started = time.monotonic()
+            self._store_part(part)
+            # SQLite keeps no line of writers, so without a pause the next part would take the lock again.
+            if connection.vendor == "sqlite" and len(part) < len(batch) and time.monotonic() - started > SQLITE_RETRY:
+                time.sleep(SQLITE_RETRY)
+
+    @transaction.atomic
+    def _store_part(self, batch: list[Ready]) -> None:
+        unmarked = lock_unmarked([ready.image.pk for ready in batch])
+        self._store_first([ready for ready in batch if ready.source and ready.image.pk in unmarked], unmarked)
+        settled = unmarked.keys() | self._repeated([ready for ready in batch if ready.image.pk not in unmarked])
+        for ready in batch:
+            has_news = bool(ready.source) and ready.image.pk not in settled
+            if has_news or ready.entry.then:
+                self._store_alone(ready, with_marks=has_news)
+        self.counts["listed"] += sum(not ready.source for ready in batch)
+        if inventories := [ready.image.pk for ready in batch if ready.entry.scene]:
+            self.counts["findings"] += Image.objects.filter(pk__in=inventories).exclude(findings="").count()
+        given = [(entry.coco_id, image.pk) for entry, image, *_ in batch if image.coco_id is None]
+        if coco_ids := [row for row in given if row[0] is not None]:
+            update_rows(Image, ["coco_id"], coco_ids)
+        if self.item != self.origin:
+            await_images.end(self.origin, [ready.entry for ready in batch])
+
+    def _store_first(self, batch: list[Ready], coco_ids: dict[int, int | None]) -> None:
+        for entry, image, *_ in batch:  # set with the state, since writing an image's row is slow
+            image.coco_id = entry.coco_id if coco_ids[image.pk] is None else coco_ids[image.pk]
+        first = [FirstMarks(image, marks, entry.scene, source) for entry, image, marks, source in batch]
+        is_accepted = self.document.options.accepted
+        add_first_marks(first, self._author, ON_IMPORT if is_accepted else None)
+        marks = sum(len(ready.marks) for ready in batch)
+        self.counts.update(images=len(batch), marks=marks, accepted=is_accepted * len(batch))
+
+    def _repeated(self, batch: list[Ready]) -> set[int]:
+        """The images whose last import was of these very marks. It makes importing a file again quick."""
+        if not batch:
+            return set()
+        imported = Annotation.objects.filter(image__in=[ready.image.pk for ready in batch], author_kind=Kind.IMPORT)
+        rows = imported.order_by("pk").values_list("image", "source", "aside", "image__state")
+        latest = {image: rest for image, *rest in rows}
+        repeated = set()
+        for ready in batch:
+            source, is_aside, state = latest.get(ready.image.pk, (None, False, ""))
+            is_to_accept = self.document.options.accepted and state == State.UNREVIEWED
+            if ready.source == source and not is_aside and not is_to_accept:
+                repeated.add(ready.image.pk)
+        self.counts["unchanged"] += len(repeated)
+        return repeated
+
+    def _store_alone(self, ready: Ready, *, with_marks: bool) -> None:
+        try:
+            with transaction.atomic():
+                ready = ready._replace(image=lock_image(ready.image.pk))
+                if with_marks:
+                    self._store_marks(ready)
+                if ready.entry.then:
+                    ready.entry.then(ready.image)
+        except Refused as cause:
+            refuse_entry(self.document, ready.entry, cause)
+
+    def _store_marks(self, ready: Ready) -> None:
+        entry, image, marks, source = ready
+        if (annotation := self._stored_before(ready)) is None:
+            if self._note_what_becomes_of(ready):
+                new = [NewMark(mark) for mark in marks]
+                write_annotation(image, self._author, new, entry.scene, aside=True, source=source)
+                return
+            annotation = propose_marks(image.pk, marks, entry.scene, self._author, source, over=self._overruled)
+        if self.document.options.accepted:
+            image.refresh_from_db()
+            if image.annotation_id == annotation.pk and image.state == State.UNREVIEWED:
+                accept_undecided(image, ON_IMPORT)
+                self.counts["accepted"] += 1
+
+    def _stored_before(self, ready: Ready) -> Annotation | None:
+        """It is known by its content, so another name or encoding does not make a file new."""
+        if (image := ready.image).annotation_id is None:
+            return None
+        imported = image.annotations.filter(author_kind=Kind.IMPORT).order_by("-pk")
+        latest = imported.filter(author=self.document.name).first(), imported.first()
+        same = next((annotation for annotation in latest if annotation and annotation.source == ready.source), None)
+        # Marks that gave way to another file's become current when their file is imported by itself.
+        if same and same.aside and not is_reviewed(image) and self.origin.job.items.all()[:2].count() == 1:
+            return None
+        self.counts["unchanged"] += bool(same)
+        return same
+
+    def _note_what_becomes_of(self, ready: Ready) -> bool:
+        """Returns whether they give way to the marks of another file in this import."""
+        current, notes = ready.image.annotation, self.document.notes
+        self.counts.update(images=1, marks=len(ready.marks))
+        if current and is_reviewed(ready.image, self._overruled):
+            notes["kept in the history only, since the image was already reviewed"] += 1
+        elif current and ready.entry.gives_way and current.created > self.item.job.created:
+            notes[f"kept in the history only, behind the marks from {current.author}"] += 1
+            return True
+        elif current:
+            notes[f"the marks from {current.author} move to the history"] += 1
+        return False
+
+    @property
+    def _author(self) -> Who:
+        return Who(Kind.IMPORT, self.document.name)
+
+    @property
+    def _overruled(self) -> str:
+        """Accepted marks replace those that an earlier import accepted."""
+        return ON_IMPORT.name if self.document.options.accepted else ""

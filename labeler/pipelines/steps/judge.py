@@ -1,0 +1,140 @@
+"""The judge step: a model, a rule or a user's function gives its verdict on an image or on its marks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PIL import Image as Pillow
+
+from judging import fx
+from judging.certify import second_pass
+from judging.marks import Mark
+from judging.routes.config import DEFAULTS, Route
+from judging.routes.model import back_end
+from judging.steps.judgement import Judgement
+from judging.steps.own_judges import Context, run_own_judge
+from judging.steps.prompts import fill_in
+from judging.steps.review_image import review_image
+from judging.steps.review_json import review_json, review_rules
+from judging.steps.review_marks import review_marks, uncovered
+from judging.steps.yes_no import review_crops
+from judging.strap.convert import marks_to_inventory
+from judging.strap.inventory import Scene
+from judging.strap.repair import without
+from labeler.datasets.labels import current_labels
+from labeler.datasets.models import Image, scene_of
+from labeler.pipelines.advice import store_advice
+from labeler.pipelines.rank_marks import learn_ranking
+from labeler.pipelines.routes import routes_for
+from labeler.pipelines.steps.annotate import DETECTIONS, detect_marks
+from labeler.pipelines.steps.context import Run
+
+CANDIDATE_SCORE = 0.9  # a suggestion costs a reviewer's attention, so only what the detector is sure of
+
+
+def judge_step(run: Run) -> Callable[[], str]:
+    settings, model = run.plan.judge, run.model("judge")
+    assert settings is not None
+    if run.item.image is None:
+        judgement = _judge_json(run, settings.document)
+        return lambda: describe(judgement)
+    annotation = None if run.plan.judges_image else run.image.annotation
+    if annotation is None and not run.plan.judges_image:
+        return lambda: "no marks to judge"
+    marks, scene = current_marks(run)
+    judgement = judge(run, run.pictures, marks, scene)
+    # A hosted judge's worker may have no local model, and such a judge sees the outlines for itself.
+    looks_again = model.route.kind in ("local-vlm", "detector") and settings.subject == "marks"
+    agreed = _agreements(run, marks) if looks_again else {}
+    ranking = learn_ranking(run.item.job.project_id, run.item.job.created) if judgement.on_marks else None
+
+    def store() -> str:
+        for index, image in enumerate(run.images):
+            own = [mark for mark in judgement.marks if len(run.images) == 1 or mark.image_index == index]
+            store_advice(
+                image, model.route, replace(judgement, marks=own), annotation, run.rows, agreed=agreed, ranking=ranking
+            )
+            if not judgement.accepts and not run.plan.on_reject:
+                refer(run, image)
+        return describe(judgement)
+
+    return store
+
+
+def current_marks(run: Run) -> tuple[list[Mark], Scene | None]:
+    """One for each of `run.rows`, as an export would hold them."""
+    return without([row.to_mark() for row in run.rows], run.rejected, scene_of(run.image.annotation))
+
+
+def judge(
+    run: Run, pictures: Sequence[Pillow.Image], marks: Sequence[Mark], scene: Scene | None, feedback: str = ""
+) -> Judgement:
+    settings, model = run.plan.judge, run.model("judge")
+    assert settings is not None
+    if model.route.kind == "rules":
+        return review_rules(marks, scene)
+    if model.route.kind == "detector":
+        return second_pass.judge_by_agreement(_agreements(run, marks))
+    if model.route.kind == "python":
+        criteria = [fill_in(criterion, run.variables) for criterion in settings.criteria]
+        return run_own_judge(model.route, Context(run.item.name, pictures[0].copy(), marks, criteria))
+    if settings.subject == "image":
+        options = settings.model_dump(include={"question", "criteria", "report", "grounding", "review_size"})
+        return review_image(model, pictures, variables=run.variables, feedback=feedback, **options)
+    if settings.subject == "json":
+        plain = [mark.model_copy(update={"mask": None}) for mark in marks]
+        return _judge_json(run, marks_to_inventory(plain, scene).model_dump() if scene else fx.write_marks(plain))
+    if model.route.yes_no:
+        return review_crops(model, pictures[0], marks, _candidates(run))
+    return review_marks(model, pictures[0], marks, run.item.job.project.guidelines)
+
+
+def refer(run: Run, image: Image) -> None:
+    if run.plan.queue:
+        queue, _ = run.item.job.project.queues.get_or_create(name=run.plan.queue, defaults={"is_by_referral": True})
+        queue.referred.add(image)
+
+
+def describe(judgement: Judgement) -> str:
+    failed = [f"not met: {criterion}" for criterion, passed in judgement.criteria.items() if not passed]
+    why = ", ".join(part.rstrip(".") for part in (judgement.reason, *failed) if part)
+    return ("accepted" if judgement.accepts else "rejected") + (f" ({why})" if why else "")
+
+
+def _judge_json(run: Run, subject: object) -> Judgement:
+    settings = run.plan.judge
+    assert settings is not None
+    question, *criteria = (fill_in(text, run.variables) for text in (settings.question, *settings.criteria))
+    return review_json(
+        run.model("judge"), subject, settings.rubric, question=question, criteria=criteria, context=settings.context
+    )
+
+
+def _detector(run: Run) -> Route | None:
+    """The judge if it is one, else the default."""
+    routes = run.model("judge").route, routes_for(run.item.job.project).get(DEFAULTS["annotate"])
+    return next((route for route in routes if route and route.kind == "detector"), None)
+
+
+def _agreements(run: Run, marks: Sequence[Mark]) -> dict[int, float]:
+    if (route := _detector(run)) is None:
+        return {}
+    detector = back_end(route)
+    known = detector.known_labels(route)
+    if not second_pass.agreements(marks, [], known):
+        return {}
+    found = run.model_of(route).remembered(
+        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE),
+        lambda: DETECTIONS.dump_json(second_pass.detect_mirrored(detector.detect, route, run.pictures[0])).decode(),
+    )
+    return second_pass.agreements(marks, DETECTIONS.validate_json(found), known)
+
+
+def _candidates(run: Run) -> list[Mark]:
+    """What the default detector sees, of the kinds that this project labels, less what people have rejected."""
+    project = run.item.job.project
+    if (route := _detector(run)) is None:
+        return []
+    found = detect_marks(run, run.model_of(route), None)
+    sure = [mark for mark in found if (mark.score or 0) >= CANDIDATE_SCORE]
+    names = set(current_labels(project).filter(name__in=[mark.label for mark in sure]).values_list("name", flat=True))
+    return uncovered([mark for mark in sure if mark.label in names], run.rejected)

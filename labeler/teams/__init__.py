@@ -1,0 +1,1 @@
+"""The pages and endpoints of a project itself: its settings, guidelines, members and invitations."""

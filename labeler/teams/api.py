@@ -1,0 +1,182 @@
+"""Projects, their teams and their invitations."""
+
+from datetime import datetime
+from typing import Annotated
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from pydantic import Field, StringConstraints
+from rest_framework.request import Request
+
+from labeler.accounts.users import signed_in_user
+from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
+from labeler.projects import team
+from labeler.projects.access import Member, member_of, members_in, projects_of
+from labeler.projects.find_projects import MAX_NAME, start_project
+from labeler.projects.models import Invitation, Membership, Role
+
+OneLine = Annotated[str, StringConstraints(pattern=r"^[^\r\n]*$")]
+
+
+class Me(Resource):
+    id: int
+    name: str
+    is_operator: bool = Field(description="The operator counts as an owner of every project.")
+
+
+class ProjectResource(Resource):
+    slug: str = Field(description="Its name in paths.")
+    name: str
+    role: Role = Field(description="Yours.")
+    guidelines: str
+    criteria: list[str] = Field(description="What reviewers pass or fail each image on.")
+    created: datetime
+
+
+class NewProject(Body):
+    name: str = Field(min_length=1, max_length=MAX_NAME)
+
+
+class ProjectChange(Body):
+    """What is left out stays as it is."""
+
+    guidelines: str | None = None
+    criteria: list[OneLine] | None = None
+
+
+class MemberResource(Resource):
+    id: int = Field(description="The user's id.")
+    name: str
+    role: Role
+
+
+class MemberChange(Body):
+    role: Role
+
+
+class NewInvitation(Body):
+    role: Role
+
+
+class InvitationResource(Resource):
+    id: int
+    role: Role
+    invited_by: str
+    expires: datetime
+
+
+class SecretInvitation(InvitationResource):
+    secret: str = Field(description="It admits one person, and is not shown again.")
+    page: str = Field(description="The path of the page to send them to.")
+
+
+class InvitationSecret(Body):
+    secret: str
+
+
+@endpoint("GET")
+def get_me(request: Request) -> Me:
+    """Say whose token this is."""
+    user = signed_in_user(request)
+    return Me(id=user.pk, name=user.username, is_operator=user.is_superuser)
+
+
+@endpoint("GET")
+def list_projects(request: Request, query: PageQuery) -> Page[ProjectResource]:
+    """List your projects."""
+    user = signed_in_user(request)
+    return page_of(request, query, projects_of(user), ["slug"], lambda rows: map(_project, members_in(user, rows)))
+
+
+@endpoint("POST", status=201)
+def add_project(request: Request, body: NewProject) -> ProjectResource:
+    """Start a project, with you as its owner."""
+    user = signed_in_user(request)
+    return _project(Member(user, start_project(body.name, user), Role.OWNER))
+
+
+@endpoint("GET", Role.VIEWER)
+def get_project(request: Request, member: Member) -> ProjectResource:
+    """Fetch a project, with its guidelines."""
+    return _project(member)
+
+
+@endpoint("PATCH", Role.LEAD)
+def change_project(request: Request, member: Member, body: ProjectChange) -> ProjectResource:
+    """Change a project's guidelines or criteria."""
+    project = member.project
+    if body.guidelines is not None:
+        project.guidelines = body.guidelines
+    if body.criteria is not None:
+        project.criteria = "\n".join(body.criteria)
+    project.save(update_fields=list(body.model_dump(exclude_none=True)))
+    return _project(member)
+
+
+@endpoint("GET", Role.VIEWER)
+def list_members(request: Request, member: Member, query: PageQuery) -> Page[MemberResource]:
+    """List the team."""
+    memberships = member.project.memberships.select_related("user")
+    return page_of(request, query, memberships, ["user__username"], each(_member))
+
+
+@endpoint("PATCH", Role.OWNER)
+def change_member(request: Request, member: Member, user_id: int, body: MemberChange) -> MemberResource:
+    """Give a member another role."""
+    user = get_object_or_404(member.project.memberships, user_id=user_id).user
+    team.set_role(member.project, user, body.role)
+    return MemberResource(id=user.pk, name=user.username, role=body.role)
+
+
+@endpoint("DELETE", Role.OWNER)
+def delete_member(request: Request, member: Member, user_id: int) -> None:
+    """Remove a member.
+
+    Their verdicts and fixes stay.
+    """
+    team.set_role(member.project, get_object_or_404(member.project.memberships, user_id=user_id).user, None)
+
+
+@endpoint("GET", Role.OWNER)
+def list_invitations(request: Request, member: Member, query: PageQuery) -> Page[InvitationResource]:
+    """List the invitations that are still open."""
+    invitations = team.open_invitations().filter(project=member.project).select_related("invited_by")
+    return page_of(request, query, invitations, ["pk"], each(_invitation))
+
+
+@endpoint("POST", Role.OWNER, status=201)
+def add_invitation(request: Request, member: Member, body: NewInvitation) -> SecretInvitation:
+    """Invite one person, for seven days."""
+    secret = team.add_invitation(member.project, body.role, member.user)
+    invitation = team.find_invitation(secret)
+    assert invitation is not None
+    return SecretInvitation.of(_invitation(invitation), secret=secret, page=reverse("join", args=[secret]))
+
+
+@endpoint("DELETE", Role.OWNER)
+def withdraw_invitation(request: Request, member: Member, invitation_id: int) -> None:
+    """Withdraw an invitation."""
+    get_object_or_404(member.project.invitations, pk=invitation_id).delete()
+
+
+@endpoint("POST")
+def accept_invitation(request: Request, body: InvitationSecret) -> ProjectResource:
+    """Join a project by an invitation's secret."""
+    user, invitation = signed_in_user(request), team.find_invitation(body.secret)
+    if invitation is None:
+        raise Http404
+    team.accept_invitation(invitation, user)
+    return _project(member_of(user, invitation.project, Role.VIEWER))
+
+
+def _project(member: Member) -> ProjectResource:
+    return ProjectResource.of(member.project, role=member.role, criteria=member.project.criteria_list)
+
+
+def _member(membership: Membership) -> MemberResource:
+    return MemberResource.of(membership, id=membership.user_id, name=membership.user.username)
+
+
+def _invitation(invitation: Invitation) -> InvitationResource:
+    return InvitationResource.of(invitation, invited_by=invitation.invited_by.username)
