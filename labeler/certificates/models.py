@@ -5,7 +5,7 @@ from django.db.models import Q
 from judging.certify.slices import Outcome, Terms
 from labeler.accounts.models import User
 from labeler.datasets.filters import describe_filters
-from labeler.datasets.models import Decision, Image, Kind, Label, Mark, Review, Who
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Label, Mark, Review, Who
 from labeler.jobs.models import Job
 from labeler.projects.models import Project
 from labeler.review.models import Lease, Queue
@@ -18,10 +18,19 @@ class Stage(models.TextChoices):
     REVOKED = "revoked"
 
 
+class Unit(models.TextChoices):
+    """What a certificate ranks, audits and counts."""
+
+    MARKS = "marks"
+    IMAGES = "images"
+
+
 class Certificate(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="certificates")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decision = models.CharField(max_length=6, choices=Decision)  # accepts from the top, or rejects from the bottom
+    unit = models.CharField(max_length=6, choices=Unit, default=Unit.MARKS, db_default=Unit.MARKS)
+    corrections = models.PositiveSmallIntegerField(default=0, db_default=0)  # that an image may need and still be right
     filters = models.JSONField(default=dict)
     error = models.FloatField()
     confidence = models.FloatField()
@@ -34,7 +43,9 @@ class Certificate(models.Model):
     ranking = models.JSONField(default=dict)
     sizes = models.JSONField(default=list)
     forecast = models.JSONField(default=list)
+    is_guess = models.BooleanField(default=False, db_default=False)  # nothing backs the forecast, so it is not shown
     labels = models.JSONField(default=dict)  # each name that its marks were made with, to the name that they showed
+    rungs = models.JSONField(default=list)  # the ladder's tests, fixed by the first draw
 
     issued = models.DateTimeField(null=True)
     evidence = models.JSONField(null=True)  # as it stood when it was issued
@@ -93,10 +104,14 @@ class Certificate(models.Model):
 
 
 class Entry(models.Model):
-    """One frozen mark. Rows are stored by turn, so that an id says nothing of the ranking."""
+    """One frozen mark, or one frozen image with its annotation. Rows are stored by turn, so that an id says nothing of the ranking."""
 
     certificate = models.ForeignKey(Certificate, models.CASCADE, related_name="entries", db_index=False)
-    mark = models.ForeignKey(Mark, models.CASCADE, related_name="+")
+    mark = models.ForeignKey(Mark, models.CASCADE, null=True, related_name="+")
+    # These three are null on a mark's entry, so their indexes are partial.
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+", db_index=False)
+    annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+", db_index=False)
+    review = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="+", db_index=False)  # last graded
     place = models.PositiveIntegerField()  # in the ranking, from 0
     band = models.PositiveSmallIntegerField()
     turn = models.PositiveIntegerField()
@@ -107,11 +122,25 @@ class Entry(models.Model):
     is_applied = models.BooleanField(default=False)  # its verdict is on the mark, and is not revoked
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["certificate", "mark"], name="mark_is_frozen_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["certificate", "mark"], name="mark_is_frozen_once"),
+            models.UniqueConstraint(
+                fields=["image", "certificate"], condition=Q(image__isnull=False), name="image_is_frozen_once"
+            ),
+            models.CheckConstraint(
+                condition=Q(mark__isnull=False, image=None, annotation=None)
+                | Q(mark=None, image__isnull=False, annotation__isnull=False),
+                name="entry_is_a_mark_or_an_image",
+            ),
+        ]
         indexes = [
             models.Index(fields=["certificate", "turn"], condition=Q(outcome=None), name="undrawn_entries"),
             models.Index(fields=["certificate", "outcome"], condition=Q(outcome__isnull=False), name="drawn_entries"),
             models.Index(fields=["certificate"], condition=Q(is_applied=True), name="applied_entries"),
+            *(
+                models.Index(fields=[name], condition=Q(**{f"{name}__isnull": False}), name=f"entries_with_{name}")
+                for name in ("annotation", "review")
+            ),
         ]
 
     def stands_as(self, row: Mark) -> bool:
@@ -121,7 +150,7 @@ class Entry(models.Model):
     @property
     def label(self) -> str | None:
         """As it showed at the freeze, whatever has been renamed, merged or separated since."""
-        label = self.mark.label
+        label = self.mark.label if self.mark else None
         return self.certificate.labels.get(label.name, label.name) if label else None
 
 
