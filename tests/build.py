@@ -18,7 +18,7 @@ from judging.strap.convert import inventory_to_marks
 from judging.strap.describe import describe_box
 from judging.strap.inventory import empty_scene, read_inventory
 from labeler.accounts.models import User
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.files import store_original
 from labeler.datasets.images import add_image
 from labeler.datasets.models import Kind, Who

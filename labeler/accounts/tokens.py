@@ -3,15 +3,13 @@
 import hashlib
 import secrets
 from datetime import timedelta
-from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 
 from labeler.accounts.models import ApiToken, User
-from labeler.prepared import prepared
+from labeler.statements import select
 
 USE_PRECISION = timedelta(minutes=5)  # saves a write on nearly every request
 
@@ -28,15 +26,10 @@ def issue_token(user: User, name: str) -> str:
 
 class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
-        token = next(iter(_tokens_with(digest(key))), None)
-        if token is None:
+        token = next(iter(select(ApiToken, "user", digest=digest(key))), None)
+        if token is None or not token.user.is_active:
             raise AuthenticationFailed("The token is unknown or was revoked.")
         now = timezone.now()
         if token.last_used is None or now - token.last_used > USE_PRECISION:
             ApiToken.objects.filter(pk=token.pk).update(last_used=now)
         return token.user, token
-
-
-@prepared
-def _tokens_with(hashed: Any) -> QuerySet[ApiToken]:
-    return ApiToken.objects.select_related("user").filter(digest=hashed, user__is_active=True)

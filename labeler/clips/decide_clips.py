@@ -6,8 +6,8 @@ from labeler.clips.coverage import scan_clip, visible_marks
 from labeler.clips.job_kinds import CLIP
 from labeler.clips.models import Clip
 from labeler.clips.tracks import Tracks
+from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.models import Decision, Image, Reason, Review, State, Who
-from labeler.datasets.state import lock_image
 from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
@@ -36,14 +36,16 @@ def start_rejecting(clip: Clip, index: int, user: User) -> Job:
 
 
 def decide_frame(item: Item) -> Store:
-    return lambda: _decide(item)
+    def store() -> str:
+        with change_image(item.image_id or 0, job=item.job_id) as change:
+            return _decide(change, item.job)
+
+    return store
 
 
-def _decide(item: Item) -> str:
-    job = item.job
+def _decide(change: Change, job: Job) -> str:
     assert job.user is not None
-    assert item.image_id is not None
-    image, judge = lock_image(item.image_id), Who.person(job.user)
+    image, judge = change.image, Who.person(job.user)
     if image.state in (State.COLLECTING, State.DISPUTED):
         raise Skipped("its blind reviews are not settled")
     if not with_room(Image.objects.filter(pk=image.pk), job.user, 1).exists():
@@ -51,7 +53,7 @@ def _decide(item: Item) -> str:
     if "reject" not in job.settings:
         if image.state not in UNDECIDED:
             raise Skipped("it has been reviewed since")
-        accept_undecided(image, judge)
+        accept_undecided(change, judge)
         return "accepted"
 
     tracks = Tracks(Clip.objects.get(pk=job.settings["clip"]))
@@ -60,5 +62,5 @@ def _decide(item: Item) -> str:
     verdicts = {str(row.pk): verdict for row in rows if tracks.index_of_row(row) == job.settings["reject"]}
     if not verdicts:
         raise Skipped("it no longer has this index")
-    record_review(image, judge, Review.Action.BULK, Submission(verdicts=verdicts), image.annotation)
+    record_review(change, judge, Review.Action.BULK, Submission(verdicts=verdicts), image.annotation)
     return "rejected"

@@ -11,8 +11,9 @@ from labeler.clips.catalogue import lock_clips
 from labeler.clips.coverage import drop_mended, scan_clip, visible_marks
 from labeler.clips.models import CatalogueObject, Clip, Track
 from labeler.clips.tracks import INDEX_FIELD, Tracks, save_identity, tracks_for
+from labeler.datasets.change_images import change_image
 from labeler.datasets.models import Decision, Mark, Review, Who
-from labeler.datasets.state import lock_image, open_opinions
+from labeler.datasets.state import open_opinions
 from labeler.errors import Conflict
 from labeler.review.record_reviews import record_review
 from labeler.review.submission import Submission
@@ -73,12 +74,10 @@ def _relabel_fixes(track: Track, before: Tracks, user: User) -> None:
         if is_its_own and label != track.label.current.name:
             marks.setdefault(row.image_id, []).append(row)
     for image_id, rows in marks.items():
-        image = lock_image(image_id)
-        if open_opinions(image):
-            raise Conflict(f"{image.name} has blind reviews that are not settled. Settle them first.")
         fixes = {
             str(row.pk): {"label": track.label.name, "extra": row.extra | {INDEX_FIELD: track.index}} for row in rows
         }
-        record_review(
-            image, Who.person(user), Review.Action.BULK, Submission(fixes=fixes), image.annotation, whole=None
-        )
+        with change_image(image_id) as change:
+            if open_opinions(image := change.image):
+                raise Conflict(f"{image.name} has blind reviews that are not settled. Settle them first.")
+            record_review(change, Who.person(user), Review.Action.BULK, Submission(fixes=fixes), image.annotation)

@@ -15,10 +15,9 @@ from judging.rpx.mapping import MAX_INDEX
 from labeler.clips.catalogue import lock_clips
 from labeler.clips.models import Clip, Frame
 from labeler.clips.tracks import INDEX_FIELD, follow_clip_name, save_identity, tracks_for
-from labeler.datasets.annotations import describe_proposal, propose_marks
+from labeler.datasets.change_images import Change, change_image, describe_proposal
 from labeler.datasets.files import open_original
 from labeler.datasets.models import Image, Kind, State, Who
-from labeler.datasets.state import lock_image
 from labeler.projects.models import Project
 from labeler.review.record_reviews import accept_undecided
 
@@ -160,8 +159,12 @@ def _add_frame(clip: Clip, image: Image, place: Place) -> None:
 
 
 def _mark_frame(frame: Frame, masks: Mapping[int, PixelMask]) -> str:
-    assert frame.image_id is not None
-    image, outcome = lock_image(frame.image_id), "already in the project"
+    with change_image(frame.image_id or 0) as change:
+        return _add_masks(change, frame, masks)
+
+
+def _add_masks(change: Change, frame: Frame, masks: Mapping[int, PixelMask]) -> str:
+    image, outcome = change.image, "already in the project"
     if other := next((mask.image_size for mask in masks.values() if mask.image_size != image.size), None):
         sizes = f"{other.width}x{other.height}", f"{image.width}x{image.height}"
         raise Refused(f"the mask {frame.mask_name} is {sizes[0]}, and the frame {image.name} is {sizes[1]}")
@@ -173,11 +176,11 @@ def _mark_frame(frame: Frame, masks: Mapping[int, PixelMask]) -> str:
             for n, mask in sorted(masks.items())
         ]
         author = Who(Kind.IMPORT, frame.mask_name)
-        annotation = propose_marks(image.pk, marks, None, author, frame.mask, over=frame.accepted_by)
+        annotation = change.propose(marks, None, author, frame.mask, over=frame.accepted_by)
         outcome = describe_proposal(annotation, len(marks))
-        image.refresh_from_db()
+        image = change.image
     if frame.accepted_by and image.annotation == annotation and image.state == State.UNREVIEWED:
-        accept_undecided(image, Who(Kind.RULE, frame.accepted_by))
+        accept_undecided(change, Who(Kind.RULE, frame.accepted_by))
         outcome += ", accepted"
     return outcome
 

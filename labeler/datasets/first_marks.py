@@ -1,4 +1,4 @@
-"""Gives many images their first marks at once, which is most of what an import does.
+"""The bulk form of `change_image`: gives many images their first marks, which is most of what an import does.
 
 With no history to weigh, their state follows from the marks alone. A test holds it to what `refresh_state` derives.
 """
@@ -24,9 +24,10 @@ from labeler.datasets.models import (
     Verdict,
     Who,
 )
-from labeler.datasets.plain_sql import insert_rows, update_rows
 from labeler.datasets.state import findings_of, sureness_of
 from labeler.datasets.tallies import tally
+from labeler.events.record_events import record_event
+from labeler.statements import insert_rows, update_rows
 
 MARK_NAMES = (
     *("image_id", "annotation_id", "position", "shape", "geometry", "label_id", "tag_id", "color", "score"),
@@ -49,7 +50,7 @@ def lock_unmarked(image_ids: Sequence[int]) -> dict[int, int | None]:
     return {pk: coco_id for pk, state, annotation, coco_id in found if state == State.UNMARKED and annotation is None}
 
 
-def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who | None = None) -> None:
+def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who | None = None, **details: Any) -> None:
     """For images of one project that `lock_unmarked` returned, in the same transaction. Saves their `coco_id` too."""
     if not batch:
         return
@@ -76,6 +77,8 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
         rows.append((annotations[image.pk], state.value, is_open, version, sureness, findings, image.coco_id, image.pk))
     update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings", "coco_id"), rows)
     tally(project_id, State.UNMARKED, state, len(batch))
+    details |= {"images": image_ids, "annotations": [*annotations.values()], "reviews": [*versions.values()]}
+    record_event(project_id, "images.changed", author.user, old=State.UNMARKED, new=state, **details)
 
 
 def _add_marks(batch: Sequence[FirstMarks], annotations: dict[int, int], decision: str) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.db.models import QuerySet
-
 from judging.errors import Refused
 from judging.questions.answers import answer_value
 from judging.questions.instances import Instance
@@ -14,16 +12,11 @@ from judging.questions.scoring import score_marks
 from labeler.datasets.images import clean_name, stem_of
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Question, Score, Who
 from labeler.datasets.tallies import tally
-from labeler.prepared import prepared
+from labeler.statements import select
 
 
 def question_of(image: Image) -> Question | None:
-    return next(iter(_questions_on(image.pk)), None)
-
-
-@prepared
-def _questions_on(image: Any) -> QuerySet[Question]:
-    return Question.objects.filter(image=image)
+    return next(iter(select(Question, image_id=image.pk)), None)
 
 
 def describe_question(image: Image) -> dict[str, Any] | None:

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from judging.marks import Mark as MarkValue
 from judging.questions.instances import COUNT_FINDING
@@ -25,7 +24,7 @@ from labeler.datasets.models import (
 )
 from labeler.datasets.questions import is_miscounted
 from labeler.datasets.tallies import tally
-from labeler.prepared import prepared, update
+from labeler.statements import select, update, update_rows
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation_id", "version", "sureness", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
@@ -65,9 +64,10 @@ def advice_by_judge(verdicts: Iterable[Verdict]) -> list[Standing]:
 
 
 def lock_image(image_id: int) -> Image:
-    """Every write about an image starts here, inside a transaction, and ends with `refresh_state`."""
-    [image] = _locked(image_id)
-    return image
+    """For leases and drafts, inside a transaction. To add to the image's history, use `change_image`."""
+    if not (found := select(Image, id=image_id, lock=True)):
+        raise Image.DoesNotExist(f"There is no image {image_id}.")
+    return found[0]
 
 
 def is_advice(verdict: Verdict) -> bool:
@@ -101,12 +101,12 @@ def _latest_opinions(reviews: Iterable[Review], version: int) -> list[Review]:
 
 def refresh_state(image: Image) -> None:
     """The only writer of state columns. Running it again changes nothing."""
-    verdicts = _verdicts_to_weigh(image.pk)
-    reviews = _reviews_of(image.pk)
+    verdicts = select(Verdict, omit=("comment", "criteria", "evidence", "signals", "created"), image_id=image.pk)
+    reviews = select(Review, image_id=image.pk)
     _refresh_revocations(reviews, verdicts)
     standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
     scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and _judge_score(verdict) is not None)
-    image.annotation = next(iter(_latest_annotation(image.pk)), None)
+    image.annotation = next(iter(select(Annotation, order="-id", limit=1, image_id=image.pk, aside=False)), None)
     marks = _refresh_marks(image, standing, scored)
 
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
@@ -138,9 +138,9 @@ def findings_of(marks: list[tuple[MarkValue, bool]], scene: Scene | None, *, is_
 
 def _save(image: Image, old: str) -> None:
     values = {name: getattr(image, name) for name in IMAGE_COLUMNS}
-    if not update(Image, [image.pk], values, state=old):  # the caller's copy was out of date
+    if not update(Image, values, id=image.pk, state=old):  # the caller's copy was out of date
         old = lock_image(image.pk).state
-        update(Image, [image.pk], values)
+        update(Image, values, id=image.pk)
     tally(image.project_id, old, image.state)
 
 
@@ -160,18 +160,17 @@ def _refresh_revocations(reviews: list[Review], verdicts: list[Verdict]) -> None
 
 def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[Mark]:
     """Returns the current ones."""
-    marks = _marks_on(image.pk)
+    marks = select(Mark, omit=("geometry", "mask", "extra", "strap"), image_id=image.pk)
     ids = {mark.pk for mark in marks if mark.annotation_id == image.annotation_id}
     ids.update(image.annotation.kept if image.annotation else ())
-    changed: dict[tuple[bool, str, float | None], list[int]] = {}
+    changed = []
     for mark in marks:
         verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
         values = mark.pk in ids, verdict.decision if verdict else "", _judge_score(advised) if advised else None
         if (mark.is_current, mark.decision, mark.judge_score) != values:
-            changed.setdefault(values, []).append(mark.pk)
+            changed.append((*values, mark.pk))
         mark.is_current, mark.decision, mark.judge_score = values
-    for values, same in changed.items():
-        update(Mark, same, dict(zip(MARK_COLUMNS, values, strict=True)))
+    update_rows(Mark, MARK_COLUMNS, changed)
     return [mark for mark in marks if mark.is_current]
 
 
@@ -189,34 +188,3 @@ def _state(image: Image, marks: list[Mark], standing: Standing, opinions: list[R
     if (marks or whole) and all(mark.decision for mark in marks):
         return State.REVIEWED
     return State.PARTIAL if any(mark.decision for mark in marks) else State.UNREVIEWED
-
-
-@prepared
-def verdicts_on(image: Any) -> QuerySet[Verdict]:
-    return Verdict.objects.filter(image=image).order_by("pk")
-
-
-@prepared
-def _verdicts_to_weigh(image: Any) -> QuerySet[Verdict]:
-    return Verdict.objects.filter(image=image).defer("comment", "criteria", "evidence", "signals", "created")
-
-
-@prepared
-def _locked(image: Any) -> QuerySet[Image]:
-    return Image.objects.select_for_update(no_key=True).filter(pk=image)
-
-
-@prepared
-def _reviews_of(image: Any) -> QuerySet[Review]:
-    return Review.objects.filter(image=image).order_by("pk")
-
-
-@prepared
-def _latest_annotation(image: Any) -> QuerySet[Annotation]:
-    # By an expression, or PostgreSQL may walk the whole table backwards to find it.
-    return Annotation.objects.filter(image=image, aside=False).order_by(F("pk") * -1)[:1]
-
-
-@prepared
-def _marks_on(image: Any) -> QuerySet[Mark]:
-    return Mark.objects.filter(image=image).only("annotation", "basis", "score", *MARK_COLUMNS)

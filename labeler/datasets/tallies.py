@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import Count, Sum
 
 from labeler.datasets.models import Tally
-from labeler.prepared import insert
 from labeler.projects.models import Project
+from labeler.statements import insert
 
 MOST_ROWS = 200  # that are added between two sums
 

@@ -2,9 +2,9 @@
 
 from django.db.models import QuerySet, TextChoices
 
+from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.filters import Filters, filter_marks
 from labeler.datasets.models import Decision, Image, Review, State, Who
-from labeler.datasets.state import lock_image
 from labeler.gallery.job_kinds import BULK
 from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
@@ -32,25 +32,27 @@ def start_bulk(member: Member, images: QuerySet[Image], action: Action, filters:
 
 
 def decide_item(item: Item) -> Store:
-    return lambda: _decide(item)
+    def store() -> str:
+        with change_image(item.image_id or 0, job=item.job_id) as change:
+            return _decide(change, item.job)
+
+    return store
 
 
-def _decide(item: Item) -> str:
-    job, settings = item.job, item.job.settings
+def _decide(change: Change, job: Job) -> str:
     assert job.user is not None
-    assert item.image is not None
-    image, judge = lock_image(item.image.pk), Who.person(job.user)
+    image, judge, settings = change.image, Who.person(job.user), job.settings
     if image.state in (State.COLLECTING, State.DISPUTED):
         raise Skipped("its blind reviews are not settled")
     if not with_room(Image.objects.filter(pk=image.pk), job.user, 1).exists():
         raise Skipped("someone has it open")
 
     if settings["action"] == Action.REWORK:
-        record_rework(image, judge, settings["comment"], Submission(), image.annotation)
+        record_rework(change, judge, settings["comment"], Submission(), image.annotation)
         return "sent back"
     if settings["action"] == Action.REJECT_IMAGES:
         submission = Submission(image=ImageVerdict(decision=Decision.REJECT, comment=settings["comment"]))
-        record_review(image, judge, Review.Action.BULK, submission, image.annotation)
+        record_review(change, judge, Review.Action.BULK, submission, image.annotation)
         return "rejected"
 
     decision = Decision.ACCEPT if settings["action"] == Action.ACCEPT_MARKS else Decision.REJECT
@@ -58,9 +60,9 @@ def _decide(item: Item) -> str:
     verdict = MarkVerdict(decision=decision, comment=settings["comment"])
     verdicts = {str(pk): verdict for pk in undecided.values_list("pk", flat=True)}
     if verdicts:
-        record_review(image, judge, Review.Action.BULK, Submission(verdicts=verdicts), image.annotation)
+        record_review(change, judge, Review.Action.BULK, Submission(verdicts=verdicts), image.annotation)
         return f"{len(verdicts)} {decision}ed"
     if decision == Decision.ACCEPT and image.state == State.UNREVIEWED and not image.marks.filter(is_current=True):
-        accept_undecided(image, judge)
+        accept_undecided(change, judge)
         return "accepted as empty"
     raise Skipped("it has no such marks")

@@ -11,9 +11,9 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 
 from labeler.accounts.models import User
 from labeler.accounts.users import signed_in_user
-from labeler.prepared import prepared
 from labeler.projects.find_projects import slug_of
 from labeler.projects.models import Membership, Project, Role
+from labeler.statements import select
 
 View = Callable[..., HttpResponseBase]
 
@@ -72,10 +72,14 @@ def member_of(user: User, project: Project | None, needs: Role) -> Member:
     """To someone outside it, a project does not exist."""
     if project is None:
         raise Http404
-    role = Role.OWNER if user.is_superuser else next(iter(_roles_of(user.pk, project.pk)), None)
-    if role is None:
+    roles = (
+        [Role.OWNER]
+        if user.is_superuser
+        else [m.role for m in select(Membership, user_id=user.pk, project_id=project.pk)]
+    )
+    if not roles:
         raise Http404
-    member = Member(user, project, Role(role))
+    member = Member(user, project, Role(roles[0]))
     member.require(needs)
     return member
 
@@ -86,7 +90,7 @@ def project_view(needs: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @functools.wraps(view)
         def checked(request: Any, project: str, **arguments: Any) -> HttpResponseBase:
-            found = next(iter(_projects_named(slug_of(project))), None)
+            found = next(iter(select(Project, slug=slug_of(project))), None)
             request.member = member_of(signed_in_user(request), found, needs)
             if not request.member.may_open(request.resolver_match.url_name):
                 raise PermissionDenied(
@@ -102,13 +106,3 @@ def project_view(needs: Role) -> Callable[[View], View]:
 def member_context(request: HttpRequest) -> dict[str, Any]:
     member: Member | None = getattr(request, "member", None)
     return {"member": member, "project": member.project} if member else {}
-
-
-@prepared
-def _projects_named(slug: Any) -> QuerySet[Project]:
-    return Project.objects.filter(slug=slug)
-
-
-@prepared
-def _roles_of(user: Any, project: Any) -> QuerySet[Membership, str]:
-    return Membership.objects.filter(user=user, project=project).values_list("role", flat=True)

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from labeler.api import Body
 from labeler.datasets.state import lock_image
-from labeler.prepared import prepared
 from labeler.review.models import Draft, Lease
+from labeler.statements import select
 
 
 class DraftOrigin(Body):
@@ -31,12 +31,8 @@ def drafts_of(lease: Lease) -> QuerySet[Draft]:
 
 def drafts_to_offer(lease: Lease) -> list[Draft]:
     attempt = lease.attempt.pk if lease.attempt else None
-    return [draft for draft in _drafts_by(lease.user_id, lease.image_id) if draft.attempt_id == attempt]
-
-
-@prepared
-def _drafts_by(user: Any, image: Any) -> QuerySet[Draft]:
-    return Draft.objects.filter(image=image, user=user).order_by("-saved")
+    drafts = select(Draft, order="revision", image_id=lease.image_id, user_id=lease.user_id, attempt_id=attempt)
+    return sorted(drafts, key=lambda draft: draft.saved, reverse=True)
 
 
 @transaction.atomic

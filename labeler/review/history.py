@@ -5,12 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db import transaction
-
 from judging.errors import Refused
-from labeler.datasets.annotations import NewMark, write_annotation
+from labeler.datasets.change_images import Change, NewMark, change_image
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State, Verdict, Who, scene_of
-from labeler.datasets.state import Standing, lock_image, refresh_state, stands_rejected
+from labeler.datasets.state import Standing, stands_rejected
 from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.review.record_reviews import record_review
@@ -85,21 +83,23 @@ def _as_at(when: datetime, verdicts: list[Verdict], revoked: dict[str, datetime]
     return Standing(then)
 
 
-@transaction.atomic
 def restore_version(image_id: int, member: Member, key: str, seen_version: int) -> Review:
     """Adds a copy of the version, with the verdicts that it had. Nothing in between is removed."""
-    image = lock_image(image_id)
-    if image.version != seen_version:
-        raise Conflict(f"{image.name} was reviewed again while you were looking at its versions.")
-    version = next((version for version in versions_of(image, member) if version.key == key), None)
-    if version is None:
-        raise Refused("There is no such version of this image.")
-    judge, marks = Who.person(member.user), version.marks()
+    with change_image(image_id) as change:
+        if change.image.version != seen_version:
+            raise Conflict(f"{change.image.name} was reviewed again while you were looking at its versions.")
+        version = next((version for version in versions_of(change.image, member) if version.key == key), None)
+        if version is None:
+            raise Refused("There is no such version of this image.")
+        return _restore(change, Who.person(member.user), version)
+
+
+def _restore(change: Change, judge: Who, version: Version) -> Review:
+    image, marks = change.image, version.marks()
     # Copies, because a verdict cannot be taken back, and a mark that was undecided then must be so again.
     copies = [NewMark(row.to_mark(), row) for row, _ in marks]
     scene, answer = scene_of(version.annotation), version.annotation.answer
-    annotation, rows = write_annotation(image, judge, copies, scene, parent=image.annotation, answer=answer)
-    refresh_state(image)
+    annotation, rows = change.add_annotation(judge, copies, scene, parent=image.annotation, answer=answer)
 
     submission = Submission()
     for row, (_, verdict) in zip(rows, marks, strict=True):
@@ -112,4 +112,4 @@ def restore_version(image_id: int, member: Member, key: str, seen_version: int) 
         submission.image = ImageVerdict(decision=Decision.ACCEPT)
     on_whole = version.standing.on_annotation(version.annotation)
     whole = MarkVerdict.model_validate(on_whole, from_attributes=True) if on_whole else None
-    return record_review(image, judge, Review.Action.RESTORE, submission, annotation, whole=whole)
+    return record_review(change, judge, Review.Action.RESTORE, submission, annotation, whole=whole)

@@ -9,7 +9,7 @@ from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, Mark, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
-from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects, verdicts_on
+from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
 from labeler.projects.access import Member
 from labeler.review.authors import authors_of
 from labeler.review.drafts import drafts_to_offer
@@ -28,6 +28,7 @@ from labeler.review.resources import (
 )
 from labeler.review.submission import Submission, resolve
 from labeler.review.submit_reviews import base_annotation
+from labeler.statements import select
 
 
 def describe_item(member: Member, lease: Lease) -> ItemResource:
@@ -37,7 +38,7 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
         annotation, verdicts = as_annotation(image, held), as_verdicts(lease.user.username, held)
         standing = Standing(verdicts)
     else:
-        image, annotation, verdicts = lease.image, lease.annotation, verdicts_on(lease.image_id)
+        image, annotation, verdicts = lease.image, lease.annotation, select(Verdict, image_id=lease.image_id)
         standing = Standing(_visible(lease, verdicts))
     # No judge has seen a planted mistake, so any advice would show that an item is not gold.
     judges = [] if member.is_tested else advice_by_judge(verdicts)

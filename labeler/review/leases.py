@@ -14,12 +14,12 @@ from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.kinds import kinds_where
 from labeler.jobs.models import UNFINISHED, Item
-from labeler.prepared import insert
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.hands import held_in, last_hand
 from labeler.review.models import Attempt, Lease, Skip
 from labeler.review.queues import blind_queues, queue_images
+from labeler.statements import insert
 
 LEASE_TIME = timedelta(minutes=10)
 OVERTAKEN = -1  # as a lease's version, which no image has

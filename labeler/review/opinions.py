@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from judging.errors import Refused
 from judging.marks import Mark as MarkValue
 from judging.matching import pair_marks, same_mark
 from judging.questions.answers import same_answer
 from judging.strap.convert import object_ids
 from labeler.accounts.models import User
+from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.models import Image, Kind, Mark, Review, State, Verdict, Who, scene_of
-from labeler.datasets.state import Standing, lock_image, open_opinions, rejects
+from labeler.datasets.state import Standing, open_opinions, rejects
 from labeler.errors import Conflict
 from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
@@ -88,8 +87,8 @@ def agree_on_scene(opinions: list[Opinion]) -> bool:
     return all(other.scene == first.scene and same_answer(other.answer, first.answer) for other in others)
 
 
-def settle_if_agreed(image: Image) -> None:
-    """The caller holds the image's lock."""
+def settle_if_agreed(change: Change) -> None:
+    image = change.image
     if image.state != State.DISPUTED:
         return
     opinions = load_opinions(image)
@@ -98,29 +97,29 @@ def settle_if_agreed(image: Image) -> None:
     if all_reject or (agree_on_image(opinions) and agree_on_scene(opinions) and all(m.is_agreed for m in matters)):
         judges = Who(Kind.PERSON, " + ".join(opinion.review.judge for opinion in opinions))
         submission = _merged(opinions[0], [(matter, matter.answers[0]) for matter in matters])
-        record_review(image, judges, Review.Action.AGREEMENT, submission, image.annotation, whole=accepted())
+        record_review(change, judges, Review.Action.AGREEMENT, submission, image.annotation, whole=accepted())
 
 
-@transaction.atomic
 def settle(image_id: int, lead: User, seen: list[int], whole: int, choices: Mapping[int, int]) -> Review:
     """Follow opinion number `whole`, except on the matters for which `choices` names another.
 
     `seen` lists the reviews that the lead compared.
     """
-    image = lock_image(image_id)
-    opinions = load_opinions(image)
-    if not opinions or seen != [opinion.review.pk for opinion in opinions]:
-        raise Conflict(f"The opinions on {image.name} changed while you were comparing them.")
-    if not {whole, *choices.values()} <= set(range(len(opinions))):
-        raise Refused("Choose one of the opinions shown.")
-    matters = compare(image, opinions)
-    if unknown := choices.keys() - range(len(matters)):
-        raise Refused(f"This dispute has no matter {min(unknown)}.")
-    chosen = [(m, m.answers[choices.get(number, whole)]) for number, m in enumerate(matters)]
-    submission = _merged(opinions[whole], chosen)
-    return record_review(
-        image, Who.person(lead), Review.Action.SETTLEMENT, submission, image.annotation, whole=accepted()
-    )
+    with change_image(image_id) as change:
+        image = change.image
+        opinions = load_opinions(image)
+        if not opinions or seen != [opinion.review.pk for opinion in opinions]:
+            raise Conflict(f"The opinions on {image.name} changed while you were comparing them.")
+        if not {whole, *choices.values()} <= set(range(len(opinions))):
+            raise Refused("Choose one of the opinions shown.")
+        matters = compare(image, opinions)
+        if unknown := choices.keys() - range(len(matters)):
+            raise Refused(f"This dispute has no matter {min(unknown)}.")
+        chosen = [(m, m.answers[choices.get(number, whole)]) for number, m in enumerate(matters)]
+        submission = _merged(opinions[whole], chosen)
+        return record_review(
+            change, Who.person(lead), Review.Action.SETTLEMENT, submission, image.annotation, whole=accepted()
+        )
 
 
 def _matter_of(row: Mark | None, handed_out: dict[int, Matter]) -> Matter | None:

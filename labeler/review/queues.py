@@ -1,7 +1,5 @@
 """Which images a queue holds, and in what order. `leases.py` decides who gets them."""
 
-from typing import Any
-
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from judging.errors import Refused
@@ -9,9 +7,9 @@ from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.models import OPEN_STATES, Image, Review, State
 from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
-from labeler.prepared import prepared
 from labeler.projects.models import Project
 from labeler.review.models import Order, Queue
+from labeler.statements import select
 
 ORDERINGS = {
     Order.LEAST_SURE: ("sureness", "pk"),
@@ -39,12 +37,7 @@ def add_queue(project: Project, name: str, filters: Filters, order: Order, opini
 
 
 def blind_queues(project: Project) -> list[Queue]:
-    return _blind_queues(project.pk)
-
-
-@prepared
-def _blind_queues(project: Any) -> QuerySet[Queue]:
-    return Queue.objects.filter(project=project, opinions__gt=1).select_related("project").order_by("-opinions", "pk")
+    return select(Queue, "project", order="-opinions id", project_id=project.pk, opinions__gt=1)
 
 
 def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:

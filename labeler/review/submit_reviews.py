@@ -2,17 +2,14 @@
 
 import hashlib
 import json
-from typing import Any
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from judging.errors import Refused
+from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.models import OPEN_STATES, Annotation, Decision, Image, Review, State, Who
-from labeler.datasets.state import lock_image
 from labeler.errors import Conflict
-from labeler.prepared import prepared, update
 from labeler.review.drafts import drafts_of
 from labeler.review.gold.answers import base_hand, record_answer
 from labeler.review.gold.hands import as_annotation, held_in
@@ -21,47 +18,48 @@ from labeler.review.models import Lease
 from labeler.review.opinions import settle_if_agreed
 from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission, resolve
+from labeler.statements import select, update
 
 
-@transaction.atomic
 def submit_review(lease: Lease, submission: Submission) -> Review:
     """Sending the same submission again changes nothing. An expired lease is good while nobody else has reviewed."""
     digest = _digest(submission)
-    image = lock_image(lease.image_id)
-    if stored := _already_stored(lease, image, digest):
-        return stored
+    with change_image(lease.image_id) as change:
+        image = change.image
+        if stored := _already_stored(lease, image, digest):
+            return stored
 
-    base = base_annotation(lease, submission)
-    is_whole = lease.marks is None and _decides_everything(lease, submission, base)
-    whole = accepted() if is_whole else None
-    if lease.hand:
-        lease.answer = record_answer(lease, submission, whole)
-        is_open = lease.hand.attempt.state in OPEN_STATES
-    else:
-        judge, action = Who.person(lease.user), _action(lease)
-        lease.review = record_review(image, judge, action, submission, base, whole=whole, opinions=lease.opinions)
-        is_open = image.is_open
-        if lease.is_blind:
-            settle_if_agreed(image)
-    if is_open and not lease.is_blind and lease.marks is None:
-        skip_image(lease.user, image)  # or the marks that they left undecided would come straight back
-    return _close(lease, digest, submission)
+        base = base_annotation(lease, submission)
+        is_whole = lease.marks is None and _decides_everything(lease, submission, base)
+        whole = accepted() if is_whole else None
+        if lease.hand:
+            lease.answer = record_answer(lease, submission, whole)
+            is_open = lease.hand.attempt.state in OPEN_STATES
+        else:
+            judge, action = Who.person(lease.user), _action(lease)
+            lease.review = record_review(change, judge, action, submission, base, whole=whole, opinions=lease.opinions)
+            is_open = image.is_open
+            if lease.is_blind:
+                settle_if_agreed(change)
+        if is_open and not lease.is_blind and lease.marks is None:
+            skip_image(lease.user, image)  # or the marks that they left undecided would come straight back
+        return _close(lease, digest, submission)
 
 
-@transaction.atomic
 def send_back(lease: Lease, comment: str, work: Submission) -> Review:
     digest = _digest(work, comment)
-    image = lock_image(lease.image_id)
-    if stored := _already_stored(lease, image, digest):
-        return stored
-    if lease.is_blind:
-        raise Refused("A blind review cannot be sent back. Skip it instead.")
-    if lease.attempt:
-        lease.answer = record_answer(lease, *_as_rework(lease.attempt.state, comment, work))
-    else:
-        lease.review = record_rework(image, Who.person(lease.user), comment, work, base_annotation(lease, work))
-    skip_image(lease.user, image)
-    return _close(lease, digest, work)
+    with change_image(lease.image_id) as change:
+        image = change.image
+        if stored := _already_stored(lease, image, digest):
+            return stored
+        if lease.is_blind:
+            raise Refused("A blind review cannot be sent back. Skip it instead.")
+        if lease.attempt:
+            lease.answer = record_answer(lease, *_as_rework(lease.attempt.state, comment, work))
+        else:
+            lease.review = record_rework(change, Who.person(lease.user), comment, work, base_annotation(lease, work))
+        skip_image(lease.user, image)
+        return _close(lease, digest, work)
 
 
 def require_rework_comment(comment: str) -> None:
@@ -69,9 +67,11 @@ def require_rework_comment(comment: str) -> None:
         raise Refused("Say what needs doing, so that the next reviewer knows.")
 
 
-def record_rework(image: Image, judge: Who, comment: str, work: Submission, base: Annotation | None) -> Review:
-    submission, whole = _as_rework(image.state, comment, work)
-    return record_review(image, judge, Review.Action.REWORK, submission, base, whole=whole)
+def record_rework(
+    change: Change | Image, judge: Who, comment: str, work: Submission, base: Annotation | None
+) -> Review:
+    submission, whole = _as_rework((change.image if isinstance(change, Change) else change).state, comment, work)
+    return record_review(change, judge, Review.Action.REWORK, submission, base, whole=whole)
 
 
 def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
@@ -87,7 +87,13 @@ def base_annotation(lease: Lease, submission: Submission) -> Annotation | None:
 
 
 def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
-    [(lease.review_id, lease.answer_id, lease.digest, lease.version)] = _outcome_of(lease.pk)
+    [now] = select(Lease, id=lease.pk)
+    lease.review_id, lease.answer_id, lease.digest, lease.version = (
+        now.review_id,
+        now.answer_id,
+        now.digest,
+        now.version,
+    )
     if not lease.digest:
         require_unchanged(lease, image)
         return None
@@ -95,11 +101,6 @@ def _already_stored(lease: Lease, image: Image, digest: str) -> Review | None:
         name = (lease.attempt or image).name
         raise Conflict(f"A different review of {name} was already submitted, perhaps from another tab.")
     return _stored(lease)
-
-
-@prepared
-def _outcome_of(lease: Any) -> QuerySet[Lease, tuple[Any, Any, str, int]]:
-    return Lease.objects.filter(pk=lease).values_list("review", "answer", "digest", "version")
 
 
 def _stored(lease: Lease) -> Review:
@@ -145,5 +146,5 @@ def _close(lease: Lease, digest: str, submission: Submission) -> Review:
         drafts_of(lease).filter(pk=submission.draft).delete()
     lease.digest, lease.draft, lease.expires = digest, submission.draft, timezone.now()
     outcome = ("review_id", "answer_id", "digest", "draft", "expires")
-    update(Lease, [lease.pk], {name: getattr(lease, name) for name in outcome})
+    update(Lease, {name: getattr(lease, name) for name in outcome}, id=lease.pk)
     return _stored(lease)

@@ -2,7 +2,7 @@ import pytest
 
 from judging.errors import Refused
 from judging.questions.instances import read_instance
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Label, Question
 from labeler.review.gold import dealing

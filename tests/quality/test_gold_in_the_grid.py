@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.models import Mark, Review
 from labeler.projects.access import Member
 from labeler.projects.models import Role

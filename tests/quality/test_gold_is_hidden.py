@@ -7,7 +7,7 @@ import pytest
 
 from judging.marks import Mark
 from labeler.datasets import models
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.models import Kind, Who
 from labeler.projects.access import OPEN_TO_TESTED
 from labeler.review.gold.keys import add_gold

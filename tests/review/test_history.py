@@ -1,6 +1,6 @@
 import pytest
 
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from tests.build import MODEL, box, cat_and_dog, exported_labels, make_image, state_of
 
 

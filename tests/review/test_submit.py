@@ -3,7 +3,7 @@ from django.db import transaction
 from django.test import Client
 
 from labeler.accounts.tokens import issue_token
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.models import Annotation, Image, Kind, Mark, Review, Verdict, Who
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.review.leases import release_leases

@@ -15,7 +15,7 @@ from labeler.accounts.models import User
 from labeler.datasets.models.images import Image
 from labeler.datasets.models.names import Label, Tag
 from labeler.datasets.models.words import Decision, Kind
-from labeler.prepared import prepared
+from labeler.statements import select
 
 
 class Annotation(models.Model):
@@ -45,7 +45,7 @@ class Annotation(models.Model):
 
     def mark_rows(self) -> list["Mark"]:
         if not self.kept:
-            return _marks_in(self.pk)
+            return select(Mark, "label__merged_into", "tag", order="position id", annotation_id=self.pk)
         return list(Mark.objects.filter(Q(annotation=self) | Q(pk__in=self.kept)).named())
 
     @cached_property
@@ -146,8 +146,3 @@ class Mark(StoredMark, models.Model):
                 for name in ("replaces", "basis", "tag")
             ),
         ]
-
-
-@prepared
-def _marks_in(annotation: Any) -> MarkQuerySet:
-    return Mark.objects.filter(annotation=annotation).named()

@@ -33,7 +33,14 @@ class Review(models.Model):
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     version = models.BigIntegerField()  # the image's version before it; opinions that share one are a round
     opinions = models.PositiveSmallIntegerField(default=1)  # how many the round asks for
+    # The certificate that decided or was revoked. `judge` is only its name.
+    certificate = models.ForeignKey(
+        "certificates.Certificate", models.RESTRICT, null=True, related_name="reviews", db_index=False
+    )
     created = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["certificate"], condition=Q(certificate__isnull=False), name="certified")]
 
 
 class Verdict(models.Model):

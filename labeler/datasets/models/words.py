@@ -23,6 +23,7 @@ class Who:
     kind: Kind
     name: str
     user: User | None = None
+    certificate_id: int | None = None
 
     @classmethod
     def person(cls, user: User) -> Self:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from pydantic import Field
@@ -13,7 +12,6 @@ from rest_framework.request import Request
 
 from labeler.accounts.users import signed_in_user
 from labeler.api import Body, Resource, RowId, endpoint
-from labeler.prepared import prepared
 from labeler.projects.access import Member, View, member_of
 from labeler.projects.models import Role
 from labeler.review import leases
@@ -31,6 +29,7 @@ from labeler.review.resources import (
 from labeler.review.submission import Submission
 from labeler.review.submit_reviews import send_back, submit_review
 from labeler.review.take_items import take_next
+from labeler.statements import select
 
 
 class NextItem(Body):
@@ -54,7 +53,9 @@ def lease_view(needs: Role) -> Callable[[View], View]:
         @functools.wraps(view)
         def checked(request: Request, lease_id: int, **arguments: Any) -> Any:
             user = signed_in_user(request)
-            if not (found := _leases_of(user.pk, min(lease_id, 2**63 - 1))):
+            if not (
+                found := select(Lease, "image__project", "annotation", id=min(lease_id, 2**63 - 1), user_id=user.pk)
+            ):
                 raise Http404
             [lease] = found
             lease.user = user
@@ -66,11 +67,6 @@ def lease_view(needs: Role) -> Callable[[View], View]:
         return checked
 
     return decorate
-
-
-@prepared
-def _leases_of(user: Any, lease: Any) -> QuerySet[Lease]:
-    return Lease.objects.select_related("image__project", "annotation").filter(pk=lease, user=user)
 
 
 @endpoint("POST", Role.REVIEWER)
