@@ -104,7 +104,7 @@ class Certificate(models.Model):
 
 
 class Entry(models.Model):
-    """One frozen mark, or one frozen image with its annotation. Rows are stored by turn, so that an id says nothing of the ranking."""
+    """One frozen mark or image. Rows are stored by turn, so that an id says nothing of the ranking."""
 
     certificate = models.ForeignKey(Certificate, models.CASCADE, related_name="entries", db_index=False)
     mark = models.ForeignKey(Mark, models.CASCADE, null=True, related_name="+")
