@@ -12,6 +12,7 @@ ARG EXTRAS=hosted,s3
 COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY judging /source/judging
 COPY labeler /source/labeler
+COPY truemark /source/truemark
 RUN --mount=type=cache,target=/root/.cache/pip \
     pip install --constraint /source/constraints.txt "/source[${EXTRAS}]"
 

@@ -81,6 +81,7 @@ services:
   training:
     <<: *model-worker
     command: [worker, --lane, training, --alive-file, /tmp/alive]
+    cpu_shares: 64 # of the usual 1024. A process's own priority counts only inside its container.
 
   scheduler:
     <<: *worker

@@ -39,7 +39,8 @@ class TruemarkCommand(BaseCommand):
                 prepare_database()
             return super().execute(*args, **options)
         except OperationalError as error:
-            raise CommandError(f"The database cannot be used: {error}") from error
+            where = f" in {settings.DATA_DIR}" * (connection.vendor == "sqlite")
+            raise CommandError(f"The database{where} cannot be used: {error}") from error
         except (Refused, StorageFailed) as error:
             raise CommandError(str(error)) from error
 

@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "labeler.home",
     "labeler.teams",
     "labeler.webhooks",
+    "labeler.buckets",
     "labeler.gallery",
     "labeler.exchange",
     "labeler.quality",
@@ -111,9 +112,6 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
-else:
-    # It takes longer to compile than any query here takes to run, and it starts on estimates that large projects reach.
-    _database.setdefault("OPTIONS", {}).setdefault("options", "-c jit=off")
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -6,10 +7,16 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
 PARTIAL = "partial"  # the folder of files that are being written
+MIN_FREE_BYTES = 16 * 2**20
 
 
 class StorageFailed(Exception):
     """The storage is full, down or refusing. It is no OSError, which readers would take for a fault of the input."""
+
+
+def require_room(folder: Path | str) -> None:
+    if (free := shutil.disk_usage(folder).free) < MIN_FREE_BYTES:
+        raise StorageFailed(f"The disk that holds {folder} is full: {free / 2**20:.1f} MiB are free. Make room on it.")
 
 
 class AtomicStorage(FileSystemStorage):
@@ -21,12 +28,15 @@ class AtomicStorage(FileSystemStorage):
     def probe(self) -> None:
         Path(self.location).mkdir(exist_ok=True)
         os.scandir(self.location).close()
+        require_room(self.location)
 
     def _save(self, name: str, content: File[bytes]) -> str:
         try:
             self._write(Path(self.path(name)), content)
         except OSError as error:
-            raise StorageFailed(f"The files folder cannot be written to: {error.strerror or error}") from error
+            raise StorageFailed(
+                f"The folder {self.location} cannot be written to: {error.strerror or error}"
+            ) from error
         return name
 
     def _write(self, path: Path, content: File[bytes]) -> None:

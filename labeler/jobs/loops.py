@@ -10,6 +10,7 @@ from django.db import Error, connection
 from django.db.models import Q
 
 from labeler.jobs.models import UNFINISHED, Item
+from labeler.jobs.progress import record_ended_jobs
 from labeler.jobs.run_items import run_next
 
 IDLE_SECONDS = 0.25
@@ -23,13 +24,16 @@ def keep_running(
     turns: Sequence[Q], goes_on: Callable[[], bool], *, is_alert: bool = False, idle: float = IDLE_SECONDS
 ) -> None:
     """Runs an item of each turn in rotation, such as one of each lane."""
-    alert_until = 0.0
+    alert_until, has_worked = 0.0, False
     while goes_on():
         with outlasting_the_database():
             # Looking for an item that is ready costs several times as much as seeing that there is none at all.
             busy = (among for among in turns if Item.objects.filter(among, state__in=UNFINISHED).exists())
             if sum(map(run_next, busy)):
-                alert_until = time.monotonic() + 60 * is_alert
+                alert_until, has_worked = time.monotonic() + 60 * is_alert, True
+            elif has_worked:
+                has_worked = False
+                record_ended_jobs()
             else:
                 time.sleep(ALERT_SECONDS if time.monotonic() < alert_until else idle)
 

@@ -33,6 +33,10 @@ class Job(models.Model):
     # A large job's items by state, kept once it has ended: see `progress.py`.
     final_counts = models.JSONField(null=True)
     revision = models.PositiveIntegerField(default=0)  # how often it was given more to do
+    is_open = models.BooleanField(default=False)  # its `job.ended` event has yet to be recorded
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(is_open=True), name="open_jobs")]
 
 
 class Item(models.Model):
@@ -60,7 +64,7 @@ class Item(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["state", "lane", "stage", "id"]),
+            models.Index(fields=["state", "lane", "job", "stage", "id"]),
             models.Index(fields=["job", "state", "stage", "id"]),
             models.Index(fields=["job", "name"]),
         ]

@@ -1,11 +1,15 @@
 """How far jobs have got."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Count, F
+from django.db import transaction
+from django.db.models import Count, F, Subquery
 
+from labeler.events.record_events import record_event
+from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import UNFINISHED, Item, Job
 
 WORTH_KEEPING = 1000  # fewer items than this are counted in a millisecond
@@ -60,5 +64,37 @@ def progress_of(jobs: Iterable[Job]) -> list[Progress]:
 
 def forget_counts(job: Job) -> None:
     """Call it after adding items, or putting ended ones back."""
-    Job.objects.filter(pk=job.pk).update(final_counts=None, revision=F("revision") + 1)
+    Job.objects.filter(pk=job.pk).update(final_counts=None, revision=F("revision") + 1, is_open=_is_announced(job))
     job.final_counts = None
+
+
+def is_unfinished(job: int, before: float = math.inf) -> bool:
+    """Asks in the index's order, where `exists()` would let PostgreSQL gamble on reading the whole table.
+
+    It is one statement, since between two a running item could end and leave pending ones.
+    """
+    stages = Item.objects.filter(job=job).order_by("stage", "pk").values("stage")
+    earliest = Job.objects.filter(pk=job).values_list(*(Subquery(stages.filter(state=one)[:1]) for one in UNFINISHED))
+    return any(stage is not None and stage < before for row in earliest for stage in row)
+
+
+def record_ended_jobs() -> None:
+    """Records `job.ended`, once each time that a job runs out of work.
+
+    Workers call it when they find nothing to do, and at each heartbeat. So no item pays for it, and no crash loses it.
+    """
+    for job in Job.objects.filter(is_open=True).order_by("pk"):
+        if is_unfinished(job.pk) or (job.after_id and is_unfinished(job.after_id)):
+            continue
+        [progress] = progress_of([job])
+        details = {"kind": job.kind, "title": job.title, "state": progress.state, "counts": dict(progress.counts)}
+        with transaction.atomic():
+            # The revision was read before the items were, so a job that has been given more to do stays open.
+            if (row := Job.objects.filter(pk=job.pk, revision=job.revision)).filter(is_open=True).update(is_open=False):
+                record_event(job.project_id, "job.ended", job.user, job=job.pk, error=row.get().error, **details)
+
+
+def _is_announced(job: Job) -> bool:
+    """Not a click, nor a command's dry run, whose jobs are deleted when they end."""
+    kind = kind_of(job)
+    return kind.is_listed and (kind.changes_project or job.user_id is not None)

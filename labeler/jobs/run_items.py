@@ -1,7 +1,6 @@
 """Claims and runs items. The embedded worker, Celery's task and the commands all call `run_next`."""
 
 import logging
-import math
 import os
 import threading
 import time
@@ -13,7 +12,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import Error, connection, transaction
-from django.db.models import F, Q, QuerySet, Subquery
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from filelock import FileLock
@@ -21,7 +20,8 @@ from filelock import FileLock
 from judging.errors import Refused, RouteUnavailable
 from labeler.jobs.control import wake_workers
 from labeler.jobs.kinds import Later, NextStep, Skipped, StopJob, kind_of
-from labeler.jobs.models import UNFINISHED, Item, Job, Lane
+from labeler.jobs.models import Item, Job, Lane
+from labeler.jobs.progress import is_unfinished
 from labeler.storage import StorageFailed
 
 MAX_ATTEMPTS = 3
@@ -54,29 +54,19 @@ def lane_lock(lane: str) -> FileLock:
 
 
 def next_ready(among: Q) -> int | None:
-    """The id of the first item that waits for no earlier stage and no other job.
+    """The id of the first item that waits for no earlier stage and no other job. Earlier jobs go first.
 
     It asks about one job at a time. As a single query it is quadratic while PostgreSQL's statistics lack a new job.
     """
     pending = Item.objects.filter(among, state=Item.State.PENDING).exclude(not_before__gt=timezone.now())
-    while first := pending.order_by("stage", "pk").values_list("pk", "job", "stage").first():
+    while first := pending.order_by("job_id", "stage", "pk").values_list("pk", "job", "stage").first():
         pk, job, stage = first
         awaited = Job.objects.filter(pk=job).values_list("after", flat=True).first()
-        is_waiting = (stage and _is_unfinished(job, before=stage)) or (awaited and _is_unfinished(awaited))
+        is_waiting = (stage and is_unfinished(job, before=stage)) or (awaited and is_unfinished(awaited))
         if not is_waiting:
             return pk
-        pending = pending.exclude(job=job)  # its other items are in this stage or a later one
+        pending = pending.filter(job__gt=job)  # its other items are in this stage or a later one
     return None
-
-
-def _is_unfinished(job: int, before: float = math.inf) -> bool:
-    """Asks in the index's order, where `exists()` would let PostgreSQL gamble on reading the whole table.
-
-    It is one statement, since between two a running item could end and leave pending ones.
-    """
-    stages = Item.objects.filter(job=job).order_by("stage", "pk").values("stage")
-    earliest = Job.objects.filter(pk=job).values_list(*(Subquery(stages.filter(state=one)[:1]) for one in UNFINISHED))
-    return any(stage is not None and stage < before for row in earliest for stage in row)
 
 
 def claim(among: Q) -> Item | None:

@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from labeler.jobs.broker import TASK, app, send, wake
 from labeler.jobs.loops import outlasting_the_database
+from labeler.jobs.progress import record_ended_jobs
 from labeler.jobs.run_items import free_abandoned_items, next_ready, run_next
 
 TURN_SECONDS = 1  # for how long one message runs items, before the worker looks at its other lanes
@@ -19,7 +20,8 @@ def run_lane(lane: str) -> None:
         while run_next(Q(lane=lane)):
             if time.monotonic() > until:
                 send(lane)
-                break
+                return
+        record_ended_jobs()
 
 
 def sweep(lanes: Iterable[str]) -> None:

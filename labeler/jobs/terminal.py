@@ -14,8 +14,9 @@ from rich.console import Console
 from labeler.jobs.kinds import kind_of
 from labeler.jobs.loops import outlasting_the_database, side_by_side
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
-from labeler.jobs.progress import Progress, progress_of
+from labeler.jobs.progress import Progress, progress_of, record_ended_jobs
 from labeler.jobs.run_items import lane_lock, run_next
+from labeler.storage import require_room
 
 POLL_SECONDS = 0.3
 
@@ -37,9 +38,11 @@ def finish_job(job: Job) -> Progress:
         task = bar.add_task(job.title)
         try:
             while True:
+                require_room(settings.DATA_DIR)  # a worker waits for someone to make room, but that someone is here
                 with outlasting_the_database():
                     asked = time.monotonic()
                     if not (progress := progress_of([job])[0]).left:
+                        record_ended_jobs()
                         return progress
                     bar.update(task, total=progress.total, completed=progress.ended)
                     _help_for(job, max(POLL_SECONDS, 9 * (time.monotonic() - asked)))  # a large job is slow to count

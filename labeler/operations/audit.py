@@ -11,6 +11,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
 
+from judging.errors import Refused
+from labeler.datasets.bucket_objects import is_in_bucket, open_object
 from labeler.datasets.files import ORIGINALS, content_hash, original_name
 from labeler.datasets.models import Image, LinkedFile, State, Tally
 from labeler.datasets.state import lock_image, refresh_state
@@ -18,6 +20,7 @@ from labeler.datasets.tallies import tally
 from labeler.exchange.archive.tables import FILES
 from labeler.operations.originals import is_intact, names_under, promised_hash
 from labeler.projects.models import Project
+from labeler.storage import StorageFailed
 
 BATCH = 1000
 SHOWN_COLUMNS = 5
@@ -50,7 +53,7 @@ class Audit:
                 not default_storage.exists(original_name(sha256)) and not LinkedFile.objects.filter(pk=sha256).exists()
             ):
                 yield Problem(subject, f"its file, {original_name(sha256)}, is missing")
-        yield from (Problem("an imported file", cause) for cause in unused.values())
+        yield from (Problem("a stored file", cause) for cause in unused.values())
 
     def states(self) -> Iterator[Problem]:
         for image_id, project, name in _rows(Image.objects.all(), "project__slug", "name"):
@@ -85,9 +88,11 @@ class Audit:
                 continue
             self._count("files")
             try:
-                with Path(path).open("rb") as file:
+                with open_object(path, sha256) if is_in_bucket(path) else Path(path).open("rb") as file:
                     if content_hash(file) != sha256:
                         yield sha256, f"{path} was registered in place, and has been changed since"
+            except (Refused, StorageFailed) as cause:
+                yield sha256, str(cause).rstrip(".")
             except OSError as error:
                 yield sha256, f"{path} was registered in place, and cannot be read: {error.strerror}"
 

@@ -2,10 +2,12 @@
 
 import logging
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from labeler.operations.heartbeats import live_lanes
+from labeler.storage import require_room
 
 logger = logging.getLogger(__name__)
 
@@ -29,4 +31,5 @@ def readiness(request: HttpRequest) -> HttpResponse:
 
 
 def _probe_storage() -> None:
+    require_room(settings.DATA_DIR)  # which holds SQLite's file, also when the others are in a bucket
     default_storage.probe()  # type: ignore[attr-defined]

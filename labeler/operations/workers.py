@@ -16,6 +16,7 @@ from filelock import Timeout
 from labeler.exchange.job_kinds import IMPORT
 from labeler.jobs.loops import HOSTED_THREADS, keep_running, outlasting_the_database, side_by_side
 from labeler.jobs.models import Lane
+from labeler.jobs.progress import record_ended_jobs
 from labeler.jobs.run_items import lane_lock
 from labeler.operations.heartbeats import beat, beat_seconds
 
@@ -83,5 +84,6 @@ def _load_formats(lanes: list[str]) -> None:
 def _report(lanes: list[str], alive_file: Path | None) -> None:
     with outlasting_the_database(pause=0), contextlib.closing(connection):  # no fork should inherit it
         beat(lanes)
+        record_ended_jobs()
         if alive_file:
             alive_file.touch()

@@ -1,4 +1,5 @@
 import itertools
+import shutil
 import threading
 
 import pytest
@@ -11,8 +12,9 @@ from labeler.exchange.job_kinds import IMPORT
 from labeler.gallery.job_kinds import BULK
 from labeler.jobs.control import add_items, cancel_job, retry_job, start_job
 from labeler.jobs.models import Item
-from labeler.jobs.progress import WORTH_KEEPING, progress_of
+from labeler.jobs.progress import WORTH_KEEPING, progress_of, record_ended_jobs
 from labeler.jobs.run_items import MAX_ATTEMPTS, STORAGE_WAITS, claim, next_ready, run_item, run_next
+from labeler.jobs.terminal import finish_job
 from labeler.storage import StorageFailed
 from tests.build import (
     box,
@@ -224,3 +226,32 @@ def test_a_later_stage_waits_for_what_an_archive_adds_as_it_ends(project, statem
 
     with connection.execute_wrapper(end_the_archive_before):
         assert next_ready(Q()) != job.items.get(name="c").pk
+
+
+def test_an_earlier_jobs_last_stage_goes_before_a_later_jobs_first(project):
+    start_job(project, IMPORT, "earlier", [Item(name="labels", stage=6)], None)
+    start_job(project, BULK, "later", [Item(name="accept")], None)
+    assert [claim(Q()).name, claim(Q()).name] == ["labels", "accept"]
+
+
+def test_a_job_is_said_to_have_ended_once_each_time_that_it_does(project, job):
+    def endings():
+        record_ended_jobs()
+        rows = project.events.filter(name="job.ended").order_by("pk")
+        return [(row.details["job"], row.details["state"], row.details["counts"]) for row in rows]
+
+    assert endings() == []
+    cancel_job(job)
+    assert endings() == endings() == [(job.pk, "cancelled", {"cancelled": 3})]
+    retry_job(job)
+    assert len(endings()) == 1
+    run_jobs()
+    assert endings()[1:] == [(job.pk, "done", {"done": 3})]
+
+
+def test_on_a_full_disk_a_command_stops_at_once_and_the_server_is_not_ready(job, client, settings, monkeypatch):
+    usage = shutil.disk_usage(settings.DATA_DIR)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage._replace(free=4096))
+    with pytest.raises(StorageFailed, match=f"The disk that holds {settings.DATA_DIR} is full"):
+        finish_job(job)
+    assert client.get("/readyz").status_code == 503

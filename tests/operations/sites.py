@@ -165,7 +165,7 @@ class Composed(Site):
     """
 
     headers = {"Host": HOST, "X-Forwarded-Proto": "https"}
-    WORKERS = ("files", "exports", "hosted", "models", "clicks")
+    WORKERS = ("files", "exports", "hosted", "models", "clicks", "training")
     database = "postgres"  # until its own is made
 
     def open(self):

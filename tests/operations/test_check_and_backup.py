@@ -1,3 +1,4 @@
+import io
 import resource
 import shutil
 import sqlite3
@@ -8,9 +9,11 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from labeler.datasets.files import original_name
+from labeler.datasets.files import original_name, store_original
 from labeler.datasets.models import Image, Mark
 from labeler.datasets.tallies import count_states
+from labeler.operations.backups import Copying
+from labeler.storage import AtomicStorage
 from tests.build import cat_and_dog, import_files, make_image, picture_bytes, write_files
 from tests.servers import Install
 
@@ -78,6 +81,16 @@ def test_check_reads_the_files_that_were_registered_in_place(project, capsys, se
     assert ("blue.png was registered in place, and has been changed" in changed, "cannot be read" in gone) == (
         True,
     ) * 2
+
+
+def test_a_stored_file_that_is_no_image_is_checked_and_backed_up(db, capsys, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "files"
+    name, backup = original_name(store_original(io.BytesIO(b"weights"))), AtomicStorage(tmp_path / "backup")
+    assert check(capsys, "--repair") == ["Checked 1 file and 0 images: all is well."]
+    Copying().copy_files(default_storage, backup)
+    assert Path(backup.path(name)).read_bytes() == b"weights"
+    Path(default_storage.path(name)).write_bytes(b"rot")
+    assert check(capsys, fails=True) == [f"a stored file: its file, {name}, does not match its hash"]
 
 
 @pytest.fixture(scope="module")

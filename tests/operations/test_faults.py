@@ -5,6 +5,7 @@ They are in one file so that they share two sites, which take long to start.
 
 import io
 import json
+import os
 import signal
 import threading
 import zipfile
@@ -14,6 +15,7 @@ import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
+from labeler.jobs.models import Lane
 from tests.operations.sites import HOST, SECRETS, Composed, Embedded, frozen, has_ended, opened, send, when_caught
 from tests.operations.work import LARGE, Work
 from tests.pipelines.services import Answer, Service
@@ -60,6 +62,14 @@ def test_the_services_of_compose_become_healthy_and_do_the_main_job(composed):
     keys = [entry["Key"] for entry in composed.s3.list_objects_v2(Bucket="labels", Prefix="live/")["Contents"]]
     assert {key.split("/")[1] for key in keys} == {"originals", "derived", "exports"}
     assert not (composed.install.folder / "files").exists()
+
+
+def test_every_lane_has_a_worker_and_only_training_gives_way(site):
+    def priorities():
+        return {lane: max(one.nice() for one in site.processes(lane)) for lane in Lane.values}
+
+    wait_for(lambda: priorities()["training"] > os.nice(0))
+    assert [lane for lane, nice in priorities().items() if nice > os.nice(0)] == ["training"]
 
 
 def test_behind_a_proxy_plain_http_is_redirected_and_only_the_sites_name_is_answered(composed):
@@ -211,7 +221,10 @@ def test_a_backup_taken_while_people_review_restores_to_a_sound_install(site, tm
 
 
 def test_killing_truemark_up_leaves_no_process_behind(embedded):
+    for part in ("web", *Lane.values):
+        embedded.processes(part)  # waits until it has started
     supervisor, *children = embedded.family("web")
+    assert len(children) > len(Lane)
     send([supervisor], signal.SIGKILL)
     wait_for(lambda: all(map(has_ended, children)))
     embedded.start("web")

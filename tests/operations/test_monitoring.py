@@ -84,6 +84,12 @@ def test_tidying_takes_only_what_is_over(project, lead, first, settings, tmp_pat
         ("TRUEMARK_STORAGE_URL", "bucket"),
         ("TRUEMARK_LOG_FORMAT", "xml"),
         ("TRUEMARK_MODEL_SECONDS", "1h"),
+        ("TRUEMARK_OIDC_ISSUER", "https://id.example.com"),
+        ("TRUEMARK_OIDC_ROLES", '{"staff": "lead"}'),
+        ("TRUEMARK_PASSWORDS", "off"),
+        ("TRUEMARK_MAIL_URL", "smtp://mail.example.com"),
+        ("TRUEMARK_WEBHOOK_HOSTS", "hooks.example.com/path"),
+        ("TRUEMARK_IMPORT_BUCKETS", "bucket/prefix"),
     ],
 )
 def test_a_bad_setting_gets_a_sentence(tmp_path, name, value):

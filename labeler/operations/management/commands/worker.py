@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from labeler.jobs.models import Lane
 from labeler.operations.heartbeats import add_alive_file
 from labeler.operations.lifeline import stop_with
 from labeler.operations.workers import run_celery_worker, run_embedded_worker
+
+TRAINING_NICENESS = 15
 
 
 class Command(TruemarkCommand):
@@ -29,6 +32,8 @@ class Command(TruemarkCommand):
         lanes = sorted(set(lane or Lane.values))
         if concurrency is not None and (concurrency < 1 or not settings.BROKER_URL):
             raise Refused("--concurrency should be 1 or more, and needs TRUEMARK_BROKER_URL.")
+        if lanes == [Lane.TRAINING]:  # it takes every core for minutes, while people wait for clicks and marks
+            os.nice(TRAINING_NICENESS)
         if parent:
             stop_with(parent)
         if settings.BROKER_URL:
