@@ -14,6 +14,7 @@ from judging.crops import square_window
 from judging.errors import Refused
 from judging.geometry import Box, Size
 from judging.pictures import Picture, read_picture, to_jpeg
+from labeler.datasets.bucket_objects import is_in_bucket, open_object
 from labeler.datasets.models import Image, LinkedFile
 
 ORIGINALS = "originals"
@@ -54,6 +55,8 @@ def stamp_of(path: Path) -> str:
 
 def open_linked(link: LinkedFile) -> IO[bytes]:
     """Marks were made on one picture, so another one at the same path is never shown in its place."""
+    if is_in_bucket(link.path):
+        return open_object(link.path, link.sha256)
     path = Path(link.path)
     try:
         if stamp_of(path) != link.stamp:

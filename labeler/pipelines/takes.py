@@ -3,9 +3,9 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from labeler.datasets.annotations import is_reviewed
+from labeler.datasets.change_images import Change, change_image, is_reviewed
 from labeler.datasets.models import Decision, Image, Kind, Review, State, Verdict, Who
-from labeler.datasets.state import lock_image, open_opinions, refresh_state
+from labeler.datasets.state import open_opinions
 from labeler.pipelines.models import Take
 from labeler.projects.access import Member
 from labeler.projects.models import Project
@@ -61,27 +61,31 @@ def keep_take(member: Member, take: Take, seen_version: int | None = None) -> No
     why = f"take {take.number} was kept"
     for picture in Image.objects.filter(as_take__image=take.image).distinct().order_by("pk"):
         if picture == take.picture:
-            _accept(member, lock_image(picture.pk), why)
+            with change_image(picture.pk) as change:
+                _accept(member, change, why)
         elif picture.state != State.REJECTED:  # an earlier rejection says more than this one
             decide_picture(picture, Who.person(member.user), Decision.REJECT, why)
             overtake_leases(picture)  # or submitting one would accept the picture again
 
 
-def _accept(member: Member, picture: Image, why: str) -> None:
+def _accept(member: Member, change: Change, why: str) -> None:
     """Where pictures are checked by criteria and have no marks, there is nothing more to review."""
-    who = Who.person(member.user)
+    who, picture = Who.person(member.user), change.image
     if member.project.criteria and picture.annotation is None and not open_opinions(picture):
         submission = Submission(image=ImageVerdict(decision=Decision.ACCEPT, comment=why))
-        record_review(picture, who, Review.Action.BULK, submission, None, whole=accepted())
+        record_review(change, who, Review.Action.BULK, submission, None, whole=accepted())
     else:
-        decide_picture(picture, who, Decision.ACCEPT, why)
+        _decide(change, who, Decision.ACCEPT, why)
 
 
 def decide_picture(image: Image, who: Who, decision: Decision, comment: str) -> None:
     """A verdict on the picture alone. It is no review, so the image's marks stay open to models and people."""
-    image = lock_image(image.pk)
+    with change_image(image.pk) as change:
+        _decide(change, who, decision, comment)
+
+
+def _decide(change: Change, who: Who, decision: Decision, comment: str) -> None:
+    image = change.image
     changes_it = (image.state == State.REJECTED) != (decision == Decision.REJECT)
     if who.kind == Kind.PERSON or (changes_it and not is_reviewed(image)):
-        judge = {"judge": who.name, "judge_kind": who.kind}
-        image.verdicts.create(subject=Verdict.Subject.IMAGE, decision=decision, comment=comment, **judge)
-        refresh_state(image)
+        change.add_verdicts(who, [Verdict(subject=Verdict.Subject.IMAGE, decision=decision, comment=comment)])

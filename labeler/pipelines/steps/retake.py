@@ -16,7 +16,7 @@ from judging.steps.prompts import fill_in
 from judging.steps.repair import repair
 from judging.steps.takes import Take, kept_take, retake
 from judging.strap.inventory import Scene
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.files import prepare_previews, store_original
 from labeler.datasets.images import add_image, clean_name
 from labeler.datasets.models import Annotation, Decision, Image, Kind, State, Verdict, Who, scene_of
