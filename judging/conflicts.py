@@ -1,11 +1,11 @@
 """Pairs two sets of marks by optimal assignment, and names each way in which they differ."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from judging import geometry
 from judging.assignment import best_pairs
@@ -14,8 +14,6 @@ from judging.matching import RASTER, area_overlap
 
 FITS = 0.5  # the usual bar for a detection
 TOUCHES = 0.1  # below this, two marks of one label are on different objects
-HALF_WAY = 0.035  # points or lines this far apart, as a fraction of the image, overlap by a half
-LINE_SAMPLES = 16
 
 
 class Conflict(StrEnum):
@@ -63,29 +61,12 @@ def overlap(a: Mark, b: Mark) -> float:
     first, second = a.bounds, b.bounds
     if first is None or second is None:
         return float(first is second)
-    if {a.shape, b.shape} & {"point", "line"}:
-        return _nearness(a, b) if a.shape == b.shape else 0
+    pixels = functools.partial(area_overlap, a, b, RASTER)
+    if not (a.kind.has_area and b.kind.has_area):
+        return a.kind.overlap(a, b, pixels) if a.shape == b.shape else 0
     of_bounds = 1 if first == second else geometry.iou(first, second)
-    if of_bounds < TOUCHES or (a.points, a.mask) == (b.points, b.mask):
+    if of_bounds < TOUCHES or (a.points, a.mask, a.keypoints) == (b.points, b.mask, b.keypoints):
         return of_bounds
     if a.mask and b.mask:
         return area_overlap(a, b, a.mask.image_size)
-    if a.shape == b.shape == "polygon" and not (a.mask or b.mask):
-        return area_overlap(a, b, RASTER)
-    return of_bounds
-
-
-def _nearness(a: Mark, b: Mark) -> float:
-    first, second = _evenly_along(a), _evenly_along(b)
-    # A line is the same line whichever end it was drawn from.
-    distance = min(np.linalg.norm(first - points, axis=1).mean() for points in (second, second[::-1]))
-    return float(2 ** -((distance / HALF_WAY) ** 2))
-
-
-def _evenly_along(mark: Mark) -> NDArray[np.float64]:
-    points = np.array(mark.points)
-    if len(points) == 1:
-        return points
-    along = np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
-    places = np.linspace(0, along[-1], LINE_SAMPLES)
-    return np.column_stack([np.interp(places, along, points[:, axis]) for axis in (0, 1)])
+    return a.kind.overlap(a, b, pixels) if a.shape == b.shape and not (a.mask or b.mask) else of_bounds

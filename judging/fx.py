@@ -10,6 +10,7 @@ from pydantic import BaseModel, StrictBool, StrictStr, ValidationError
 
 from judging.errors import Refused, explain
 from judging.marks import Fraction, Mark
+from judging.shapes import SHAPES
 from judging.strap.convert import holds_an_object
 
 KIND = "fx-annotations-v1"
@@ -64,13 +65,10 @@ def _to_mark(fields: _Fields, extra: dict[str, Any]) -> Mark:
     known: dict[str, Any] = {"label": fields.label, "color": fields.color, "tag": fields.tag}
     if fields.shape and extra.pop(GEOMETRY_FIELD[fields.shape], None) is None:
         raise Refused(f"a {fields.shape} mark needs `{GEOMETRY_FIELD[fields.shape]}`")
-    if fields.shape == "point":
-        known |= {"shape": "point", "points": [fields.at]}
-    elif fields.shape == "points":
-        closed = fields.closed and extra.pop("closed")
-        known |= {"shape": "polygon" if closed else "line", "points": fields.points}
-    elif fields.shape == "box":
-        known |= {"shape": "box", "box": fields.box}
+    for shape, kind in reversed(SHAPES.items()):
+        if (place := kind.from_fx(fields, extra)) is not None:
+            known |= {"shape": shape, **place}
+            break
     # To fx these three are extra fields like any other, so one that is not in our form stays one.
     if type(extra.get("score")) in (int, float) and 0 <= extra["score"] <= 1:
         known["score"] = extra.pop("score")
@@ -88,15 +86,7 @@ def _to_mark(fields: _Fields, extra: dict[str, Any]) -> Mark:
 
 
 def write_mark(mark: Mark) -> dict[str, Any]:
-    written: dict[str, Any] = {}
-    if mark.box is not None:
-        written = {"shape": "box", "box": list(mark.box)}
-    elif mark.shape == "point":
-        written = {"shape": "point", "at": list(mark.points[0])}
-    elif mark.points:
-        written = {"shape": "points", "points": [list(point) for point in mark.points]}
-    if mark.shape == "polygon":
-        written["closed"] = True
+    written = mark.kind.to_fx(mark)
     for name in ("label", "tag", "color", "score", "strap"):
         if (value := getattr(mark, name)) is not None:
             written[name] = value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from judging.conflicts import FITS, Conflict, match_marks, overlap
 from judging.marks import Mark
-from judging.matching import SAME_PLACE
+from judging.shapes.kind import SAME_PLACE
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,44 @@
 """The one mark type. Formats convert to and from it at the edges."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from judging import geometry
 from judging.geometry import Box, Point
 from judging.rle import PixelMask
+from judging.shapes import SHAPES, ShapeKind
 
-Shape = Literal["point", "line", "polygon", "box", "note"]
+if TYPE_CHECKING:
+    Shape = str
+else:
+    Shape = Literal[tuple(SHAPES)]
+ModelShape = Literal["point", "line", "polygon", "box", "note"]  # those that a vision model can be asked to draw
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
 OrderedBox = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], AfterValidator(geometry.in_order)]
 
+Overhanging = Annotated[float, Field(ge=-10, le=10, strict=True)]
+
 MAX_MARKS = 10_000
+_OVERHANGING = TypeAdapter(tuple[tuple[Overhanging, Overhanging], ...])
+
+
+class Keypoint(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    at: tuple[Fraction, Fraction] | None
+    state: Literal["visible", "hidden", "absent"]
 
 
 class Mark(BaseModel):
@@ -31,35 +57,43 @@ class Mark(BaseModel):
     extra: dict[str, JsonValue] = {}
     # The rest of the STRAP object that this mark stands for: see `judging.strap.convert`.
     strap: dict[str, Any] | None = None
+    # Left out of dumps when empty, so that the hashes by which stored marks are recognised stay the same.
+    keypoints: tuple[Keypoint, ...] = Field((), exclude_if=lambda keypoints: not keypoints)
+
+    @field_validator("points", mode="wrap")
+    @classmethod
+    def _within_reach(cls, points: Any, inside: Any, info: ValidationInfo) -> Any:
+        may_overhang = SHAPES[info.data.get("shape", "note")].may_overhang
+        return _OVERHANGING.validate_python(points) if may_overhang else inside(points)
 
     @model_validator(mode="after")
     def _has_its_geometry(self) -> Self:
-        if (self.shape == "box") != (self.box is not None):
+        kind = self.kind
+        if kind.has_box != (self.box is not None):
             raise ValueError("a box mark needs `box`, and no other shape takes one")
-        if self.shape == "point" and len(self.points) != 1:
-            raise ValueError("a point mark needs exactly one point")
-        if self.shape in ("line", "polygon") and len(self.points) < 2:
-            raise ValueError(f"a {self.shape} needs at least two points")
-        if self.shape in ("box", "note") and self.points:
-            raise ValueError(f"a {self.shape} takes no points")
-        if self.shape == "note" and self.mask:
-            raise ValueError("a note takes no mask")
+        if self.keypoints and not kind.has_keypoints:
+            raise ValueError(f"a {self.shape} takes no keypoints")
+        kind.check(self)
         return self
 
     @classmethod
     def unchecked(cls, fields: dict[str, Any]) -> Self:
-        """From every field, in order, as validation would leave it. It is for imports and exports of millions.
+        """From fields as validation would leave them. It is for imports and exports of millions.
 
         Pydantic's `model_construct` is slower than validating, so this goes the way that unpickling does.
         """
         mark = cls.__new__(cls)
-        mark.__setstate__({**_STATE, "__dict__": fields})
+        mark.__setstate__({**_STATE, "__dict__": BLANK | fields})
         return mark
+
+    @property
+    def kind(self) -> ShapeKind:
+        return SHAPES[self.shape]
 
     @property
     def bounds(self) -> Box | None:
         """The tightest box round the mark. A note has none."""
-        return geometry.bounds(self.points) if self.points else self.box
+        return SHAPES[self.shape].bounds(self)
 
     @property
     def vertices(self) -> tuple[Point, ...]:

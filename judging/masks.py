@@ -1,7 +1,5 @@
 """The one rasteriser. Areas are filled by pycocotools, so they match COCO's masks pixel for pixel."""
 
-import itertools
-import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -12,14 +10,9 @@ from pycocotools import mask as coco_mask
 
 from judging import geometry
 from judging.errors import Refused
-from judging.geometry import Point, Size
+from judging.geometry import Size
 from judging.marks import Mark
 from judging.rle import PixelMask
-
-# Points and lines have no area of their own. These are fractions of the image's longer side.
-POINT_RADIUS = 0.01
-LINE_WIDTH = 0.01
-DISC_SIDES = 32
 
 
 def rasterise(marks: Iterable[Mark], size: Size) -> NDArray[np.bool_]:
@@ -36,7 +29,7 @@ def union_of(marks: Iterable[Mark], size: Size) -> PixelMask | None:
 
 def has_area(mark: Mark) -> bool:
     """Of its own. Masks give points and lines one, but formats of boxes and polygons cannot hold them."""
-    return mark.shape in ("box", "polygon") or mark.mask is not None
+    return mark.kind.has_area or mark.mask is not None
 
 
 def pixel_area(mark: Mark, size: Size) -> int:
@@ -66,15 +59,7 @@ def edit_mask(marks: Iterable[Mark], size: Size, tags: Collection[str] = ()) -> 
 
 def pixel_outlines(mark: Mark, size: Size) -> list[list[float]]:
     """Polygons in COCO's form, x, y, x, y..., whose union is the mark's area."""
-    points = geometry.fractions_to_pixels(mark.vertices, size)
-    if mark.shape == "point":
-        shapes = [_disc(points[0], max(1.0, POINT_RADIUS * max(size)))]
-    elif mark.shape == "line" or len(points) == 2:
-        radius = max(1.0, LINE_WIDTH * max(size) / 2)
-        shapes = [_disc(point, radius) for point in points]
-        shapes += [_band(start, end, radius) for start, end in itertools.pairwise(points) if start != end]
-    else:
-        shapes = [points] if points else []
+    shapes = mark.kind.outlines(geometry.fractions_to_pixels(mark.vertices, size), size)
     return [[value for point in shape for value in point] for shape in shapes]
 
 
@@ -87,15 +72,3 @@ def _region(mark: Mark, size: Size) -> Any:
 
 def _filled(outlines: list[Any], size: Size) -> Any:
     return coco_mask.merge(coco_mask.frPyObjects(outlines, size.height, size.width))
-
-
-def _disc(centre: Point, radius: float) -> list[Point]:
-    angles = (math.tau * step / DISC_SIDES for step in range(DISC_SIDES))
-    return [(centre[0] + radius * math.cos(angle), centre[1] + radius * math.sin(angle)) for angle in angles]
-
-
-def _band(start: Point, end: Point, radius: float) -> list[Point]:
-    (x0, y0), (x1, y1) = start, end
-    scale = radius / math.dist(start, end)
-    dx, dy = (y1 - y0) * scale, (x0 - x1) * scale
-    return [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]

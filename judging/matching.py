@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judging import geometry
 from judging.assignment import best_pairs
 from judging.geometry import Size
 from judging.marks import Mark
 from judging.masks import rasterise
+from judging.shapes.kind import SAME_PLACE
 
-SAME_PLACE = 0.8
-POINT_TOLERANCE = 0.01
 RASTER = Size(512, 512)
 FROM_THE_BOX = {"id", "location", "salience", "visibility", "bounding_description", "brief_description"}
 
@@ -22,16 +20,9 @@ def same_mark(a: Mark, b: Mark) -> bool:
         return False
     if a.mask != b.mask and not (a.mask and b.mask and area_overlap(a, b, a.mask.image_size) >= SAME_PLACE):
         return False
-    if (a.box, a.points) == (b.box, b.points):
+    if (a.box, a.points, a.keypoints) == (b.box, b.points, b.keypoints):
         return True
-    if a.box and b.box:
-        return geometry.iou(a.box, b.box) >= SAME_PLACE
-    if a.shape == "polygon":
-        return area_overlap(a, b, a.mask.image_size if a.mask else RASTER) >= SAME_PLACE
-    # A line is the same line whichever end it was drawn from.
-    return len(a.points) == len(b.points) and any(
-        np.allclose(a.points, points, rtol=0, atol=POINT_TOLERANCE) for points in (b.points, b.points[::-1])
-    )
+    return a.kind.is_same_place(a, b, lambda: area_overlap(a, b, a.mask.image_size if a.mask else RASTER))
 
 
 def pair_marks(first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int, int]]:

@@ -55,7 +55,7 @@ def plant_in_crop(mark: Mark, label: str | None, right: Sequence[Mark], random: 
 
 
 def is_plain_to_see(mark: Mark) -> bool:
-    return mark.bounds is not None and (mark.shape in ("point", "line") or geometry.area(mark.bounds) >= MIN_AREA)
+    return mark.bounds is not None and (not mark.kind.has_area or geometry.area(mark.bounds) >= MIN_AREA)
 
 
 def decimals_of(numbers: Collection[float], at_least: int) -> int:
@@ -66,7 +66,7 @@ def decimals_of(numbers: Collection[float], at_least: int) -> int:
 def rounded_like(mark: Mark, other: Mark) -> Mark:
     """Marks are often stored rounded, and longer numbers would stand out."""
     digits = decimals_of([number for point in other.vertices for number in point], at_least=3)
-    return _through(mark, [(round(x, digits), round(y, digits)) for x, y in mark.vertices])
+    return mark.kind.through(mark, [(round(x, digits), round(y, digits)) for x, y in mark.vertices])
 
 
 def _plant(
@@ -91,7 +91,7 @@ def _plant(
         return Planted(kind, _with(marks, stray, random), stray) if stray else None
     low, high = LOOSE if kind == Plant.LOOSE else DUPLICATE
     moved = next((one for one in _nearby(mark, 1 - low, random) if low <= overlap(mark, one) <= high), None)
-    if moved is None or mark.shape == "point":
+    if moved is None or len(mark.vertices) == 1:
         return None
     if kind == Plant.LOOSE:
         return Planted(kind, [*before, follow_fix(mark, moved), *after], mark)
@@ -133,8 +133,6 @@ def _moved(mark: Mark, dx: float, dy: float, stretch: Callable[[], float]) -> Ma
     assert mark.bounds
     (cx, cy), sx, sy = geometry.centre(mark.bounds), stretch(), stretch()
     moved = [(cx + dx + (x - cx) * sx, cy + dy + (y - cy) * sy) for x, y in mark.vertices]
-    return rounded_like(_through(mark, [(min(1.0, max(0.0, x)), min(1.0, max(0.0, y))) for x, y in moved]), mark)
-
-
-def _through(mark: Mark, vertices: list[geometry.Point]) -> Mark:
-    return mark.changed(box=geometry.bounds(vertices)) if mark.box else mark.changed(points=vertices)
+    return rounded_like(
+        mark.kind.through(mark, [(min(1.0, max(0.0, x)), min(1.0, max(0.0, y))) for x, y in moved]), mark
+    )

@@ -45,7 +45,7 @@ def with_numbers(picture: Image.Image, marks: Sequence[Mark]) -> Image.Image:
         points = geometry.fractions_to_pixels(mark.vertices, size)
         if points:
             colour = nth_colour(number)
-            draw.line(points if mark.shape == "line" else [*points, points[0]], colour, 2)
+            draw.line([*points, points[0]] if mark.kind.is_closed else points, colour, 2)
             _write(draw, (points[0][0] + 3, points[0][1] + 1), str(number), max(size) / 45, colour)
     return drawn
 

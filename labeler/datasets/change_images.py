@@ -20,8 +20,8 @@ from judging.marks import Mark as MarkValue
 from judging.masks import require_fitting_masks
 from judging.strap.inventory import Scene, empty_scene
 from labeler.accounts.models import User
-from labeler.datasets.labels import put_in_list, rows_named
-from labeler.datasets.models import Annotation, Image, Label, Mark, Review, Tag, Verdict, Who
+from labeler.datasets.labels import names_for
+from labeler.datasets.models import Annotation, Image, Mark, Review, Verdict, Who
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.events.record_events import record_event
 from labeler.statements import insert
@@ -35,10 +35,10 @@ class NewMark:
 
 
 @contextmanager
-def change_image(image_id: int, **details: Any) -> Iterator["Change"]:
+def change_image(image_id: int, job: int | None = None) -> Iterator["Change"]:
     """Locks the image in a transaction. If anything was added, derives its state and records an `image.changed` event.
 
-    The event holds the ids of what was added, and any `details`, such as the job that did it.
+    The event holds the ids of what was added, and of the job that did it.
     """
     with transaction.atomic():
         change = Change(lock_image(image_id))
@@ -46,7 +46,13 @@ def change_image(image_id: int, **details: Any) -> Iterator["Change"]:
         yield change
         if change.added:
             image = change.image
-            details |= {"image": image.pk, "old": old, "new": image.state, **change.added}
+            details = {
+                "image": image.pk,
+                "old": old,
+                "new": image.state,
+                **change.added,
+                **({"job": job} if job else {}),
+            }
             record_event(image.project_id, "image.changed", change.user, **details)
 
 
@@ -75,13 +81,14 @@ class Change:
         *,
         over: str = "",
         answer: str = "",
+        left_out: float | None = None,
     ) -> Annotation:
         """Stores a model's or a file's marks. They become the current ones unless the image has been reviewed.
 
         Reviews by the judge named `over` do not count.
         """
         new, aside = [NewMark(mark) for mark in marks], is_reviewed(self._image, over)
-        return self.add_annotation(author, new, scene, aside=aside, source=source, answer=answer)[0]
+        return self.add_annotation(author, new, scene, aside=aside, source=source, answer=answer, left_out=left_out)[0]
 
     def add_annotation(
         self,
@@ -94,6 +101,7 @@ class Change:
         aside: bool = False,
         source: str = "",
         answer: str | None = None,  # None keeps the parent's
+        left_out: float | None = None,
     ) -> tuple[Annotation, list[Mark]]:
         """Returns the annotation and the rows of `marks`."""
         image = self._image
@@ -112,28 +120,21 @@ class Change:
             answer=(parent.answer if parent else "") if answer is None else answer,
             aside=aside,
             source=source,
+            left_out=left_out,
         )
-        labels = rows_named(Label, image.project_id, (mark.value.label for mark in marks))
-        put_in_list(labels[mark.value.label] for mark in marks if mark.value.label and mark.value.shape != "note")
-        tags = rows_named(Tag, image.project_id, (mark.value.tag for mark in marks))
+        labels, tags = names_for(image.project_id, [mark.value for mark in marks])
         taken = [row.position for row in (*kept, *(mark.replaces for mark in marks)) if row]
         free = itertools.count(max(taken, default=-1) + 1)
         rows = Mark.objects.bulk_create(
-            Mark(
+            Mark.of(
+                mark.value,
+                labels,
+                tags,
                 image=image,
                 annotation=annotation,
                 replaces=mark.replaces,
                 basis=mark.replaces if mark.is_only_masked else None,
                 position=mark.replaces.position if mark.replaces else next(free),
-                shape=mark.value.shape,
-                geometry=mark.value.box or mark.value.points,
-                label=labels.get(mark.value.label),
-                tag=tags.get(mark.value.tag),
-                color=mark.value.color,
-                score=mark.value.score,
-                mask=mark.value.mask and mark.value.mask.to_coco(),
-                extra=mark.value.extra,
-                strap=mark.value.strap,
             )
             for mark in marks
         )
@@ -173,10 +174,17 @@ class Change:
 
 
 def propose_marks(
-    image_id: int, marks: Sequence[MarkValue], scene: Scene | None, author: Who, source: str = "", **options: str
+    image_id: int,
+    marks: Sequence[MarkValue],
+    scene: Scene | None,
+    author: Who,
+    source: str = "",
+    *,
+    job: int | None = None,
+    **options: Any,
 ) -> Annotation:
     """`Change.propose` as a change of its own."""
-    with change_image(image_id) as change:
+    with change_image(image_id, job=job) as change:
         return change.propose(marks, scene, author, source, **options)
 
 

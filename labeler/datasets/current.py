@@ -2,47 +2,41 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from django.db.models import TextField
+from django.db.models import JSONField, TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from labeler.datasets.models import Image, Label, Mark, StoredMark, Tag
+from labeler.datasets.models.mark_codec import COLUMNS
 
-PLAIN = ("pk", "image_id", "basis_id", "shape", "color", "score", "decision", "judge_score", "label_id", "tag_id")
-JSON = ("geometry", "mask", "extra", "strap")
+JSON = [name for name in COLUMNS if isinstance(Mark._meta.get_field(name), JSONField)]
+PLAIN = ["pk", "image_id", "basis_id", "decision", "judge_score", *(name for name in COLUMNS if name not in JSON)]
 
 
-@dataclass(slots=True)
 class CurrentMark(StoredMark):
-    pk: int
-    image_id: int
-    basis_id: int | None
-    shape: str
-    color: str | None
-    score: float | None
-    decision: str
-    judge_score: float | None
-    label_id: int | None
-    tag_id: int | None
-    geometry: Any
-    mask: Any = None
-    extra: Any = None
-    strap: Any = None
-    label: Label | None = None
-    tag: Tag | None = None
+    """It has the columns in `PLAIN` and `JSON`, with its label and tag."""
+
+    def __init__(self, columns: dict[str, Any]) -> None:
+        self.__dict__ = columns
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 def current_marks(images: Sequence[Image], *, shapes_only: bool = False) -> defaultdict[int, list[CurrentMark]]:
-    """By image, in order. With `shapes_only` they have no masks, extra fields or STRAP details."""
-    texts = [Cast(name, TextField()) for name in JSON[: 1 if shapes_only else None]]
+    """By image, in order. With `shapes_only`, every JSON column but the geometry is None."""
+    wanted, blank = ["geometry"] if shapes_only else JSON, dict.fromkeys(JSON)
     rows = Mark.objects.filter(image__in=[image.pk for image in images], is_current=True).order_by("position", "pk")
-    marks = [
-        CurrentMark(*row[: len(PLAIN)], *[text and from_json(text) for text in row[len(PLAIN) :]])
-        for row in rows.values_list(*PLAIN, *texts)
-    ]
+    marks = []
+    for row in rows.values_list(*PLAIN, *(Cast(name, TextField()) for name in wanted)):
+        columns = dict(zip(PLAIN, row, strict=False), **blank)
+        for name, text in zip(wanted, row[len(PLAIN) :], strict=True):
+            if text:
+                columns[name] = from_json(text)
+        marks.append(CurrentMark(columns))
     labels = Label.objects.select_related("merged_into").in_bulk({m.label_id for m in marks if m.label_id})
     tags = Tag.objects.in_bulk({mark.tag_id for mark in marks if mark.tag_id})
     by_image = defaultdict(list)

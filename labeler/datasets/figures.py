@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from judging import geometry
 from judging.marks import Mark as MarkValue
 from judging.rle import PixelMask
+from judging.shapes import SHAPES
 from labeler.datasets.current import current_marks
 from labeler.datasets.links import file_url
 from labeler.datasets.mask_overlay import masked_marks
@@ -33,7 +34,9 @@ class Outline:
     @property
     def path(self) -> str:
         # A closed path of one point is drawn as a dot by its round cap.
-        return "M" + " ".join([f"{x:.1f},{y:.1f}" for x, y in self.points]) + ("" if self.shape == "line" else "z")
+        return (
+            "M" + " ".join([f"{x:.1f},{y:.1f}" for x, y in self.points]) + ("z" if SHAPES[self.shape].is_closed else "")
+        )
 
     @property
     def corner(self) -> geometry.Point:
@@ -110,7 +113,7 @@ def outlines(
     for row, decision in marks:
         name = row.label.current.name if row.label else ""
         name = f"{numbers[row.pk]}. {name}" if numbers and row.pk in numbers else name
-        corners = geometry.corners(row.geometry) if row.shape == "box" else row.geometry
+        corners = geometry.corners(row.geometry) if row.kind.has_box else row.geometry
         if corners:
             mask = row.to_mark().mask if row.mask else None
             drawn.append(_outline(image, corners, row.shape, row.paint, decision, name, mask))

@@ -3,37 +3,30 @@
 With no history to weigh, their state follows from the marks alone. A test holds it to what `refresh_state` derives.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene, empty_scene
-from labeler.datasets.labels import put_in_list, rows_named
+from labeler.datasets.labels import names_for
 from labeler.datasets.models import (
     OPEN_STATES,
     Annotation,
     Decision,
     Image,
-    Label,
     Mark,
     Review,
     State,
-    Tag,
     Verdict,
     Who,
 )
+from labeler.datasets.models.mark_codec import COLUMNS, mark_to_columns
 from labeler.datasets.state import findings_of, sureness_of
 from labeler.datasets.tallies import tally
 from labeler.events.record_events import record_event
 from labeler.statements import insert_rows, update_rows
-
-MARK_NAMES = (
-    *("image_id", "annotation_id", "position", "shape", "geometry", "label_id", "tag_id", "color", "score"),
-    *("mask", "extra", "strap", "is_current", "decision"),
-)
-Ids = dict[str | None, int]
 
 
 class FirstMarks(NamedTuple):
@@ -82,36 +75,14 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
 
 
 def _add_marks(batch: Sequence[FirstMarks], annotations: dict[int, int], decision: str) -> None:
-    project_id, marks = batch[0].image.project_id, [mark for one in batch for mark in one.marks]
-    labels = rows_named(Label, project_id, dict.fromkeys(mark.label for mark in marks))
-    put_in_list(labels[name] for name in {mark.label for mark in marks if mark.label and mark.shape != "note"})
-    label_ids = {name: row.pk for name, row in labels.items()}
-    tag_ids = {name: row.pk for name, row in rows_named(Tag, project_id, dict.fromkeys(m.tag for m in marks)).items()}
-    insert_rows(Mark, MARK_NAMES, _mark_rows(batch, annotations, label_ids, tag_ids, decision))
-
-
-def _mark_rows(
-    batch: Sequence[FirstMarks], annotations: dict[int, int], labels: Ids, tags: Ids, decision: str
-) -> Iterator[tuple[Any, ...]]:
-    for one in batch:
-        image_id = one.image.pk
-        for position, mark in enumerate(one.marks):
-            yield (
-                image_id,
-                annotations[image_id],
-                position,
-                mark.shape,
-                mark.box or mark.points,
-                labels.get(mark.label),
-                tags.get(mark.tag),
-                mark.color,
-                mark.score,
-                mark.mask and mark.mask.to_coco(),
-                mark.extra,
-                mark.strap,
-                True,
-                decision,
-            )
+    names = names_for(batch[0].image.project_id, [mark for one in batch for mark in one.marks])
+    labels, tags = ({name: row.pk for name, row in rows.items()} for rows in names)
+    rows = (
+        (one.image.pk, annotations[one.image.pk], position, True, decision, *mark_to_columns(mark, labels, tags))
+        for one in batch
+        for position, mark in enumerate(one.marks)
+    )
+    insert_rows(Mark, ("image_id", "annotation_id", "position", "is_current", "decision", *COLUMNS), rows)
 
 
 def _accept(annotations: dict[int, int], judge: Who) -> dict[int, int]:

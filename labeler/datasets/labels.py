@@ -1,7 +1,7 @@
 """A project's labels and tags."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from django.db import transaction
@@ -9,7 +9,8 @@ from django.db.models import Max, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
-from labeler.datasets.models import Label, Name
+from judging.marks import Mark as MarkValue
+from labeler.datasets.models import Label, Name, Tag
 from labeler.projects.models import Project
 
 N = TypeVar("N", bound=Name)
@@ -30,6 +31,13 @@ def rows_named(model: type[N], project_id: int, names: Iterable[str | None]) -> 
         )
         found = list(rows.filter(digest__in=wanted))
     return {row.name: row for row in found}
+
+
+def names_for(project_id: int, marks: Sequence[MarkValue]) -> tuple[dict[str | None, Label], dict[str | None, Tag]]:
+    """The labels and tags of marks that are about to be stored. Call inside a transaction."""
+    labels = rows_named(Label, project_id, dict.fromkeys(mark.label for mark in marks))
+    put_in_list(labels[name] for name in {mark.label for mark in marks if mark.label and mark.shape != "note"})
+    return labels, rows_named(Tag, project_id, dict.fromkeys(mark.tag for mark in marks))
 
 
 def current_labels(project: Project) -> QuerySet[Label]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from django.db.models import QuerySet
 from pydantic import Field, JsonValue
 
-from judging.marks import Shape
+from judging.marks import Keypoint, Shape
 from labeler.api import Body, Query, Resource, RowId
 from labeler.datasets.filters import FilterForm, Filters, filter_images
 from labeler.datasets.links import file_url
@@ -99,6 +99,7 @@ class MarkFields(Resource):
     mask: StoredMask | None
     extra: dict[str, JsonValue] = Field(description="Any other fields that it came with.")
     strap: dict[str, Any] | None = Field(description="In an inventory, the rest of its object.")
+    keypoints: list[Keypoint] = Field(description="A skeleton's points.")
 
 
 class StoredMarkResource(MarkFields):

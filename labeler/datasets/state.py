@@ -160,7 +160,7 @@ def _refresh_revocations(reviews: list[Review], verdicts: list[Verdict]) -> None
 
 def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[Mark]:
     """Returns the current ones."""
-    marks = select(Mark, omit=("geometry", "mask", "extra", "strap"), image_id=image.pk)
+    marks = select(Mark, omit=("geometry", "mask", "extra", "strap", "keypoints"), image_id=image.pk)
     ids = {mark.pk for mark in marks if mark.annotation_id == image.annotation_id}
     ids.update(image.annotation.kept if image.annotation else ())
     changed = []

@@ -23,6 +23,7 @@ OPEN_TO_TESTED = frozenset(
     {"overview", "review", "edit-image", "queues", "unskip", "guidelines", "team"}
     | {"api-next", "api-open", "api-image-file", "api-project", "api-members", "api-labels", "api-queues", "api-skips"}
     | {"grid", "grid-next", "grid-crop", "audit", "api-take-audits", "api-answer-audit"}
+    | {"audit-images", "api-take-image-audit"}
 )
 
 

@@ -1,7 +1,8 @@
 """Rows here are only ever added. The columns under "State" are the exception: see `state.py`."""
 
-from labeler.datasets.models.annotations import Annotation, Mark, MarkQuerySet, StoredMark, scene_of
+from labeler.datasets.models.annotations import Annotation, Mark, MarkQuerySet, scene_of
 from labeler.datasets.models.images import Image, LinkedFile, Tally
+from labeler.datasets.models.mark_codec import StoredMark
 from labeler.datasets.models.names import Label, Name, Tag
 from labeler.datasets.models.questions import Question, Score
 from labeler.datasets.models.reviews import Review, Verdict

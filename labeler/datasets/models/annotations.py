@@ -1,18 +1,17 @@
 """Annotations and their marks."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
 
 from judging import marks
-from judging.palette import checked_colour, nth_colour
-from judging.rle import PixelMask
 from judging.strap.inventory import Scene
-from judging.strap.repair import renamed
 from labeler.accounts.models import User
 from labeler.datasets.models.images import Image
+from labeler.datasets.models.mark_codec import COLUMNS, StoredMark, mark_to_columns
 from labeler.datasets.models.names import Label, Tag
 from labeler.datasets.models.words import Decision, Kind
 from labeler.statements import select
@@ -31,6 +30,7 @@ class Annotation(models.Model):
     # Stored, but never the current one: a blind opinion, or marks that arrived after a review.
     aside = models.BooleanField(default=False)
     source = models.CharField(max_length=64, blank=True)  # a hash of the file or the model run
+    left_out = models.FloatField(null=True)  # the best score among the detections that the threshold left out
     created = models.DateTimeField(auto_now_add=True)
 
     @property
@@ -63,53 +63,6 @@ class MarkQuerySet(models.QuerySet["Mark"]):
         return self.select_related("label__merged_into", "tag").order_by("position", "pk")
 
 
-class StoredMark:
-    """What a mark's row can say of itself, whether it was read as a model or by `current.py`."""
-
-    __slots__ = ()
-    if TYPE_CHECKING:
-        pk: Any
-        basis_id: Any
-        shape: Any
-        geometry: Any
-        label_id: Any
-        label: Any
-        tag: Any
-        color: Any
-        score: Any
-        mask: Any
-        extra: Any
-        strap: Any
-
-    def to_mark(self) -> marks.Mark:
-        strap = self.strap
-        if strap and self.label and self.label.merged_into:
-            strap = renamed(strap, self.label.name, self.label.merged_into.name)
-        is_box = self.shape == "box"
-        # It was checked when it was stored. Checking it again would decode its mask, and slow every export.
-        mask = self.mask and PixelMask.model_construct(size=tuple(self.mask["size"]), counts=self.mask["counts"])
-        return marks.Mark.unchecked(
-            {
-                "shape": self.shape,
-                "box": tuple(self.geometry) if is_box else None,
-                "points": () if is_box else tuple(map(tuple, self.geometry)),
-                "label": self.label.current.name if self.label else None,
-                "tag": self.tag.name if self.tag else None,
-                "color": self.color,
-                "score": self.score,
-                "mask": mask,
-                "extra": self.extra,
-                "strap": strap,
-            }
-        )
-
-    @property
-    def paint(self) -> str:
-        """The colour to draw it in, always as #rrggbb."""
-        name = self.tag or (self.label and self.label.current)
-        return checked_colour(self.color) or (name.colour if name else nth_colour(0))
-
-
 class Mark(StoredMark, models.Model):
     # The database does not check this key, which would slow imports. It is the annotation's image, which is checked.
     image = models.ForeignKey(Image, models.CASCADE, related_name="marks", db_constraint=False)
@@ -127,6 +80,7 @@ class Mark(StoredMark, models.Model):
     mask = models.JSONField(null=True)
     extra = models.JSONField(default=dict)
     strap = models.JSONField(null=True)
+    keypoints = models.JSONField(null=True)
 
     # State
     is_current = models.BooleanField(default=False)
@@ -146,3 +100,12 @@ class Mark(StoredMark, models.Model):
                 for name in ("replaces", "basis", "tag")
             ),
         ]
+
+    @classmethod
+    def of(
+        cls, value: marks.Mark, labels: Mapping[str | None, Label], tags: Mapping[str | None, Tag], **own: Any
+    ) -> Self:
+        """An unsaved row. `own` has the columns that are no part of the value."""
+        row = cls(**dict(zip(COLUMNS, mark_to_columns(value, {}, {}), strict=True)), **own)
+        row.label, row.tag = labels.get(value.label), tags.get(value.tag)
+        return row

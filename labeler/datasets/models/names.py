@@ -31,6 +31,7 @@ class Label(Name):
     is_listed = models.BooleanField(default=False)  # not while it is only the text of a note
     place = models.PositiveIntegerField(null=True)  # in the list, if not `number`; the first nine have digit keys
     category = models.JSONField(null=True)  # as a COCO file gave it, without the name
+    class_number = models.PositiveIntegerField(null=True)  # in YOLO and class masks, from 0; kept when it is merged
 
     @property
     def current(self) -> "Label":

@@ -93,17 +93,7 @@ def unsaved_rows(project_id: int, marks: Sequence[MarkValue]) -> list[Mark]:
     """Adds no label or tag to the project."""
     labels = _named(Label, project_id, [mark.label for mark in marks])
     tags = _named(Tag, project_id, [mark.tag for mark in marks])
-    return [
-        Mark(
-            shape=mark.shape,
-            geometry=mark.box or mark.points,
-            label=labels.get(mark.label),
-            tag=tags.get(mark.tag),
-            mask=mark.mask and mark.mask.to_coco(),
-            **mark.model_dump(include={"color", "score", "extra", "strap"}),
-        )
-        for mark in marks
-    ]
+    return [Mark.of(mark, labels, tags) for mark in marks]
 
 
 def under_current_names(project_id: int, marks: Sequence[MarkValue]) -> list[MarkValue]:

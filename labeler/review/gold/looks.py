@@ -82,14 +82,14 @@ def look_of(following: Image, upcoming: QuerySet[Image], random: Random) -> Look
 
 
 def can_pass_for(mark: MarkValue, other: MarkValue) -> bool:
-    """A polygon can be shown as its box, and a mask can be left off."""
-    has_shape = mark.shape == other.shape or (mark.shape, other.shape) == ("polygon", "box")
+    """Any area can be shown as its box, and a mask can be left off."""
+    has_shape = mark.shape == other.shape or (mark.kind.has_area and other.shape == "box")
     return has_shape and bool(mark.mask or not other.mask)
 
 
 def shaped_like(mark: MarkValue, other: MarkValue) -> MarkValue:
     if mark.shape != other.shape:
-        mark = mark.changed(shape="box", box=mark.bounds, points=())
+        mark = mark.changed(shape="box", box=mark.bounds, points=(), keypoints=())
     mark = mark.changed(mask=mark.mask if other.mask else None, tag=other.tag, color=other.color)
     return mark if mark.strap else rounded_like(mark, other)  # an inventory's details restate its box
 

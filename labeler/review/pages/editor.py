@@ -32,7 +32,7 @@ def review(request: HttpRequest, member: Member) -> HttpResponse:
         }
         return render(request, "review/empty.html", context)
     empty = f"{reverse('review', args=[project.slug])}?part=empty&queue={queue.pk or ''}"
-    config = _config(member) | {
+    config = editor_config(member) | {
         "queue": queue.pk,
         "next": reverse("api-next", args=[project.slug]),
         "empty": empty,
@@ -48,7 +48,7 @@ def edit_image(request: HttpRequest, member: Member, image_id: int) -> HttpRespo
         return redirect("history", project.slug, image.pk)
     back = _came_from(request, member)
     onward = reverse("walk", args=[project.slug], query=request.GET.dict() | {"after": image.name})
-    config = _config(member) | {
+    config = editor_config(member) | {
         "open": reverse("api-open", args=[project.slug, image.pk]),
         "history": reverse("history", args=[project.slug, image.pk]),
         "back": back,
@@ -65,7 +65,7 @@ def _came_from(request: HttpRequest, member: Member) -> str:
     return reverse("queues" if member.is_tested else "gallery", args=[slug], query=request.GET)
 
 
-def _config(member: Member) -> dict[str, Any]:
+def editor_config(member: Member) -> dict[str, Any]:
     project = member.project
     return {
         "leases": reverse("api-submit", args=[0]).removesuffix("0/submit/"),

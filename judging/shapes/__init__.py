@@ -1,0 +1,18 @@
+"""What differs between shapes. A new shape is one module here and one entry in `SHAPES`."""
+
+from judging.shapes.box import BoxKind
+from judging.shapes.kind import ShapeKind
+from judging.shapes.line import LineKind
+from judging.shapes.note import NoteKind
+from judging.shapes.point import PointKind
+from judging.shapes.polygon import PolygonKind
+
+__all__ = ["SHAPES", "ShapeKind"]
+
+SHAPES: dict[str, ShapeKind] = {
+    "point": PointKind(),
+    "line": LineKind(),
+    "polygon": PolygonKind(),
+    "box": BoxKind(),
+    "note": NoteKind(),
+}
