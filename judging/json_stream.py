@@ -1,110 +1,53 @@
-"""JSON that is too large to hold in memory, in any of the encodings that `json_text` takes."""
+"""JSON files that may be too large to hold in memory. All of a file is checked, in one pass."""
 
-import codecs
 import contextlib
-import json
 from collections.abc import Collection, Iterator
-from types import SimpleNamespace
 from typing import IO, Any
 
-import ijson
+from pydantic_core import from_json
 
 from judging.errors import Refused
-from judging.json_text import MAX_DEPTH
-
-OPENERS, CLOSERS = {"start_map", "start_array"}, {"end_map", "end_array"}
-TOO_DEEP = f"values nest deeper than {MAX_DEPTH} levels"
-Events = Iterator[tuple[str, Any]]
+from judging.json_text import READ_AHEAD, JsonReader
+from judging.text import lines_of, unicode_of
 
 
-def check(file: IO[bytes]) -> None:
-    with _explained(file):
-        events = ijson.basic_parse(_as_utf8(file), use_float=True)
-        for event, _ in events:
-            _skip(events, event)
+def check(file: IO[bytes], encoding: str = "") -> None:
+    reader = _reader(file, encoding)
+    reader.skip()
+    reader.end()
 
 
-def entries(file: IO[bytes]) -> Iterator[Any]:
+def entries(file: IO[bytes], encoding: str = "") -> Iterator[Any]:
     """Those of a file that is one list."""
-    with _explained(file):
-        yield from ijson.items(_as_utf8(file), "item", use_float=True)
+    reader = _reader(file, encoding)
+    yield from reader.entries()
+    reader.end()
 
 
-def lists(file: IO[bytes], keys: Collection[str]) -> Iterator[tuple[str, Iterator[Any]]]:
-    """Those of the keys that the file's object has, in its order. Read each one's entries before asking for the next.
-
-    All of the file is checked, in one pass. ijson's own `items` would take a pass for each key.
-    """
-
-    def listed(events: Events) -> Iterator[Any]:
-        with _explained(file):
-            yield from _entries(events, depth=2)
-
-    with _explained(file):
-        events = ijson.basic_parse(_as_utf8(file), use_float=True)
-        for event, key in events:
-            if event == "map_key":
-                event, _ = next(events)
-                if key not in keys:
-                    _skip(events, event)
-                elif event not in ("start_array", "null"):
-                    raise Refused(f"`{key}` is not a list")
-                else:
-                    yield key, listed(events) if event == "start_array" else iter(())
-
-
-def _entries(events: Events, depth: int) -> Iterator[Any]:
-    for event, value in events:
-        if event == "end_array":
-            return
-        yield _build(events, event, depth + 1) if event in OPENERS else value
-
-
-def _build(events: Events, opener: str, depth: int) -> Any:
-    if depth > MAX_DEPTH:
-        raise Refused(TOO_DEEP)
-    if opener == "start_array":
-        return list(_entries(events, depth))
-    fields = {}
-    for event, key in events:
-        if event == "end_map":
-            break
-        event, value = next(events)
-        fields[key] = _build(events, event, depth + 1) if event in OPENERS else value
-    return fields
-
-
-def _skip(events: Events, first: str) -> None:
-    depth = int(first in OPENERS)
-    for event, _ in events if depth else ():
-        if event in OPENERS and (depth := depth + 1) > MAX_DEPTH:
-            raise Refused(TOO_DEEP)
-        if event in CLOSERS and not (depth := depth - 1):
-            return
+def lists(file: IO[bytes], keys: Collection[str], encoding: str = "") -> Iterator[tuple[str, Iterator[Any]]]:
+    """Those of the keys that the file's object has, in its order. Read each list before asking for the next."""
+    reader = _reader(file, encoding)
+    for key in reader.keys():  # noqa: SIM118 - it is no dictionary
+        if key not in keys:
+            reader.skip((key,))
+        elif reader.peek() == "[":
+            yield key, reader.entries((key,))
+        elif reader.value() is None:
+            yield key, iter(())
+        else:
+            raise Refused(f"`{key}` is not a list")
+    reader.end()
 
 
 def partial_value(start: str) -> Any:
     """As much of a JSON value as its start shows. It is for telling formats apart, and refuses nothing."""
-    builder = ijson.ObjectBuilder()
-    with contextlib.suppress(ijson.JSONError, UnicodeError):
-        for event, value in ijson.basic_parse(start.encode(errors="replace"), use_float=True, buf_size=256):
-            builder.event(event, value)
-    return getattr(builder, "value", None)
+    with contextlib.suppress(ValueError):
+        return from_json(start.encode(errors="replace"), allow_partial="trailing-strings")
+    return None
 
 
-def _as_utf8(file: IO[bytes]) -> Any:
-    encoding = json.detect_encoding(file.read(4))
-    file.seek(len(codecs.BOM_UTF8) if encoding == "utf-8-sig" else 0)
-    if encoding.startswith("utf-8"):
-        return file
-    return SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding).read)  # its `readinto` does not recode
-
-
-@contextlib.contextmanager
-def _explained(file: IO[bytes]) -> Iterator[None]:
-    try:
-        yield
-    except (ijson.JSONError, UnicodeError) as error:
-        detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-        words = " ".join(detail.split("(right here)")[0].split())
-        raise Refused(f"not valid JSON, shortly before byte {file.tell():,}: {words:.200}") from None
+def _reader(file: IO[bytes], encoding: str) -> JsonReader:
+    if not encoding:
+        encoding = unicode_of(start := file.read(READ_AHEAD), is_cut=len(start) == READ_AHEAD)
+        file.seek(0)
+    return JsonReader(lines_of(file, encoding, READ_AHEAD))

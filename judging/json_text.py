@@ -1,29 +1,33 @@
-"""JSON as people and their editors save it."""
+"""JSON as people and their editors save it. One reader serves small files and those too large to hold."""
 
+import io
 import json
 import math
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from judging.errors import Refused
+from judging.text import lines_of, unicode_of
 
 MAX_DEPTH = 64
+MAX_VALUE = 64 * 2**20  # characters in one value that is read whole
+READ_AHEAD = 2**18
 FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+OPENING = re.compile(r"\s*(```(json)?\s*)?", re.IGNORECASE)  # a model's reply may be saved with its code fence
+SPACE = re.compile(r"[ \t\r\n]*")
+TOO_DEEP = f"values nest deeper than {MAX_DEPTH} levels"
+Path = tuple[str | int, ...]
 
 
 def decode_text(data: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Refused(f"line {line} is not valid UTF-8; save the file with the UTF-8 encoding") from None
+    return "".join(lines_of(io.BytesIO(data), unicode_of(data)))
 
 
 def read_json(data: bytes) -> Any:
-    text = decode_text(data)
-    fenced = FENCE.fullmatch(text.strip())  # a model's reply, saved as it came
-    return parse_json(fenced[1] if fenced else text)
+    return parse_json(decode_text(data))
 
 
 def json_in_prose(text: str) -> Any:
@@ -37,29 +41,134 @@ def json_in_prose(text: str) -> Any:
 
 
 def parse_json(text: str) -> Any:
-    if not text.strip():
-        raise Refused("the file is empty")
-    try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        raise Refused(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
-    except RecursionError:
-        raise Refused(f"values nest deeper than {MAX_DEPTH} levels") from None
-    except ValueError as error:
-        raise Refused(str(error)) from None
-    check_storable(value)
-    return value
+    return JsonReader([text]).whole()
 
 
-def check_storable(value: Any, path: tuple[str | int, ...] = ()) -> None:
+class JsonReader:
+    """Walks text that comes in pieces, and holds only the value that it is reading."""
+
+    def __init__(self, pieces: Iterable[str], *, line: int = 1, is_stored: bool = True) -> None:
+        self._pieces, self._is_stored = iter(pieces), is_stored
+        self._text, self._at, self._line, self._column = "", 0, line, 0
+        if not self.peek():
+            raise Refused("the file is empty")
+        self._at = opening.end() if (opening := OPENING.match(self._text)) else 0
+        self._is_fenced = bool(opening and opening[1])
+
+    def whole(self) -> Any:
+        value = self.value()
+        self.end()
+        return value
+
+    def value(self, path: Path = ()) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+                if end + 2 < len(self._text) or not self._read_more():  # or a number could go on
+                    break
+            except json.JSONDecodeError as error:
+                if len(self._text) - self._at > MAX_VALUE:
+                    raise self._invalid(f"{error.msg}, or a value is over {MAX_VALUE >> 20} MiB", error.pos) from None
+                if not self._read_more():
+                    raise self._invalid(error.msg, error.pos) from None
+            except RecursionError:
+                raise Refused(TOO_DEEP) from None
+            except ValueError as error:
+                raise Refused(str(error)) from None
+        self._at = end
+        if self._is_stored:
+            check_storable(value, path)
+        return value
+
+    def entries(self, path: Path = ()) -> Iterator[Any]:
+        """Those of the list that comes next."""
+        return (self.value((*path, place)) for place in self._places("[", "]"))
+
+    def keys(self) -> Iterator[str]:
+        """Those of the object that comes next. Read or skip each one's value before asking for the next."""
+        seen = set()
+        for _ in self._places("{", "}"):
+            if self.peek() != '"':
+                raise self._invalid("Expecting property name enclosed in double quotes", self._at)
+            if (key := self.value()) in seen:
+                raise Refused(f"the key {key!r:.60} is in one object twice")
+            seen.add(key)
+            self._take(":")
+            yield key
+
+    def skip(self, path: Path = ()) -> None:
+        """Check the value that comes next, a part at a time."""
+        if self.peek() == "[":
+            for _ in self.entries(path):
+                pass
+        elif self.peek() == "{" and len(path) < 2:
+            for key in self.keys():
+                self.skip((*path, key))
+        else:
+            self.value(path)
+
+    def end(self) -> None:
+        for character in "```" * self._is_fenced:
+            self._take(character)
+        if self.peek():
+            raise self._invalid("Extra data", self._at)
+
+    def peek(self) -> str:
+        """The next character that is not a space. It is empty at the end."""
+        while True:
+            self._at = space.end() if (space := SPACE.match(self._text, self._at)) else self._at
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _places(self, opener: str, closer: str) -> Iterator[int]:
+        self._take(opener)
+        place = 0
+        while self.peek() != closer:
+            if place:
+                self._take(",")
+            yield place
+            place += 1
+        self._take(closer)
+
+    def _take(self, character: str) -> None:
+        if self.peek() != character:
+            raise self._invalid(f"Expecting {character!r}", self._at)
+        self._at += 1
+
+    def _read_more(self) -> bool:
+        more, wanted = [], max(READ_AHEAD, len(self._text) - self._at)
+        while wanted > 0 and (piece := next(self._pieces, None)) is not None:
+            more.append(piece)
+            wanted -= len(piece)
+        if more:
+            self._line, self._column = self._position(self._at)
+            self._text, self._at = self._text[self._at :] + "".join(more), 0
+        return bool(more)
+
+    def _position(self, at: int) -> tuple[int, int]:
+        last = self._text.rfind("\n", 0, at)
+        return self._line + self._text.count("\n", 0, at), at - last - 1 + self._column * (last < 0)
+
+    def _invalid(self, cause: str, at: int) -> Refused:
+        line, column = self._position(at)
+        return Refused(f"not valid JSON at line {line}, column {column + 1}: {cause}")
+
+
+def check_storable(value: Any, path: Path = ()) -> None:
     """Refuse what Python's parser lets through but JSON or a database cannot hold."""
     if len(path) > MAX_DEPTH:
-        raise Refused(f"values nest deeper than {MAX_DEPTH} levels")
+        raise Refused(TOO_DEEP)
     if isinstance(value, dict):
         for key, item in value.items():
-            check_storable(key, path)
-            check_storable(item, (*path, key))
+            if not (type(key) is str and key.isprintable()):
+                check_storable(key, path)
+            if type(item) is not int:
+                check_storable(item, (*path, key))
     elif isinstance(value, list):
+        with suppress(TypeError, OverflowError):  # most lists are coordinates, which one sum checks
+            if math.isfinite(sum(value)):
+                return
         for index, item in enumerate(value):
             check_storable(item, (*path, index))
     elif isinstance(value, float) and not math.isfinite(value):
@@ -78,8 +187,11 @@ def _place(path: tuple[str | int, ...]) -> str:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in pairs:
-        if (first := result.setdefault(key, value)) is not value and first != value:  # NaN differs from itself
+    result = dict(pairs)
+    for key, value in pairs if len(result) < len(pairs) else ():
+        if result[key] is not value and result[key] != value:  # NaN differs from itself
             raise Refused(f"the key {key!r:.60} is in one object twice, with different values")
     return result
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)

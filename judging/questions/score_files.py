@@ -1,17 +1,17 @@
 """Scores a file of responses against a file of rows."""
 
 import contextlib
-import io
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from judging.errors import Refused
 from judging.geometry import Size
+from judging.json_text import JsonReader
 from judging.pictures import read_picture
 from judging.questions.instances import Instance, Row, read_instance
 from judging.questions.scoring import score_response
+from judging.text import lines_of, unicode_of
 
 KEPT = ("instance_id", "answer_gt", "annotation_gt", "reward_contract")  # the rest of a row would only fill memory
 
@@ -64,19 +64,23 @@ def score_lines(truths: dict[str, Known], path: Path) -> Iterator[Row]:
         yield result
 
 
-def _rows(path: Path) -> Iterator[tuple[str, str | Row]]:
+def _rows(path: Path) -> Iterator[tuple[str, JsonReader | Row]]:
     try:
         with path.open("rb") as file:
-            start = file.peek(4)[:4]  # and not seek, so that a pipe can be read
-            if start == b"PAR1":
+            start = file.peek()  # and not seek, so that a pipe can be read
+            if start.startswith(b"PAR1"):
                 yield from _parquet_rows(path)
                 return
-            text = io.TextIOWrapper(file, json.detect_encoding(start))
-            yield from ((f"line {number}", line) for number, line in enumerate(text, start=1) if line.strip())
+            lines = enumerate(lines_of(file, unicode_of(start, is_cut=True)), start=1)
+            yield from (
+                (f"line {number}", JsonReader([line], line=number, is_stored=False))
+                for number, line in lines
+                if line.strip()
+            )
     except OSError as error:
         raise Refused(f"{path}: {error.strerror or error}") from None
-    except UnicodeError:
-        raise Refused(f"{path} is not valid UTF-8; save the file with the UTF-8 encoding") from None
+    except Refused as cause:
+        raise Refused(f"{path}: {cause}") from None
 
 
 def _parquet_rows(path: Path) -> Iterator[tuple[str, Row]]:
@@ -91,12 +95,8 @@ def _parquet_rows(path: Path) -> Iterator[tuple[str, Row]]:
         raise Refused(f"{path} is damaged: {error}") from None
 
 
-def _parsed(line: str | Row) -> Row:
-    try:
-        # Not `parse_json`: nothing here is stored, and a model's text may hold any character.
-        row = json.loads(line.lstrip("\ufeff")) if isinstance(line, str) else line
-    except (ValueError, RecursionError) as error:
-        raise Refused(f"not valid JSON: {getattr(error, 'msg', error)}") from None
+def _parsed(line: JsonReader | Row) -> Row:
+    row = line.whole() if isinstance(line, JsonReader) else line
     if not isinstance(row, dict):
         raise Refused("not a JSON object")
     return row

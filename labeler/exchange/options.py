@@ -1,8 +1,10 @@
 """What can be chosen for an import or an export. Pages, the API and commands all fill these in."""
 
+import codecs
 import re
 from typing import Any, Literal, Self
 
+from charset_normalizer.utils import iana_name
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from judging.errors import Refused, explain
@@ -28,6 +30,16 @@ class ImportOptions(Options):
     pngs: Literal["auto", "images", "masks"] = Field("auto", description="What PNG files are, if not by their names.")
     image_column: str = Field("", description="In JSON Lines and Parquet, the column that names each image.")
     inventory_column: str = Field("", description="In JSON Lines and Parquet, the column of STRAP inventories.")
+    encoding: str = Field("", description="Of text that is not Unicode, such as `gbk`, `cp932` or `cp1251`.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name or "ascii")
+            return name and iana_name(codecs.lookup(name).name.removesuffix("-sig"))
+        except (LookupError, ValueError):
+            raise ValueError("there is no such encoding; try one like gbk, cp932, cp949 or cp1251") from None
 
 
 class ExportOptions(Options):

@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from judging import json_stream, json_text
 from labeler.datasets.models import Annotation, Label
 from labeler.exchange.imports import documents
 from tests.build import import_files, picture_bytes, zipped
@@ -27,6 +28,11 @@ SAVED_AS = {
     "as UTF-16 with CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "with blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
 }
+
+
+def read_in_pieces(monkeypatch, size):
+    for module in (json_text, json_stream):
+        monkeypatch.setattr(module, "READ_AHEAD", size)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -105,9 +111,9 @@ def test_a_declared_size_that_does_not_fit_is_reported(project, tmp_path, format
 
 
 @pytest.mark.parametrize("format", ["coco", "voc", "cvat", "label-studio", "labelme"])
-@pytest.mark.parametrize("streamed_from", [0, 10**6])
-def test_a_file_that_was_cut_short_stores_nothing(project, tmp_path, format, streamed_from, monkeypatch):
-    monkeypatch.setattr(documents, "STREAMED_FROM", streamed_from)
+@pytest.mark.parametrize("read_ahead", [16, 10**6])
+def test_a_file_that_was_cut_short_stores_nothing(project, tmp_path, format, read_ahead, monkeypatch):
+    read_in_pieces(monkeypatch, read_ahead)
     [(name, data)] = files_in(format).items()
     assert "not valid" in failures(import_files(project, tmp_path, IMAGE | {name: data[:-6]}))[name]
     assert marks_on(project) is None
@@ -116,7 +122,7 @@ def test_a_file_that_was_cut_short_stores_nothing(project, tmp_path, format, str
 @pytest.mark.parametrize("format", ["coco", "label-studio"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_large_file_is_streamed_to_the_same_result(project, tmp_path, format, encoding, monkeypatch):
-    monkeypatch.setattr(documents, "STREAMED_FROM", 0)
+    read_in_pieces(monkeypatch, 16)
     monkeypatch.setattr(documents, "MAX_JSON_BYTES", 0)
     files = {name: data.decode().encode(encoding) for name, data in files_in(format).items()}
     import_files(project, tmp_path, IMAGE | files)

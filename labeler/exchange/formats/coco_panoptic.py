@@ -21,7 +21,6 @@ from labeler.jobs.models import Item
 
 FORMAT = "coco-panoptic-png"
 FOLDER = re.compile(r"panoptic|(.+[_-])?panoptic([_-]?(train|val|valid|test|default|examples|masks?)\d*)+", re.I)
-READ_LATER = "it is read with the COCO file that lists it"
 
 
 def recognises(document: Document) -> bool:
@@ -34,7 +33,8 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> Iterable[Entry] | Callable[[], str]:
     # Every state is named so that the index serves, since this is asked for each PNG.
     if document.job.items.filter(state__in=Item.State.values, stage=Stage.MARKS, payload__format="coco").exists():
-        return lambda: READ_LATER
+        document.is_part = True
+        return lambda: "it is read with the COCO file that lists it"
     if png_masks.recognises(document):
         return png_masks.read(document)
     raise Refused("a panoptic mask needs its COCO file in the same import. If it is none, use --pngs images or masks")

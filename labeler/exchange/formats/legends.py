@@ -39,7 +39,7 @@ def recognises(document: Document) -> bool:
 
 
 def check(document: Document) -> Callable[[], str]:
-    count = len(read(document).values)
+    count = len(read.__wrapped__(document).values)  # afresh, so that its notes are this file's
     return lambda: f"{count:,} values"
 
 

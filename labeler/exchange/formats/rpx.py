@@ -11,7 +11,6 @@ from judging.rpx.vocab import read_clip_rows
 from judging.rpx.vqa import ids_asked_about, is_question
 from labeler.clips.catalogue import cross_check, import_objects
 from labeler.clips.import_clips import import_clip_rows, import_mapping, import_mask
-from labeler.datasets.images import NAME_IS_TAKEN
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.imports.store_marks import ON_IMPORT
@@ -76,7 +75,9 @@ def read_mask(document: Document) -> Callable[[], str]:
 def _place(document: Document, place: Place | None) -> Place:
     """Frames that differ from the project's under the same names are another clip's, and so are their labels."""
     assert place is not None
-    failed = document.job.items.filter(state=Item.State.FAILED, stage=Stage.IMAGE, outcome__contains=NAME_IS_TAKEN)
-    if failed.filter(name__startswith=f"{place.folder}rgb/").exists():
+    failed = document.job.items.filter(
+        state=Item.State.FAILED, stage=Stage.IMAGE, name__startswith=f"{place.folder}rgb/"
+    )
+    if document.job.project.images.filter(name__in=failed.values("name")).exists():
         raise Refused("the project has another clip in a folder of this name; import it with its scene's folder")
     return place

@@ -1,6 +1,5 @@
 """XML, streamed, and without the entities that could swell it or name other files."""
 
-import json
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
@@ -50,11 +49,7 @@ class _Text:
     """Hands the parser text, since the encoding that a file declares is often not the one that it was saved in."""
 
     def __init__(self, document: Document) -> None:
-        declared = re.match(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)""", document.text_start)
-        is_unicode = json.detect_encoding(document.start) != "utf-8" or "\ufffd" not in document.text_start[:-1]
-        is_declared = declared and not is_unicode and not declared[1].lower().startswith("utf")
-        self._lines = document.lines(declared[1] if declared and is_declared else "")
-        self._has_begun = False
+        self._lines, self._has_begun = document.lines(), False
 
     def read(self, size: int = 2**16) -> str:
         text = ""

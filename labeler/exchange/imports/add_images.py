@@ -1,7 +1,7 @@
 """Adds an incoming image, or only notes it in a dry run."""
 
 from collections.abc import Callable
-from typing import IO
+from typing import IO, NamedTuple
 
 from judging.errors import Refused
 from judging.pictures import read_picture
@@ -18,12 +18,18 @@ from labeler.pipelines.start_plans import pipe_in
 KNOWN = "already in the project"
 
 
-def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable[[], tuple[Image, str]]:
-    """Decodes it now. Call the result inside a transaction, to get the image and a few words on it."""
+class Added(NamedTuple):
+    image: Image
+    outcome: str
+    is_new: bool
+
+
+def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable[[], Added]:
+    """Decodes it now. Call the result inside a transaction."""
     if known := job.project.images.filter(name=name).first():
         if known.sha256 != sha256:
             raise Refused(NAME_IS_TAKEN)
-        return lambda: (known, KNOWN)
+        return lambda: Added(known, KNOWN, is_new=False)
     file.seek(0)
     picture = read_picture(file)
     is_dry_run = job.settings["dry_run"]
@@ -32,7 +38,7 @@ def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable
     outcome = f"{picture.pixels.width}x{picture.pixels.height} {picture.format}"
     outcome += f", the first of {picture.frames} frames" if picture.frames > 1 else ""
 
-    def add() -> tuple[Image, str]:
+    def add() -> Added:
         lock_project(job.project_id)
         if is_dry_run:
             fields = image_fields(name, sha256, picture)
@@ -46,6 +52,6 @@ def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable
                 adopt_frame(image)
                 pipe_in(image, job)
         resume_files(job, image)
-        return image, outcome
+        return Added(image, outcome, is_new=True)
 
     return add

@@ -1,8 +1,6 @@
 """One incoming file, as the format modules see it."""
 
 import contextlib
-import io
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +11,8 @@ from typing import IO, Any, Self
 
 from judging import json_stream
 from judging.errors import Refused
-from judging.json_text import parse_json, read_json
+from judging.json_text import OPENING, JsonReader
+from judging.text import MARKED, encoding_of, lines_of
 from labeler.datasets.files import open_linked, open_original
 from labeler.datasets.models import LinkedFile
 from labeler.exchange.imports.stages import Stage
@@ -22,7 +21,6 @@ from labeler.jobs.models import Item, Job
 
 START_BYTES = 2**18  # what a format is told by
 MAX_JSON_BYTES = 64 * 2**20  # of one value that is read whole: a file about one image, or one line
-STREAMED_FROM = 4 * 2**20
 MAX_PROBLEMS = 1000  # listed for one file; the rest are counted
 ROWS_AT_ONCE = 64  # they may hold whole images
 Rows = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
@@ -39,6 +37,7 @@ class Document:
     path: Path | None = None  # where it lay, if the operator imported it from the command line
     sha256: str = ""
     # The report on reading it.
+    is_part: bool = False  # another file's reader takes it in
     notes: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     problems: list[tuple[str, str]] = field(default_factory=list)
@@ -63,7 +62,11 @@ class Document:
 
     def __eq__(self, other: object) -> bool:
         """Lets what is read from a stored file be cached."""
-        return isinstance(other, Document) and (other.name, other.sha256) == (self.name, self.sha256)
+        return isinstance(other, Document) and (other.name, other.sha256, other.options) == (
+            self.name,
+            self.sha256,
+            self.options,
+        )
 
     @cached_property
     def options(self) -> ImportOptions:
@@ -110,21 +113,22 @@ class Document:
             return file.read(START_BYTES)
 
     @cached_property
+    def encoding(self) -> str:
+        return encoding_of(self.start, self.options.encoding, is_cut=self.size > START_BYTES)
+
+    @cached_property
     def text_start(self) -> str:
         """Empty if the file is not text."""
-        text = self.start.decode(json.detect_encoding(self.start), errors="replace").lstrip("\ufeff")
+        text = self.start.decode(self.encoding, errors="replace").lstrip("\ufeff")
         return "" if "\0" in text[:1000] else text
 
     @cached_property
     def _json_start(self) -> tuple[Any, bool]:
-        text = re.sub(r"^\s*(```(json)?\s*)?", "", self.text_start, flags=re.IGNORECASE)
+        """Its first value, and whether that is a line with another after it."""
+        text = OPENING.sub("", self.text_start, count=1)
         if not text.startswith(("{", "[")):
             return None, False
-        try:
-            value, end = json.JSONDecoder().raw_decode(text)
-        except (ValueError, RecursionError):
-            return json_stream.partial_value(text), False
-        return value, "\n" not in text[:end] and re.match(r"\s*[\r\n]\s*\{", text[end:]) is not None
+        return json_stream.partial_value(text), re.match(r"\{[^\r\n]*\}\s*[\r\n]\s*\{", text) is not None
 
     @property
     def is_lines(self) -> bool:
@@ -162,53 +166,37 @@ class Document:
     def json(self) -> Any:
         self.require_small()
         with self.open() as file:
-            return read_json(file.read())
+            return JsonReader(lines_of(file, self._json_encoding())).whole()
 
     def check_json(self) -> None:
-        if self.size < STREAMED_FROM:
-            self.json()
-        else:
-            with self.open() as file:
-                json_stream.check(file)
+        with self.open() as file:
+            json_stream.check(file, self._json_encoding())
 
     def json_lists(self, *keys: str) -> Iterator[tuple[str, Rows]]:
         """The lists under those of the keys that its object has. Store nothing until the last has been read."""
-        if self.size >= STREAMED_FROM:
-            with self.open() as file:
-                for key, values in json_stream.lists(file, keys):
-                    yield key, _objects(values, f" of `{key}`")
-            return
-        for key, values in self.json().items():
-            if key in keys:
-                if not isinstance(values, list | None):
-                    raise Refused(f"`{key}` is not a list")
-                yield key, _objects(values or (), f" of `{key}`")
+        with self.open() as file:
+            for key, values in json_stream.lists(file, keys, self._json_encoding()):
+                yield key, _objects(values, f" of `{key}`")
 
     def _json_rows(self) -> Rows:
-        if self.size < STREAMED_FROM:
-            if not isinstance(values := self.json() or [], list):
-                raise Refused("it is not a JSON list")
-            yield from _objects(values)
-        else:
-            self.check_json()  # first, so that a file that was cut short is not half imported
-            with self.open() as file:
-                yield from _objects(json_stream.entries(file))
+        self.check_json()  # first, so that a file that was cut short is not half imported
+        with self.open() as file:
+            yield from _objects(json_stream.entries(file, self._json_encoding()))
 
     def lines(self, encoding: str = "") -> Iterator[str]:
-        """With their ends; a very long one comes in pieces. Text that is not Unicode is taken for Windows-1252."""
+        """With their ends; a very long one comes in pieces."""
         with self.open() as file:
-            encoding = encoding or json.detect_encoding(self.start)
-            if encoding == "utf-8" and not self.is_lines and "\ufffd" in self.text_start[:-1]:
-                encoding = "cp1252"
-                self.notes["not UTF-8, so read as Windows-1252"] = 1
-            try:
-                text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
-                for number, line in enumerate(iter(lambda: text.readline(MAX_JSON_BYTES), ""), start=1):
-                    if not line.isascii() and re.search("[\udc80-\udcff]", line):
-                        raise Refused(f"line {number} is not valid UTF-8; save the file with the UTF-8 encoding")
-                    yield "\n" if line.startswith("```") else line.lstrip("\ufeff")  # a fence from a model's reply
-            except (LookupError, UnicodeError):
-                raise Refused(f"it cannot be read as {encoding}; save the file with the UTF-8 encoding") from None
+            for line in lines_of(file, encoding or self._noted_encoding(), MAX_JSON_BYTES):
+                yield "\n" if line.startswith("```") else line  # a fence from a model's reply
+
+    def _noted_encoding(self) -> str:
+        if self.encoding not in MARKED:
+            self.notes[f"read as {self.encoding}; if its text looks wrong, give another with --encoding"] = 1
+        return self.encoding
+
+    def _json_encoding(self) -> str:
+        """JSON is Unicode, unless the import says otherwise."""
+        return self._noted_encoding() if self.options.encoding or self.encoding.startswith("utf") else "utf_8"
 
     def rows(self) -> Rows:
         """The rows of JSON Lines, a JSON list or Parquet, each with its place. A bad line is reported and passed."""
@@ -219,14 +207,14 @@ class Document:
         elif not self.is_lines:
             yield from self._json_rows()
         else:
-            for number, line in enumerate(self.lines(), start=1):
+            for number, line in enumerate(self.lines(self._json_encoding()), start=1):
                 if len(line) == MAX_JSON_BYTES:
                     raise Refused(f"line {number} is over the limit of {MAX_JSON_BYTES // 2**20} MiB")
                 try:
-                    if line.strip() and not isinstance(row := parse_json(line), dict):
+                    if line.strip() and not isinstance(row := JsonReader([line.rstrip()], line=number).whole(), dict):
                         raise Refused("not a JSON object")
                 except Refused as cause:
-                    self.refuse(f"line {number}", str(cause).replace("line 1, ", ""))
+                    self.refuse(f"line {number}", str(cause))
                     continue
                 if line.strip():
                     yield f"line {number}", row

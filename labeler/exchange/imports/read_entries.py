@@ -123,7 +123,7 @@ class Reading:
         sha256 = hashlib.sha256(entry.picture).hexdigest() if self.is_dry_run else store_original(file)
         add = prepare_image(self.item.job, name, sha256, file)
         with transaction.atomic():
-            image, _ = add()
+            image = add().image
         self.counts["pictures"] += 1
         return image
 

@@ -1,6 +1,7 @@
 """Runs one item of an import: an archive, an image or an annotation file."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -10,7 +11,6 @@ from judging.errors import Refused
 from labeler.datasets.images import stem_of
 from labeler.datasets.models import LinkedFile
 from labeler.exchange.formats import READERS
-from labeler.exchange.formats.coco_panoptic import READ_LATER
 from labeler.exchange.formats.fx_run import role_in_run
 from labeler.exchange.formats.png_masks import NotAMask
 from labeler.exchange.imports.add_images import KNOWN, prepare_image
@@ -66,9 +66,17 @@ def _read_image(item: Item, document: Document) -> Store:
         if "stamp" in item.payload and not document.options.dry_run:
             where = {name: item.payload[name] for name in ("path", "stamp")}
             LinkedFile.objects.update_or_create(where, sha256=document.sha256)
-        return add()[1]
+        added = add()
+        if not added.is_new:
+            _keep_result(item, {"is_known": True})
+        return added.outcome
 
     return store
+
+
+def _keep_result(item: Item, result: dict[str, Any]) -> None:
+    """What the import's report is made from. The item's outcome is only for people."""
+    Item.objects.filter(pk=item.pk).update(payload=item.payload | {"result": result})
 
 
 def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
@@ -79,11 +87,14 @@ def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
         _require_something_stored(reading, reader.title)
 
     def store() -> str:
-        outcome = _describe_marks(reading) if not callable(result) else "" if reading.is_dry_run else result()
+        told = _describe_marks(reading) if not callable(result) else [] if reading.is_dry_run else [result()]
+        outcome = "; ".join(told + [note + f" ({count:,})" * (count > 1) for note, count in document.notes.items()])
         report = [failed_item(f"{item.name}: {place}".rstrip(": "), cause) for place, cause in document.problems]
         report += [skipped_item(item.name, f"left out: {what} ({n:,})") for what, n in document.left_out.items() if n]
         if reading.counts["waiting"] and reading.is_first:
             report.append(skipped_item(item.name, _describe_waiting(reading)))
+        if document.is_part:
+            _keep_result(item, {"is_part": True})
         if report:
             add_items(item.job, report)
         return f"{reader.title}: {outcome}" if outcome else reader.title
@@ -101,7 +112,7 @@ def _require_something_stored(reading: Reading, title: str) -> None:
             raise Skipped(f"{title}: {_describe_waiting(reading)}")
 
 
-def _describe_marks(reading: Reading) -> str:
+def _describe_marks(reading: Reading) -> list[str]:
     counts = reading.counts
     is_many = counts["images"] + counts["unchanged"] > 1
     parts = {
@@ -112,9 +123,7 @@ def _describe_marks(reading: Reading) -> str:
         "findings": f"{_many(counts['findings'], 'image')} with rule findings",
         "accepted": "accepted",
     }
-    told = [text for name, text in parts.items() if counts[name]]
-    told += [note + f" ({count:,})" * (count > 1) for note, count in reading.document.notes.items()]
-    return "; ".join(told) or "no marks"
+    return [text for name, text in parts.items() if counts[name]] or ["no marks"]
 
 
 def _many(count: int, noun: str) -> str:
@@ -133,12 +142,10 @@ def _describe_waiting(reading: Reading) -> str:
 def describe_import(job: Job) -> Iterator[str]:
     """What came of the files that were read, in a few lines."""
     done = job.items.filter(state=Item.State.DONE).exclude(stage=Stage.ARCHIVE).order_by("stage", "pk")
-    images, files = (
-        done.filter(stage=Stage.IMAGE),
-        done.exclude(stage=Stage.IMAGE).exclude(outcome__endswith=READ_LATER),
-    )
+    images, files = done.filter(stage=Stage.IMAGE), done.exclude(stage=Stage.IMAGE)
+    files = files.exclude(pk__in=files.filter(payload__result__is_part=True).values("pk"))
     if total := images.count():
-        known = images.filter(outcome=KNOWN).count()
+        known = images.filter(payload__result__is_known=True).count()
         verb = "would be added" if job.settings["dry_run"] else "added"
         yield f"{total - known:,} image{pluralize(total - known)} {verb}" + f", {known:,} {KNOWN}" * bool(known)
     shown = files if job.settings["dry_run"] else files[:SHOWN_FILES]

@@ -43,7 +43,11 @@ class Intake:
                     raise Refused("archives this deep inside others are not unpacked; import it by itself")
                 else:
                     shared = allowance or Allowance(source.size)
-                    yield from self.items(sources_in_archive(source, shared), depth + 1, shared)
+                    yield from self.items(
+                        sources_in_archive(source, shared, document.options.encoding), depth + 1, shared
+                    )
+                    for used in sorted(shared.encodings - {"utf_8"}) if not depth else ():
+                        yield skipped_item(source.name, f"its names were read as {used}; --encoding gives another")
             except Refused as cause:
                 yield failed_item(source.name, str(cause), Stage.IMAGE)
             except READ_ERRORS as error:

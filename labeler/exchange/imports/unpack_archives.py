@@ -1,7 +1,6 @@
 """Zips, tars and compressed files. Members are named as if the archive had been unpacked where it lies."""
 
 import bz2
-import contextlib
 import gzip
 import lzma
 import re
@@ -10,11 +9,12 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 from judging.errors import Refused
+from judging.text import encoding_of
 from labeler.exchange.imports.find_files import Source, is_system_file, refused_source
 
 MAX_FILES = 5_000_000
@@ -38,6 +38,7 @@ class Allowance:
     size: int
     files: int = 0
     unpacked: int = 0
+    encodings: set[str] = field(default_factory=set)  # of the names that did not say theirs
 
     def spend(self, files: int = 0, size: int = 0) -> None:
         self.check(files, size)
@@ -57,12 +58,12 @@ def is_archive(name: str, start: bytes) -> bool:
     return _is_tar(start) or start.startswith(tuple(DECOMPRESSORS))
 
 
-def sources_in_archive(archive: Source, allowance: Allowance) -> Iterator[Source]:
+def sources_in_archive(archive: Source, allowance: Allowance, encoding: str) -> Iterator[Source]:
     """Each can be read until the next is asked for."""
     folder, _, own_name = archive.name.replace("\\", "/").rpartition("/")
     with archive.open() as file, tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch) / "member"  # a tar cannot be read twice, and its members have to be
-        for member, content in _members(file, own_name, allowance):
+        for member, content in _members(file, own_name, allowance, encoding):
             name = f"{folder}/{member}" if folder else member
             if is_system_file(name):
                 continue
@@ -81,10 +82,10 @@ def sources_in_archive(archive: Source, allowance: Allowance) -> Iterator[Source
                 yield Source(name, lambda: copy.open("rb"), copy.stat().st_size, within=own_name.partition(".")[0])
 
 
-def _members(file: IO[bytes], name: str, allowance: Allowance) -> Iterator[Member]:
+def _members(file: IO[bytes], name: str, allowance: Allowance, encoding: str) -> Iterator[Member]:
     start = _start(file)
     if start.startswith(b"PK") and not _is_tar(start):
-        yield from _in_zip(file, allowance)
+        yield from _in_zip(file, allowance, encoding)
         return
     decompress = next((opener for magic, opener in DECOMPRESSORS.items() if start.startswith(magic)), None)
     plain = decompress(file) if decompress and not _is_tar(start) else file
@@ -94,16 +95,16 @@ def _members(file: IO[bytes], name: str, allowance: Allowance) -> Iterator[Membe
         yield name.rpartition(".")[0] or name, plain
 
 
-def _in_zip(file: IO[bytes], allowance: Allowance) -> Iterator[Member]:
+def _in_zip(file: IO[bytes], allowance: Allowance, encoding: str) -> Iterator[Member]:
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         allowance.check(len(members), sum(member.file_size for member in members))
         for member in members:
             name = member.filename
-            if not member.flag_bits & UTF8_NAMES:
-                # macOS writes UTF-8 names without saying so, and Python then reads them as code page 437.
-                with contextlib.suppress(UnicodeError):
-                    name = name.encode("cp437").decode()
+            if not member.flag_bits & UTF8_NAMES and not name.isascii():  # which Python has read as code page 437
+                written = name.encode("cp437")
+                name = written.decode(used := encoding_of(written, encoding or "cp437"), errors="replace")
+                allowance.encodings.add(used)
             if member.flag_bits & ENCRYPTED:
                 yield name, "the zip has a password; unpack it and import the folder"
             elif not name.endswith(("/", "\\")):

@@ -31,6 +31,7 @@ class Command(TruemarkCommand):
         )
         parser.add_argument("--image-column", default="", metavar="NAME", help="in JSON Lines and Parquet")
         parser.add_argument("--inventory-column", default="", metavar="NAME", help="in JSON Lines and Parquet")
+        parser.add_argument("--encoding", default="", metavar="NAME", help="of text that is not Unicode, such as gbk")
 
     def handle(self, paths: list[Path], in_place: bool, **given: Any) -> None:
         if not any(path.exists() for path in paths):  # a mistyped path should not leave an empty project behind
