@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 
 from judging.errors import Refused
 from judging.marks import Mark
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.exchange.exports import selection
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.write_exports import write_export

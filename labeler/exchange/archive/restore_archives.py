@@ -12,19 +12,21 @@ from pathlib import Path
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F, Field, Max, Model
+from django.db.models import BigIntegerField, F, Field, Max, Model
+from django.db.models.functions import Cast, Substr
 
 from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.accounts.users import get_or_add_user
 from labeler.datasets.files import store_original
-from labeler.datasets.plain_sql import insert_rows
+from labeler.datasets.models import Review
 from labeler.exchange.archive import tables
 from labeler.exchange.exports.bundle import CHECKSUMS, MANIFEST
 from labeler.exchange.formats.coco_ids import OWN_IDS
 from labeler.exchange.imports.unpack_archives import READ_ERRORS
 from labeler.projects.find_projects import get_or_add_project
 from labeler.projects.models import Project
+from labeler.statements import insert_rows
 
 Root = Path | zipfile.Path
 Row = dict[str, Any]
@@ -131,6 +133,11 @@ class Loader:
         project.jobs.update(final_counts=None)  # of items, which an archive does not hold
         if shift := self.shifts["datasets.Image"]:  # a model's results may use the ids of an earlier COCO export
             project.images.filter(coco_id=None).update(coco_id=F("pk") - shift + OWN_IDS)
+        # The first release named a review's certificate only in its judge's name.
+        reviews = Review.objects.filter(image__project=project, certificate=None)
+        reviews.filter(action__in=[Review.Action.CERTIFY, Review.Action.REVOKE]).update(
+            certificate=Cast(Substr("judge", len("certificate ") + 1), BigIntegerField())
+        )
 
     def _rows(self, model: type[Model]) -> Iterator[Row]:
         with (self.root / tables.table_file(model._meta.label)).open("rb") as file:

@@ -16,6 +16,7 @@ KIND, VERSION = "truemark-project", 1
 USERS = "accounts.User"
 # Secrets, and work that only means something to the install that it is running on.
 LEFT_OUT = {"projects.Invitation", "jobs.Item", "events.Event", "exchange.Waiting", "exchange.Staged"}
+LEFT_OUT |= {"webhooks.Webhook", "webhooks.Delivery"}
 # Columns that hold a row's id, or a list of them, without being foreign keys. 0 stands for none.
 IDS = {
     "datasets.Annotation.kept": "datasets.Mark",

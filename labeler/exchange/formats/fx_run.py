@@ -8,9 +8,8 @@ from typing import Any
 from judging import fx
 from judging.errors import Refused
 from judging.marks import Mark
-from labeler.datasets.annotations import is_reviewed, propose_marks
+from labeler.datasets.change_images import Change, change_image, is_reviewed
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Review, Verdict, Who
-from labeler.datasets.state import lock_image, refresh_state
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.imports.store_marks import ON_IMPORT
@@ -116,18 +115,13 @@ class Run:
                     judges or marks
                 )
                 continue
-            image = lock_image(image.pk)
-            annotation = self._annotation(image, node, marks) if marks is not None else None
-            subject = None if picture else annotation
-            given = [
-                self._verdict(image, judge, subject)
-                for judge in judges
-                if judge.facts.get("verdict") in Decision.values
-            ]
-            refresh_state(image)
-            if given:
-                self._add_take(node, image, subject, given)
-                takes, verdicts = takes + 1, verdicts + len(given)
+            with change_image(image.pk, job=self.document.job.pk) as change:
+                annotation = self._annotation(change, node, marks) if marks is not None else None
+                subject = None if picture else annotation
+                decided = [judge for judge in judges if judge.facts.get("verdict") in Decision.values]
+                if given := [self._verdict(change, judge, subject) for judge in decided]:
+                    self._add_take(node, change, subject, given)
+                    takes, verdicts = takes + 1, verdicts + len(given)
         return f"{takes:,} takes with {verdicts:,} verdicts"
 
     def _image_among(self, digests: list[str]) -> Image | None:
@@ -144,27 +138,30 @@ class Run:
     def _marks_of(self, node: Node) -> list[Mark] | None:
         return next((self.marks[digest] for digest in node.outputs if digest in self.marks), None)
 
-    def _annotation(self, image: Image, node: Node, marks: list[Mark]) -> Annotation:
+    def _annotation(self, change: Change, node: Node, marks: list[Mark]) -> Annotation:
         author = Who(Kind.IMPORT, f"fx {node.id}")
         source = next(digest for digest in node.outputs if digest in self.marks)
-        known = image.annotations.filter(author=author.name, source=source).first()
-        return known or propose_marks(image.pk, marks, None, author, source)
+        known = change.image.annotations.filter(author=author.name, source=source).first()
+        return known or change.propose(marks, None, author, source)
 
-    def _verdict(self, image: Image, judge: Node, annotation: Annotation | None) -> Verdict:
+    def _verdict(self, change: Change, judge: Node, annotation: Annotation | None) -> Verdict:
         """A model's advice, like that of our own judges."""
         said = {
             "subject": Verdict.Subject.ANNOTATION if annotation else Verdict.Subject.IMAGE,
             "annotation": annotation,
             "decision": judge.facts["verdict"],
-            "judge_kind": Kind.MODEL,
-            "judge": f"fx {judge.step}",
             "comment": str(judge.facts.get("reason") or ""),
             "advisory": True,
         }
-        evidence = [mark.model_dump(mode="json") for mark in self._marks_of(judge) or ()]
-        return image.verdicts.filter(**said).first() or image.verdicts.create(**said, evidence=evidence)
+        who = Who(Kind.MODEL, f"fx {judge.step}")
+        if known := change.image.verdicts.filter(**said, judge_kind=who.kind, judge=who.name).first():
+            return known
+        verdict = Verdict(**said, evidence=[mark.model_dump(mode="json") for mark in self._marks_of(judge) or ()])
+        change.add_verdicts(who, [verdict])
+        return verdict
 
-    def _add_take(self, node: Node, image: Image, annotation: Annotation | None, given: list[Verdict]) -> None:
+    def _add_take(self, node: Node, change: Change, annotation: Annotation | None, given: list[Verdict]) -> None:
+        image = change.image
         verdict = next((one for one in given if one.decision == Decision.REJECT), given[0])
         first = self.firsts.setdefault(node.step, image)
         take = {"number": node.take, "picture": image, "annotation": annotation}
@@ -173,6 +170,6 @@ class Run:
         is_decided_now = self.document.options.accepted and not is_reviewed(image)
         if is_decided_now and annotation is None:
             submission = Submission(image=ImageVerdict.model_validate(verdict, from_attributes=True))
-            record_review(image, ON_IMPORT, Review.Action.BULK, submission, image.annotation, whole=accepted())
+            record_review(change, ON_IMPORT, Review.Action.BULK, submission, image.annotation, whole=accepted())
         elif is_decided_now and verdict.decision == Decision.ACCEPT and image.annotation == annotation:
-            accept_undecided(image, ON_IMPORT)
+            accept_undecided(change, ON_IMPORT)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import posixpath
 from collections.abc import Container, Iterator
+from contextlib import nullcontext
 from pathlib import Path, PurePosixPath
 
 from judging import pictures
@@ -12,10 +13,10 @@ from judging.json_text import parse_json
 from judging.questions.answers import answer_value
 from judging.questions.counting import ROWS_FILE, to_line
 from judging.questions.instances import Instance, Row, is_instance, read_instance
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.models import Image, Kind, Question, Verdict, Who
 from labeler.datasets.questions import add_question
-from labeler.datasets.state import Standing, lock_image
+from labeler.datasets.state import Standing
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.imports.documents import Document
@@ -66,13 +67,15 @@ def _entry(document: Document, row: Row) -> Entry:
         if wanted and wanted != image.sha256 and not known:
             raise Refused(f"{image.name} in the project is not the image that this question is about")
 
-    def store(image: Image) -> None:
-        asked, is_new = add_question(image, instance)
+    def store(change: Change) -> None:
+        asked, is_new = add_question(change.image, instance)
         document.notes["questions" if is_new else "questions already in the project"] += 1
         if document.options.accepted and instance.truth and asked.annotation_id is None:
             author = Who(Kind.IMPORT, document.name)
-            propose_marks(asked.pk, instance.true_marks(asked.size), None, author, answer=instance.truth.answer)
-            accept_undecided(lock_image(asked.pk), ON_IMPORT)
+            is_twin = asked.pk != change.image.pk
+            with change_image(asked.pk, job=document.job.pk) if is_twin else nullcontext(change) as own:
+                own.propose(instance.true_marks(asked.size), None, author, answer=instance.truth.answer)
+                accept_undecided(own, ON_IMPORT)
             document.notes["truths accepted as answers"] += 1
 
     return Entry([name], check, image=known.image if known else None, picture=picture, then=store, may_repeat=True)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from judging.errors import Refused
 from judging.marks import MAX_MARKS, Mark
 from judging.strap.inventory import Scene
+from labeler.datasets.change_images import Change
 from labeler.datasets.models import Image
 
 Part = TypeVar("Part")
@@ -28,7 +29,7 @@ class Entry:
     gives_way: bool = False  # to marks from another file in the same import
     may_repeat: bool = False  # other entries in the file may be about the same image
     # Stores whatever else the entry holds, under the image's lock. It runs at every import, but not in a dry run.
-    then: Callable[[Image], None] | None = None
+    then: Callable[[Change], None] | None = None
 
 
 def marks_of(parts: Iterable[tuple[str, Part]], convert: Callable[[Part], Iterable[Mark]]) -> list[Mark]:

@@ -28,6 +28,7 @@ class Source:
     chosen: bool = False  # named by the user, as against found in a folder
     within: str = ""  # the name of the folder that was imported
     path: Path | None = None  # on this machine
+    link: tuple[str, str] | None = None  # the address and the ETag of an object in a bucket
 
 
 def refused_source(name: str, cause: str) -> Source:

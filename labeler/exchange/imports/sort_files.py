@@ -77,6 +77,8 @@ class Intake:
     def _keep(self, source: Source, stage: Stage) -> dict[str, Any]:
         path = source.path if source.path and str(source.path).isprintable() else None
         with source.open() as file:
+            if source.link and stage == Stage.IMAGE:
+                return {"path": source.link[0], "stamp": source.link[1], "sha256": content_hash(file)}
             if path and (self.job.settings["dry_run"] or (self.in_place and stage == Stage.IMAGE)):
                 return _link_to(path, file)
             if self.scratch:

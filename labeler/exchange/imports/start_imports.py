@@ -73,7 +73,13 @@ def import_uploads(
     With the name of the `folder` that they were found in, files of no known format are skipped and not refused.
     """
     job = job or _start(project, user, folder or "uploaded files", options)
-    items = [item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file, folder)]
+    with transaction.atomic():
+        _require_awaited(job)
+    # If this process dies, the lease runs out and the job says that the rest never arrived.
+    with holding(job.items.filter(stage=Stage.ARRIVAL)):
+        items = [
+            item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file, folder)
+        ]
     with transaction.atomic():
         _require_awaited(job)
         _add(job, items, more=more)
@@ -82,7 +88,8 @@ def import_uploads(
 
 def stop_waiting(job: Job) -> None:
     """The rest of its files will not come. It reads those that have, and ends as failed."""
-    job.items.filter(stage=Stage.ARRIVAL, state=Item.State.PENDING).update(not_before=None)
+    awaited = job.items.filter(stage=Stage.ARRIVAL, state__in=UNFINISHED, attempts=0)
+    awaited.update(state=Item.State.PENDING, lease=None, not_before=None)
     wake_workers([Lane.FILES])
 
 
@@ -113,7 +120,9 @@ def _arrival() -> Item:
 def _require_awaited(job: Job) -> None:
     """Once it has stopped waiting, its annotation files may have been read, and later images would get no marks."""
     for arrival in job.items.filter(stage=Stage.ARRIVAL).select_for_update():
-        if arrival.state != Item.State.PENDING or not arrival.not_before or arrival.not_before < timezone.now():
+        is_held = arrival.state == Item.State.RUNNING and not arrival.attempts  # by a request that brings files
+        is_patient = arrival.state == Item.State.PENDING and arrival.not_before and arrival.not_before >= timezone.now()
+        if not (is_held or is_patient):
             raise Refused("This import has stopped waiting for files. Send them as a new one.")
 
 

@@ -12,17 +12,16 @@ from pydantic import TypeAdapter
 
 from judging.errors import Refused
 from judging.marks import Mark
-from labeler.datasets.annotations import NewMark, is_reviewed, propose_marks, write_annotation
+from labeler.datasets.change_images import Change, NewMark, change_image, is_reviewed
 from labeler.datasets.first_marks import FirstMarks, add_first_marks, lock_unmarked
 from labeler.datasets.models import Annotation, Image, Kind, State, Who
-from labeler.datasets.plain_sql import update_rows
-from labeler.datasets.state import lock_image
 from labeler.exchange.imports import await_images
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.pair_images import Reference
 from labeler.jobs.models import Item
 from labeler.review.record_reviews import accept_undecided
+from labeler.statements import update_rows
 
 ON_IMPORT = Who(Kind.RULE, "accepted on import")
 MARKS = TypeAdapter(list[Mark])
@@ -111,7 +110,7 @@ class Storing:
             image.coco_id = entry.coco_id if coco_ids[image.pk] is None else coco_ids[image.pk]
         first = [FirstMarks(image, marks, entry.scene, source) for entry, image, marks, source in batch]
         is_accepted = self.document.options.accepted
-        add_first_marks(first, self._author, ON_IMPORT if is_accepted else None)
+        add_first_marks(first, self._author, ON_IMPORT if is_accepted else None, job=self.item.job_id)
         marks = sum(len(ready.marks) for ready in batch)
         self.counts.update(images=len(batch), marks=marks, accepted=is_accepted * len(batch))
 
@@ -133,28 +132,26 @@ class Storing:
 
     def _store_alone(self, ready: Ready, *, with_marks: bool) -> None:
         try:
-            with transaction.atomic():
-                ready = ready._replace(image=lock_image(ready.image.pk))
+            with change_image(ready.image.pk, job=self.item.job_id) as change:
                 if with_marks:
-                    self._store_marks(ready)
+                    self._store_marks(change, ready._replace(image=change.image))
                 if ready.entry.then:
-                    ready.entry.then(ready.image)
+                    ready.entry.then(change)
         except Refused as cause:
             refuse_entry(self.document, ready.entry, cause)
 
-    def _store_marks(self, ready: Ready) -> None:
-        entry, image, marks, source = ready
+    def _store_marks(self, change: Change, ready: Ready) -> None:
+        entry, _, marks, source = ready
         if (annotation := self._stored_before(ready)) is None:
             if self._note_what_becomes_of(ready):
                 new = [NewMark(mark) for mark in marks]
-                write_annotation(image, self._author, new, entry.scene, aside=True, source=source)
+                change.add_annotation(self._author, new, entry.scene, aside=True, source=source)
                 return
-            annotation = propose_marks(image.pk, marks, entry.scene, self._author, source, over=self._overruled)
-        if self.document.options.accepted:
-            image.refresh_from_db()
-            if image.annotation_id == annotation.pk and image.state == State.UNREVIEWED:
-                accept_undecided(image, ON_IMPORT)
-                self.counts["accepted"] += 1
+            annotation = change.propose(marks, entry.scene, self._author, source, over=self._overruled)
+        is_undecided = change.image.annotation_id == annotation.pk and change.image.state == State.UNREVIEWED
+        if self.document.options.accepted and is_undecided:
+            accept_undecided(change, ON_IMPORT)
+            self.counts["accepted"] += 1
 
     def _stored_before(self, ready: Ready) -> Annotation | None:
         """It is known by its content, so another name or encoding does not make a file new."""
