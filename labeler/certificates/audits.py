@@ -12,8 +12,9 @@ from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.certificates.evidence import count_undecided, load_draws
 from labeler.certificates.models import Audit, Certificate, Entry, Stage
+from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.models import Decision, Image, Kind, Review, Who
-from labeler.datasets.state import Standing, lock_image, open_opinions
+from labeler.datasets.state import Standing, open_opinions
 from labeler.errors import Conflict
 from labeler.projects.models import Project
 from labeler.review.leases import grant, live_leases, lock_first, release_leases, with_room
@@ -64,22 +65,21 @@ def take_audits(user: User, project: Project, count: int, holding: Collection[in
     return taken
 
 
-@transaction.atomic
 def answer_audit(audit: Audit, answer: Audit.Answer) -> None:
     """The same answer again changes nothing, and another corrects it. The first auditor to judge a mark counts."""
-    image = lock_image(audit.lease.image_id)
-    audit.refresh_from_db(fields=["answer", "answered", "review"])
-    if answer == audit.answer:
-        return
-    if answer != Audit.Answer.SKIP:
-        audit.review = _decide_mark(audit, image, Decision(answer)) or audit.review
-        audit.answered = audit.answered or timezone.now()
-    elif audit.answer:
-        raise Conflict("An answer can be changed to the other one, but not taken back.")
-    audit.answer = answer
-    audit.save(update_fields=["answer", "answered", "review"])
-    Lease.objects.filter(pk=audit.lease_id).update(review=audit.review, expires=timezone.now())
-    Entry.objects.filter(pk=audit.entry_id).update(outcome=_outcome(audit.entry))
+    with change_image(audit.lease.image_id) as change:
+        audit.refresh_from_db(fields=["answer", "answered", "review"])
+        if answer == audit.answer:
+            return
+        if answer != Audit.Answer.SKIP:
+            audit.review = _decide_mark(audit, change, Decision(answer)) or audit.review
+            audit.answered = audit.answered or timezone.now()
+        elif audit.answer:
+            raise Conflict("An answer can be changed to the other one, but not taken back.")
+        audit.answer = answer
+        audit.save(update_fields=["answer", "answered", "review"])
+        Lease.objects.filter(pk=audit.lease_id).update(review=audit.review, expires=timezone.now())
+        Entry.objects.filter(pk=audit.entry_id).update(outcome=_outcome(audit.entry))
 
 
 def _draw(certificate: Certificate) -> bool:
@@ -118,9 +118,9 @@ def _lease(user: User, certificate: Certificate, count: int, holding: Collection
     ]
 
 
-def _decide_mark(audit: Audit, image: Image, decision: Decision) -> Review | None:
+def _decide_mark(audit: Audit, change: Change, decision: Decision) -> Review | None:
     """An audit is of the mark as it was frozen. It is also a verdict on it, unless that would upset other work."""
-    frozen, user = audit.entry.mark_id, audit.lease.user
+    image, frozen, user = change.image, audit.entry.mark_id, audit.lease.user
     row = image.marks.filter(Q(pk=frozen) | Q(basis=frozen), is_current=True).first()
     if row is None or not audit.entry.stands_as(row):
         return None
@@ -132,7 +132,7 @@ def _decide_mark(audit: Audit, image: Image, decision: Decision) -> Review | Non
             raise Conflict(f"Someone else is reviewing {image.name}, so your first answer stands for now.")
         return None
     submission = Submission(verdicts={str(row.pk): MarkVerdict(decision=decision)})
-    return record_review(image, Who.person(user), Review.Action.AUDIT, submission, image.annotation)
+    return record_review(change, Who.person(user), Review.Action.AUDIT, submission, image.annotation)
 
 
 def _is_free(image: Image, user: User) -> bool:

@@ -10,10 +10,11 @@ from labeler.certificates.audits import lock_for_audits
 from labeler.certificates.evidence import prospects_of, undecided_entries, weigh_audits, what_would_help
 from labeler.certificates.job_kinds import CERTIFY, REVOKE
 from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.datasets.change_images import change_image
 from labeler.datasets.labels import lock_project
-from labeler.datasets.models import Image, Kind, Review
-from labeler.datasets.state import lock_image
+from labeler.datasets.models import Image, Review
 from labeler.errors import Conflict
+from labeler.events.record_events import record_event
 from labeler.jobs.control import cancel_job, start_job
 from labeler.jobs.kinds import JobKind, Skipped, Store
 from labeler.jobs.models import Item, Job
@@ -35,6 +36,10 @@ def issue_certificate(certificate: Certificate, user: User | None) -> Certificat
     certificate.stage, certificate.issued, certificate.evidence = Stage.ISSUED, timezone.now(), evidence.model_dump()
     certificate.job = _on_covered_images(certificate, CERTIFY, "Apply", user)
     certificate.save()
+    terms = {name: getattr(certificate, name) for name in ("unit", "decision", "error", "confidence")}
+    record_event(
+        certificate.project_id, "certificate.issued", user, certificate=certificate.pk, covered=best.undecided, **terms
+    )
     return certificate
 
 
@@ -47,6 +52,9 @@ def revoke_certificate(certificate: Certificate, user: User | None, reason: str)
     certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
     if certificate.stage == Stage.REVOKED and not certificate.is_revoking:
         raise Conflict(f"Certificate {certificate.pk} is already revoked.")
+    if certificate.stage == Stage.ISSUED:
+        details = {"certificate": certificate.pk, "reason": reason.strip()}
+        record_event(certificate.project_id, "certificate.revoked", user, **details)
     if certificate.job:
         cancel_job(certificate.job)
     certificate.stage, certificate.revoked = Stage.REVOKED, certificate.revoked or timezone.now()
@@ -58,29 +66,28 @@ def revoke_certificate(certificate: Certificate, user: User | None, reason: str)
 
 def decide_item(item: Item) -> Store:
     def store() -> str:
-        image = lock_image(item.image_id or 0)
-        certificate = Certificate.objects.get(pk=item.job.settings["id"])
-        if certificate.stage != Stage.ISSUED:
-            raise Skipped("the certificate was revoked")
-        if not (entries := _undecided_on(image, certificate)):
-            raise Skipped("its marks were decided or changed in the meantime")
-        Entry.objects.filter(pk__in=[entry.pk for entry in entries.values()]).update(is_applied=True)
-        verdicts = {str(pk): MarkVerdict(decision=certificate.decision) for pk in entries}
-        record_review(image, certificate.judge, Review.Action.CERTIFY, Submission(verdicts=verdicts), image.annotation)
-        return f"{len(verdicts)} {certificate.decision}ed"
+        with change_image(item.image_id or 0, job=item.job_id) as change:
+            image, certificate = change.image, Certificate.objects.get(pk=item.job.settings["id"])
+            if certificate.stage != Stage.ISSUED:
+                raise Skipped("the certificate was revoked")
+            if not (entries := _undecided_on(image, certificate)):
+                raise Skipped("its marks were decided or changed in the meantime")
+            Entry.objects.filter(pk__in=[entry.pk for entry in entries.values()]).update(is_applied=True)
+            submission = Submission(verdicts={str(pk): MarkVerdict(decision=certificate.decision) for pk in entries})
+            record_review(change, certificate.judge, Review.Action.CERTIFY, submission, image.annotation)
+        return f"{len(entries)} {certificate.decision}ed"
 
     return store
 
 
 def revoke_item(item: Item) -> Store:
     def store() -> str:
-        image = lock_image(item.image_id or 0)
-        certificate = Certificate.objects.get(pk=item.job.settings["id"])
-        _covered_on(image, certificate).update(is_applied=False)
-        judge = certificate.judge
-        given = image.verdicts.filter(judge_kind=Kind.CERTIFICATE, judge=judge.name, is_revoked=False).count()
-        if given:
-            record_review(image, judge, Review.Action.REVOKE, Submission(), image.annotation)
+        with change_image(item.image_id or 0, job=item.job_id) as change:
+            image, certificate = change.image, Certificate.objects.get(pk=item.job.settings["id"])
+            _covered_on(image, certificate).update(is_applied=False)
+            given = image.verdicts.filter(review__certificate=certificate, is_revoked=False).count()
+            if given:
+                record_review(change, certificate.judge, Review.Action.REVOKE, Submission(), image.annotation)
         return f"{given} revoked"
 
     return store

@@ -66,7 +66,7 @@ class Certificate(models.Model):
 
     @property
     def judge(self) -> Who:
-        return Who(Kind.CERTIFICATE, f"certificate {self.pk}")
+        return Who(Kind.CERTIFICATE, f"certificate {self.pk}", certificate_id=self.pk)
 
     @property
     def terms(self) -> Terms:

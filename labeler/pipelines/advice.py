@@ -7,8 +7,8 @@ from judging.certify.ranking import Ranking
 from judging.marks import Mark as MarkValue
 from judging.routes.config import Route
 from judging.steps.judgement import Judgement
-from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Verdict
-from labeler.datasets.state import lock_image, refresh_state
+from labeler.datasets.change_images import change_image
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Verdict, Who
 from labeler.pipelines.rank_marks import load_marks, signals_by_id
 
 CONTENT = ("decision", "score", "comment", "criteria", "evidence", "signals", "chance")
@@ -28,26 +28,24 @@ def store_advice(
 
     `agreed` is how well a second pass agreed with some of `rows`, by index.
     """
-    image = lock_image(image.pk)
     subject = Verdict.Subject.ANNOTATION if annotation else Verdict.Subject.IMAGE
     whole = _to_verdict(image, route, judgement, subject, annotation=annotation)
     on_marks = []
     for index, one in judgement.on_marks.items():
         signals = {"agreement": agreed[index]} if agreed and index in agreed else {}
         on_marks.append(_to_verdict(image, route, one, Verdict.Subject.MARK, mark=rows[index], signals=signals))
-    earlier = list(image.verdicts.filter(advisory=True).exclude(judge_kind=Kind.PERSON).order_by("pk"))
-    _rank(image, on_marks, [verdict for verdict in earlier if verdict.judge != route.name], ranking or Ranking())
-
-    last = {(verdict.mark_id, verdict.annotation_id): verdict for verdict in earlier if verdict.judge == route.name}
-    new = []
-    for verdict in [whole, *on_marks]:
-        before = last.get((verdict.mark_id, verdict.annotation_id))
-        if before and all(getattr(before, name) == getattr(verdict, name) for name in CONTENT):
-            verdict.pk = before.pk
-        else:
-            new.append(verdict)
-    Verdict.objects.bulk_create(new)
-    refresh_state(image)
+    with change_image(image.pk) as change:
+        earlier = list(image.verdicts.filter(advisory=True).exclude(judge_kind=Kind.PERSON).order_by("pk"))
+        _rank(image, on_marks, [verdict for verdict in earlier if verdict.judge != route.name], ranking or Ranking())
+        last = {(one.mark_id, one.annotation_id): one for one in earlier if one.judge == route.name}
+        new = []
+        for verdict in [whole, *on_marks]:
+            before = last.get((verdict.mark_id, verdict.annotation_id))
+            if before and all(getattr(before, name) == getattr(verdict, name) for name in CONTENT):
+                verdict.pk = before.pk
+            else:
+                new.append(verdict)
+        change.add_verdicts(Who(Kind(whole.judge_kind), route.name), new)
     return whole
 
 

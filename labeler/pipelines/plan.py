@@ -32,6 +32,7 @@ class AnnotateStep(Part):
     fields: dict[str, FieldType] = {}
     grounding: Grounding = "grid"
     again: bool = Field(False, description="Also on images that have marks.")
+    beside: bool = Field(False, description="Store the marks beside the labels, to compare. They replace nothing.")
     answers: bool = Field(False, description="Answer images' questions. Without it, those images are left alone.")
 
     @property

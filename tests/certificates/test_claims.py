@@ -6,7 +6,7 @@ from labeler.certificates.evidence import weigh_audits
 from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.missed import draw_sample, misses_of
 from labeler.certificates.records import manifest_records
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from labeler.datasets.labels import rename_label, separate_label
 from labeler.datasets.models import Label, Mark
 from labeler.errors import Conflict

@@ -8,7 +8,7 @@ from labeler.certificates.evidence import weigh_audits
 from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.missed import misses_of
 from labeler.certificates.records import manifest_records
-from labeler.datasets.annotations import NewMark, write_annotation
+from labeler.datasets.change_images import NewMark, change_image
 from labeler.datasets.models import Decision, Mark, Verdict
 from labeler.datasets.state import refresh_state
 from labeler.projects.access import Member
@@ -124,8 +124,8 @@ def test_a_mark_is_followed_when_it_gains_a_mask_but_not_when_it_is_replaced(pro
     certificate = frozen(project, error=0.5, audits=20)
     for image in (masked, replaced):
         copies = [NewMark(row.to_mark(), row, is_only_masked=image == masked) for row in image.annotation.mark_rows()]
-        write_annotation(image, MODEL, copies, None, parent=image.annotation if image == masked else None)
-        refresh_state(image)
+        with change_image(image.pk) as change:
+            change.add_annotation(MODEL, copies, None, parent=image.annotation if image == masked else None)
     audit_all(first)
     issue_certificate(certificate, None)
     run_jobs()

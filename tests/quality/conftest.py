@@ -2,6 +2,7 @@ from random import Random
 
 import pytest
 
+from labeler.datasets.change_images import change_image
 from labeler.datasets.models import Kind, Who
 from labeler.review.gold import dealing
 from labeler.review.gold.keys import add_gold
@@ -38,7 +39,8 @@ def make_gold(project, lead, name="gold.png"):
 
 def accept_on_import(image):
     image.refresh_from_db()
-    accept_undecided(image, ON_IMPORT)
+    with change_image(image.pk) as change:
+        accept_undecided(change, ON_IMPORT)
 
 
 def furnish_figures(project, lead, first, second, name):

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from judging.errors import Refused
 from labeler.certificates.issue_certificates import issue_certificate
+from labeler.datasets.change_images import change_image
 from labeler.datasets.models import Review, Who
 from labeler.quality.progress import finishing_reviews
 from labeler.review.gold.keys import add_gold
@@ -43,7 +44,8 @@ def test_gold_arrives_partly_certified_as_other_work_does(project, lead, first, 
 def test_an_image_that_only_audits_finished_is_no_gold(project, first):
     image = make_image(project, marks=[box("cat")])
     verdicts = Submission(verdicts={str(image.marks.get().pk): "accept"})
-    record_review(image, Who.person(first.user), Review.Action.AUDIT, verdicts, image.annotation)
+    with change_image(image.pk) as change:
+        record_review(change, Who.person(first.user), Review.Action.AUDIT, verdicts, image.annotation)
     assert state_of(image) == "reviewed"
     with pytest.raises(Refused, match="review of the whole image"):
         add_gold(project, project.images.all())

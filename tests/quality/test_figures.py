@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import change_image, propose_marks
 from labeler.datasets.models import Kind, Review, Who
 from labeler.quality import costs, outcomes
 from labeler.quality.accuracy import accuracies
@@ -118,7 +118,8 @@ def test_marks_that_were_accepted_in_bulk_do_not_count_as_right(project, lead, f
     item = first.next()
     first.act(item, "submit", verdicts={item["marks"][0]["id"]: "accept"})
     image.refresh_from_db()
-    accept_undecided(image, Who.person(lead.user))
+    with change_image(image.pk) as change:
+        accept_undecided(change, Who.person(lead.user))
     assert sources_of(project) == {}
     lead.submit(lead.open(image).json(), reject=["ghost"])
     assert counts(sources_of(project)["detr"].overall.precision) == (2, 3)
