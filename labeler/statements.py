@@ -5,6 +5,7 @@ columns, and psycopg prepares them. They bypass managers and signals, so use the
 """
 
 import functools
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import DateTimeField, Field, JSONField, Model, UUIDField
+from django.db.models import BooleanField, DateTimeField, Field, Func, JSONField, Model, UUIDField, Value
 from pydantic_core import from_json, to_json
 
 M = TypeVar("M", bound=Model)
@@ -101,6 +102,35 @@ def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
         changes = ", ".join(f'"{name}" = %s' for name in names)
         with connection.cursor() as cursor:
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows)
+
+
+def reserve_ids(model: type[Model], count: int) -> list[int]:
+    """The ids that its next rows would have had. No row will have them."""
+    table = model._meta.db_table
+    if connection.vendor == "postgresql":
+        taken = _run(
+            "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s::int)", [table, count]
+        )
+        return [pk for (pk,) in taken]
+    _run("INSERT INTO sqlite_sequence SELECT %s, 0 WHERE %s NOT IN (SELECT name FROM sqlite_sequence)", [table, table])
+    [(last,)] = _run("UPDATE sqlite_sequence SET seq = seq + %s WHERE name = %s RETURNING seq", [count, table])
+    return list(range(last - count + 1, last + 1))
+
+
+class Condition(Func):
+    """Plain SQL for `filter`. A name in braces is one of `values`, or else a field of the row."""
+
+    output_field = BooleanField()
+
+    def __init__(self, sql: str, **values: Any) -> None:
+        self.sql, self.uses = sql, re.findall(r"{(\w+)}", sql)
+        self.names = list(dict.fromkeys(self.uses))
+        super().__init__(*(Value(values[name]) if name in values else name for name in self.names))
+
+    def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, list[Any]]:
+        parts = dict(zip(self.names, map(compiler.compile, self.get_source_expressions()), strict=True))
+        sql = self.sql.format_map({name: text for name, (text, _) in parts.items()})
+        return f"({sql})", [value for name in self.uses for value in parts[name][1]]
 
 
 class _Kept(threading.local):

@@ -105,9 +105,7 @@ class Change:
     ) -> tuple[Annotation, list[Mark]]:
         """Returns the annotation and the rows of `marks`."""
         image = self._image
-        if len(marks) + len(kept) > MAX_MARKS:
-            raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
-        require_fitting_masks((mark.value for mark in marks), image.size)
+        require_storable(image, [mark.value for mark in marks], len(kept))
         if scene is None and any(mark.value.strap for mark in marks):
             scene = empty_scene()
         annotation = image.annotations.create(
@@ -186,6 +184,12 @@ def propose_marks(
     """`Change.propose` as a change of its own."""
     with change_image(image_id, job=job) as change:
         return change.propose(marks, scene, author, source, **options)
+
+
+def require_storable(image: Image, new: Sequence[MarkValue], kept: int) -> None:
+    if len(new) + kept > MAX_MARKS:
+        raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
+    require_fitting_masks(new, image.size)
 
 
 def is_reviewed(image: Image, over: str = "") -> bool:

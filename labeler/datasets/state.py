@@ -178,13 +178,18 @@ def _state(image: Image, marks: list[Mark], standing: Standing, opinions: list[R
     if opinions:
         # Opinions that agree are settled in the transaction that brings the last one.
         return State.COLLECTING if len(opinions) < max(o.opinions for o in opinions) else State.DISPUTED
+    return decided_state(image.annotation, [bool(mark.decision) for mark in marks], standing)
+
+
+def decided_state(annotation: Annotation | None, are_decided: list[bool], standing: Standing) -> State:
+    """The state outside a round of blind reviews. `are_decided` has a value for each of the annotation's marks."""
     if rejects(standing.on_image()):
         return State.REJECTED
-    if image.annotation is None:
+    if annotation is None:
         return State.UNMARKED
-    whole = standing.on_annotation(image.annotation)
+    whole = standing.on_annotation(annotation)
     if rejects(whole):
         return State.REWORK
-    if (marks or whole) and all(mark.decision for mark in marks):
+    if (are_decided or whole) and all(are_decided):
         return State.REVIEWED
-    return State.PARTIAL if any(mark.decision for mark in marks) else State.UNREVIEWED
+    return State.PARTIAL if any(are_decided) else State.UNREVIEWED

@@ -46,10 +46,9 @@ def find_invitation(secret: str) -> Invitation | None:
 
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
-    """An invitation admits one person. A member who has as much already leaves it unspent."""
-    membership = invitation.project.memberships.filter(user=user).first()
-    if user.is_superuser or (membership and Role(membership.role).includes(Role(invitation.role))):
-        return
+    """An invitation admits one person, and joining spends it even if they have as much already."""
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:
         raise Refused("Someone else has just used this invitation. Ask for a new one.")
-    set_role(invitation.project, user, Role(invitation.role))
+    membership = invitation.project.memberships.filter(user=user).first()
+    if not (user.is_superuser or (membership and Role(membership.role).includes(Role(invitation.role)))):
+        set_role(invitation.project, user, Role(invitation.role))

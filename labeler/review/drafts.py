@@ -10,6 +10,7 @@ from pydantic import Field
 
 from labeler.api import Body
 from labeler.datasets.state import lock_image
+from labeler.review.choose_work import work_of
 from labeler.review.models import Draft, Lease
 from labeler.statements import select
 
@@ -26,12 +27,11 @@ class NewDraft(Body):
 
 
 def drafts_of(lease: Lease) -> QuerySet[Draft]:
-    return Draft.objects.filter(image=lease.image_id, user=lease.user_id, attempt=lease.attempt).order_by("-saved")
+    return Draft.objects.filter(**work_of(lease).draft_owner).order_by("-saved")
 
 
 def drafts_to_offer(lease: Lease) -> list[Draft]:
-    attempt = lease.attempt.pk if lease.attempt else None
-    drafts = select(Draft, order="revision", image_id=lease.image_id, user_id=lease.user_id, attempt_id=attempt)
+    drafts = select(Draft, order="revision", **work_of(lease).draft_owner)
     return sorted(drafts, key=lambda draft: draft.saved, reverse=True)
 
 
@@ -45,6 +45,5 @@ def save_draft(lease: Lease, draft_id: UUID, body: NewDraft) -> None:
     if Lease.objects.filter(pk=lease.pk, draft=draft_id).exists():
         return
     values = {"version": lease.version, "revision": body.revision, "work": body.work}
-    owner = {"image_id": lease.image_id, "user_id": lease.user_id, "attempt": lease.attempt}
-    if not Draft.objects.get_or_create(pk=draft_id, defaults=owner | values)[1]:
+    if not Draft.objects.get_or_create(pk=draft_id, defaults=work_of(lease).draft_owner | values)[1]:
         drafts_of(lease).filter(pk=draft_id, revision__lt=body.revision).update(saved=timezone.now(), **values)

@@ -15,6 +15,7 @@ from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet
 from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.projects.models import Project
+from labeler.review.gold.crops import answer_gold, mix_in_gold
 from labeler.review.gold.keys import without_gold
 from labeler.review.leases import available, grant, live_leases, lock_first, release_leases
 from labeler.review.models import Lease, Queue
@@ -65,7 +66,8 @@ def take_sheet(
         if (image := lock_first(free.filter(pk=image_id))) and _is_unchanged(image, own[0].image):
             leases.append(grant(user, image, 1, [mark.pk for mark in own]))
     held = {lease.image_id for lease in leases}
-    return leases, [mark for mark in marks if mark.image_id in held]
+    marks = [mark for mark in marks if mark.image_id in held]
+    return mix_in_gold(member, queue, leases, marks, SHEET_SIZE) if member.is_tested else (leases, marks)
 
 
 def sheet_leases(user: User, project: Project) -> QuerySet[Lease]:
@@ -75,7 +77,7 @@ def sheet_leases(user: User, project: Project) -> QuerySet[Lease]:
 def submit_sheet(leases: Iterable[Lease], flagged: Collection[int]) -> list[str]:
     """Reject the flagged marks and accept the rest. Returns a message for each image that had moved on."""
     conflicts = []
-    for lease in leases:
+    for lease in answer_gold(leases, flagged):
         decisions = {pk: Decision.REJECT if pk in flagged else Decision.ACCEPT for pk in lease.marks or []}
         try:
             submit_review(lease, Submission(verdicts={str(pk): MarkVerdict(decision=d) for pk, d in decisions.items()}))

@@ -9,11 +9,11 @@ from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
 from labeler.datasets.models import Decision, Mark, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
-from labeler.datasets.state import Standing, advice_by_judge, open_opinions, rejects
+from labeler.datasets.state import Standing, advice_by_judge, rejects
 from labeler.projects.access import Member
 from labeler.review.authors import authors_of
+from labeler.review.choose_work import work_of
 from labeler.review.drafts import drafts_to_offer
-from labeler.review.gold.hands import as_annotation, as_image, as_verdicts, held_in
 from labeler.review.models import Lease
 from labeler.review.resources import (
     CheckedSubmission,
@@ -27,22 +27,15 @@ from labeler.review.resources import (
     ItemResource,
 )
 from labeler.review.submission import Submission, resolve
-from labeler.review.submit_reviews import base_annotation
-from labeler.statements import select
 
 
 def describe_item(member: Member, lease: Lease) -> ItemResource:
-    if lease.hand:
-        held = held_in(lease.hand)
-        image = as_image(lease.hand.attempt, held)
-        annotation, verdicts = as_annotation(image, held), as_verdicts(lease.user.username, held)
-        standing = Standing(verdicts)
-    else:
-        image, annotation, verdicts = lease.image, lease.annotation, select(Verdict, image_id=lease.image_id)
-        standing = Standing(_visible(lease, verdicts))
-    # No judge has seen a planted mistake, so any advice would show that an item is not gold.
+    image, annotation, verdicts, standing = work_of(lease).handed_out()
+    drafts = drafts_to_offer(lease)
+    # Gold has no advice and no earlier marks, so showing either would tell a tested member which items are real.
     judges = [] if member.is_tested else advice_by_judge(verdicts)
-    rows = annotation.mark_rows() if annotation else []
+    replaced = dict(image.marks.values_list("pk", "replaces")) if drafts and not member.is_tested else {}
+    rows = annotation.marks_as_read if annotation else []
     marks = [(row, row.to_mark(), standing.on_mark(row)) for row in rows]
     on_whole = standing.on_annotation(annotation)
     advice = (verdict for judge in judges for verdict in (judge.on_image(), judge.on_annotation(annotation)))
@@ -62,19 +55,19 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
             advice=list(filter(None, advice)),
         ),
         annotation=ItemAnnotation.of(annotation, author=authors_of(annotation)) if annotation else None,
-        marks=[_mark(row, value, verdict, judges) for row, value, verdict in marks],
+        marks=[_mark(row, value, verdict, judges, replaced) for row, value, verdict in marks],
         scene=(scene := scene_of(annotation)),
         question=ItemQuestion(**question) if (question := describe_question(image)) else None,
         answer=annotation.answer if annotation else "",
         findings=_findings(decided, scene),
         rework=ItemImageVerdict.of(on_whole) if rejects(on_whole) else None,
-        drafts=[DraftResource.of(draft) for draft in drafts_to_offer(lease)],
+        drafts=[DraftResource.of(draft) for draft in drafts],
     )
 
 
 def check_submission(lease: Lease, submission: Submission) -> CheckedSubmission:
     """What submitting would store, without storing it: the findings left, and each new object's details."""
-    base = base_annotation(lease, submission)
+    base = work_of(lease).base(submission)
     entries = resolve(submission, base)
     decided = {e.key: (e.value, e.verdict is not None and e.verdict.decision == Decision.REJECT) for e in entries}
     return CheckedSubmission(
@@ -83,18 +76,15 @@ def check_submission(lease: Lease, submission: Submission) -> CheckedSubmission:
     )
 
 
-def _mark(row: Mark, value: MarkValue, verdict: Verdict | None, judges: list[Standing]) -> ItemMark:
+def _mark(
+    row: Mark, value: MarkValue, verdict: Verdict | None, judges: list[Standing], replaced: dict[int, int | None]
+) -> ItemMark:
+    earlier = [row.pk]
+    while older := replaced.get(earlier[-1]):
+        earlier.append(older)
     advice = [given for judge in judges if (given := judge.on_mark(row))]
-    own = {"id": row.pk, "paint": row.paint, "verdict": verdict, "advice": advice}
+    own = {"id": row.pk, "paint": row.paint, "verdict": verdict, "advice": advice, "replaces": earlier[1:]}
     return ItemMark.model_validate(vars(value) | own)
-
-
-def _visible(lease: Lease, verdicts: list[Verdict]) -> list[Verdict]:
-    """A blind reviewer sees no person's verdicts but their own."""
-    if not lease.is_blind:
-        return [verdict for verdict in verdicts if not verdict.advisory]
-    own = {opinion.pk for opinion in open_opinions(lease.image) if opinion.user_id == lease.user_id}
-    return [verdict for verdict in verdicts if verdict.review_id in own]
 
 
 def _findings(marks: dict[str, tuple[MarkValue, bool]], scene: Scene | None) -> list[Finding]:

@@ -102,10 +102,6 @@ class Lease(models.Model):
     def is_blind(self) -> bool:
         return self.opinions > 1
 
-    @property
-    def attempt(self) -> Attempt | None:
-        return self.hand.attempt if self.hand else None
-
 
 class CropAttempt(models.Model):
     """One reviewer's turn at one mark of a gold image, in the grid. Its answer is no verdict on that mark."""

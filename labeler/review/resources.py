@@ -59,6 +59,7 @@ class ItemMark(MarkFields):
     paint: str = Field(description="The colour to draw it in, as #rrggbb.")
     verdict: ItemMarkVerdict | None
     advice: list[ItemMarkVerdict]
+    replaces: list[int] = Field(description="Where the item has drafts, the earlier marks that it descends from.")
 
 
 class Finding(Resource):

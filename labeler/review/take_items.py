@@ -1,51 +1,40 @@
 """Which item a queue hands to a reviewer next."""
 
-import functools
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Collection
+from contextlib import suppress
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeler.accounts.models import User
-from labeler.datasets.models import OPEN_STATES, Image, State
-from labeler.jobs.kinds import kinds_where
-from labeler.jobs.models import UNFINISHED, Item
-from labeler.prepared import prepared
+from labeler.datasets.models import Image
+from labeler.errors import Conflict
 from labeler.projects.access import Member
-from labeler.projects.models import Project
-from labeler.review.gold.dealing import deal
-from labeler.review.gold.keys import without_gold
-from labeler.review.leases import (
-    add_lease,
-    available,
-    grant,
-    grant_attempt,
-    live_leases,
-    lock_first,
-    skips_of,
-    unlocked,
-)
-from labeler.review.models import Draft, Lease, Order, Queue
-from labeler.review.queues import ORDERINGS, blind_queues, queue_images, still_in
+from labeler.review.choose_work import reopen_lease, work_of
+from labeler.review.gold.work import take_among_gold
+from labeler.review.leases import available, grant, lock_first, skips_of, without_arriving
+from labeler.review.models import Draft, Lease, Queue
+from labeler.review.queues import blind_queues, queue_images
+from labeler.statements import select
 
 
 def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
-    """`holding` names leases that the caller has in hand. Any other of theirs is handed out again first.
+    """`holding` names leases that the caller has in hand. Their drafts come first, and then their other leases.
 
     The default queue has every image, so it goes on to the blind queues, on their terms.
     """
     user, blind = member.user, blind_queues(queue.project)
-    in_hand, begun = _own_work(user, holding)
-    is_usual = not (queue.filters or queue.is_by_referral or blind or member.is_tested or begun)
-    if is_usual and (lease := _take_untouched(user, queue, in_hand)):
+    in_hand, leased = _own_leases(user, holding)
+    drafts = [d for d in select(Draft, order="revision", omit=("work",), user_id=user.pk) if d.image_id not in in_hand]
+    if drafts and (lease := _take_correction(member, drafts)):
         return lease
+    begun = [{draft.image_id for draft in drafts if not draft.attempt_id}, leased - in_hand]
     for source in [queue] if queue.pk else [queue, *blind]:
-        images = available(queue_images(source, blind), user, source.opinions).exclude(pk__in=in_hand)
-        images = _without_arriving(images, queue.project)
+        images = without_arriving(available(queue_images(source, blind), user, source.opinions), queue.project)
+        images = images.exclude(pk__in=in_hand) if in_hand else images
         if member.is_tested:
-            lease = _take_among_gold(member, source, images, in_hand)
+            lease = take_among_gold(member, source, images, in_hand)
         else:
             lease = _take_first(user, source, images, begun)
         if lease:
@@ -53,94 +42,34 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
     return None
 
 
-def _own_work(user: User, holding: Collection[int]) -> tuple[set[int], list[set[int]]]:
-    """The images that they have in hand, and the others that they have begun: those with drafts, then those leased."""
-    leases = _unsubmitted(user.pk, timezone.now())
+def _own_leases(user: User, holding: Collection[int]) -> tuple[set[int], set[int]]:
+    """The images that they have in hand, and all that they hold as a whole."""
+    leases = select(Lease, user_id=user.pk, review_id=None, hand_id=None, expires__gt=timezone.now())
     in_hand = {lease.image_id for lease in leases if lease.pk in holding}
     if set(holding) - {lease.pk for lease in leases}:  # they have run out, or were submitted
         in_hand.update(Lease.objects.filter(user=user, pk__in=holding, review=None).values_list("image", flat=True))
-    drafted, leased = set(_drafted_by(user.pk)), {lease.image_id for lease in leases if lease.marks is None}
-    return in_hand, [ids for ids in (drafted - in_hand, leased - in_hand) if ids]
+    return in_hand, {lease.image_id for lease in leases if lease.marks is None}
 
 
-@transaction.atomic
-def _take_untouched(user: User, queue: Queue, in_hand: set[int]) -> Lease | None:
-    """The usual case, by prepared queries: the queue has no filter, and its first image is one that nobody has."""
-    now = timezone.now()
-    for image in _lock_untouched(queue.order)(queue.project_id, user.pk, now):
-        # Asked again under the lock, for the reason given in `lock_first`.
-        if image.annotation and image.pk not in in_hand and not _holders_of(image.pk, now):
-            return add_lease(user, image, annotation=image.annotation)
+def _take_correction(member: Member, drafts: list[Draft]) -> Lease | None:
+    """An item that they submitted and then went back to. It has left the queue, but its draft is not to be lost."""
+    theirs = Lease.objects.filter(user=member.user, image__project=member.project, marks__isnull=True)
+    submitted = theirs.filter(image__in=[draft.image_id for draft in drafts]).exclude(digest="")
+    for lease in submitted.exclude(image__in=skips_of(member.user, member.project).values("image")).order_by("-pk"):
+        work = work_of(lease)
+        current = (lease.image_id, work.draft_owner["attempt_id"], work.shown(lease.image).version)
+        if any((draft.image_id, draft.attempt_id, draft.version) == current for draft in drafts):
+            with suppress(Conflict):
+                return reopen_lease(member, lease)
     return None
-
-
-@functools.cache
-def _lock_untouched(order: str) -> Callable[..., list[Image]]:
-    @prepared
-    def first(project: Any, user: Any, now: Any) -> QuerySet[Image]:
-        images = still_in(Queue(order=order), Image.objects.filter(project=project), blind=[])
-        own = live_leases(now).filter(user=user, image=OuterRef("pk"))
-        return unlocked(available(images, user, now=now).filter(~Exists(own)).select_related("annotation"))[:1]
-
-    return first
-
-
-@prepared
-def _holders_of(image: Any, now: Any) -> QuerySet[Lease, int]:
-    return live_leases(now).filter(image=image).values_list("user", flat=True)
-
-
-@prepared
-def _unsubmitted(user: Any, now: Any) -> QuerySet[Lease]:
-    return live_leases(now).filter(user=user).only("image", "marks")
-
-
-@prepared
-def _drafted_by(user: Any) -> QuerySet[Draft, int]:
-    return Draft.objects.filter(user=user, attempt=None).values_list("image", flat=True)
-
-
-def _without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Image]:
-    """While an import runs, an unmarked image's marks may be on the way."""
-    importing = Item.objects.filter(
-        job__project=project, job__kind__in=kinds_where(lambda kind: kind.adds_images), state__in=UNFINISHED
-    ).exists()
-    return images.exclude(state=State.UNMARKED) if importing else images
 
 
 def _take_first(user: User, queue: Queue, images: QuerySet[Image], begun: list[set[int]]) -> Lease | None:
     # On SQLite a transaction holds up every writer, and a search that finds nothing can be long.
     if connection.vendor == "sqlite" and not images.exists():
         return None
-    for choice in (*(images.filter(pk__in=ids) for ids in begun), images):
+    for choice in (*(images.filter(pk__in=ids) for ids in begun if ids), images):
         with transaction.atomic():
             if image := lock_first(choice):
                 return grant(user, image, queue.opinions)
     return None
-
-
-@transaction.atomic
-def _take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
-    user, images = member.user, without_gold(images)
-    if queue.order == Order.NAME:  # in which gold would be out of place
-        images = images.order_by(*ORDERINGS[Order.RANDOM])
-    # Unfinished items come back in the order in which they first came, whether they are gold or not.
-    in_queue = Q(queue=queue) if queue.pk else Q(queue=None) | Q(opinions=1)
-    attempts = member.project.attempts.filter(in_queue, user=user, state__in=OPEN_STATES).exclude(
-        Q(state=State.COLLECTING) | Q(image__in=in_hand) | Q(image__in=skips_of(user, member.project).values("image"))
-    )
-    unfinished = Lease.objects.filter(
-        Q(Exists(images.filter(pk=OuterRef("image"))), hand=None) | Q(hand__attempt__in=attempts),
-        user=user,
-        review=None,
-        marks__isnull=True,
-    ).annotate(is_drafted=Exists(Draft.objects.filter(user=user, image=OuterRef("image"))))
-    if earlier := unfinished.order_by("-is_drafted", "pk").first():
-        if earlier.attempt:
-            return grant_attempt(earlier.attempt)
-        if image := lock_first(images.filter(pk=earlier.image_id)):
-            return grant(user, image, queue.opinions)
-    if (image := lock_first(images)) is None:
-        return None
-    attempt = deal(member, queue, images, image)
-    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions)

@@ -63,7 +63,7 @@ def test_an_expired_invitation_admits_nobody(project, invitation, client):
 
 def test_an_invitation_never_lowers_a_role(project, invitation, lead):
     lead.client.post(invitation)
-    assert (project.memberships.get(user=lead.user).role, project.invitations.count()) == ("lead", 1)
+    assert (project.memberships.get(user=lead.user).role, project.invitations.count()) == ("lead", 0)
 
 
 def test_the_last_owner_cannot_leave(project, owner):

@@ -10,7 +10,7 @@ from labeler.datasets import models
 from labeler.datasets.change_images import propose_marks
 from labeler.datasets.models import Kind, Who
 from labeler.projects.access import OPEN_TO_TESTED
-from labeler.review.gold.keys import add_gold
+from labeler.review.gold.keys import add_gold, remove_gold
 from labeler.review.models import Attempt, Order
 from labeler.review.queues import add_queue
 from tests.access.test_every_url import CASES, furnish, request, routes
@@ -71,6 +71,13 @@ def send_back_and_finish(person, item):
     yield person.act(item, "reopen")
 
 
+def step_back_and_reload(person, item):
+    yield person.submit(item, fix={"dog": {"label": "cat"}})
+    yield save_draft(person, person.act(item, "reopen").json())
+    yield (reloaded := person.api("projects/street/queue/next/"))
+    assert (reloaded.json()["image"]["id"], len(reloaded.json()["drafts"])) == (item["image"]["id"], 1)
+
+
 def send_nonsense(person, item):
     yield person.act(item, "submit", verdicts={"999999": "accept"})
     yield person.act(item, "submit", annotation=999999)
@@ -80,7 +87,9 @@ def send_nonsense(person, item):
 
 
 @pytest.mark.parametrize("opinions", [1, 2])
-@pytest.mark.parametrize("script", [fix_and_step_back, draft_and_return, send_back_and_finish, send_nonsense])
+@pytest.mark.parametrize(
+    "script", [fix_and_step_back, draft_and_return, send_back_and_finish, step_back_and_reload, send_nonsense]
+)
 def test_gold_answers_every_request_as_other_work_does(project, lead, first, script, opinions):
     gold = make_gold(project, lead)
     real = make_image(project, "real.png", with_a_ghost())
@@ -122,6 +131,14 @@ def test_every_other_url_of_the_project_is_closed_to_a_tested_reviewer(project, 
         if name in in_project - OPEN_TO_TESTED:
             assert request(first.user, name, method, values).status_code == 403, name
     assert {"gallery", "history", "export", "api-crop"} <= in_project - OPEN_TO_TESTED
+
+
+def test_removing_the_last_gold_stops_the_mixing(project, lead, first):
+    golds = [make_gold(project, lead, name) for name in ("a.png", "b.png")]
+    mix(project)
+    for gold, status in zip(golds, (403, 200), strict=True):
+        remove_gold(project, project.images.filter(pk=gold.pk))
+        assert first.get("images/").status_code == status
 
 
 def test_a_tested_reviewer_cannot_open_an_image_that_was_not_handed_to_them(project, lead, first):

@@ -14,7 +14,7 @@ from labeler.accounts.users import signed_in_user
 from labeler.api import Body, Resource, RowId, endpoint
 from labeler.projects.access import Member, View, member_of
 from labeler.projects.models import Role
-from labeler.review import leases
+from labeler.review import choose_work, leases
 from labeler.review.drafts import NewDraft, drafts_of, save_draft
 from labeler.review.items import check_submission, describe_item
 from labeler.review.models import Lease
@@ -85,7 +85,7 @@ def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource
 def lease_image(request: Request, member: Member, image_id: int) -> ItemResource:
     """Lease one chosen image."""
     image = get_object_or_404(leases.openable_images(member), pk=image_id)
-    return describe_item(member, leases.open_image(member, image.pk))
+    return describe_item(member, choose_work.open_item(member, image.pk))
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
@@ -112,7 +112,7 @@ def send_lease_back(request: Request, member: Member, lease: Lease, body: Rework
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
 def reopen_lease(request: Request, member: Member, lease: Lease) -> ItemResource:
     """Lease a submitted item again."""
-    return describe_item(member, leases.reopen_lease(member, lease))
+    return describe_item(member, choose_work.reopen_lease(member, lease))
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
@@ -124,7 +124,7 @@ def skip_lease(request: Request, member: Member, lease: Lease) -> None:
 @endpoint("POST", Role.REVIEWER, guard=lease_view)
 def renew_lease(request: Request, member: Member, lease: Lease) -> None:
     """Keep the item for ten more minutes."""
-    leases.renew_lease(lease)
+    choose_work.renew_lease(lease)
 
 
 @endpoint("POST", Role.REVIEWER, guard=lease_view)

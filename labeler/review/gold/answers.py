@@ -7,61 +7,51 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from judging.errors import Refused
 from judging.grading import Grade, Kept, grade
-from judging.marks import MAX_MARKS
 from judging.marks import Mark as MarkValue
 from judging.masks import require_fitting_masks
 from judging.questions.answers import same_answer
-from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State
+from labeler.datasets.change_images import require_storable
+from labeler.datasets.models import Annotation, Decision, Kind, Mark, Review, State
 from labeler.datasets.questions import checked_answer
+from labeler.datasets.state import Standing, decided_state
 from labeler.review.gold.hands import (
     Held,
     HeldMark,
     add_hand,
-    as_annotation,
     as_image,
+    as_verdicts,
     held_in,
     last_hand,
     under_current_names,
 )
 from labeler.review.gold.keys import FINISHED, Key, key_of
-from labeler.review.models import Attempt, Hand, Lease
+from labeler.review.models import Attempt, Hand
 from labeler.review.submission import MarkVerdict, Submission, resolve
+from labeler.statements import reserve_ids
 
 WRONG_ANSWER, WRONG_ON_IMAGE = "wrong-answer", "wrong-on-image"
 
 
-def base_hand(lease: Lease, submission: Submission) -> Held:
-    """The hand that the submission's keys refer to."""
-    assert lease.hand
-    held = held_in(lease.hand)
-    if submission.annotation in (None, held.annotation):
-        return held
-    earlier = (held_in(hand) for hand in lease.hand.attempt.hands.order_by("-pk"))
-    if found := next((one for one in earlier if one.annotation == submission.annotation), None):
-        return found
-    raise Refused(f"This image has no annotation {submission.annotation}.")
-
-
-def record_answer(lease: Lease, submission: Submission, whole: MarkVerdict | None) -> Hand:
-    """`whole` is a verdict on the annotation itself. The caller holds the image's lock."""
-    assert lease.hand
-    attempt, base = lease.hand.attempt, base_hand(lease, submission)
-    image = as_image(attempt, base)
-    entries = resolve(submission, as_annotation(image, base))
-    if len(entries) > MAX_MARKS:
-        raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
-    evidence = submission.image.evidence if submission.image else []
-    require_fitting_masks([*(entry.value for entry in entries if entry.is_new), *evidence], image.size)
+def record_answer(
+    attempt: Attempt, base: Held, shown: Annotation | None, submission: Submission, whole: MarkVerdict | None
+) -> Hand:
+    """`shown` is `base` as an annotation, and `whole` a verdict on it. The caller holds the image's lock."""
+    image, entries, is_blind = as_image(attempt, base), resolve(submission, shown), attempt.opinions > 1
+    new = [entry.new for entry in entries if entry.new]
+    require_storable(image, new, len(entries) - len(new))
+    require_fitting_masks(submission.image.evidence if submission.image else [], image.size)
 
     held = base.model_copy()
     held.scene = submission.scene or base.scene
     held.answer = base.answer if submission.answer is None else checked_answer(image, submission.answer)
-    new = sum(entry.is_new for entry in entries)
-    annotation, held.review, mark_ids = _unused_ids(image, new)
+    [held.review], mark_ids = reserve_ids(Review, 1), reserve_ids(Mark, len(new))
     if base.annotation is None or new or (held.scene, held.answer) != (base.scene, base.answer):
-        held.annotation, held.author, held.author_kind = annotation, lease.user.username, Kind.PERSON
+        [held.annotation], held.author, held.author_kind = (
+            reserve_ids(Annotation, 1),
+            attempt.user.username,
+            Kind.PERSON,
+        )
         held.on_whole = None
     before = {str(mark.id): mark for mark in base.marks}
     held.marks = []
@@ -72,18 +62,20 @@ def record_answer(lease: Lease, submission: Submission, whole: MarkVerdict | Non
                 id=mark_ids.pop(0) if entry.is_new else int(entry.key),
                 value=entry.value,
                 origin=old.origin if old else None,
-                verdict=entry.verdict or (old.verdict if old and not lease.is_blind else None),
+                verdict=entry.verdict or (old.verdict if old and not is_blind else None),
                 certificate=old.certificate if old and not entry.verdict else "",
             )
         )
-    held.on_image = submission.image or (None if lease.is_blind else base.on_image)
+    held.on_image = submission.image or (None if is_blind else base.on_image)
     held.on_whole = whole or held.on_whole
-    held.version = 0 if lease.is_blind else held.review
-    held.state = State.COLLECTING if lease.is_blind else _state(held)
+    held.version = 0 if is_blind else held.review
+    standing = Standing(as_verdicts(attempt.user.username, held))
+    state = decided_state(Annotation(held.annotation), [bool(mark.verdict) for mark in held.marks], standing)
+    held.state = State.COLLECTING if is_blind else state
 
     hand = add_hand(attempt, held)
     attempt.state = held.state
-    attempt.answered = timezone.now() if _state(held) in FINISHED else None
+    attempt.answered = timezone.now() if state in FINISHED else None
     grade_attempt(attempt)
     return hand
 
@@ -145,27 +137,3 @@ def _comparable(attempt: Attempt, key: Key, marks: Sequence[MarkValue]) -> list[
 
 def _rejects_image(held: Held) -> bool:
     return held.on_image is not None and held.on_image.decision == Decision.REJECT
-
-
-def _state(held: Held) -> State:
-    if _rejects_image(held):
-        return State.REJECTED
-    if held.on_whole and held.on_whole.decision == Decision.REJECT:
-        return State.REWORK
-    if (held.marks or held.on_whole) and all(mark.verdict for mark in held.marks):
-        return State.REVIEWED
-    return State.PARTIAL if any(mark.verdict for mark in held.marks) else State.UNREVIEWED
-
-
-def _unused_ids(image: Image, marks: int) -> tuple[int, int, list[int]]:
-    """The ids that a real review would get: an annotation's, a review's and its new marks'.
-
-    Adding rows and deleting them before the commit is the one way to draw on a table's sequence in both databases.
-    """
-    annotation = Annotation.objects.create(image_id=image.pk, aside=True)
-    about = {"image_id": image.pk, "annotation": annotation}
-    review = Review.objects.create(version=0, **about)
-    rows = Mark.objects.bulk_create(Mark(position=0, geometry=[], **about) for _ in range(marks))
-    ids = annotation.pk, review.pk, [row.pk for row in rows]
-    annotation.delete()
-    return ids

@@ -58,7 +58,7 @@ def as_image(attempt: Attempt, held: Held) -> Image:
     return image
 
 
-def as_annotation(image: Image, held: Held) -> Annotation | None:
+def as_annotation(project_id: int, held: Held) -> Annotation | None:
     if held.annotation is None:
         return None
     annotation = Annotation(
@@ -68,10 +68,10 @@ def as_annotation(image: Image, held: Held) -> Annotation | None:
         scene=held.scene.model_dump() if held.scene else None,
         answer=held.answer,
     )
-    rows = unsaved_rows(image.project_id, [mark.value for mark in held.marks])
+    rows = unsaved_rows(project_id, [mark.value for mark in held.marks])
     for row, mark in zip(rows, held.marks, strict=True):
         row.pk, row.decision = mark.id, mark.verdict.decision if mark.verdict else ""
-    annotation.mark_rows = lambda: rows  # type: ignore[method-assign]
+    annotation.marks_as_read = rows
     return annotation
 
 

@@ -124,6 +124,11 @@ def set_rates(project: Project, gold_rate: float, planted_rate: float) -> None:
     project.save(update_fields=["gold_rate", "planted_rate"])
 
 
+@transaction.atomic
 def remove_gold(project: Project, images: QuerySet[Image]) -> int:
-    """Attempts on them are kept, and count again if they become gold again."""
-    return Gold.objects.filter(project=project, image__in=images).delete()[0]
+    """Attempts on them are kept, and count again if they become gold again. Mixing stops with the last one."""
+    removed = Gold.objects.filter(project=project, image__in=images).delete()[0]
+    if not Gold.objects.filter(project=project).exists():
+        project.gold_rate = 0
+        project.save(update_fields=["gold_rate"])
+    return removed

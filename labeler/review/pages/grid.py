@@ -10,10 +10,8 @@ from labeler.datasets.models import Mark
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
-from labeler.review.gold.crops import answer_gold, mix_in_gold
 from labeler.review.grid import (
     MAX_COUNTED,
-    SHEET_SIZE,
     count_undecided,
     labels_for,
     sheet_leases,
@@ -56,11 +54,9 @@ def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
         release_leases(shown)
         return HttpResponse(status=204)
     flagged = ids_in(request.POST, "flagged")
-    conflicts = submit_sheet(answer_gold(shown, flagged), flagged)
+    conflicts = submit_sheet(shown, flagged)
     queue, order = chosen_queue(project, request.POST), request.POST.get("order", "")
     leases, marks = take_sheet(member, label, surest_first=order != "least-sure", queue=queue)
-    if member.is_tested:
-        leases, marks = mix_in_gold(member, queue, leases, marks, SHEET_SIZE)
     context = {
         "queue": queue,
         "order": order,

@@ -1,4 +1,4 @@
-"""Prepared statements give what the ORM gives. CI runs these on both databases."""
+"""The plain statements give what the ORM gives. CI runs these on both databases."""
 
 from contextlib import closing
 from datetime import timedelta
@@ -7,9 +7,10 @@ import pytest
 from django.db import IntegrityError, InterfaceError, OperationalError, close_old_connections, connection, transaction
 from django.utils import timezone
 
+from labeler import statements
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Image, Label, Mark, Verdict
-from labeler.prepared import insert, prepared, running, update
+from labeler.statements import Condition, insert, prepared, reserve_ids, select, update
 from tests.build import box, make_image
 
 AWKWARD = '50% of it\'s "$1" \\ é {}\n'
@@ -24,29 +25,28 @@ def verdict(image, **fields):
     return Verdict(**{"image": image, "subject": "image", "decision": "reject", "judge_kind": "rule"} | fields)
 
 
-@prepared
 def names_after(project, name):
-    return Image.objects.filter(project=project, name__gt=name).exclude(name=AWKWARD).values_list("name", flat=True)
+    return [image.name for image in select(Image, project_id=project, name__gt=name) if image.name != AWKWARD]
 
 
 def test_rows_and_their_relations_are_read_as_the_orm_reads_them(project, django_assert_num_queries):
     image = make_image(project, marks=[box("cat", tag="pet", extra={"a": [1.5, None]}), box("dog"), box(None)])
     rename_label(Label.objects.get(name="dog"), "hound")
 
-    def marks_on(image):
-        return Mark.objects.filter(image=image).named().select_related("annotation")
-
     def described(marks):
         return [[*map(columns, (mark, mark.annotation, mark.tag, mark.label)), mark.to_mark()] for mark in marks]
 
-    expected = described(marks_on(image.pk))
+    expected = described(image.marks.named().select_related("annotation"))
     with django_assert_num_queries(1):
-        assert described(prepared(marks_on)(image.pk)) == expected
+        assert (
+            described(select(Mark, "label__merged_into", "tag", "annotation", order="position id", image_id=image.pk))
+            == expected
+        )
 
 
 def test_a_column_that_was_left_out_is_fetched_when_it_is_used(project):
     image = make_image(project)
-    [found] = prepared(lambda pk: Image.objects.filter(pk=pk).only("name"))(image.pk)
+    [found] = select(Image, omit=("width",), id=image.pk)
     assert "width" in found.get_deferred_fields()
     assert found.width == 800
 
@@ -56,8 +56,9 @@ def test_values_and_constants_stay_text(project):
         image = make_image(project, name)
     assert sorted(names_after(project.pk, "' OR 1=1 --")) == ["a.png", "b.png"]
     assert names_after(project.pk, "a.png") == ["b.png"]
-    assert update(Image, [image.pk], {"name": AWKWARD}) == 1
+    assert update(Image, {"name": AWKWARD}, id=image.pk) == 1
     assert names_after(project.pk, "") == ["a.png"]
+    assert Image.objects.get(Condition("{name} = {it} AND {it} <> ''", it=AWKWARD)) == image
 
 
 def test_inserted_rows_get_their_ids_and_keep_their_values(project):
@@ -72,8 +73,27 @@ def test_an_update_changes_only_the_rows_that_meet_its_condition(project):
     marked, unmarked, other = (
         make_image(project, f"{n}.png", marks) for n, marks in enumerate([[box("a")], None, None])
     )
-    assert update(Image, [marked.pk, unmarked.pk], {"sureness": 0.25, "coco_id": None}, state="unmarked") == 1
+    changes = {"sureness": 0.25, "coco_id": None}
+    assert [update(Image, changes, id=image.pk, state="unmarked") for image in (marked, unmarked)] == [0, 1]
     assert dict(project.images.values_list("pk", "sureness")) == {marked.pk: 1, unmarked.pk: 0.25, other.pk: 1}
+
+
+def test_reserved_ids_are_never_given_to_a_row(project):
+    image = make_image(project)
+    reserved = reserve_ids(Verdict, 2) + reserve_ids(Verdict, 0) + reserve_ids(Verdict, 1)
+    insert(row := verdict(image))
+    assert reserved == [row.pk - 3, row.pk - 2, row.pk - 1]
+
+
+@on_postgresql
+def test_only_the_queries_inside_a_block_are_prepared(project):
+    with prepared():
+        project.images.filter(stem="inside").exists()
+    project.images.filter(format="outside").exists()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT string_agg(statement, '') FROM pg_prepared_statements")
+        [kept] = cursor.fetchone()
+    assert ('"stem" = $' in kept, '"format" =' in kept) == (True, False)
 
 
 def test_statements_work_after_one_has_failed(project):
@@ -93,12 +113,12 @@ def test_a_plan_made_for_a_small_table_is_not_kept_once_it_has_grown(project, mo
 
     image = make_image(project)
     connection.cursor().execute("ANALYZE datasets_image")
-    find = prepared(lambda pk: Image.objects.filter(pk=pk))
-    find(image.pk)
+    for _ in range(10):  # after five, PostgreSQL settles on one plan
+        select(Image, id=image.pk)
     insert(*(Image(project=project, name=str(n), width=2, height=1, shuffle=n) for n in range(2000)))
     before = scans()
-    monkeypatch.setattr(running._kept, "plans_expire", 0)
-    assert find(image.pk) == [image]
+    monkeypatch.setattr(statements._kept, "plans_expire", 0)
+    assert select(Image, id=image.pk) == [image]
     assert scans() == before
 
 

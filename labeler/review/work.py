@@ -1,0 +1,97 @@
+"""What a lease is for: showing an image, and storing a review of it. `choose_work.py` may put gold in its place."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from judging.errors import Refused
+from labeler.datasets.change_images import Change
+from labeler.datasets.models import Annotation, Image, Kind, Review, State, Verdict, Who
+from labeler.datasets.state import Standing, open_opinions
+from labeler.errors import Conflict
+from labeler.projects.access import Member
+from labeler.review.leases import OVERTAKEN, live_leases, open_image, require_room
+from labeler.review.models import Lease
+from labeler.review.opinions import settle_if_agreed
+from labeler.review.record_reviews import record_review
+from labeler.review.submission import MarkVerdict, Submission
+from labeler.statements import select
+
+
+@dataclass
+class Work:
+    """The methods that take an image expect it locked."""
+
+    lease: Lease
+
+    @property
+    def draft_owner(self) -> dict[str, int | None]:
+        """The columns by which its drafts are found."""
+        return {"image_id": self.lease.image_id, "user_id": self.lease.user_id, "attempt_id": None}
+
+    def shown(self, image: Image) -> Image:
+        """The image as the reviewer knows it now."""
+        return image
+
+    def handed_out(self) -> tuple[Image, Annotation | None, list[Verdict], Standing]:
+        """The image, its marks, all its verdicts, and those that stand. A blind reviewer sees only their own stand."""
+        lease, verdicts = self.lease, select(Verdict, image_id=self.lease.image_id)
+        opinions = open_opinions(lease.image) if lease.is_blind else []
+        own = {opinion.pk for opinion in opinions if opinion.user_id == lease.user_id}
+        standing = Standing(v for v in verdicts if (v.review_id in own if lease.is_blind else not v.advisory))
+        return lease.image, lease.annotation, verdicts, standing
+
+    def base(self, submission: Submission) -> Annotation | None:
+        """The annotation that the submission's keys refer to. A draft may be older than the lease."""
+        lease = self.lease
+        if submission.annotation in (None, lease.annotation_id):
+            return lease.annotation
+        seen = Annotation.objects.filter(Q(aside=False) | Q(user=lease.user), image=lease.image_id)
+        if base := seen.filter(pk=submission.annotation).first():
+            return base
+        raise Refused(f"This image has no annotation {submission.annotation}.")
+
+    def require_unchanged(self, image: Image) -> None:
+        """Refuses to act on what someone else's work has overtaken."""
+        lease = self.lease
+        if lease.version == OVERTAKEN:
+            raise Conflict(f"Another take of {image.name} was kept while you had it open.")
+        if lease.version != image.version:
+            raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
+        if lease.is_blind:
+            return
+        if not lease.settles and image.state in (State.COLLECTING, State.DISPUTED):
+            raise Conflict(f"Blind reviews of {image.name} began while you had it open.")
+        if image.annotation_id != lease.annotation_id and image.annotation:
+            # A person who saw a model's marks outranks its next ones. Nobody has seen a file's, or an image's first.
+            saw_them_all = lease.annotation is not None and lease.marks is None
+            if not saw_them_all or image.annotation.author_kind != Kind.MODEL:
+                raise Conflict(f"Marks from {image.annotation.author} arrived on {image.name} while you had it open.")
+
+    def require_room(self, image: Image) -> None:
+        """Someone else may have taken the image since the lease ran out."""
+        if not live_leases().filter(pk=self.lease.pk).exists():
+            require_room(image, self.lease.user, self.lease.opinions)
+
+    def record(
+        self,
+        change: Change,
+        action: Review.Action,
+        submission: Submission,
+        base: Annotation | None,
+        whole: MarkVerdict | None,
+    ) -> None:
+        """`whole` is a verdict on the annotation itself."""
+        lease, judge = self.lease, Who.person(self.lease.user)
+        lease.review = record_review(change, judge, action, submission, base, whole=whole, opinions=lease.opinions)
+        if lease.is_blind:
+            settle_if_agreed(change)
+
+    def recorded(self) -> Review:
+        assert self.lease.review
+        return self.lease.review
+
+    def reopen(self, member: Member, image: Image) -> Lease:
+        if self.lease.is_blind and self.lease.version != image.version:
+            raise Conflict(f"The reviews of {image.name} are settled, so yours can no longer be changed.")
+        return open_image(member, image, own_opinion=self.lease.is_blind)
