@@ -6,7 +6,7 @@ from typing import get_args
 
 from PIL import Image
 
-from judging.marks import Mark, Shape
+from judging.marks import Mark, ModelShape
 from judging.routes.dialects import record
 from judging.routes.model import Model
 from judging.steps.pointing import FieldType, Grounding, Pointing
@@ -21,7 +21,7 @@ def annotate(
     prompt: str,
     *,
     variables: Mapping[str, str] | None = None,
-    shapes: Sequence[Shape] = (),
+    shapes: Sequence[ModelShape] = (),
     fields: Mapping[str, FieldType] | None = None,
     grounding: Grounding = "grid",
     feedback: str = "",
@@ -31,7 +31,7 @@ def annotate(
     prompt = fill_in(prompt, variables or {})
     # Every field is required, so a model that was not asked for colours would make them up.
     colour: dict[str, FieldType] = {"color": "text"} if ASKS_FOR_COLOURS.search(prompt) else {}
-    pointing = Pointing(model, pictures, grounding, shapes or get_args(Shape), colour | dict(fields or {}))
+    pointing = Pointing(model, pictures, grounding, shapes or get_args(ModelShape), colour | dict(fields or {}))
     parts = (
         prompt,
         "`color` is the CSS colour to draw the mark in. Leave it empty unless you are asked for one." * bool(colour),

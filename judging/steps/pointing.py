@@ -8,7 +8,7 @@ from PIL import Image
 
 from judging import fx, geometry
 from judging.geometry import Point, Size
-from judging.marks import Mark, Shape
+from judging.marks import Mark, ModelShape
 from judging.routes.coordinates import REVERSED, explain_convention, to_fractions
 from judging.routes.dialects import Schema, record
 from judging.routes.model import Model
@@ -28,7 +28,7 @@ class Pointing:
     model: Model
     originals: Sequence[Image.Image]
     grounding: Grounding = "grid"
-    shapes: Sequence[Shape] = get_args(Shape)
+    shapes: Sequence[ModelShape] = get_args(ModelShape)
     fields: Mapping[str, FieldType] = field(default_factory=dict)
     longest_side: int | None = None
 
@@ -61,7 +61,7 @@ class Pointing:
     def _box_key(self) -> str:
         return "box_2d" if self.model.route.coordinates == "yx-1000" else "box"  # the name that Gemini was trained on
 
-    def _variant(self, shape: Shape) -> Schema:
+    def _variant(self, shape: ModelShape) -> Schema:
         def several(item: Schema, count: int, *, exactly: bool = True) -> Schema:
             return {"type": "array", "items": item, "minItems": count} | ({"maxItems": count} if exactly else {})
 

@@ -12,7 +12,10 @@ class _LinkTokens(PasswordResetTokenGenerator):
 
     def _make_hash_value(self, user: AbstractBaseUser, timestamp: int) -> str:
         # Signing in changes `last_login`, which is what spends the link.
-        return f"{user.pk}{user.password}{user.last_login and user.last_login.timestamp()}{timestamp}"
+        assert isinstance(user, User)
+        return (
+            f"{user.pk}{user.password}{user.session_salt}{user.last_login and user.last_login.timestamp()}{timestamp}"
+        )
 
 
 def sign_in_path(user: User) -> str:

@@ -6,8 +6,7 @@ from labeler.accounts import pages
 root_pages = [
     path("sign-in/", pages.SignIn.as_view(), name="sign-in"),
     path("sign-in/<int:user_id>/<str:token>/", pages.sign_in_by_link, name="sign-in-link"),
-    path("account/", pages.account, name="account"),
-    path("account/tokens/", pages.add_token, name="add-token"),
-    path("account/tokens/<int:token_id>/revoke/", pages.revoke_token, name="revoke-token"),
+    path("sign-in/forgot/", pages.forgot_password, name="forgot-password"),
+    path("sign-in/reset/<str:uidb64>/<str:token>/", pages.ResetPassword.as_view(), name="reset-password"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
 ]

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth import login
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
@@ -17,6 +18,12 @@ def sign_in(request: HttpRequest, user: User) -> None:
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
 
 
+def may_have_password(user: User) -> bool:
+    """An account that single sign-on made gets none, or it would outlive the person's account at the provider."""
+    is_providers = bool(settings.OIDC_ISSUER) and not user.has_usable_password() and user.identities.exists()
+    return settings.TAKES_PASSWORDS and not is_providers
+
+
 def get_or_add_user(name: str) -> User:
     """A new account has no password. Its owner signs in by a link and then sets one."""
     if user := User.objects.filter(username=User.normalize_username(name)).first():
@@ -33,7 +40,7 @@ def get_or_add_user(name: str) -> User:
 
 def operator() -> User:
     """The first superuser, made if there is none."""
-    if user := User.objects.filter(is_superuser=True).order_by("pk").first():
+    if user := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
         return user
     name = OPERATOR_NAME
     while User.objects.filter(username=name).exists():  # never promote someone who only took the name

@@ -19,6 +19,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from labeler.api.reading import AnyAcceptHeader, JsonParser, read_body, read_form, read_query
+from labeler.api.token_limits import require_token_allows
 from labeler.projects.access import View, project_view
 from labeler.projects.models import Role
 
@@ -50,6 +51,7 @@ class Endpoint:
         return (self.guard(self.role)(self._answer) if self.role else self._answer)(request, **arguments)
 
     def _answer(self, request: Request, *checked: Any, **arguments: Any) -> HttpResponseBase:
+        require_token_allows(request, checked[0] if checked else None)  # a guard passes the member first
         inputs = {name: READERS[name](request, model) for name, model in self.inputs.items()}
         answer = self.function(request, *checked, **arguments, **inputs)
         if isinstance(answer, HttpResponseBase):

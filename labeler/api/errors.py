@@ -18,8 +18,8 @@ from labeler.errors import Conflict
 # Each status has one code, and a meaning that is also its message when nothing more is known.
 ERRORS = {
     400: ("refused", "The request cannot be used."),
-    401: ("not_authenticated", "The token is missing, unknown or revoked."),
-    403: ("permission_denied", "Your role in the project does not allow this."),
+    401: ("not_authenticated", "The token is missing, unknown, expired or revoked."),
+    403: ("permission_denied", "Your role in the project, or your token's limits, do not allow this."),
     404: ("not_found", "There is no such thing, or it is in a project that you are not in."),
     405: ("method_not_allowed", "The path does not take this method."),
     409: ("conflict", "Someone else's review or lease is in the way."),

@@ -44,6 +44,11 @@ class Progress:
         return next(stopped, Item.State.DONE)
 
     @property
+    def is_partial(self) -> bool:
+        """Some items failed by themselves, and others are done."""
+        return self.state == Item.State.FAILED and bool(self.counts[Item.State.DONE]) and not self.job.error
+
+    @property
     def summary(self) -> str:
         parts = (f"{self.counts[state]:,} {state.label.lower()}" for state in Item.State if self.counts[state])
         return ", ".join(parts) or "nothing to do"

@@ -5,7 +5,7 @@ from typing import Any, cast, get_args
 from django import forms
 
 from judging.json_text import parse_json
-from judging.marks import Shape
+from judging.marks import ModelShape
 from labeler.forms import cleaned
 from labeler.pipelines.plan import Plan, make_plan, read_fields, read_pairs
 from labeler.pipelines.routes import routes_for
@@ -52,7 +52,7 @@ class PlanForm(forms.Form):
     annotate__shapes = forms.MultipleChoiceField(
         label="Only these shapes",
         required=False,
-        choices=[(s, s) for s in get_args(Shape)],
+        choices=[(s, s) for s in get_args(ModelShape)],
         widget=forms.CheckboxSelectMultiple,
     )
     annotate__fields = text("Extra fields on every mark, one a line", "severity=minor,major\ncount=number", 2)

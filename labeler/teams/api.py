@@ -9,20 +9,43 @@ from django.urls import reverse
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
+from labeler.accounts.models import User
 from labeler.accounts.users import signed_in_user
 from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
+from labeler.api.token_limits import token_of
 from labeler.projects import team
 from labeler.projects.access import Member, member_of, members_in, projects_of
 from labeler.projects.find_projects import MAX_NAME, start_project
 from labeler.projects.models import Invitation, Membership, Role
+from labeler.teams.deactivate_people import require_operator, set_active
 
 OneLine = Annotated[str, StringConstraints(pattern=r"^[^\r\n]*$")]
+
+
+class TokenLimits(Resource):
+    expires: datetime | None
+    project: str | None = Field(description="The only project that it works in.")
+    is_read_only: bool = Field(description="It can fetch, export and ask for estimates, and nothing else.")
 
 
 class Me(Resource):
     id: int
     name: str
     is_operator: bool = Field(description="The operator counts as an owner of every project.")
+    token: TokenLimits | None = Field(description="Null for a session.")
+
+
+class Person(Resource):
+    id: int
+    name: str
+    email: str
+    is_operator: bool
+    is_active: bool
+    last_login: datetime | None
+
+
+class PersonChange(Body):
+    is_active: bool
 
 
 class ProjectResource(Resource):
@@ -49,6 +72,7 @@ class MemberResource(Resource):
     id: int = Field(description="The user's id.")
     name: str
     role: Role
+    is_active: bool = Field(description="False once the operator has deactivated them.")
 
 
 class MemberChange(Body):
@@ -78,15 +102,38 @@ class InvitationSecret(Body):
 @endpoint("GET")
 def get_me(request: Request) -> Me:
     """Say whose token this is."""
-    user = signed_in_user(request)
-    return Me(id=user.pk, name=user.username, is_operator=user.is_superuser)
+    user, token = signed_in_user(request), token_of(request)
+    limits = TokenLimits.of(token, project=token.project and token.project.slug) if token else None
+    return Me(id=user.pk, name=user.username, is_operator=user.is_superuser, token=limits)
+
+
+@endpoint("GET")
+def list_people(request: Request, query: PageQuery) -> Page[Person]:
+    """List everyone who has an account.
+
+    For the operator only.
+    """
+    require_operator(signed_in_user(request))
+    return page_of(request, query, User.objects.all(), ["username"], each(_person))
+
+
+@endpoint("PATCH")
+def change_person(request: Request, user_id: int, body: PersonChange) -> Person:
+    """Deactivate a person, or let them back.
+
+    For the operator only. Deactivating ends their sessions, tokens, leases and invitations. Their work stays.
+    """
+    require_operator(signed_in_user(request))
+    set_active(user := get_object_or_404(User, pk=user_id), body.is_active)
+    return _person(user)
 
 
 @endpoint("GET")
 def list_projects(request: Request, query: PageQuery) -> Page[ProjectResource]:
     """List your projects."""
-    user = signed_in_user(request)
-    return page_of(request, query, projects_of(user), ["slug"], lambda rows: map(_project, members_in(user, rows)))
+    user, token = signed_in_user(request), token_of(request)
+    projects = projects_of(user).filter(pk=token.project_id) if token and token.project_id else projects_of(user)
+    return page_of(request, query, projects, ["slug"], lambda rows: map(_project, members_in(user, rows)))
 
 
 @endpoint("POST", status=201)
@@ -126,7 +173,7 @@ def change_member(request: Request, member: Member, user_id: int, body: MemberCh
     """Give a member another role."""
     user = get_object_or_404(member.project.memberships, user_id=user_id).user
     team.set_role(member.project, user, body.role)
-    return MemberResource(id=user.pk, name=user.username, role=body.role)
+    return MemberResource(id=user.pk, name=user.username, role=body.role, is_active=user.is_active)
 
 
 @endpoint("DELETE", Role.OWNER)
@@ -170,12 +217,16 @@ def accept_invitation(request: Request, body: InvitationSecret) -> ProjectResour
     return _project(member_of(user, invitation.project, Role.VIEWER))
 
 
+def _person(user: User) -> Person:
+    return Person.of(user, name=user.username, is_operator=user.is_superuser)
+
+
 def _project(member: Member) -> ProjectResource:
     return ProjectResource.of(member.project, role=member.role, criteria=member.project.criteria_list)
 
 
 def _member(membership: Membership) -> MemberResource:
-    return MemberResource.of(membership, id=membership.user_id, name=membership.user.username)
+    return MemberResource.of(membership.user, name=membership.user.username, role=membership.role)
 
 
 def _invitation(invitation: Invitation) -> InvitationResource:

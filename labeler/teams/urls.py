@@ -1,21 +1,34 @@
 from django.urls import path
 
 from labeler.api import route
-from labeler.teams import api, pages
+from labeler.teams import api
+from labeler.teams.pages import account, people, single_sign_on, team
 
 root_pages = [
-    path("join/<str:secret>/", pages.join, name="join"),
+    path("account/", account.account, name="account"),
+    path("account/tokens/", account.add_token, name="add-token"),
+    path("account/tokens/<int:token_id>/revoke/", account.revoke_token, name="revoke-token"),
+    path("account/email/", account.change_email, name="change-email"),
+    path("account/email/<str:token>/", account.confirm_email, name="confirm-email"),
+    path("account/connect/", single_sign_on.connect, name="sso-connect"),
+    path("sign-in/sso/", single_sign_on.start, name="sso-start"),
+    path("sign-in/sso/callback/", single_sign_on.callback, name="sso-callback"),
+    path("people/", people.people, name="people"),
+    path("people/<int:user_id>/", people.change_person, name="change-person"),
+    path("join/<str:secret>/", team.join, name="join"),
 ]
 project_pages = [
-    path("guidelines/", pages.guidelines, name="guidelines"),
-    path("team/", pages.team, name="team"),
-    path("team/invite/", pages.invite, name="invite"),
-    path("team/invitations/<int:invitation_id>/withdraw/", pages.withdraw, name="withdraw-invitation"),
-    path("team/<int:user_id>/", pages.change_member, name="change-member"),
-    path("team/<int:user_id>/sign-in-link/", pages.let_back_in, name="let-back-in"),
+    path("guidelines/", team.guidelines, name="guidelines"),
+    path("team/", team.team, name="team"),
+    path("team/invite/", team.invite, name="invite"),
+    path("team/invitations/<int:invitation_id>/withdraw/", team.withdraw, name="withdraw-invitation"),
+    path("team/<int:user_id>/", team.change_member, name="change-member"),
+    path("team/<int:user_id>/sign-in-link/", team.let_back_in, name="let-back-in"),
 ]
 root_api = [
     route("me/", api.get_me, name="api-me"),
+    route("people/", api.list_people, name="api-people"),
+    route("people/<int:user_id>/", api.change_person, name="api-person"),
     route("projects/", api.list_projects, api.add_project, name="api-projects"),
     route("invitations/accept/", api.accept_invitation, name="api-accept-invitation"),
 ]

@@ -1,7 +1,10 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -36,7 +39,8 @@ def test_a_sign_in_link_works_once_and_leads_nowhere_else(db):
 
 
 def test_a_link_lets_someone_replace_a_forgotten_password(db, client):
-    client.get(sign_in_path(User.objects.create_user("someone", password="forgotten")))
+    page = client.get(sign_in_path(User.objects.create_user("someone", password="forgotten")), follow=True)
+    assert ("Set a password" in page.text, page.request["PATH_INFO"]) == (True, "/account/")
     client.post("/account/", {"new_password1": PASSWORD, "new_password2": PASSWORD})
     assert User.objects.get().check_password(PASSWORD)
     assert "old_password" in client.get("/account/").text
@@ -46,8 +50,10 @@ def test_signing_in_is_paused_after_five_wrong_passwords(db, client):
     User.objects.create_user("someone", password=PASSWORD)
     for _ in range(5):
         client.post("/sign-in/", {"username": "someone", "password": "guess"})
+    began = AccessAttempt.objects.get().attempt_time
     assert client.post("/sign-in/", {"username": "someone", "password": PASSWORD}).status_code == 429
     assert not is_signed_in(client)
+    assert AccessAttempt.objects.get().attempt_time == began, "trying again does not start the pause over"
 
 
 def test_an_invitation_admits_one_person_with_its_role(project, invitation, client):
@@ -72,7 +78,7 @@ def test_the_last_owner_cannot_leave(project, owner):
 
 
 def test_a_token_is_stored_hashed_and_stops_working_when_revoked(first):
-    secret = first.client.post("/account/tokens/", {"name": "script"}).context["secret"]
+    secret = first.client.post("/account/tokens/", {"name": "script"}, follow=True).context["secret"]
     script = Client(headers={"Authorization": f"Token {secret}"})
     assert secret not in str(ApiToken.objects.values().get())
     assert script.generic("POST", "/api/v1/projects/street/queue/next/").status_code == 204
@@ -97,3 +103,38 @@ def test_only_the_operator_makes_a_sign_in_link_for_a_member(owner, first, clien
     User.objects.filter(pk=owner.user.pk).update(is_superuser=True)
     client.get(owner.post(page).context["link"])
     assert client.get("/").context["user"] == first.user
+
+
+def test_owners_are_told_whom_to_ask_about_a_forgotten_password(owner):
+    assert f"whoever runs this server: {operator()}." in owner.get("team/").text
+
+
+def test_joining_twice_at_once_makes_one_account_and_both_answers_lead_in(transactional_db, project, invitation):
+    def join(_):
+        answer = (client := Client()).post(invitation, NEWCOMER)
+        result = answer.headers.get("Location"), is_signed_in(client)
+        connection.close()
+        return result
+
+    with ThreadPoolExecutor(2) as pool:
+        answers = [*pool.map(join, range(2)), *pool.map(join, [2])]
+    assert answers == [("/projects/street/", True)] * 3
+    assert Client().post(invitation, NEWCOMER | {"password1": "a guess"}).status_code == 404
+
+
+def test_a_new_secret_is_shown_once_and_a_reload_makes_no_other(project, owner):
+    page = owner.post("team/invite/", role="viewer")
+    assert (page.request["PATH_INFO"], page.request["REQUEST_METHOD"]) == ("/projects/street/team/", "GET")
+    assert ("/join/" in page.text, "/join/" in owner.get("team/").text) == (True, False)
+    assert project.invitations.count() == 1
+    assert "not a page" in owner.get("team/invite/").text
+
+
+@pytest.mark.parametrize(
+    ("referer", "back"),
+    [("http://testserver/projects/street/team/?a=1", "/projects/street/team/%3Fa%3D1"), ("http://example.org/x", "/")],
+)
+def test_a_form_sent_after_the_session_ended_leads_back_to_its_own_page(project, client, referer, back):
+    page = client.post("/projects/street/team/invite/", headers={"Referer": referer}, follow=True)
+    assert page.redirect_chain == [(f"/sign-in/?next={back}", 302)]
+    assert "that form was not sent" in page.text

@@ -25,11 +25,13 @@ from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.build import cat_and_dog, make_image, run_jobs
 
-LEVELS = ["anyone", "signed in", *Role.values]
+LEVELS = ["anyone", "signed in", *Role.values, "operator"]
 # The least that each URL needs, by name. "GET" after a name marks what is fetched; the rest is posted.
 RULES = {
-    "anyone": "sign-in GET, sign-in-link GET, join GET, join, api-schema GET, api-docs GET",
-    "signed in": "projects GET, projects, account GET, account, add-token, revoke-token, sign-out",
+    "anyone": "sign-in GET, sign-in-link GET, join GET, join, api-schema GET, api-docs GET, "
+    "forgot-password GET, forgot-password, reset-password GET, sso-start GET, sso-callback GET",
+    "signed in": "projects GET, projects, account GET, account, add-token, revoke-token, sign-out, "
+    "change-email, confirm-email GET, sso-connect GET, sso-connect",
     "viewer": "overview GET, progress GET, gallery GET, edit-image GET, history GET, queues GET, jobs GET, job GET, "
     "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export, "
     "masks GET, calls GET, takes GET, api-repair-mask GET",
@@ -38,6 +40,7 @@ RULES = {
     "lead": "annotate, bulk, restore, save-queue, delete-queue, dispute GET, dispute, cancel-job, retry-job, "
     "change-labels, guidelines, api-upload, models GET, models, test-route, raise-budget, keep-take",
     "owner": "invite, withdraw-invitation, change-member, let-back-in",
+    "operator": "people GET, change-person, api-people GET, api-person PATCH",
 }
 # An app may keep its own `RULES` in `tests/<app>/access.py`, with a `furnish(project, user, values)` that adds values.
 # Its `BODIES` has a valid body for each endpoint that would refuse an empty one before it looks up its row.
@@ -89,6 +92,7 @@ def furnish(project, user):
         "draft_id": uuid.uuid4(),
         "user_id": author.pk,
         "token": sign_in_path(author).split("/")[-2],
+        "uidb64": "MA",
         "token_id": user.tokens.first().pk,
     }
     for app in APPS:
@@ -119,7 +123,7 @@ def test_every_url_has_a_rule():
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_url_admits_its_role_and_those_above_and_nobody_else(project, level, monkeypatch):
     monkeypatch.setattr(clicks, "PATIENCE_SECONDS", 0)  # no worker runs here
-    user = User.objects.create_user("visitor")
+    user = User.objects.create_user("visitor", is_superuser=level == "operator")
     values = furnish(project, user)
     if level in Role.values:
         set_role(project, user, Role(level))

@@ -22,6 +22,7 @@ BODIES = {
     "api-annotations": {"author": "x", "marks": []},
     "api-settle": {"seen": [1], "follow": 1},
     "api-budget": {"budget": 1},
+    "api-person": {"is_active": True},
     "api-member": {"role": "lead"},
 }
 

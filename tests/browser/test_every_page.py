@@ -48,7 +48,15 @@ def paths(transactional_db, project, first, second):
         "jobs/",
         f"jobs/{job.pk}/",
     ]
-    return ["/", "/account/", "/absent/", *in_project, f"images/{disputed.pk}/history/", f"disputes/{disputed.pk}/"]
+    return [
+        "/",
+        "/account/",
+        "/sign-in/forgot/",
+        "/absent/",
+        *in_project,
+        f"images/{disputed.pk}/history/",
+        f"disputes/{disputed.pk}/",
+    ]
 
 
 def assert_sound_in_both_themes(page):

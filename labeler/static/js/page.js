@@ -1,6 +1,7 @@
 // What every page does.
 
 import { button, fill, html, plural } from "./dom.js";
+import { guardForms } from "./forms.js";
 import { outbox } from "./outbox.js";
 
 function switchTheme() {
@@ -62,6 +63,7 @@ document.addEventListener("htmx:response:error", () => showRequestFailed(true));
 document.addEventListener("htmx:error", ({ detail }) => detail.error?.name === "AbortError" || showRequestFailed(true));
 document.addEventListener("htmx:after:request", ({ detail }) => detail.ctx.response.status < 400 && showRequestFailed(false));
 
+guardForms();
 if (document.body.dataset.user) {
   outbox.addEventListener("change", showUnsent);
   outbox.flush();

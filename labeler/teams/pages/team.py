@@ -1,21 +1,25 @@
+from datetime import timedelta
+
 from django import forms
+from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import authenticate
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import UserCreationForm
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
-from labeler.accounts.links import sign_in_path
 from labeler.accounts.models import User
+from labeler.accounts.show_once import redirect_showing, render_showing
 from labeler.accounts.users import sign_in
 from labeler.forms import cleaned
-from labeler.projects.access import Member, project_view
+from labeler.projects.access import Member, project_view, projects_of
 from labeler.projects.models import Project, Role
 from labeler.projects.team import (
     accept_invitation,
@@ -24,8 +28,10 @@ from labeler.projects.team import (
     open_invitations,
     set_role,
 )
+from labeler.teams.pages.people import show_sign_in_link
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+JUST_NOW = timedelta(minutes=5)
 
 
 class RoleForm(forms.Form):
@@ -64,25 +70,31 @@ def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_view(Role.VIEWER)
 def team(request: HttpRequest, member: Member) -> HttpResponse:
-    return _team_page(request, member)
+    context = {
+        "memberships": member.project.memberships.select_related("user").order_by("user__username"),
+        "invitations": open_invitations().filter(project=member.project).select_related("invited_by"),
+        "operators": User.objects.filter(is_superuser=True, is_active=True).order_by("pk"),
+        "roles": Role.choices,
+        "is_loopback": split_domain_port(request.get_host())[0] in LOOPBACK,
+    }
+    return render_showing(request, lambda shown: render(request, "projects/team.html", context | shown))
 
 
 @project_view(Role.OWNER)
 @require_POST
-@never_cache
 def invite(request: HttpRequest, member: Member) -> HttpResponse:
     secret = add_invitation(member.project, cleaned(RoleForm(request.POST))["role"], member.user)
-    return _team_page(request, member, reverse("join", args=[secret]), "It admits one person, within a week.")
+    link, purpose = request.build_absolute_uri(reverse("join", args=[secret])), "It admits one person, within a week."
+    return redirect_showing(request, reverse("team", args=[member.project.slug]), link=link, purpose=purpose)
 
 
 @project_view(Role.OWNER)
 @require_POST
-@never_cache
 def let_back_in(request: HttpRequest, member: Member, user_id: int) -> HttpResponse:
     user = get_object_or_404(member.project.memberships, user_id=user_id).user
     if not member.user.is_superuser:  # an owner could use it to enter that person's other projects
         raise Refused("Only the server's operator can make a sign-in link.")
-    return _team_page(request, member, sign_in_path(user), f"It signs {user} in once, within a day, to set a password.")
+    return show_sign_in_link(request, user, reverse("team", args=[member.project.slug]))
 
 
 @project_view(Role.OWNER)
@@ -105,27 +117,31 @@ def change_member(request: HttpRequest, member: Member, user_id: int) -> HttpRes
 
 @login_not_required
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    invitation = find_invitation(secret)
-    if invitation is None:
-        return render(request, "projects/join.html", status=404)
-    form = NewUserForm(request.POST if request.method == "POST" else None)
-    if request.method == "POST" and (request.user.is_authenticated or form.is_valid()):
-        with transaction.atomic():
-            user = request.user if isinstance(request.user, User) else form.save()
-            accept_invitation(invitation, user)
-        if not request.user.is_authenticated:
-            sign_in(request, user)
-        return redirect("overview", invitation.project.slug)
-    return render(request, "projects/join.html", {"invitation": invitation, "form": form})
+    invitation, is_sent = find_invitation(secret), request.method == "POST"
+    form = NewUserForm(request.POST if is_sent else None)
+    is_new = not request.user.is_authenticated and settings.TAKES_PASSWORDS
+    if is_sent and invitation and (request.user.is_authenticated or (is_new and form.is_valid())):
+        try:
+            with transaction.atomic():
+                user = request.user if isinstance(request.user, User) else form.save()
+                accept_invitation(invitation, user)
+        except IntegrityError:
+            form.add_error("username", "That name has just been taken.")
+        else:
+            if is_new:
+                sign_in(request, user)
+            return redirect("overview", invitation.project.slug)
+    if is_sent and is_new and (made := _made_just_now(request)):
+        sign_in(request, made)
+        projects = list(projects_of(made)[:2])
+        return redirect("overview", projects[0].slug) if len(projects) == 1 else redirect("projects")
+    context = {"invitation": invitation, "form": form}
+    return render(request, "projects/join.html", context, status=200 if invitation else 404)
 
 
-def _team_page(request: HttpRequest, member: Member, path: str = "", purpose: str = "") -> HttpResponse:
-    context = {
-        "memberships": member.project.memberships.select_related("user").order_by("user__username"),
-        "invitations": open_invitations().filter(project=member.project).select_related("invited_by"),
-        "roles": Role.choices,
-        "link": path and request.build_absolute_uri(path),
-        "purpose": purpose,
-        "is_loopback": split_domain_port(request.get_host())[0] in LOOPBACK,
-    }
-    return render(request, "projects/team.html", context)
+def _made_just_now(request: HttpRequest) -> User | None:
+    """When the form is sent twice, the first makes the account, and the browser sees only the second's answer."""
+    name, password = (request.POST.get(field, "").replace("\0", "") for field in ("username", "password1"))
+    if not User.objects.filter(username=name, date_joined__gt=timezone.now() - JUST_NOW).exists():
+        return None
+    return authenticate(request, username=name, password=password)

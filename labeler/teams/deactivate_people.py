@@ -1,0 +1,32 @@
+"""Shutting a person out of the whole server, and letting them back. Their work and their roles stay."""
+
+import secrets
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+
+from judging.errors import Refused
+from labeler.accounts.models import User
+from labeler.projects.models import Invitation
+from labeler.review.leases import release_leases
+from labeler.review.models import Lease
+
+
+def require_operator(user: User) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only the server's operator can do this.")
+
+
+@transaction.atomic
+def set_active(user: User, is_active: bool) -> None:
+    """Deactivating ends their sessions, sign-in links, tokens, leases and invitations. None of those comes back."""
+    if not is_active:
+        operators = User.objects.select_for_update().filter(is_superuser=True, is_active=True)
+        if list(operators) == [user]:
+            raise Refused(f"{user} is the only operator, so nobody could bring the account back.")
+        user.session_salt = secrets.token_hex(16)
+        user.tokens.all().delete()
+        Invitation.objects.filter(invited_by=user).delete()
+        release_leases(Lease.objects.filter(user=user))
+    user.is_active = is_active
+    user.save(update_fields=["is_active", "session_salt"])
