@@ -80,14 +80,15 @@ class Change:
         source: str = "",
         *,
         over: str = "",
+        beside: bool = False,
         answer: str = "",
         left_out: float | None = None,
     ) -> Annotation:
         """Stores a model's or a file's marks. They become the current ones unless the image has been reviewed.
 
-        Reviews by the judge named `over` do not count.
+        Reviews by the judge named `over` do not count. With `beside`, they never become the current ones.
         """
-        new, aside = [NewMark(mark) for mark in marks], is_reviewed(self._image, over)
+        new, aside = [NewMark(mark) for mark in marks], beside or is_reviewed(self._image, over)
         return self.add_annotation(author, new, scene, aside=aside, source=source, answer=answer, left_out=left_out)[0]
 
     def add_annotation(
@@ -194,10 +195,12 @@ def require_storable(image: Image, new: Sequence[MarkValue], kept: int) -> None:
 
 def is_reviewed(image: Image, over: str = "") -> bool:
     """Whether new marks would displace a decision. Those of a revoked certificate, or of the judge `over`, are none."""
-    revoked = image.reviews.filter(action=Review.Action.REVOKE).values("judge")
-    return image.reviews.exclude(judge=over).exclude(judge__in=revoked).exists()
+    revoked = image.reviews.filter(action=Review.Action.REVOKE).values("certificate")
+    return image.reviews.exclude(judge=over).exclude(certificate__in=revoked).exists()
 
 
-def describe_proposal(annotation: Annotation, count: int) -> str:
+def describe_proposal(annotation: Annotation, count: int, *, beside: bool = False) -> str:
     marks = f"{count} mark{pluralize(count)}"
+    if beside:
+        return f"{marks}, beside the labels"
     return f"{marks}, kept in the history only, since the image was already reviewed" if annotation.aside else marks

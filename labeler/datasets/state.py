@@ -149,13 +149,12 @@ def _judge_score(advice: Verdict) -> float | None:
 
 
 def _refresh_revocations(reviews: list[Review], verdicts: list[Verdict]) -> None:
-    certified = [verdict for verdict in verdicts if verdict.judge_kind == Kind.CERTIFICATE]
-    revoked = {review.judge for review in reviews if review.action == Review.Action.REVOKE}
-    changed = [verdict for verdict in certified if verdict.is_revoked != (verdict.judge in revoked)]
+    revoked = {review.certificate_id for review in reviews if review.action == Review.Action.REVOKE}
+    theirs = {review.pk for review in reviews if review.certificate_id and review.certificate_id in revoked}
+    changed = [verdict for verdict in verdicts if verdict.is_revoked != (verdict.review_id in theirs)]
     for verdict in changed:
         verdict.is_revoked = not verdict.is_revoked
-    if changed:
-        Verdict.objects.bulk_update(changed, ["is_revoked"])
+    update_rows(Verdict, ["is_revoked"], [(verdict.is_revoked, verdict.pk) for verdict in changed])
 
 
 def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[Mark]:

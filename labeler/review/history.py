@@ -58,14 +58,16 @@ def versions_of(image: Image, member: Member) -> list[Version]:
     """Oldest first. Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
     verdicts = list(image.verdicts.exclude(review=None).order_by("pk"))
     proposed = image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
-    revoked = dict(image.reviews.filter(action=Review.Action.REVOKE).values_list("judge", "created"))
+    reviews = list(image.reviews.select_related("annotation").order_by("pk"))
+    ends = {review.certificate_id: review.created for review in reviews if review.action == Review.Action.REVOKE}
+    revoked = {review.pk: ends[review.certificate_id] for review in reviews if review.certificate_id in ends}
     versions = []
     for annotation in proposed:
         earlier = verdicts if annotation.only_adds_masks else []
         carried = _as_at(annotation.created, [v for v in earlier if v.created < annotation.created], revoked)
         versions.append(Version(annotation, None, carried, []))
     sees_round = member.can_lead and image.state == State.DISPUTED
-    for review in image.reviews.select_related("annotation").order_by("pk"):
+    for review in reviews:
         given = [verdict for verdict in verdicts if verdict.review_id == review.pk]
         if review.action != Review.Action.OPINION:
             stood = _as_at(review.created, [v for v in verdicts if (v.review_id or 0) <= review.pk], revoked)
@@ -75,11 +77,11 @@ def versions_of(image: Image, member: Member) -> list[Version]:
     return sorted(versions, key=lambda version: version.when)
 
 
-def _as_at(when: datetime, verdicts: list[Verdict], revoked: dict[str, datetime]) -> Standing:
-    """A certificate's verdicts stood until it was revoked."""
+def _as_at(when: datetime, verdicts: list[Verdict], revoked: dict[int, datetime]) -> Standing:
+    """A certificate's verdicts stood until it was revoked. `revoked` says when, by review."""
     then = [copy.copy(verdict) for verdict in verdicts if not verdict.advisory]
     for verdict in then:
-        verdict.is_revoked = verdict.is_revoked and revoked[verdict.judge] <= when
+        verdict.is_revoked = verdict.is_revoked and revoked[verdict.review_id or 0] <= when
     return Standing(then)
 
 

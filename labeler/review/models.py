@@ -10,6 +10,7 @@ from labeler.projects.models import Project
 class Order(models.TextChoices):
     LEAST_SURE = "least-sure", "Least sure first"
     JUDGE_REJECTED = "judge-rejected", "Judge-rejected first"
+    TEACHING = "teaching", "Most to learn from first"
     RANDOM = "random"
     NAME = "name", "By name"
 

@@ -14,6 +14,7 @@ from labeler.statements import select
 ORDERINGS = {
     Order.LEAST_SURE: ("sureness", "pk"),
     Order.JUDGE_REJECTED: ("-judge_rejected", "sureness", "pk"),
+    Order.TEACHING: ("-teaching", "shuffle", "pk"),
     Order.RANDOM: ("shuffle", "pk"),
     Order.NAME: ("name",),
 }

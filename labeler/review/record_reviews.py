@@ -1,4 +1,4 @@
-"""Writes a review. The editor, the grid, bulk actions, settlements and imports all come through here."""
+"""Turns a submission into a review, for the editor, the grid, bulk actions, settlements and imports."""
 
 from judging.masks import require_fitting_masks
 from labeler.datasets.change_images import Change, NewMark
@@ -8,7 +8,7 @@ from labeler.review.submission import Entry, MarkVerdict, Submission, resolve
 
 
 def record_review(
-    change: Change | Image,
+    change: Change,
     judge: Who,
     action: Review.Action,
     submission: Submission,
@@ -18,7 +18,6 @@ def record_review(
     opinions: int = 1,
 ) -> Review:
     """`whole` is a verdict on the annotation itself."""
-    change = change if isinstance(change, Change) else Change(change)
     image, entries = change.image, resolve(submission, base)
     annotation, rows = _with_fixes(change, judge, base, entries, submission, aside=action == Review.Action.OPINION)
     verdicts = [
@@ -32,7 +31,6 @@ def record_review(
         require_fitting_masks(submission.image.evidence, image.size)
         verdicts.append(Verdict(subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
     review = change.add_review(judge, action, annotation, verdicts, opinions)
-    image = change.image
     if whole and whole.decision == Decision.ACCEPT and action in (Review.Action.REVIEW, Review.Action.OPINION):
         _score(image, judge, annotation, entries, rows, submission)
     return review
@@ -42,9 +40,9 @@ def accepted() -> MarkVerdict:
     return MarkVerdict(decision=Decision.ACCEPT)
 
 
-def accept_undecided(change: Change | Image, judge: Who) -> Review:
+def accept_undecided(change: Change, judge: Who) -> Review:
     """Accept the annotation as it stands. What someone has rejected stays rejected."""
-    image = change.image if isinstance(change, Change) else change
+    image = change.image
     undecided = image.marks.filter(is_current=True, decision="").values_list("pk", flat=True)
     submission = Submission(verdicts={str(pk): accepted() for pk in undecided})
     return record_review(change, judge, Review.Action.BULK, submission, image.annotation, whole=accepted())

@@ -27,6 +27,15 @@ def test_an_image_with_a_draft_comes_first_even_after_the_lease_is_gone(project,
     assert [draft["work"] for draft in first.next()["drafts"]] == [{"revision": 1}]
 
 
+def test_an_item_with_a_draft_says_which_marks_its_own_replaced(item, first):
+    first.submit(item, fix={"dog": {"label": "fox"}})
+    again = first.act(item, "reopen").json()
+    first.submit(again, fix={"fox": {"label": "wolf"}})
+    save(first, first.act(item, "reopen").json(), ONE, 1)
+    replaced = [mark["replaces"] for mark in first.next()["marks"]]
+    assert replaced == [[], [again["marks"][1]["id"], item["marks"][1]["id"]]]
+
+
 def test_a_late_save_does_not_undo_a_newer_one(item, first):
     save(first, item, ONE, 2)
     save(first, item, ONE, 1)

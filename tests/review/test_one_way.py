@@ -73,6 +73,14 @@ def test_a_field_that_was_added_after_the_release_leaves_older_marks_dumps_alone
     assert " ".join(Mark().model_dump()) == "shape box points label tag color score mask extra strap"
 
 
+def test_marks_proposed_beside_the_labels_leave_them_current(project, lead):
+    image = make_image(project, marks=cat_and_dog())
+    path, body = f"projects/street/images/{image.pk}/annotations/", {"author": "v2", "marks": [box("cow").model_dump()]}
+    for beside, labels in ((True, ["cat", "dog"]), (False, ["cow"])):
+        assert lead.api(path, beside=beside, **body).status_code == 201
+        assert [row.label.name for row in current_marks([image])[image.pk]] == labels
+
+
 def test_a_change_derives_the_state_and_records_one_event(project):
     image = make_image(project)
     with change_image(image.pk, job=7) as change:

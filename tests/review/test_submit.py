@@ -1,11 +1,10 @@
 import pytest
-from django.db import transaction
 from django.test import Client
 
 from labeler.accounts.tokens import issue_token
-from labeler.datasets.change_images import propose_marks
+from labeler.datasets.change_images import change_image, propose_marks
 from labeler.datasets.models import Annotation, Image, Kind, Mark, Review, Verdict, Who
-from labeler.datasets.state import lock_image, refresh_state
+from labeler.datasets.state import refresh_state
 from labeler.review.leases import release_leases
 from labeler.review.models import Lease
 from labeler.review.record_reviews import record_review
@@ -110,9 +109,9 @@ def test_a_model_never_replaces_a_persons_review(project, image, first, model_co
 
 def test_a_rule_never_overrules_a_person(project, image, first):
     dog = first.review(reject=["dog"])["marks"][1]["id"]
-    with transaction.atomic():
-        locked, submission = lock_image(image.pk), Submission(verdicts={str(dog): "accept"})
-        record_review(locked, Who(Kind.RULE, "rule"), Review.Action.BULK, submission, locked.annotation)
+    with change_image(image.pk) as change:
+        submission = Submission(verdicts={str(dog): "accept"})
+        record_review(change, Who(Kind.RULE, "rule"), Review.Action.BULK, submission, change.image.annotation)
     assert exported_labels(project) == ["cat"]
 
 

@@ -20,6 +20,7 @@ class Image(models.Model):
     shuffle = models.PositiveIntegerField()  # its place in a queue with random order
     coco_id = models.BigIntegerField(null=True)  # in the first COCO file that listed it
     split = models.CharField(max_length=5, choices=Split, blank=True, default="", db_default="")
+    teaching = models.FloatField(default=0, db_default=0)  # how much a model would learn from its review
     created = models.DateTimeField(auto_now_add=True)
 
     # State
@@ -46,6 +47,9 @@ class Image(models.Model):
                 fields=["project", "-judge_rejected", "sureness", "id"],
                 condition=Q(is_open=True),
                 name="open_by_judge",
+            ),
+            models.Index(
+                fields=["project", "-teaching", "shuffle", "id"], condition=Q(is_open=True), name="open_by_teaching"
             ),
         ]
 

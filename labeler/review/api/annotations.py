@@ -50,6 +50,7 @@ class NewAnnotation(Body):
     author: str = Field(min_length=1, max_length=200, pattern=r"\S", description="The name of the model.")
     marks: list[MarkValue] = Field(max_length=MAX_MARKS, description="Empty if the model found nothing.")
     scene: Scene | None = None
+    beside: bool = Field(False, description="Keep them beside the current marks, to compare, and replace nothing.")
 
 
 class VerdictResource(ItemMarkVerdict, ItemImageVerdict):
@@ -102,7 +103,7 @@ def add_annotation(request: Request, member: Member, image_id: int, body: NewAnn
     Sending the same again changes nothing.
     """
     image = get_object_or_404(member.project.images, pk=image_id)
-    added = propose_once(image.pk, body.author, body.marks, body.scene, member.user)
+    added = propose_once(image.pk, body.author, body.marks, body.scene, member.user, beside=body.beside)
     return _annotation(member, added.pk)
 
 
