@@ -6,7 +6,8 @@ def test_whoever_starts_a_project_owns_it_and_sees_no_other(script_of, stranger)
     assert api.post("/api/v1/projects/", name="Harbour Cams")["slug"] == "harbour-cams"
     assert [(p["name"], p["role"]) for p in api.all("/api/v1/projects/")] == [("Harbour Cams", "owner")]
     assert "is taken" in api.refusal("POST", "/api/v1/projects/", {"name": "harbour cams"})
-    assert api.get("/api/v1/me/") == {"id": stranger.user.pk, "name": "stranger", "is_operator": False}
+    token = {"expires": None, "project": None, "is_read_only": False}
+    assert api.get("/api/v1/me/") == {"id": stranger.user.pk, "name": "stranger", "is_operator": False, "token": token}
 
 
 def test_a_change_leaves_the_rest_of_a_project_alone(api, first):
