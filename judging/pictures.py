@@ -75,8 +75,26 @@ def open_picture(file: IO[bytes]) -> Iterator[Image.Image]:
         raise Refused(too_large) from None
     except UnidentifiedImageError:
         raise Refused("not an image in a supported format, or its header is damaged") from None
+    except MemoryError:
+        raise Refused("there is too little memory to decode the image; give the worker more, and retry") from None
     except Exception as error:  # decoders raise nearly every kind of error on damaged files
         raise Refused(f"the image is damaged: {error}") from error
+
+
+def looks_as_stored(file: IO[bytes]) -> bool:
+    """Whether a loader that ignores depth, transparency and colour profiles gets the picture that people saw."""
+    with open_picture(file) as image:
+        profile = image.info.get("icc_profile")
+        is_deep = any(";16" in str(tile.args) for tile in image.tile)  # Pillow narrows these, and OpenCV may not
+        is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and not is_deep
+        return is_plain and getattr(image, "n_frames", 1) == 1 and (not profile or _is_srgb(profile))
+
+
+def _is_srgb(profile: bytes) -> bool:
+    try:
+        return "sRGB" in ImageCms.getProfileDescription(ImageCms.ImageCmsProfile(io.BytesIO(profile)))
+    except (OSError, ImageCms.PyCMSError):
+        return True  # a broken one is ignored
 
 
 def to_jpeg(pixels: Image.Image, longest_side: int | None = None, quality: int = 90) -> bytes:

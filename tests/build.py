@@ -107,7 +107,7 @@ def street_inventory():
         "objects": objects,
         "interactions": [
             {"object_ids": [1, 3], "kind": "riding", "direction": directed, "note": None},
-            {"object_ids": [3, 4, 5], "kind": "beside", "direction": mutual, "note": None},
+            {"object_ids": [3, 4, 5], "kind": "beside", "direction": mutual, "note": "side by side"},
         ],
         "global_text": [{"text": "STOP", "location": "top left", "legibility": "clear"}],
     }

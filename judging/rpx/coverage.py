@@ -161,5 +161,6 @@ class Report:
                 "rows": listed[Status.NO_COLOUR],
             },
             **{check: {"ok": not faults, "faults": faults} for check, faults in self.table_faults.items()},
-            "validator_overall_pass": self.passes,
+            # A clip with no masks has no gaps either, since nothing of it was checked.
+            "validator_overall_pass": self.passes and bool(totals["frames"]) and not totals["clips_without_masks"],
         }

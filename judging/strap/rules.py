@@ -29,6 +29,7 @@ RULES = {
     "blank-name": "A name is blank",
     "undirected-with-ids": "An undirected interaction has ends",
     "directed-without-ids": "A directed interaction lacks an end",
+    "undirected-without-note": "An undirected interaction is not explained",
 }
 SALIENT_ONLY = ("hierarchy", "confusable_with", "context_typicality", "intrinsic_parts", "associated_items")
 MIN_CROWD = 5
@@ -139,6 +140,8 @@ def _interaction(interaction: Interaction, ids: Counter[int]) -> Iterator[Breach
     if not interaction.kind.strip():
         yield "blank-name", "kind", BLANK
     direction = interaction.direction
+    if not direction.is_directional and not (interaction.note or "").strip():
+        yield "undirected-without-note", "note", "Say how the relation holds both ways."
     for field in ("from_object_id", "to_object_id"):
         target, path = getattr(direction, field), f"direction.{field}"
         if not direction.is_directional:

@@ -62,13 +62,36 @@ def add_labels(project: Project, names: Iterable[str]) -> None:
 
 
 def put_in_list(labels: Iterable[Label]) -> None:
-    Label.objects.filter(pk__in=[label.pk for label in labels if not label.is_listed]).update(is_listed=True)
+    if new := [label for label in labels if not label.is_listed]:
+        _fix_class_numbers(new[0].project_id)
+        Label.objects.filter(pk__in=[label.pk for label in new]).update(is_listed=True)
+
+
+def _fix_class_numbers(project_id: int) -> None:
+    """Stores the numbers that exports give the labels now, so that the coming change moves none of them."""
+    lock_project(project_id)
+    labels = Label.objects.filter(project_id=project_id)
+    last = labels.aggregate(last=Max("class_number"))["last"]
+    new = list(labels.filter(class_number=None, merged_into=None, is_listed=True).exclude(name="").order_by("number"))
+    for number, label in enumerate(new, 0 if last is None else last + 1):
+        label.class_number = number
+    Label.objects.bulk_update(new, ["class_number"], batch_size=500)
+
+
+def _swap_numbers(one: Label, other: Label) -> None:
+    """Their colours, digit keys, COCO category ids and class numbers."""
+    fields = ["number", "place", "category", "class_number"]
+    for name in fields:
+        own = getattr(one, name)
+        setattr(one, name, getattr(other, name))
+        setattr(other, name, own)
+    Label.objects.bulk_update([one, other], fields)
 
 
 @transaction.atomic
 def rename_label(label: Label, name: str) -> bool:
     """Returns whether this merged it into another label, as a name already in use does."""
-    lock_project(label.project_id)
+    _fix_class_numbers(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     if name == label.name:
         return False
@@ -78,11 +101,7 @@ def rename_label(label: Label, name: str) -> bool:
         raise Refused(f"“{name}” is an earlier name of “{target.merged_into.name}”. Separate it first.")
     merges = not is_new and target.merged_into is None
     if not merges:
-        # The label keeps its colour, its digit key and its COCO category id under the new name.
-        label.number, target.number = target.number, label.number
-        label.place, target.place = target.place, label.place
-        label.category, target.category = target.category, label.category
-        Label.objects.bulk_update([label, target], ["number", "place", "category"])
+        _swap_numbers(label, target)  # the label keeps them under its new name
     Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=target)
     Label.objects.filter(pk=target.pk).update(merged_into=None, is_listed=True)
     return merges
@@ -98,8 +117,14 @@ def put_on_digit(label: Label, digit: int) -> None:
         Label.objects.bulk_update([label, other], ["place"])
 
 
+@transaction.atomic
 def separate_label(alias: Label) -> None:
-    """Undo a merge: marks that were made with this name show it again."""
+    """Undo a merge or a rename: marks that were made with this name show it again, with the numbers that it had."""
+    _fix_class_numbers(alias.project_id)
+    alias = Label.objects.get(pk=alias.pk)
+    was_renamed = alias.class_number is None and alias.category is None and alias.number > alias.current.number
+    if was_renamed and alias.pk < alias.current.pk:
+        _swap_numbers(alias, alias.current)
     Label.objects.filter(pk=alias.pk).update(merged_into=None)
 
 

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from judging.errors import Refused
 from labeler.api import Body, Page, Query, Resource, RowId, endpoint
 from labeler.datasets.resources import ImageFilter
-from labeler.exchange.exports import write_exports
+from labeler.exchange.exports import preview_exports, write_exports
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.imports import start_imports
 from labeler.exchange.job_kinds import DRY_RUN, IMPORT
@@ -43,6 +43,16 @@ class FormatResource(Resource):
     title: str
     role: Role = Field(description="The lowest that may export in it.")
     has_image_file: bool = Field(description="Whether one image can be fetched in it directly.")
+
+
+class PreviewResource(Resource):
+    images: int
+    marks: int
+    splits: dict[str, int] = Field(
+        description="Images by stored split. Those with none, or to be dealt, are under an empty name."
+    )
+    left_out: int = Field(description="Images that meet the filter, but are rejected or not reviewed enough.")
+    risks: list[str] = Field(description="What would mislead a trainer.")
 
 
 def _export_fields(*names: str) -> dict[str, Any]:
@@ -113,6 +123,16 @@ def start_export(request: Request, member: Member, body: NewExport) -> JobResour
     name, filters = options.pop("format"), options.pop("filter").filters()
     member.require(write_exports.writer_of(name).role)
     return describe_job(write_exports.start_export(member.project, member.user, name, filters=filters, **options))
+
+
+@endpoint("POST", Role.VIEWER)
+def preview_export(request: Request, member: Member, body: NewExport) -> PreviewResource:
+    """Say what an export would hold and what is risky about it, without starting it."""
+    options = dict(body)
+    filters = options.pop("filter").filters()
+    return PreviewResource.of(
+        preview_exports.preview_export(member.project, ExportOptions.read(filters=filters, **options))
+    )
 
 
 @endpoint("GET", Role.VIEWER, media=["application/zip"])

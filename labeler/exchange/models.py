@@ -1,5 +1,6 @@
 from django.db import models
 
+from labeler.datasets.models import Image
 from labeler.jobs.models import Item, Job
 from labeler.projects.models import Project
 
@@ -26,3 +27,10 @@ class Staged(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["job", "stem"])]
+
+
+class ImageFields(models.Model):
+    """What a file said about an image as a whole, such as its licence. It is kept for exports."""
+
+    image = models.OneToOneField(Image, models.CASCADE, primary_key=True, related_name="+")
+    values = models.JSONField()

@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal, Self
 
 from charset_normalizer.utils import iana_name
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from judging.errors import Refused, explain
 from labeler.datasets.filters import FilterForm
@@ -27,10 +27,30 @@ class Options(BaseModel):
 class ImportOptions(Options):
     accepted: bool = Field(False, description="The marks need no review.")
     dry_run: bool = Field(False, description="Report what would happen, and change nothing.")
-    pngs: Literal["auto", "images", "masks"] = Field("auto", description="What PNG files are, if not by their names.")
-    image_column: str = Field("", description="In JSON Lines and Parquet, the column that names each image.")
-    inventory_column: str = Field("", description="In JSON Lines and Parquet, the column of STRAP inventories.")
-    encoding: str = Field("", description="Of text that is not Unicode, such as `gbk`, `cp932` or `cp1251`.")
+    pngs: Literal["auto", "images", "masks"] = Field(
+        "auto", title="PNG files are", description="What PNG files are, if not by their names."
+    )
+    image_column: str = Field(
+        "",
+        title="Column that names images",
+        examples=["Found by name"],
+        description="In JSON Lines and Parquet, the column that names each image.",
+    )
+    inventory_column: str = Field(
+        "",
+        title="Column of inventories",
+        examples=["Found by content"],
+        description="In JSON Lines and Parquet, the column of STRAP inventories.",
+    )
+    split: Literal["auto", "none", "train", "val", "test"] = Field(
+        "auto", title="Split", description="The images' split, if not the one that their folders and files name."
+    )
+    encoding: str = Field(
+        "",
+        title="Encoding, if not Unicode",
+        examples=["cp1252, or: gbk"],
+        description="Of text that is not Unicode, such as `gbk`, `cp932` or `cp1251`.",
+    )
 
     @field_validator("encoding")
     @classmethod
@@ -44,11 +64,18 @@ class ImportOptions(Options):
 
 class ExportOptions(Options):
     format: str
-    marks: Literal["accepted", "all"] = Field("accepted", description="`all` adds the undecided, never the rejected.")
+    marks: Literal["accepted", "finished", "all"] = Field(
+        "accepted",
+        description="`finished` leaves out partly reviewed images. `all` adds the undecided, never the rejected.",
+    )
     tags: list[str] = Field([], description="Only marks with one of these tags.")
     labels: list[str] = Field([], description="Only marks with one of these labels.")
     filters: dict[str, Any] = Field({}, description="Only images that meet the gallery's filter.")
-    split: list[float] = Field([], max_length=3, description="The shares of train, val and test, such as 80, 10, 10.")
+    split: list[float] = Field(
+        [], max_length=3, description="Deal images that have no split to train, val and test, such as 80, 10, 10."
+    )
+    redeal: bool = Field(False, description="Deal the images that have a split too.")
+    by_split: bool = Field(False, description="A folder for each split. Giving shares implies it.")
     seed: int = Field(0, description="Picks the split.")
     images: bool = Field(False, description="Add the image files.")
     padding: float = Field(0.1, ge=0, le=10, description="Round each crop, as a fraction of its box's side.")
@@ -67,7 +94,20 @@ class ExportOptions(Options):
             raise ValueError("give two or three shares, such as 80, 10, 10")
         return split
 
+    @model_validator(mode="after")
+    def _has_shares_to_redeal(self) -> Self:
+        if self.redeal and not self.split:
+            raise ValueError("To deal again, give the shares of train, val and test, such as 80/10/10.")
+        return self
 
-def shares_in(text: str) -> list[str]:
-    """`80/10/10`, `0.8, 0.2` or `80% 20%`."""
-    return re.findall(r"[^\s/,:;%]+", text)
+    @property
+    def has_parts(self) -> bool:
+        return self.by_split or bool(self.split)
+
+
+def shares_in(text: str) -> list[float]:
+    """`80/10/10`, `80-10-10`, `0.8, 0.2` or `80% 20%`."""
+    shares = re.findall(r"[^\s/,:;%]+", re.sub(r"(?<=[\d%])\s*-\s*", " ", text))
+    if len(shares) > len(SPLITS) or not all(re.fullmatch(r"\d*\.?\d+", share) for share in shares):
+        raise Refused(f"{text!r:.40} is not a split. Give two or three shares, such as 80/10/10.")
+    return list(map(float, shares))

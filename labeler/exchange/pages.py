@@ -1,46 +1,43 @@
 from typing import Any
 
 from django import forms
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
 from labeler.datasets.filters import FilterForm
 from labeler.datasets.labels import current_labels
-from labeler.datasets.models import Annotation, Kind
+from labeler.exchange.exports.fit_formats import fitting_formats
+from labeler.exchange.exports.preview_exports import preview_export
 from labeler.exchange.exports.write_exports import open_export, start_export, writer_of
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.imports.start_imports import import_for_real
 from labeler.exchange.job_kinds import EXPORT
-from labeler.exchange.options import shares_in
+from labeler.exchange.options import ExportOptions, shares_in
 from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member, project_view
-from labeler.projects.models import Project, Role
+from labeler.projects.models import Role
+
+MARKS = [("finished", "Finished images only"), ("accepted", "All accepted marks"), ("all", "Unreviewed too")]
 
 
 class QuickExportForm(forms.Form):
     format = forms.ChoiceField(choices=[(name, writer.title) for name, writer in WRITERS.items()])
-    marks = forms.ChoiceField(choices=[("accepted", "Accepted"), ("all", "Unreviewed too")])
+    marks = forms.ChoiceField(choices=MARKS)
 
     def __init__(self, member: Member, *args: Any) -> None:
         super().__init__(*args)
-        self.writers = {name: writer for name, writer in WRITERS.items() if member.role.includes(writer.role)}
-        self.fields["format"].widget.choices = [(name, writer.title) for name, writer in self.writers.items()]
-        self.fields["format"].initial = _likeliest_format(member.project)
-
-
-def _likeliest_format(project: Project) -> str:
-    """The one that holds the kind of work that the project has."""
-    if project.has_clips:
-        return "rpx"
-    if project.questions.exists():
-        return "trace"
-    on_first_image = Annotation.objects.filter(image__in=project.images.order_by("name")[:1])
-    if on_first_image.filter(author_kind=Kind.IMPORT, scene__isnull=False).exists():  # a detector's has a scene too
-        return "strap"
-    return "fx" if project.criteria else "coco"
+        fitting = fitting_formats(member.project)
+        self.leading = {name: WRITERS[name] for name in fitting}
+        self.others = {n: w for n, w in WRITERS.items() if member.role.includes(w.role) and n not in fitting}
+        self.fields["format"].widget.choices = [(name, w.title) for name, w in (self.leading | self.others).items()]
+        self.fields["format"].initial = fitting[0]
+        self.fields["marks"].initial = "finished" if WRITERS[fitting[0]].is_for_training else "accepted"
+        training = (name for name, writer in WRITERS.items() if writer.is_for_training)
+        self.fields["marks"].widget.attrs["data-training"] = " ".join(training)
 
 
 def _text(label: str, example: str) -> forms.CharField:
@@ -50,12 +47,14 @@ def _text(label: str, example: str) -> forms.CharField:
 class ExportForm(QuickExportForm):
     labels = _text("Only these labels", "All, or: cat, dog")
     tags = _text("Only these tags", "All, or: face, text")
-    split = _text("Train, val and test", "No split, or: 80/10/10")
+    split = _text("Deal to train, val and test", "No, or: 80/10/10")
     seed = forms.IntegerField(required=False, label="Seed of the split", widget=forms.NumberInput({"placeholder": 0}))
     padding = forms.FloatField(
         required=False, min_value=0, label="Padding round crops", widget=forms.NumberInput({"placeholder": 0.1})
     )
     images = forms.BooleanField(required=False, label="Add the image files")
+    by_split = forms.BooleanField(required=False, label="A folder for each split")
+    redeal = forms.BooleanField(required=False, label="Deal the images that have a split too")
 
     def options(self) -> dict[str, Any]:
         values = {name: value for name, value in cleaned(self).items() if value is not None}
@@ -86,8 +85,29 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @project_view(Role.VIEWER)
-def download(request: HttpRequest, member: Member, job_id: int) -> FileResponse:
-    name, file = open_export(member, job_id)
+@require_POST
+def export_preview(request: HttpRequest, member: Member) -> HttpResponse:
+    context: dict[str, Any] = {}
+    try:
+        options = ExportOptions.read(
+            **ExportForm(member, request.POST).options(), filters=FilterForm(request.POST).filters()
+        )
+        if writer_of(options.format).holds_marks:
+            preview = preview_export(member.project, options)
+            is_split = bool(options.split or any(preview.splits))
+            context = {"preview": preview, "is_split": is_split, "unsplit": "to deal" if options.split else "no split"}
+    except Refused as cause:
+        context["problem"] = cause
+    return render(request, "exchange/export_preview.html", context)
+
+
+@project_view(Role.VIEWER)
+def download(request: HttpRequest, member: Member, job_id: int) -> HttpResponseBase:
+    try:
+        name, file = open_export(member, job_id)
+    except Refused as cause:
+        messages.error(request, str(cause))
+        return redirect("job", member.project.slug, job_id)
     return FileResponse(file, as_attachment=True, filename=name)
 
 

@@ -209,5 +209,6 @@ def test_an_image_that_changes_during_an_export_is_in_it_as_it_was_at_one_moment
 @pytest.mark.parametrize("name", ["verdicts", "repair-masks"])
 @pytest.mark.parametrize("options", [{"split": [50, 50]}, {"labels": ["cat"]}])
 def test_a_format_refuses_a_choice_that_it_would_ignore(project, tmp_path, name, options):
+    make_image(project, marks=cat_and_dog())
     with pytest.raises(Refused, match="no split"):
         write_export(project, ExportOptions(format=name, **options), Bundle(tmp_path))

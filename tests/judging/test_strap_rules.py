@@ -30,6 +30,7 @@ BREACHES = [
     ("objects.3.rendition", {"medium": "statue", "depicts": "Dog"}, "named-as-depicted", 4),
     ("objects.0.hierarchy.coarser_levels.0.label", "", "blank-name", 1),
     ("interactions.1.kind", " ", "blank-name", None),
+    ("interactions.1.note", " ", "undirected-without-note", None),
     ("interactions.1.direction.from_object_id", 3, "undirected-with-ids", None),
     ("interactions.0.direction.to_object_id", None, "directed-without-ids", None),
 ]

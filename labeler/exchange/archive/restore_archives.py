@@ -19,8 +19,9 @@ from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.accounts.users import get_or_add_user
 from labeler.datasets.files import store_original
-from labeler.datasets.models import Review
+from labeler.datasets.models import Annotation, Image, Mark, Review
 from labeler.exchange.archive import tables
+from labeler.exchange.archive.upgrade_rows import upgrade_rows
 from labeler.exchange.exports.bundle import CHECKSUMS, MANIFEST
 from labeler.exchange.formats.coco_ids import OWN_IDS
 from labeler.exchange.imports.unpack_archives import READ_ERRORS
@@ -133,6 +134,8 @@ class Loader:
         project.jobs.update(final_counts=None)  # of items, which an archive does not hold
         if shift := self.shifts["datasets.Image"]:  # a model's results may use the ids of an earlier COCO export
             project.images.filter(coco_id=None).update(coco_id=F("pk") - shift + OWN_IDS)
+        if Image in others and "split" not in next(self._rows(Image), {"split": ""}):
+            upgrade_rows(project.images.all(), Annotation.objects.all(), Mark.objects.all())
         # The first release named a review's certificate only in its judge's name.
         reviews = Review.objects.filter(image__project=project, certificate=None)
         reviews.filter(action__in=[Review.Action.CERTIFY, Review.Action.REVOKE]).update(

@@ -14,13 +14,13 @@ from typing import IO, Any, Self
 from pydantic_core import to_json as to_json
 
 from judging.errors import Refused
-from judging.pictures import SUFFIXES, to_jpeg, to_png
-from labeler.datasets.files import load_picture, open_original
+from judging.pictures import SUFFIXES
 from labeler.datasets.models import Image
+from labeler.exchange.exports.write_pictures import write_picture
 from labeler.exchange.spool import Spool
 
 MANIFEST, CHECKSUMS = "manifest.json", "SHA256SUMS"
-UPRIGHT_QUALITY = 97
+CONVERTED = "image files' own types, depths, colours or transparency; they are written as people saw them"
 
 
 class Bundle:
@@ -28,6 +28,7 @@ class Bundle:
         self.folder = folder
         self.losses: Counter[str] = Counter()  # what the format could not hold
         self.record: dict[str, Any] = {}  # what else the format wants in the manifest
+        self.warnings: list[str] = []
         self._prefix = ""
         self._checksums = Spool()
 
@@ -55,16 +56,12 @@ class Bundle:
         self.write(name, to_json(value, indent=2) + b"\n")
 
     def write_image(self, name: str, image: Image) -> None:
-        """The original bytes, unless a loader that ignores EXIF would then see it sideways to its marks."""
-        if image.orientation == 1:
-            with open_original(image.sha256) as source, self.open(name) as target:
-                shutil.copyfileobj(source, target)
-        else:
-            pixels = load_picture(image.sha256).pixels
-            self.write(
-                name, to_jpeg(pixels, quality=UPRIGHT_QUALITY) if image.format in ("JPEG", "MPO") else to_png(pixels)
-            )
-            self.losses["EXIF orientations, applied to the image files"] += 1
+        """Its name ends as `picture_name` says."""
+        with self.open(name) as target:
+            is_copy = write_picture(image, target)
+        if not is_copy:
+            is_turned = image.orientation != 1
+            self.losses["EXIF orientations, applied to the image files" if is_turned else CONVERTED] += 1
 
     def checksum(self, name: str) -> str:
         return checksum_of(self.folder / (self._prefix + name))

@@ -11,7 +11,10 @@ DISPLACED = 10_000_000
 
 
 class Classes:
-    """The project's labels in the order that they were added. Marks with no label add their tags at the end."""
+    """The project's labels in the order that they were added. A merged one keeps its place, so that no other moves.
+
+    Marks with no label add their tags at the end.
+    """
 
     def __init__(self, project: Project) -> None:
         labels = list(Label.objects.filter(project=project).exclude(name="").order_by("number"))
@@ -20,9 +23,16 @@ class Classes:
         self._indices: dict[str, int] = {}
         self._used: dict[int, int] = {}  # each label's category, since every mark asks
         self.by_id = {self._id_of(label): label.current.name for label in labels}
+        numbered = sorted(
+            (one for one in labels if one.class_number is not None), key=lambda one: one.class_number or 0
+        )
+        for label in numbered:
+            while len(self._indices) < (label.class_number or 0):  # a deleted label's
+                self._indices[f"unused {len(self._indices)}"] = len(self._indices)
+            self._indices[label.name] = len(self._indices)
         for label in labels:
             if label.is_listed and not label.merged_into_id:
-                self._indices[label.name] = len(self._indices)
+                self._indices.setdefault(label.name, len(self._indices))
                 if label.category:
                     self._category(label)
 

@@ -1,8 +1,6 @@
 """Which images and marks an export holds. Every format gets the same ones."""
 
-import bisect
-import hashlib
-import itertools
+import difflib
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -10,18 +8,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, cast
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from judging.errors import Refused
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene, empty_scene
 from judging.strap.repair import without
 from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.filters import filter_images
-from labeler.datasets.models import Decision, Image, State, Verdict, scene_of
+from labeler.datasets.models import Decision, Image, Kind, Label, Review, State, Tag, Verdict, scene_of
 from labeler.datasets.state import Standing, stands_rejected
+from labeler.exchange.exports.deal_splits import splits_of
 from labeler.exchange.exports.number_classes import Classes
+from labeler.exchange.exports.risks import Contents
 from labeler.exchange.exports.snapshot import snapshot
+from labeler.exchange.exports.write_pictures import picture_name
 from labeler.exchange.options import SPLITS, ExportOptions
+from labeler.exchange.spool import Spool
 from labeler.projects.models import Project
 
 FIRST_BATCH, BATCH_MARKS = 25, 2500
@@ -40,7 +43,8 @@ class Chosen:
     rows: list[CurrentMark]
     marks: list[MarkValue]  # one for each row, with no reference left to an object that is not among them
     scene: Scene | None
-    split: str  # empty unless a split was asked for
+    split: str  # which may be empty
+    name: str  # the image's, with another suffix if the export holds it as another type
 
     def __iter__(self) -> Iterator[tuple[CurrentMark, MarkValue]]:
         return zip(self.rows, self.marks, strict=True)
@@ -59,8 +63,15 @@ class Selection:
     part: str = ""  # one part of the split
     exported: Counter[str] = field(default_factory=lambda: Counter(images=0, marks=0))
     left_out: Counter[str] = field(default_factory=Counter)
-    splits: Counter[str] = field(default_factory=Counter)
+    contents: Contents = field(default_factory=Contents)
+    names: Spool = field(default_factory=Spool)  # by split
     accepted_by: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    _dropped: set[int] = field(default_factory=set)  # of the latest batch
+
+    def check(self) -> None:
+        """Refuses labels and tags that the project lacks, before anything is written."""
+        _ = self.options.labels and self.labels, self.options.tags and self.tags
 
     def __iter__(self) -> Iterator[Chosen]:
         for batch in self.batches():
@@ -70,26 +81,43 @@ class Selection:
     def classes(self) -> Classes:
         return Classes(self.project)
 
+    @cached_property
+    def labels(self) -> set[str]:
+        """Those asked for, by their names today."""
+        rows = Label.objects.filter(project=self.project).select_related("merged_into")
+        return _meant(self.options.labels, {row.name: row.current.name for row in rows}, "label")
+
+    @cached_property
+    def tags(self) -> set[str]:
+        return _meant(
+            self.options.tags, {tag.name: tag.name for tag in Tag.objects.filter(project=self.project)}, "tag"
+        )
+
+    @property
+    def splits(self) -> dict[str, int]:
+        """How many images each has had so far."""
+        return {split: count for split, count in self.contents.splits.items() if split}
+
     def parts(self) -> Iterator[Self]:
-        """One selection for each part of the split. They share this one's counts and classes."""
-        for name, share in zip(SPLITS, self.options.split, strict=False):
-            if share:
+        """One selection for each split. They share this one's counts and classes."""
+        shares = dict(zip(SPLITS, self.options.split, strict=False))
+        stored = set() if self.options.redeal else set(self.project.images.values_list("split", flat=True).distinct())
+        for name in SPLITS:
+            if shares.get(name) or name in stored or (name == "train" and not shares):
                 part = replace(self, part=name)
                 part.classes = self.classes
                 yield part
+
+    def count_unsearched(self) -> int:
+        """Finished images that no person, file or certificate has called complete."""
+        wholes = Verdict.objects.filter(subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, advisory=False)
+        wholes = wholes.exclude(Q(is_revoked=True) | Q(review__action=Review.Action.BULK, judge_kind=Kind.PERSON))
+        return self.images().filter(~Exists(wholes.filter(image=OuterRef("pk"))), state=State.REVIEWED).count()
 
     def images(self) -> QuerySet[Image]:
         """Those that meet the filter, in whatever state."""
         images = filter_images(self.project, self.options.filters)
         return images.filter(pk=self.only.pk) if self.only else images
-
-    def split_of(self, image: Image) -> str:
-        """By content, so copies of a picture stay together, and none moves from test to train as the project grows."""
-        if not (shares := self.options.split):
-            return ""
-        draw = hashlib.sha256(f"{self.options.seed} {image.sha256}".encode()).digest()
-        place = int.from_bytes(draw[:6]) / 2**48 * sum(shares)
-        return SPLITS[bisect.bisect(list(itertools.accumulate(shares))[:-1], place)]
 
     def batches(self) -> Iterator[list[Chosen]]:
         """Each is sized by how crowded the images of the last were, so that memory stays flat."""
@@ -97,7 +125,8 @@ class Selection:
         while True:
             with snapshot():  # or an image's state and scene could be older than its marks
                 page = list(in_order.filter(name__gt=after)[:size])
-                images = [image for image in page if self.part in ("", self.split_of(image))]
+                splits = splits_of(page, self.options)
+                images = [image for image in page if self.part in ("", splits[image.pk] or "train")]
                 rows = current_marks([image for image in images if self._may_be_chosen(image)])
             if not page:
                 return
@@ -106,15 +135,26 @@ class Selection:
                 continue
             crowding = sum(map(len, rows.values())) / (len(rows) or 1)
             size = math.ceil(BATCH_MARKS / max(crowding, 10))
-            batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk]))]
+            batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk], splits[image.pk]))]
             self.accepted_by.update(self._judges(batch))
             yield batch
+            self._count([chosen for chosen in batch if chosen.image.pk not in self._dropped])
+            self._dropped.clear()
+
+    def _count(self, batch: list[Chosen]) -> None:
+        for chosen in batch:
+            self.names.add(chosen.split or "train", chosen.name)
+            self.contents.images[chosen.split] += 1
+            self.contents.unfinished += chosen.image.state == State.PARTIAL and self.options.marks == "accepted"
+            self.contents.marks.update(
+                [(chosen.split, mark.label or "") for mark in chosen.marks if mark.shape != "note"]
+            )
 
     def leave_out(self, batch: list[Chosen], reason: str) -> None:
         """For a writer that finds it cannot use images that it was given."""
         self.left_out[reason] += len(batch)
         self.exported.subtract({"images": len(batch), "marks": sum(len(chosen.rows) for chosen in batch)})
-        self.splits -= Counter(chosen.split for chosen in batch)
+        self._dropped.update(chosen.image.pk for chosen in batch)
         self.accepted_by -= self._judges(batch)
 
     def _judges(self, batch: list[Chosen]) -> Counter[tuple[str, str]]:
@@ -130,7 +170,7 @@ class Selection:
         """Saves reading the marks of those that are sure to be left out."""
         return self.options.marks == "all" or image.state in (State.REVIEWED, State.PARTIAL)
 
-    def _choose(self, image: Image, rows: list[CurrentMark]) -> Chosen | None:
+    def _choose(self, image: Image, rows: list[CurrentMark], split: str) -> Chosen | None:
         self.on_image()
         if reason := self._reason_to_leave_out(image, rows):
             self.left_out[reason] += 1
@@ -143,10 +183,8 @@ class Selection:
             else:
                 kept.append(row)
         self.exported.update(images=1, marks=len(kept))
-        if split := self.split_of(image):
-            self.splits[split] += 1
         marks, scene = without([row.to_mark() for row in kept], dropped, scene_of(image.annotation))
-        return Chosen(image, kept, marks, scene, split)
+        return Chosen(image, kept, marks, scene, split, picture_name(image) if self.options.images else image.name)
 
     def _reason_to_drop(self, row: CurrentMark) -> str | None:
         options = self.options
@@ -154,9 +192,9 @@ class Selection:
             return "rejected marks"
         if not row.decision and options.marks == "accepted":
             return "undecided marks on partly reviewed images"
-        if options.tags and not (row.tag and row.tag.name in options.tags):
+        if options.tags and not (row.tag and row.tag.name in self.tags):
             return "marks with other tags"
-        if options.labels and not (row.label and row.label.current.name in options.labels):
+        if options.labels and not (row.label and row.label.current.name in self.labels):
             return "marks with other labels"
         return None
 
@@ -169,6 +207,20 @@ class Selection:
             return LEFT_OUT[State.REJECTED]
         if self.options.marks == "all":
             return reason if image.annotation is None or image.state == State.REJECTED else None
+        if self.options.marks == "finished":
+            return "partly reviewed images" if image.state == State.PARTIAL else reason
         # With nothing accepted yet, a partly reviewed image would pass for one that was found empty.
         has_accepted = image.state == State.PARTIAL and any(row.decision == Decision.ACCEPT for row in rows)
         return None if has_accepted else reason
+
+
+def _meant(asked: list[str], names: dict[str, str], what: str) -> set[str]:
+    """A name may be an earlier one, or in another case. An unknown one is refused, since it would empty the export."""
+    meant = set()
+    for name in asked:
+        alike = {now for known, now in names.items() if known.strip().casefold() == name.strip().casefold()}
+        if not alike:
+            close = difflib.get_close_matches(name, names, 1)
+            raise Refused(f"There is no {what} “{name:.80}”." + "".join(f" Did you mean “{one}”?" for one in close))
+        meant |= {names[name]} if name in names else alike
+    return meant

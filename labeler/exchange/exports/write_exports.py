@@ -16,6 +16,7 @@ from labeler.accounts.models import User
 from labeler.certificates.records import manifest_records, require_revocations_finished
 from labeler.datasets.models import Image
 from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.risks import Contents, risks_of
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats import WRITERS, Writer
 from labeler.exchange.job_kinds import EXPORT
@@ -39,17 +40,25 @@ def write_export(
     project: Project, options: ExportOptions, bundle: Bundle, on_image: Callable[[], None] = lambda: None
 ) -> Manifest:
     writer, selection = writer_of(options.format), Selection(project, options, on_image)
+    selection.check()
     if options.format != "archive":  # which is a backup, and holds them whole
         bundle.record["certificates"] = manifest_records(project)  # first, since it may refuse
     bundle.folder.mkdir(parents=True, exist_ok=True)
-    if options.split and not writer.splits_itself:
+    if options.has_parts and not writer.splits_itself:
         for part in selection.parts():
             writer.write(part, bundle.within(part.part))
     else:
         writer.write(selection, bundle)
-    manifest = _manifest(selection, bundle)
+        for split, names in selection.names if selection.splits and not writer.splits_itself else ():
+            bundle.write(f"splits/{split}.txt", "".join(f"{name}\n" for name in names).encode())
+    selection.contents.unsearched = selection.count_unsearched() if writer.is_for_training else 0
+    manifest = _manifest(selection, bundle) | {"warnings": risks_in(selection.contents, writer) + bundle.warnings}
     bundle.finish(manifest)
     return manifest
+
+
+def risks_in(contents: Contents, writer: Writer) -> list[str]:
+    return list(risks_of(contents, is_for_training=writer.is_for_training, needs_val=writer.needs_val))
 
 
 def _manifest(selection: Selection, bundle: Bundle) -> Manifest:
@@ -58,7 +67,7 @@ def _manifest(selection: Selection, bundle: Bundle) -> Manifest:
     return {
         "project": selection.project.slug,
         **options.model_dump(include={"format", "marks", "tags", "labels", "filters"}),
-        "split": split if options.split else None,
+        "split": split if options.split or selection.splits else None,
         "exported": dict(selection.exported),
         "accepted_by": [
             {"judge": judge, "kind": kind, "marks": count}
@@ -81,7 +90,7 @@ def describe_export(manifest: Manifest) -> str:
     for heading, counted in counts.items():
         if counted:
             lines.append(f"{heading}: " + "; ".join(f"{what} ({count:,})" for what, count in counted.items()) + ".")
-    return "\n".join(lines)
+    return "\n".join(lines + [f"Warning: {warning}" for warning in manifest["warnings"]])
 
 
 def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
@@ -90,7 +99,11 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
     if not writer.image_file:
         raise Refused(f"The {options.format} format has no single file for one image.")
     require_revocations_finished(image.project)
-    selection = Selection(image.project, options.model_copy(update={"split": [], "images": False}), only=image)
+    selection = Selection(
+        image.project,
+        options.model_copy(update={"split": [], "redeal": False, "by_split": False, "images": False}),
+        only=image,
+    )
     with tempfile.TemporaryDirectory() as folder:
         writer.write(selection, Bundle(Path(folder)))
         if not selection.exported["images"]:
@@ -102,6 +115,7 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
 def start_export(project: Project, user: User, format_name: str, **values: Any) -> Job:
     """`values` are those of `ExportOptions`. The caller checks the user's role against the writer's `role`."""
     options, title = ExportOptions.read(format=format_name, **values), f"Export {writer_of(format_name).title}"
+    Selection(project, options).check()
     item = Item(name=f"{project.slug}-{format_name}.zip")
     return start_job(project, EXPORT, title, [item], user, **options.model_dump())
 

@@ -1,7 +1,7 @@
 """File formats. A new one is one module and one line in a table."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from labeler.exchange.archive import write_archives as archive
 from labeler.exchange.exports.bundle import Bundle
@@ -25,6 +25,7 @@ from labeler.exchange.formats import (
     rows,
     rpx,
     rpx_release,
+    split_lists,
     strap,
     trace,
     trace_counts,
@@ -56,8 +57,12 @@ class Writer(NamedTuple):
     splits_itself: bool = False  # otherwise it is called for each part of a split, in a folder of that part's name
     role: Role = Role.VIEWER
     holds: str = ""  # a few words for the export page
+    is_for_training: bool = False
+    needs_val: bool = False  # it names a val split even when there is none
+    holds_marks: bool = True  # those that `Selection` chooses, so that they can be counted beforehand
 
 
+YOLO: dict[str, Any] = {"splits_itself": True, "is_for_training": True, "needs_val": True}
 # The first that recognises a file reads it.
 READERS = {
     "rpx-mask": Reader("RPX mask", rpx.recognises_mask, rpx.read_mask, Stage.MASK),
@@ -82,22 +87,29 @@ READERS = {
     "rows": Reader("Rows", rows.recognises, rows.read),
     "cvat": Reader("CVAT", cvat.recognises, cvat.read),
     "voc": Reader("Pascal VOC", voc.recognises, voc.read),
+    "split": Reader("Split", split_lists.recognises, split_lists.read, Stage.RESULTS),
     "csv": Reader("CSV", box_table.recognises, box_table.read),
     "yolo": Reader("YOLO", yolo.recognises, yolo.read),
     "unknown": Reader("Unknown", unknown.recognises, unknown.read),
 }
 WRITERS = {
-    "coco": Writer("COCO JSON", coco.write, "annotations.json", holds="Boxes, polygons and masks in one file"),
-    "yolo": Writer("YOLO boxes", yolo.write_boxes, splits_itself=True, holds="Images and labels, to train a detector"),
-    "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, splits_itself=True, holds="To train a segmenter"),
+    "coco": Writer(
+        "COCO JSON", coco.write, "annotations.json", holds="Boxes, polygons and masks in one file", is_for_training=True
+    ),
+    "yolo": Writer("YOLO boxes", yolo.write_boxes, holds="Images and labels, to train a detector", **YOLO),
+    "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, holds="To train a segmenter", **YOLO),
     "fx": Writer("fx annotations", fx.write, "{}.annotations.json", holds="Every shape and field, with the verdicts"),
     "strap": Writer("STRAP inventories", strap.write, "{}.strap.json", holds="An inventory for each image"),
     "jsonl": Writer(
         "JSON Lines", rows.write_lines, "annotations.jsonl", True, holds="A row an image, with every field"
     ),
     "parquet": Writer("Parquet", rows.write_parquet, splits_itself=True, holds="The same rows, for data frames"),
-    "instance-masks": Writer("Instance masks", mask_writers.write_instances, "{}.png", holds="A value for each object"),
-    "class-masks": Writer("Class masks", mask_writers.write_classes, "{}.png", holds="A value for each label"),
+    "instance-masks": Writer(
+        "Instance masks", mask_writers.write_instances, "{}.png", holds="A value for each object", is_for_training=True
+    ),
+    "class-masks": Writer(
+        "Class masks", mask_writers.write_classes, "{}.png", holds="A value for each label", is_for_training=True
+    ),
     "object-masks": Writer("Object masks", mask_writers.write_objects, holds="A black and white PNG for each object"),
     "edit-masks": Writer("Edit masks", mask_writers.write_edit_masks, "{}.png", holds="Transparent where marked"),
     "crops": Writer("Crops", crops.write, holds="Each mark cut out, in a folder for each label"),
@@ -105,12 +117,22 @@ WRITERS = {
     "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
     "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
     "repair-masks": Writer(
-        "Repair masks", repair_masks.write, splits_itself=True, holds="Where each rejected picture fails"
+        "Repair masks",
+        repair_masks.write,
+        splits_itself=True,
+        holds="Where each rejected picture fails",
+        holds_marks=False,
     ),
     "verdicts": Writer(
-        "Verdicts", verdicts.write_table, splits_itself=True, holds="A CSV of who decided what, and why"
+        "Verdicts",
+        verdicts.write_table,
+        splits_itself=True,
+        holds="A CSV of who decided what, and why",
+        holds_marks=False,
     ),
-    "archive": Writer("Archive", archive.write, "", True, Role.OWNER, "The whole project, to restore elsewhere"),
+    "archive": Writer(
+        "Archive", archive.write, "", True, Role.OWNER, "The whole project, to restore elsewhere", holds_marks=False
+    ),
 }
 
 

@@ -30,6 +30,7 @@ COLUMNS = {
     "cy": "ycenter ycentre centery centrey cy yc",
     "w": "bboxwidth boxwidth bboxw boxw bw w width",
     "h": "bboxheight boxheight bboxh boxh bh h height",
+    "split": "split subset set partition mluse",
     "width": "imagewidth imgwidth imgw width",
     "height": "imageheight imgheight imgh height",
 }
@@ -68,7 +69,7 @@ def _find_table(document: Document) -> Table | None:
             free = {re.sub(r"\(.*?\)|[\W_]", "", name.casefold()): name for name in reversed(header)}
             columns = {
                 ours: free.pop(found)
-                for ours in ("image", *layout, "label", "score", "width", "height")
+                for ours in ("image", *layout, "label", "score", "width", "height", "split")
                 if (found := next((name for name in COLUMNS[ours].split() if name in free), None))
             }
             if columns.keys() >= {"image", *layout}:
@@ -102,7 +103,8 @@ def read(document: Document) -> Iterator[Entry]:
         return marks_of(own, lambda row: _read_row(row, table, image))
 
     for name, own in rows:
-        yield Entry([name], functools.partial(marks, own), objects=len(own))
+        split = own[0][1][table.columns["split"]] if "split" in table.columns else ""
+        yield Entry([name], functools.partial(marks, own), objects=len(own), split=split)
 
 
 def _rows(document: Document, table: Table) -> Iterator[tuple[str, Row]]:

@@ -10,9 +10,11 @@ import yaml
 from judging.errors import Refused
 from judging.json_text import check_storable
 from labeler.datasets.labels import add_labels, current_labels, rename_label
+from labeler.exchange.imports.assign_splits import state_folders
 from labeler.exchange.imports.documents import START_BYTES, Document
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.job_kinds import IMPORT
+from labeler.exchange.split_names import split_named
 from labeler.jobs.models import Item
 
 TEXT_FILES = re.compile(r".*\.names|(predefined_)?(classes|labels|class_names|names)\.txt|.*darknet\.labels", re.I)
@@ -23,6 +25,7 @@ MAX_BYTES = 16 * START_BYTES
 class ClassList:
     names: dict[int, str] = field(default_factory=dict)
     keypoints: tuple[int, int] | None = None  # in a pose data set: how many, and the numbers that each has
+    folders: dict[str, list[str]] = field(default_factory=dict)  # by split
 
 
 def recognises(document: Document) -> bool:
@@ -32,7 +35,8 @@ def recognises(document: Document) -> bool:
 
 
 def check(document: Document) -> Callable[[], str]:
-    names = read(document).names
+    classes = read(document)
+    names = classes.names
 
     def store() -> str:
         labels = list(current_labels(document.job.project).order_by("number"))
@@ -42,6 +46,7 @@ def check(document: Document) -> Callable[[], str]:
                 if not names.get(number, "0").isdecimal():
                     rename_label(label, names[number])
         add_labels(document.job.project, (names[number] for number in sorted(names)))  # in order, so an export keeps it
+        state_folders(document, classes.folders)
         return f"{len(names):,} names"
 
     return store
@@ -65,7 +70,13 @@ def _from_yaml(text: str) -> ClassList:
         names = {int(key): name for key, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))}
         if isinstance(listed, str) or not all(isinstance(name, str) for name in names.values()):
             raise TypeError
-        return ClassList(names, (int(shape[0]), int(shape[1])) if shape else None)
+        given = {split_named(key): [paths] if isinstance(paths, str) else paths for key, paths in data.items()}
+        folders = {
+            split: [path for path in given[split] if isinstance(path, str) and path.isprintable() and path]
+            for split in given
+            if split
+        }
+        return ClassList(names, (int(shape[0]), int(shape[1])) if shape else None, folders)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise Refused(f"not valid YAML{line}: {error.problem}") from None

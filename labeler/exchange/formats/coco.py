@@ -71,7 +71,14 @@ def read(document: Document) -> Iterator[Entry]:
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
         if isinstance(name, str):
             read_marks, coco_id = functools.partial(marks, image, own), _whole(image.get("id"))
-            yield Entry([name], read_marks, objects=len(own), coco_id=coco_id, gives_way=gives_way)
+            yield Entry(
+                [name],
+                read_marks,
+                objects=len(own),
+                coco_id=coco_id,
+                split=str(image.get("split") or ""),
+                gives_way=gives_way,
+            )
         else:
             document.refuse(place, "it has no `file_name`")
     for key, own in objects:
@@ -119,13 +126,14 @@ def write(selection: Selection, bundle: Bundle) -> None:
             ids = image_ids([chosen.image for chosen in batch])
             for chosen in batch:
                 image, image_id = chosen.image, ids[chosen.image.pk]
-                images.extend([{"id": image_id, "file_name": image.name, "width": image.width, "height": image.height}])
+                described = {"id": image_id, "file_name": chosen.name, "width": image.width, "height": image.height}
+                images.extend([described | ({"split": chosen.split} if chosen.split else {})])
                 annotations.extend(
                     {"id": next(numbers), "image_id": image_id, **entry}
                     for entry in _objects(chosen, selection.classes, bundle.losses)
                 )
                 if selection.options.images:
-                    bundle.write_image(f"images/{image.name}", image)
+                    bundle.write_image(f"images/{chosen.name}", image)
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)

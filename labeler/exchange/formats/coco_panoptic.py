@@ -33,7 +33,7 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> Iterable[Entry] | Callable[[], str]:
     # Every state is named so that the index serves, since this is asked for each PNG.
     if document.job.items.filter(state__in=Item.State.values, stage=Stage.MARKS, payload__format="coco").exists():
-        document.is_part = True
+        document.result["is_part"] = True
         return lambda: "it is read with the COCO file that lists it"
     if png_masks.recognises(document):
         return png_masks.read(document)

@@ -21,7 +21,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
             image = chosen.image
             pixels = load_picture(image.sha256).pixels if chosen.marks else None
             if selection.options.images:
-                bundle.write_image(f"images/{image.name}", image)
+                bundle.write_image(f"images/{chosen.name}", image)
             for place, (row, mark) in enumerate(chosen, start=1):
                 try:
                     window = crop_pixels(mark.bounds or (0, 0, 0, 0), image.size, selection.options.padding)
@@ -32,7 +32,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
                 name = f"crops/{_folder(selection.classes.name_of(row), folders)}/{image.name}.{place}.png"
                 bundle.write(name, to_png(pixels.crop(window)))
                 index.write(
-                    to_json({"file": name, "image": image.name, "window": window} | describe_object(mark)) + b"\n"
+                    to_json({"file": name, "image": chosen.name, "window": window} | describe_object(mark)) + b"\n"
                 )
 
 

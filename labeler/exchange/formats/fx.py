@@ -7,6 +7,7 @@ from django.db.models import Q
 from judging import fx
 from labeler.datasets.models import State, Verdict
 from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.deal_splits import splits_of
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.verdicts import verdict_records
 from labeler.exchange.imports.documents import Document
@@ -27,15 +28,16 @@ def write(selection: Selection, bundle: Bundle) -> None:
     with bundle.open("verdicts.jsonl") as verdicts:
         for batch in selection.batches():
             for chosen in batch:
-                bundle.write_json(f"{chosen.image.name}.annotations.json", fx.write_marks(chosen.marks))
+                bundle.write_json(f"{chosen.name}.annotations.json", fx.write_marks(chosen.marks))
                 bundle.losses["inventories' scene fields"] += chosen.has_scene_fields
                 if selection.options.images:
-                    bundle.write_image(chosen.image.name, chosen.image)
+                    bundle.write_image(chosen.name, chosen.image)
             places = {row.pk: place for chosen in batch for place, row in enumerate(chosen.rows)}
             for verdict, record in verdict_records(Q(image__in=[chosen.image for chosen in batch])):
                 place = {"index": places.get(verdict.mark_id)} if verdict.mark_id else {}
                 verdicts.write(to_json(record | place) + b"\n")
         rejected = Q(image__in=selection.images().filter(state=State.REJECTED), subject=Verdict.Subject.IMAGE)
         for verdict, record in verdict_records(rejected):
-            if selection.part in ("", selection.split_of(verdict.image)):
+            split = splits_of([verdict.image], selection.options)[verdict.image_id] if selection.part else ""
+            if selection.part in ("", split or "train"):
                 verdicts.write(to_json(record) + b"\n")

@@ -22,7 +22,7 @@ def _with_areas(selection: Selection, bundle: Bundle) -> Iterator[Chosen]:
         kept = [(row, mark) for row, mark in chosen if mark.shape != "note"]
         bundle.losses["whole-image notes"] += len(chosen.marks) - len(kept)
         if selection.options.images:
-            bundle.write_image(f"images/{chosen.image.name}", chosen.image)
+            bundle.write_image(f"images/{chosen.name}", chosen.image)
         yield replace(chosen, rows=[row for row, _ in kept], marks=[mark for _, mark in kept])
 
 
@@ -35,9 +35,9 @@ def write_instances(selection: Selection, bundle: Bundle) -> None:
     for chosen in _with_areas(selection, bundle):
         numbers = range(1, len(chosen.marks) + 1)
         values = paint(list(zip(chosen.marks, numbers, strict=True)), chosen.image.size)
-        bundle.write(f"{chosen.image.name}.png", to_indexed_png(values))
+        bundle.write(f"{chosen.name}.png", to_indexed_png(values))
         legend = dict(zip(numbers, map(describe_object, chosen.marks), strict=True))
-        bundle.write_json(f"{chosen.image.name}.legend.json", {"kind": legends.KIND, "values": legend})
+        bundle.write_json(f"{chosen.name}.legend.json", {"kind": legends.KIND, "values": legend})
         shown = np.bincount(values.ravel(order="K"), minlength=len(numbers) + 1)[1:]
         bundle.losses["objects that cover no pixel, or lie wholly under others"] += int((shown == 0).sum())
         bundle.losses["objects that lose pixels to smaller ones on top"] += sum(
@@ -50,7 +50,7 @@ def write_classes(selection: Selection, bundle: Bundle) -> None:
     classes = selection.classes
     for chosen in _with_areas(selection, bundle):
         values = paint([(mark, classes.index_of(row) + 1) for row, mark in chosen], chosen.image.size)
-        bundle.write(f"{chosen.image.name}.png", to_indexed_png(values))
+        bundle.write(f"{chosen.name}.png", to_indexed_png(values))
     legend = {value: {"label": name} for value, name in enumerate(classes.names, start=1)}
     bundle.write_json("legend.json", {"kind": legends.KIND, "values": legend})
 
@@ -59,11 +59,11 @@ def write_objects(selection: Selection, bundle: Bundle) -> None:
     with bundle.open("objects.jsonl") as index:
         for chosen in _with_areas(selection, bundle):
             for place, mark in enumerate(chosen.marks, start=1):
-                name = f"masks/{chosen.image.name}/{place}.png"
+                name = f"masks/{chosen.name}/{place}.png"
                 bundle.write(name, to_indexed_png(rasterise([mark], chosen.image.size) * np.uint8(255)))
-                index.write(to_json({"file": name, "image": chosen.image.name} | describe_object(mark)) + b"\n")
+                index.write(to_json({"file": name, "image": chosen.name} | describe_object(mark)) + b"\n")
 
 
 def write_edit_masks(selection: Selection, bundle: Bundle) -> None:
     for chosen in _with_areas(selection, bundle):
-        bundle.write(f"{chosen.image.name}.png", to_png(edit_mask(chosen.marks, chosen.image.size)))
+        bundle.write(f"{chosen.name}.png", to_png(edit_mask(chosen.marks, chosen.image.size)))

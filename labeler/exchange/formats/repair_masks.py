@@ -11,6 +11,7 @@ from labeler.datasets.models import Verdict
 from labeler.datasets.state import Standing, advice_by_judge, rejects
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Selection
+from labeler.exchange.exports.write_pictures import picture_name
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
@@ -30,7 +31,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
                 continue
             bundle.write(f"masks/{image.name}.png", to_png(edit_mask(marks, image.size)))
             if selection.options.images:
-                bundle.write_image(f"images/{image.name}", image)
+                bundle.write_image(f"images/{picture_name(image)}", image)
             selection.exported.update(images=1, marks=len(marks))
 
 

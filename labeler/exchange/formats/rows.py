@@ -5,8 +5,10 @@ import contextlib
 import functools
 import hashlib
 import itertools
-from collections.abc import Iterator
-from typing import Any
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
 
 from pydantic import ValidationError
 
@@ -38,6 +40,9 @@ NAME_COLUMNS = (
 )
 AS_TEXT = ("extra", "strap")  # in Parquet, whose columns cannot hold any JSON
 ROW_GROUP = 1000
+TYPED_FROM = 2**20  # bytes of rows that stay in order before any is moved forward
+MAX_TYPES = 2000
+EMPTY: tuple[Any, ...] = ((), [], {})
 
 
 def recognises(document: Document) -> bool:
@@ -74,7 +79,14 @@ def read(document: Document) -> Iterator[Entry]:
         except Refused as cause:
             document.refuse(place, str(cause))
             continue
-        yield Entry([name], functools.partial(_given, marks), scene, picture=picture, objects=len(marks))
+        yield Entry(
+            [name],
+            functools.partial(_given, marks),
+            scene,
+            picture=picture,
+            objects=len(marks),
+            split=str(row.get("split") or ""),
+        )
 
 
 def _given(marks: list[Mark], image: Image) -> list[Mark]:
@@ -136,9 +148,9 @@ def _rows(selection: Selection, bundle: Bundle) -> Iterator[Row]:
     for chosen in selection:
         image = chosen.image
         if selection.options.images:
-            bundle.write_image(f"images/{image.name}", image)
+            bundle.write_image(f"images/{chosen.name}", image)
         yield {
-            "image": image.name,
+            "image": chosen.name,
             "width": image.width,
             "height": image.height,
             "sha256": image.sha256,
@@ -154,7 +166,30 @@ def _marks(chosen: Chosen) -> list[Row]:
 
 def write_lines(selection: Selection, bundle: Bundle) -> None:
     with bundle.open("annotations.jsonl") as file:
-        file.writelines(to_json(row) + b"\n" for row in _rows(selection, bundle))
+        write_typed_lines(_rows(selection, bundle), file)
+
+
+def write_typed_lines(rows: Iterable[Row], file: IO[bytes]) -> None:
+    """Hugging Face's `datasets` takes types from a file's start, so a late row with a new field is moved up."""
+    seen: set[tuple[str, type]] = set()
+    with tempfile.TemporaryFile() as rest:
+        for row in rows:
+            line, known = to_json(row) + b"\n", len(seen)
+            _note_types(row, "", seen)
+            is_new = known < len(seen) < MAX_TYPES
+            (file if is_new or not (rest.tell() or file.tell() > TYPED_FROM) else rest).write(line)
+        rest.seek(0)
+        shutil.copyfileobj(rest, file)
+
+
+def _note_types(holder: Row, path: str, seen: set[tuple[str, type]]) -> None:
+    for name, value in holder.items():
+        if value is not None and value not in EMPTY:
+            seen.add((path + name, type(value)))
+            for part in value if isinstance(value, list) else (value,):
+                if not isinstance(part, dict):
+                    break
+                _note_types(part, f"{path}{name}.", seen)
 
 
 def write_parquet(selection: Selection, bundle: Bundle) -> None:

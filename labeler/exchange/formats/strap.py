@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from judging.strap.convert import inventory_to_marks, marks_to_inventory
 from judging.strap.inventory import read_inventory
+from judging.strap.rules import RULES, find_breaches
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.rows import NAME_COLUMNS
@@ -29,9 +30,11 @@ def read(document: Document) -> Iterator[Entry]:
 def write(selection: Selection, bundle: Bundle) -> None:
     for chosen in selection:
         inventory = marks_to_inventory(chosen.marks, chosen.scene)
-        bundle.write_json(f"{chosen.image.name}.strap.json", inventory.to_json())
+        bundle.write_json(f"{chosen.name}.strap.json", inventory.to_json())
         if selection.options.images:
-            bundle.write_image(chosen.image.name, chosen.image)
+            bundle.write_image(chosen.name, chosen.image)
+        breaches = {(one.rule, one.index) for one in find_breaches(inventory)}
+        bundle.losses.update(f"breaches of STRAP's rules, where {RULES[rule].lower()}" for rule, _ in breaches)
         shaped = [mark for mark in chosen.marks if mark.bounds]
         bundle.losses["whole-image notes"] += len(chosen.marks) - len(shaped)
         for mark, entry in zip(shaped, inventory.objects, strict=True):

@@ -19,6 +19,7 @@ from labeler.datasets.questions import add_question
 from labeler.datasets.state import Standing
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Chosen, Selection
+from labeler.exchange.exports.write_pictures import picture_name
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.store_marks import ON_IMPORT
@@ -177,6 +178,6 @@ def _row(chosen: Chosen, instance: Instance, response: Row, bundle: Bundle) -> R
 
 
 def write_picture(bundle: Bundle, image: Image) -> str:
-    path = f"images/{image.name}"
+    path = f"images/{picture_name(image)}"
     bundle.write_image(path, image)
     return path

@@ -1,6 +1,7 @@
 """YOLO: a text file an image, with a line an object, in fractions. A list of classes names their numbers."""
 
 import functools
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -20,6 +21,7 @@ from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Selection
+from labeler.exchange.exports.write_pictures import picture_suffix
 from labeler.exchange.formats.class_lists import ClassList, class_list_for
 from labeler.exchange.formats.coco_objects import is_crowd
 from labeler.exchange.imports.documents import Document
@@ -117,9 +119,10 @@ def write_polygons(selection: Selection, bundle: Bundle) -> None:
 
 
 def _write(selection: Selection, bundle: Bundle, values_of: Callable[[Mark, Size], list[float]]) -> None:
-    taken = Spool()
+    taken, paths = Spool(), Spool()
     for chosen in selection:
-        stem, suffix = _file_name(chosen.image, chosen.split, taken)
+        stem, suffix = _file_name(chosen.image, chosen.split if selection.options.has_parts else "", taken)
+        paths.add(chosen.split or "train", f"images/{stem}{suffix}")
         lines = []
         for row, mark in chosen:
             if not has_area(mark):
@@ -135,11 +138,23 @@ def _write(selection: Selection, bundle: Bundle, values_of: Callable[[Mark, Size
         bundle.losses["inventories' scene fields"] += chosen.has_scene_fields
         bundle.write(f"labels/{stem}.txt", "".join(lines).encode())
         bundle.write_image(f"images/{stem}{suffix}", chosen.image)
-    folders = {name: f"images/{name}" for name in SPLITS if selection.splits[name]}
-    # Ultralytics wants both, so with no validation part it is given the training images again.
-    folders = {"train": "images", "val": folders.get("train", "images")} | folders
-    data = folders | {"nc": len(selection.classes.names), "names": dict(enumerate(selection.classes.names))}
+    names = selection.classes.names
+    parts = _parts(dict(paths), bundle) if selection.splits else {"train": "images", "val": "images"}
+    data = parts | {"nc": len(names), "names": dict(enumerate(names))}
     bundle.write("data.yaml", yaml.safe_dump(data, allow_unicode=True, sort_keys=False).encode())
+
+
+def _parts(paths: dict[str, list[str]], bundle: Bundle) -> dict[str, str]:
+    """Each split's folder, if it has one to itself. Otherwise a list of its images, so that no file has to move."""
+    parts = {}
+    for split in [split for split in SPLITS if split in paths or split == "train"]:
+        own = paths.get(split, [])
+        folder = "/".join(posixpath.commonpath(map(posixpath.dirname, own)).split("/")[:2]) if own else "images"
+        others = (path for other in paths if other != split for path in paths[other])
+        if any(path.startswith(f"{folder}/") for path in others):
+            bundle.write(folder := f"{split}.txt", "".join(f"./{path}\n" for path in own).encode())
+        parts[split] = folder
+    return {"train": "", "val": parts["train"]} | parts  # Ultralytics wants both
 
 
 def _file_name(image: Image, split: str, taken: Spool) -> tuple[str, str]:
@@ -153,4 +168,4 @@ def _file_name(image: Image, split: str, taken: Spool) -> tuple[str, str]:
         tries += 1
         stem = f"{plain}_{suffix[1:]}{tries if tries > 1 else ''}"
     taken.add(stem.casefold())
-    return stem, suffix or f".{image.format.lower()}"
+    return stem, picture_suffix(image)

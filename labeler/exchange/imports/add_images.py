@@ -24,12 +24,18 @@ class Added(NamedTuple):
     is_new: bool
 
 
-def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable[[], Added]:
+def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes], split: str) -> Callable[[], Added]:
     """Decodes it now. Call the result inside a transaction."""
     if known := job.project.images.filter(name=name).first():
         if known.sha256 != sha256:
             raise Refused(NAME_IS_TAKEN)
-        return lambda: Added(known, KNOWN, is_new=False)
+
+        def keep() -> Added:
+            if split and not known.split and not job.settings["dry_run"]:
+                Image.objects.filter(pk=known.pk).update(split=split)
+            return Added(known, KNOWN, is_new=False)
+
+        return keep
     file.seek(0)
     picture = read_picture(file)
     is_dry_run = job.settings["dry_run"]
@@ -48,6 +54,9 @@ def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes]) -> Callable
             image = Image(project=job.project, name=name, **fields)
         else:
             image, is_new = add_image(job.project, name, sha256, picture)
+            if split and not image.split:
+                image.split = split
+                image.save(update_fields=["split"])
             if is_new:
                 adopt_frame(image)
                 pipe_in(image, job)

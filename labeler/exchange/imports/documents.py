@@ -37,7 +37,7 @@ class Document:
     path: Path | None = None  # where it lay, if the operator imported it from the command line
     sha256: str = ""
     # The report on reading it.
-    is_part: bool = False  # another file's reader takes it in
+    result: dict[str, Any] = field(default_factory=dict)  # kept with its item, for the report and for later files
     notes: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     problems: list[tuple[str, str]] = field(default_factory=list)

@@ -22,6 +22,7 @@ class Entry:
     scene: Scene | None = None
     is_sidecar: bool = False  # the file is about this image alone, and is named after it
     subset: str = ""  # such as "train", to choose among images of one name
+    split: str = ""  # as the file states it. A `subset` that names one counts too.
     image: Image | None = None  # if the reader has found it by other means
     picture: bytes | None = None  # the image itself, which is added if the project lacks it
     objects: int = 0  # roughly how many marks it has, so that crowded images go in smaller batches

@@ -18,6 +18,7 @@ from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image
 from labeler.exchange.imports import await_images
 from labeler.exchange.imports.add_images import prepare_image
+from labeler.exchange.imports.assign_splits import split_of_new_image
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.overlap import Overlap
@@ -121,7 +122,7 @@ class Reading:
         name = clean_name(self.document.folder + (reference.path.rpartition("/")[2] if is_outside else reference.path))
         file = io.BytesIO(entry.picture)
         sha256 = hashlib.sha256(entry.picture).hexdigest() if self.is_dry_run else store_original(file)
-        add = prepare_image(self.item.job, name, sha256, file)
+        add = prepare_image(self.item.job, name, sha256, file, split_of_new_image(self.document, name))
         with transaction.atomic():
             image = add().image
         self.counts["pictures"] += 1

@@ -14,6 +14,7 @@ from labeler.exchange.formats import READERS
 from labeler.exchange.formats.fx_run import role_in_run
 from labeler.exchange.formats.png_masks import NotAMask
 from labeler.exchange.imports.add_images import KNOWN, prepare_image
+from labeler.exchange.imports.assign_splits import split_of_new_image
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.find_files import Source
 from labeler.exchange.imports.read_entries import Reading
@@ -60,7 +61,7 @@ def _unpack(item: Item) -> Store:
 
 def _read_image(item: Item, document: Document) -> Store:
     with document.open() as file:
-        add = prepare_image(item.job, item.name, document.sha256, file)
+        add = prepare_image(item.job, item.name, document.sha256, file, split_of_new_image(document, item.name))
 
     def store() -> str:
         if "stamp" in item.payload and not document.options.dry_run:
@@ -93,8 +94,8 @@ def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
         report += [skipped_item(item.name, f"left out: {what} ({n:,})") for what, n in document.left_out.items() if n]
         if reading.counts["waiting"] and reading.is_first:
             report.append(skipped_item(item.name, _describe_waiting(reading)))
-        if document.is_part:
-            _keep_result(item, {"is_part": True})
+        if document.result:
+            _keep_result(item, document.result)
         if report:
             add_items(item.job, report)
         return f"{reader.title}: {outcome}" if outcome else reader.title

@@ -16,6 +16,7 @@ from labeler.datasets.change_images import Change, NewMark, change_image, is_rev
 from labeler.datasets.first_marks import FirstMarks, add_first_marks, lock_unmarked
 from labeler.datasets.models import Annotation, Image, Kind, State, Who
 from labeler.exchange.imports import await_images
+from labeler.exchange.imports.assign_splits import store_splits
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.pair_images import Reference
@@ -102,6 +103,7 @@ class Storing:
         given = [(entry.coco_id, image.pk) for entry, image, *_ in batch if image.coco_id is None]
         if coco_ids := [row for row in given if row[0] is not None]:
             update_rows(Image, ["coco_id"], coco_ids)
+        store_splits(self.document, ((ready.entry, ready.image) for ready in batch))
         if self.item != self.origin:
             await_images.end(self.origin, [ready.entry for ready in batch])
 

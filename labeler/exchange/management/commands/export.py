@@ -22,9 +22,9 @@ class Command(TruemarkCommand):
         parser.add_argument("--out", required=True, type=Path, metavar="DIR")
         parser.add_argument(
             "--marks",
-            choices=["accepted", "all"],
+            choices=["accepted", "finished", "all"],
             default="accepted",
-            help="all adds the unreviewed, never the rejected",
+            help="finished leaves out partly reviewed images; all adds the unreviewed, never the rejected",
         )
         parser.add_argument("--tag", action="append", default=[], help="only marks with this tag; may be repeated")
         parser.add_argument("--label", action="append", default=[], help="only marks with this label; may be repeated")
@@ -35,7 +35,9 @@ class Command(TruemarkCommand):
             metavar="KEY=VALUE",
             help=f"only images that meet it; may be repeated; the keys are {', '.join(FilterForm.base_fields)}",
         )
-        parser.add_argument("--split", default="", metavar="80/10/10", help="the shares of train, val and test")
+        parser.add_argument("--split", default="", metavar="80/10/10", help="deal the images that have no split")
+        parser.add_argument("--redeal", action="store_true", help="deal the images that have a split too")
+        parser.add_argument("--by-split", action="store_true", help="a folder for each split; --split implies it")
         parser.add_argument("--seed", type=int, default=0, help="picks the split")
         parser.add_argument("--images", action="store_true", help="add the image files")
         parser.add_argument("--padding", type=float, default=0.1, help="round each crop, as a fraction of its box")
@@ -49,7 +51,7 @@ class Command(TruemarkCommand):
             labels=label,
             filters=dict(pair.split("=", 1) for pair in given["filter"]),
             split=shares_in(given["split"]),
-            **{name: given[name] for name in ("format", "marks", "seed", "images", "padding")},
+            **{name: given[name] for name in ("format", "marks", "seed", "redeal", "by_split", "images", "padding")},
         )
         with progress_bar() as bar:
             task = bar.add_task("Exporting", total=filter_images(project, options.filters).count())

@@ -1,7 +1,7 @@
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.conf import settings
 
@@ -23,15 +23,11 @@ class Command(TruemarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="made if it is new")
         parser.add_argument("paths", nargs="+", type=Path, metavar="path")
-        parser.add_argument("--accepted", action="store_true", help="the marks need no review")
-        parser.add_argument("--dry-run", action="store_true", help="say what would happen, and change nothing")
         parser.add_argument("--in-place", action="store_true", help="leave the images where they are, with no copy")
-        parser.add_argument(
-            "--pngs", choices=["auto", "images", "masks"], default="auto", help="what PNG files are; auto goes by name"
-        )
-        parser.add_argument("--image-column", default="", metavar="NAME", help="in JSON Lines and Parquet")
-        parser.add_argument("--inventory-column", default="", metavar="NAME", help="in JSON Lines and Parquet")
-        parser.add_argument("--encoding", default="", metavar="NAME", help="of text that is not Unicode, such as gbk")
+        for name, field in ImportOptions.model_fields.items():
+            kind: dict[str, Any] = {"choices": get_args(field.annotation) or None, "default": field.default}
+            flag, kind = f"--{name.replace('_', '-')}", {"action": "store_true"} if field.annotation is bool else kind
+            parser.add_argument(flag, help=field.description, **kind)
 
     def handle(self, paths: list[Path], in_place: bool, **given: Any) -> None:
         if not any(path.exists() for path in paths):  # a mistyped path should not leave an empty project behind
