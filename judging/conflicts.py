@@ -67,6 +67,8 @@ def overlap(a: Mark, b: Mark) -> float:
     of_bounds = 1 if first == second else geometry.iou(first, second)
     if of_bounds < TOUCHES or (a.points, a.mask, a.keypoints) == (b.points, b.mask, b.keypoints):
         return of_bounds
+    if a.keypoints and b.keypoints:
+        return a.kind.overlap(a, b, pixels)
     if a.mask and b.mask:
         return area_overlap(a, b, a.mask.image_size)
     return a.kind.overlap(a, b, pixels) if a.shape == b.shape and not (a.mask or b.mask) else of_bounds

@@ -100,8 +100,10 @@ def check_writable(mark: Mark) -> None:
     own = {"shape", "label", "color", "tag"} | write_mark(mark.model_copy(update={"extra": {}})).keys()
     if taken := own & mark.extra.keys():
         raise Refused(f"`{min(taken)}` is one of the mark's own fields, so it cannot be an extra field")
-    if read_mark(write_mark(mark)).shape != mark.shape:
-        raise Refused("a line cannot have the extra field `closed` set to true")
+    read = read_mark(write_mark(mark))
+    if read.shape != mark.shape:
+        name = min(mark.extra.keys() - read.extra.keys())
+        raise Refused(f"its extra field `{name}` would make this {mark.shape} a {read.shape} in an fx file")
 
 
 def _check_value(value: Any, place: str) -> None:

@@ -34,11 +34,19 @@ _OVERHANGING = TypeAdapter(tuple[tuple[Overhanging, Overhanging], ...])
 
 
 class Keypoint(BaseModel):
+    """One point of a skeleton. A hidden one is behind something, and an absent one has no place."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     at: tuple[Fraction, Fraction] | None
     state: Literal["visible", "hidden", "absent"]
+
+    @model_validator(mode="after")
+    def _has_its_place(self) -> Self:
+        if (self.at is None) != (self.state == "absent"):
+            raise ValueError("a visible or hidden keypoint needs `at`, and an absent one takes none")
+        return self
 
 
 class Mark(BaseModel):
@@ -70,7 +78,7 @@ class Mark(BaseModel):
     def _has_its_geometry(self) -> Self:
         kind = self.kind
         if kind.has_box != (self.box is not None):
-            raise ValueError("a box mark needs `box`, and no other shape takes one")
+            raise ValueError("a box mark needs `box`, as does a skeleton, and no other shape takes one")
         if self.keypoints and not kind.has_keypoints:
             raise ValueError(f"a {self.shape} takes no keypoints")
         kind.check(self)

@@ -66,7 +66,14 @@ def decimals_of(numbers: Collection[float], at_least: int) -> int:
 def rounded_like(mark: Mark, other: Mark) -> Mark:
     """Marks are often stored rounded, and longer numbers would stand out."""
     digits = decimals_of([number for point in other.vertices for number in point], at_least=3)
-    return mark.kind.through(mark, [(round(x, digits), round(y, digits)) for x, y in mark.vertices])
+    rounded = mark.kind.through(mark, [(round(x, digits), round(y, digits)) for x, y in mark.vertices])
+    if not rounded.keypoints:
+        return rounded
+    digits = decimals_of([number for one in other.keypoints for number in one.at or ()], at_least=3)
+    places = [one.at and tuple(round(number, digits) for number in one.at) for one in rounded.keypoints]
+    return rounded.changed(
+        keypoints=[dict(one) | {"at": at} for one, at in zip(rounded.keypoints, places, strict=True)]
+    )
 
 
 def _plant(

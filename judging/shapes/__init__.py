@@ -6,6 +6,8 @@ from judging.shapes.line import LineKind
 from judging.shapes.note import NoteKind
 from judging.shapes.point import PointKind
 from judging.shapes.polygon import PolygonKind
+from judging.shapes.rotated import RotatedKind
+from judging.shapes.skeleton import SkeletonKind
 
 __all__ = ["SHAPES", "ShapeKind"]
 
@@ -15,4 +17,6 @@ SHAPES: dict[str, ShapeKind] = {
     "polygon": PolygonKind(),
     "box": BoxKind(),
     "note": NoteKind(),
+    "rotated": RotatedKind(),
+    "skeleton": SkeletonKind(),
 }

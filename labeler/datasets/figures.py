@@ -10,7 +10,6 @@ from django.utils.safestring import SafeString, mark_safe
 
 from judging import geometry
 from judging.marks import Mark as MarkValue
-from judging.rle import PixelMask
 from judging.shapes import SHAPES
 from labeler.datasets.current import current_marks
 from labeler.datasets.links import file_url
@@ -30,6 +29,7 @@ class Outline:
     decision: str
     name: str
     mask_path: str
+    keypoints: Sequence[tuple[geometry.Point, str]] = ()  # each with its state
 
     @property
     def path(self) -> str:
@@ -47,6 +47,9 @@ class Outline:
         mask = f'<g fill="{self.paint}"><path class="mask" d="{self.mask_path}"/></g>' if self.mask_path else ""
         path = self.path
         lines = f'<path class="casing" d="{path}"/><path d="{path}" stroke="{self.paint}"/>'
+        for (x, y), state in self.keypoints:
+            dot, centre = f'd="M{x:.1f},{y:.1f}z"', self.paint if state == "visible" else "#fff"
+            lines += f'<g class="point"><path class="casing" {dot}/><path {dot} stroke="{centre}"/></g>'
         return f'<g class="{self.shape} is-{self.decision}">{mask}{lines}</g>'
 
 
@@ -115,8 +118,8 @@ def outlines(
         name = f"{numbers[row.pk]}. {name}" if numbers and row.pk in numbers else name
         corners = geometry.corners(row.geometry) if row.kind.has_box else row.geometry
         if corners:
-            mask = row.to_mark().mask if row.mask else None
-            drawn.append(_outline(image, corners, row.shape, row.paint, decision, name, mask))
+            whole = row.to_mark() if row.mask or row.keypoints else None
+            drawn.append(_outline(image, corners, row.shape, row.paint, decision, name, whole))
     return drawn
 
 
@@ -127,7 +130,7 @@ def evidence_outlines(image: Image, verdict: Verdict) -> list[Outline]:
 
 def value_outline(image: Image, mark: MarkValue, paint: str, name: str) -> Outline:
     """For a mark that is no row of its own."""
-    return _outline(image, mark.vertices, mark.shape, paint, "", name, mark.mask)
+    return _outline(image, mark.vertices, mark.shape, paint, "", name, mark)
 
 
 def _outline(
@@ -137,8 +140,11 @@ def _outline(
     paint: str,
     decision: str,
     name: str,
-    mask: PixelMask | None,
+    whole: MarkValue | None,
 ) -> Outline:
+    """`whole` is the mark itself, which is needed only for a mask or keypoints."""
     width, height = image.width, image.height
+    mask, keypoints = (whole.mask, whole.keypoints) if whole else (None, ())
+    dots = [((one.at[0] * width, one.at[1] * height), one.state) for one in keypoints if one.at]
     mask_path = "".join(f"M{x} {top}h1v{length}h-1z" for x, top, length in mask.columns()) if mask else ""
-    return Outline([(x * width, y * height) for x, y in corners], shape, paint, decision, name, mask_path)
+    return Outline([(x * width, y * height) for x, y in corners], shape, paint, decision, name, mask_path, dots)

@@ -6,7 +6,6 @@ from django.db import transaction
 
 from judging.marks import BLANK, Mark
 from judging.rle import PixelMask
-from judging.shapes.box import BoxKind
 from judging.strap.convert import inventory_to_marks
 from judging.strap.inventory import read_inventory
 from labeler.datasets.change_images import change_image
@@ -22,16 +21,17 @@ from tests.build import MODEL, box, cat_and_dog, make_image, street_inventory
 
 
 @pytest.fixture
-def marks(monkeypatch):
+def marks():
     """Between them they have a value in every field."""
-    monkeypatch.setattr(BoxKind, "has_keypoints", True)
     mask = PixelMask.from_array(np.tri(500, 800, dtype=bool))
     keypoints = [{"name": "nose", "at": (0.2, 0.3), "state": "hidden"}, {"name": "ear", "at": None, "state": "absent"}]
     marks = [
-        box("cat", tag="pet", color="red", score=0.25, mask=mask, extra={"a": [1.5, None]}, keypoints=keypoints),
+        box("cat", tag="pet", color="red", score=0.25, mask=mask, extra={"a": [1.5, None]}),
         inventory_to_marks(read_inventory(street_inventory()))[0][0],
         Mark(shape="line", points=[(0, 0.1), (1, 0.5)], label="", color=""),
         Mark(label="too dark"),
+        Mark(shape="skeleton", box=(0.1, 0.2, 0.5, 0.6), label="dog", keypoints=keypoints),
+        Mark(shape="rotated", points=[(0.1, -0.1), (0.4, 0.2), (0.3, 0.3), (0, 0)], label="ship"),
     ]
     unused = [name for name, blank in BLANK.items() if all(getattr(mark, name) == blank for mark in marks)]
     assert unused == [], "give these fields a value above"
@@ -62,7 +62,7 @@ def test_every_field_of_a_mark_survives_a_fix_and_a_restore(project, lead, marks
     image = make_image(project, "a.png", marks)
     item = lead.open(image).json()
     review = lead.submit(item, fix={"too dark": {"label": "dim"}, "person": {"tag": "rider"}}).json()["review"]
-    fixed = [marks[0], marks[1].changed(tag="rider"), marks[2], Mark(label="dim")]
+    fixed = [marks[0], marks[1].changed(tag="rider"), marks[2], Mark(label="dim"), *marks[4:]]
     assert [row.to_mark() for row in current_marks([image])[image.pk]] == fixed
     restore_version(image.pk, member_of(lead.user, project, Role.LEAD), f"a{item['annotation']['id']}", review)
     assert [row.to_mark() for row in current_marks([image])[image.pk]] == marks

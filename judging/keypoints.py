@@ -1,0 +1,45 @@
+"""Skeletons to and from COCO's list of x, y and visibility in pixels, which YOLO's pose format shares."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from judging.geometry import Size
+from judging.marks import Keypoint, Mark
+from judging.masks import union_of
+
+VISIBILITY = {"absent": 0, "hidden": 1, "visible": 2}
+STATES = {number: state for state, number in VISIBILITY.items()}
+
+
+def keypoints_to_pixels(keypoints: Sequence[Keypoint], size: Size) -> list[float]:
+    triples = ((one.at or (0, 0), VISIBILITY[one.state]) for one in keypoints)
+    return [number for (x, y), seen in triples for number in (x * size.width, y * size.height, seen)]
+
+
+def pixels_to_keypoints(values: Any, size: Size, names: Sequence[str] = ()) -> list[Keypoint] | None:
+    """None if they are not such a list, or if a point lies outside the image. With no names, they count from 1."""
+    if not (isinstance(values, list) and values and len(values) % 3 == 0):
+        return None
+    triples = list(zip(values[::3], values[1::3], values[2::3], strict=True))
+    try:
+        return [
+            Keypoint.model_validate(
+                {"name": name, "at": (x / size.width, y / size.height) if seen else None, "state": STATES[seen]}
+            )
+            for name, (x, y, seen) in zip(names or map(str, range(1, len(triples) + 1)), triples, strict=True)
+        ]
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def as_skeleton(mark: Mark, size: Size, names: Sequence[str] = ()) -> Mark:
+    """A box or polygon whose extra field `keypoints` is such a list, as a skeleton. Any other mark is left as it is.
+
+    A polygon's area becomes the skeleton's mask.
+    """
+    keypoints = pixels_to_keypoints(mark.extra.get("keypoints"), size, names)
+    if not keypoints or mark.shape not in ("box", "polygon"):
+        return mark
+    extra = {name: value for name, value in mark.extra.items() if name not in ("keypoints", "num_keypoints")}
+    mask = mark.mask if mark.box else union_of([mark], size)
+    return mark.changed(shape="skeleton", box=mark.bounds, points=(), mask=mask, keypoints=keypoints, extra=extra)
