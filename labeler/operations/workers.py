@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import connection
 from django.db.models import Q
 from django.utils.module_loading import import_string
@@ -42,6 +43,7 @@ def run_embedded_worker(lanes: list[str], alive_file: Path | None) -> None:
             time.sleep(beat_seconds())
 
     threading.Thread(target=keep_beating, daemon=True).start()
+    _start_webhooks(lanes)
     hosted = side_by_side(Q(lane=Lane.HOSTED)) if Lane.HOSTED in lanes else contextlib.nullcontext()
     with contextlib.suppress(KeyboardInterrupt), hosted:
         keep_running([Q(lane=lane) for lane in lanes if lane != Lane.HOSTED], goes_on, is_alert=Lane.CLICKS in lanes)
@@ -60,6 +62,7 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
         _report(lanes, alive_file)
 
     signals.heartbeat_sent.connect(on_heartbeat, weak=False)
+    signals.worker_ready.connect(lambda **_: _start_webhooks(lanes), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # which keeps Celery from replacing ours
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's would import every page
     _load_formats(lanes)
@@ -73,6 +76,14 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
     app.worker_main(["--quiet", "worker", "--without-gossip", "--without-mingle", *flags])
+
+
+def _start_webhooks(lanes: list[str]) -> None:
+    """In threads of their own, so that a dead receiver takes no place from a job."""
+    if Lane.HOSTED in lanes and settings.WEBHOOK_HOSTS:
+        from labeler.webhooks.send_deliveries import keep_delivering
+
+        threading.Thread(target=keep_delivering, daemon=True).start()
 
 
 def _load_formats(lanes: list[str]) -> None:

@@ -65,7 +65,11 @@ class Site:
 
     def __init__(self, folder):
         self.folder, self.port, self.cleanup = folder, free_port(), ExitStack()
-        self.services, self.running = {}, {}
+        self.services, self.running, self.receiver_port = {}, {}, free_port()
+        self.settings = IMPATIENT | {
+            "TRUEMARK_WEBHOOK_HOSTS": f"http://127.0.0.1:{self.receiver_port}",
+            "no_proxy": "*",
+        }
         (folder / "data").mkdir()
         (folder / "data/routes.toml").write_text('[moody]\nkind = "python"\nmodel = "tests.operations.judges:moody"\n')
 
@@ -116,7 +120,7 @@ class Embedded(Site):
     """SQLite, local files, and a `truemark up` that replaces whatever dies."""
 
     def open(self):
-        self.install = Install(self.folder / "data", **IMPATIENT)
+        self.install = Install(self.folder / "data", **self.settings)
         command = [sys.executable, "-m", "labeler", "up", "--port", str(self.port)]
         self.services["web"] = command, {"env": self.install.environment}
         self.start("web")
@@ -171,7 +175,7 @@ class Composed(Site):
     def open(self):
         self.ports = {name: free_port() for name in ("postgres", "redis", "s3")}
         self._start_bucket_server()
-        settings = SECRETS | IMPATIENT | self._keys("writer")
+        settings = SECRETS | self.settings | self._keys("writer")
         settings |= {
             "TRUEMARK_SITE_URL": f"https://{HOST}",
             "TRUEMARK_METRICS_TOKEN": "for-metrics",

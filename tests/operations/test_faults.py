@@ -20,6 +20,7 @@ from tests.operations.sites import HOST, SECRETS, Composed, Embedded, frozen, ha
 from tests.operations.work import LARGE, Work
 from tests.pipelines.services import Answer, Service
 from tests.servers import wait_for
+from tests.webhooks.receiver import receiving
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +122,27 @@ def test_a_worker_is_killed_in_mid_job(site):
     when_caught(worker, lambda: work.items(job, "state = 'running'"), lambda: site.kill_and_replace("files"))
     work.finish(job)
     work.assert_each_is_stored_once()
+
+
+def test_no_webhook_is_lost_while_its_receiver_is_down_or_its_worker_is_killed(site):
+    work = Work(site)
+    webhook = work.call(
+        "POST", f"{work.path}/webhooks/", json={"url": f"http://127.0.0.1:{site.receiver_port}/"}
+    ).json()
+
+    def deliveries():
+        return work.call("GET", f"{work.path}/webhooks/{webhook['id']}/deliveries/").json()["results"]
+
+    jobs = [work.finish(work.upload(1))]
+    wait_for(lambda: any("cannot be reached" in str(one["attempts"]) for one in deliveries()), pause=0.2)
+    with receiving(site.receiver_port, {"/": webhook["secret"]}) as receiver:
+        receiver.answers = [("trickle", {})]
+        wait_for(lambda: receiver.seen)
+        site.kill_and_replace("hosted")  # in mid-request
+        jobs.append(work.finish(work.upload(1)))
+        wait_for(lambda: [one["state"] for one in deliveries()] == ["done", "done"], pause=0.5)
+    assert [event["data"]["job"] for _, _, event in receiver.seen] == [jobs[0]["id"], jobs[0]["id"], jobs[1]["id"]]
+    assert len({message_id for _, message_id, _ in receiver.seen}) == 2
 
 
 def test_a_model_that_hangs_is_restarted_and_an_image_that_kills_its_worker_is_set_aside(site):
