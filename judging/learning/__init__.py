@@ -1,0 +1,1 @@
+"""Learns a detector from a few labelled images. Start at `train.py`."""
