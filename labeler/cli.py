@@ -12,6 +12,7 @@ from django.core import management
 COMMANDS = (
     "up",
     "import",
+    "train",
     "annotate",
     "segment",
     "judge",

@@ -53,7 +53,7 @@ SECTIONS = {
         Page("Coverage", "coverage", applies=_has_clips),
         Page("Catalogue", "catalogue", applies=_has_clips),
     ],
-    "Models": [Page("Models", "models", Role.LEAD)],
+    "Models": [Page("Run a model", "models", Role.LEAD), Page("Learning", "learning", Role.LEAD)],
     "Quality": [
         Page("Figures", "quality", Role.LEAD),
         Page("Gold", "gold", Role.LEAD),

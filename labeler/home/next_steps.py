@@ -1,21 +1,21 @@
 """What a member could do next in a project, the most pressing first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import QuerySet
-from django.template.defaultfilters import pluralize
-from django.urls import reverse
 
 from labeler.certificates.audits import audits_left
+from labeler.certificates.frozen import certificate_on_offer
 from labeler.certificates.models import Stage
 from labeler.clips.next_step import next_clip_step
 from labeler.datasets.models import Image, Label, State
 from labeler.exchange.formats.coco_ids import unnamed
+from labeler.home.learning_steps import ask_what_to_find, draw_first_images, teach_a_model
 from labeler.home.standing import Standing
+from labeler.home.step import Step, some, url_of
 from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import Item
+from labeler.learning.teaching_order import QUEUE
 from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from labeler.projects.access import Member
 from labeler.review.leases import available, skips_of
@@ -23,18 +23,6 @@ from labeler.review.queues import blind_queues
 
 CHOOSE_FILES = "#files"  # in place of a URL: the button opens the page's file chooser
 MAX_COUNTED = 1000  # so that the page costs the same in any project
-WORTH_CERTIFYING = 300  # images to review. With fewer, the audits are about as much work as the review.
-
-
-@dataclass(frozen=True)
-class Step:
-    title: str
-    detail: str
-    button: str = ""  # none when there is only waiting to do
-    url: str = ""
-    is_post: bool = False
-    is_trouble: bool = False
-    can_wait: bool = False  # worth offering, but never the next step
 
 
 def next_steps(member: Member, standing: Standing) -> list[Step]:
@@ -51,9 +39,9 @@ def _retry(member: Member, standing: Standing) -> Iterator[Step]:
     latest, job = standing.jobs[0], standing.jobs[0].job
     if job.error:
         title = "The model could not run" if kind_of(job).runs_models else f"“{job.title}” stopped"
-        yield Step(title, job.error, "Retry", _url(member, "retry-job", job.pk), is_post=True, is_trouble=True)
+        yield Step(title, job.error, "Retry", url_of(member, "retry-job", job.pk), is_post=True, is_trouble=True)
     elif failed := latest.counts[Item.State.FAILED]:
-        title, url = f"{_some(failed, 'item')} of “{job.title}” failed", _url(member, "job", job.pk)
+        title, url = f"{some(failed, 'item')} of “{job.title}” failed", url_of(member, "job", job.pk)
         detail = "Its page gives the cause of each."
         yield Step(title, detail, "See why", url, is_trouble=True, can_wait=failed < latest.total)
 
@@ -61,8 +49,8 @@ def _retry(member: Member, standing: Standing) -> Iterator[Step]:
 def _wait_for_import(member: Member, standing: Standing) -> Iterator[Step]:
     for progress in standing.jobs:
         if kind_of(progress.job).adds_images and progress.left:
-            detail = f"{_some(progress.left, 'file')} to go. You can leave this page."
-            yield Step("Files are being imported", detail, "Watch", _url(member, "job", progress.job.pk))
+            detail = f"{some(progress.left, 'file')} to go. You can leave this page."
+            yield Step("Files are being imported", detail, "Watch", url_of(member, "job", progress.job.pk))
             return
 
 
@@ -71,13 +59,13 @@ def _name_labels(member: Member, standing: Standing) -> Iterator[Step]:
     numbered = Label.objects.filter(project=member.project, merged_into=None, name__regex=f"^{unnamed('[0-9]+')}$")
     if member.can_lead and (count := numbered.count()):
         detail = "Rename them under Data, or add a COCO file with their categories and no images."
-        yield Step(f"{_some(count, 'label')} with only a number", detail, "Choose the file", CHOOSE_FILES)
+        yield Step(f"{some(count, 'label')} with only a number", detail, "Choose the file", CHOOSE_FILES)
 
 
 def _settle(member: Member, standing: Standing) -> Iterator[Step]:
     count = standing.counts[State.DISPUTED] if member.can_lead else 0
     if count and (first := member.project.images.filter(state=State.DISPUTED).order_by("name").first()):
-        title, url = f"Reviewers disagree on {_some(count, 'image')}", _url(member, "dispute", first.pk)
+        title, url = f"Reviewers disagree on {some(count, 'image')}", url_of(member, "dispute", first.pk)
         yield Step(title, "Their reviews are side by side, for you to choose between.", "Settle", url)
 
 
@@ -89,7 +77,7 @@ def _see_to_clips(member: Member, standing: Standing) -> Iterator[Step]:
 def _fix_findings(member: Member, standing: Standing) -> Iterator[Step]:
     found = member.project.images.exclude(findings="").exclude(state=State.REJECTED)
     if member.can_review and (count := _count(found)):
-        title, url = f"Rule findings on {_some(count, 'image', MAX_COUNTED)}", _url(member, "walk", finding="any")
+        title, url = f"Rule findings on {some(count, 'image', MAX_COUNTED)}", url_of(member, "walk", finding="any")
         # A person may let a finding stand, so those on reviewed images hold nothing up.
         can_wait = not found.filter(is_open=True).exists()
         yield Step(title, "The editor shows each beside its field.", "Fix them", url, can_wait=can_wait)
@@ -100,10 +88,10 @@ def _certify(member: Member, standing: Standing) -> Iterator[Step]:
     if certificate is None:
         return
     if member.can_review and (left := audits_left(member.project)):
-        detail = "Marks drawn at random for a certificate, at one key each."
-        yield Step(f"{_some(left, 'audit')} to do", detail, "Audit", _url(member, "audit"))
+        detail = "Drawn at random for a certificate."
+        yield Step(f"{some(left, 'audit')} to do", detail, "Audit", url_of(member, "audit"))
     elif member.can_lead and standing.to_review:
-        url = _url(member, "certificate", certificate.pk)
+        url = url_of(member, "certificate", certificate.pk)
         title = f"Certificate {certificate.pk} {'has had its' if certificate.budget else 'needs'} audits"
         yield Step(
             title, "See what it can prove, then issue or abandon it.", "Open it", url, can_wait=not certificate.budget
@@ -116,21 +104,28 @@ def _run_a_model(member: Member, standing: Standing) -> Iterator[Step]:
         return
     if project.criteria_list:  # the pictures themselves are in question, so a detector's boxes are beside the point
         if not project.jobs.filter(settings__plan__judge__has_key="route").exists():
-            title, url = f"{_some(unmarked, 'image')} to judge", _url(member, "models", criteria="")
+            title, url = f"{some(unmarked, 'image')} to judge", url_of(member, "models", criteria="")
             yield Step(title, "A model tries each against your criteria, and marks where it fails.", "Judge", url)
+    elif standing.loop.keeps_learning:  # it marks them itself
+        return
     elif count := unmarked - project.questions.filter(image__state=State.UNMARKED).count():
-        title, button = f"{_some(count, 'image')} with no marks", f"Mark {count:,} with the model"
-        detail, can_wait = "A detector draws boxes round everyday objects.", count < standing.to_review
-        yield Step(title, detail, button, _url(member, "annotate"), is_post=True, can_wait=can_wait)
+        title, button = f"{some(count, 'image')} with no marks", f"Mark {count:,} with the model"
+        detail, can_wait = (
+            "The built-in detector knows 80 everyday objects, such as people and cars.",
+            count < standing.to_review,
+        )
+        if standing.model:
+            detail = f"Model {standing.model.number} draws the labels that it learned here."
+        yield Step(title, detail, button, url_of(member, "annotate"), is_post=True, can_wait=can_wait)
         if count == standing.total:
-            detail, url = "A model can try generated pictures against yours.", _url(member, "models", criteria="")
+            detail, url = "A model can try generated pictures against yours.", url_of(member, "models", criteria="")
             yield Step("Or judge them by criteria", detail, "Set criteria", url, can_wait=True)
 
 
 def _compare_takes(member: Member, standing: Standing) -> Iterator[Step]:
     if member.can_lead and awaiting_choice(member.project).exists():
         detail = "Each is beside the picture that it came from. Keep the best."
-        yield Step("There are new takes", detail, "Compare the takes", _url(member, "all-takes"))
+        yield Step("There are new takes", detail, "Compare the takes", url_of(member, "all-takes"))
 
 
 def _review(member: Member, standing: Standing) -> Iterator[Step]:
@@ -138,44 +133,52 @@ def _review(member: Member, standing: Standing) -> Iterator[Step]:
     if not member.can_review:
         return
     if skips_of(member.user, member.project).filter(image__is_open=True).count() >= max(left, 1):
-        title, url = f"You skipped the last {_some(left, 'image')}", _url(member, "unskip")
+        title, url = f"You skipped the last {some(left, 'image')}", url_of(member, "unskip")
         yield Step(title, "Someone else may take them, too.", "Bring them back", url, is_post=True)
         return
     if standing.marking:
-        title = f"The model has {_some(standing.marking, 'image')} to go"
+        title = f"The model has {some(standing.marking, 'image')} to go"
         detail = "You can review each as soon as it is ready. The first run downloads the model."
     elif marked:
-        title, detail = f"{_some(marked, 'image')} to review", "Accept, reject or fix each mark with one key."
+        title, detail = f"{some(marked, 'image')} to review", "Accept, reject or fix each mark with one key."
     elif _can_give_opinion(member, standing):
         title, detail = "Some images need your opinion", "They are reviewed blind, by more than one person."
     elif unmarked and member.project.questions.exists():
-        title, detail = f"{_some(unmarked, 'question')} to answer", "Give each answer, and mark what backs it."
+        title, detail = f"{some(unmarked, 'question')} to answer", "Give each answer, and mark what backs it."
+    elif unmarked and standing.loop.keeps_learning and not standing.model:
+        title, detail = draw_first_images(standing)
     elif unmarked:
-        title, detail = f"{_some(unmarked, 'image')} to review", "Draw what belongs on each, or judge it as it is."
+        title, detail = f"{some(unmarked, 'image')} to review", "Draw what belongs on each, or judge it as it is."
     else:
         return
-    yield Step(title, detail, "Start reviewing", _url(member, "review"))
+    teaching = member.project.queues.filter(name=QUEUE).first() if standing.loop.keeps_learning else None
+    yield Step(
+        title, detail, "Start reviewing", url_of(member, "review", **({"queue": str(teaching.pk)} if teaching else {}))
+    )
 
 
 def _repair(member: Member, standing: Standing) -> Iterator[Step]:
     if not (member.can_lead and standing.counts[State.REJECTED]) or standing.marking:
         return
     if count := _count(awaiting_repair(member.project)):
-        title = f"{_some(count, 'rejected image', MAX_COUNTED)} to repair"
-        yield Step(title, "A model redraws the marked areas.", "Repair", _url(member, "models", retake=""))
+        title = f"{some(count, 'rejected image', MAX_COUNTED)} to repair"
+        yield Step(title, "A model redraws the marked areas.", "Repair", url_of(member, "models", retake=""))
 
 
 def _invite(member: Member, standing: Standing) -> Iterator[Step]:
     is_unfinished = standing.finished < standing.total
     if member.can_own and is_unfinished and not member.project.memberships.exclude(user=member.user).exists():
-        url = _url(member, "team")
+        url = url_of(member, "team")
         yield Step("You are working alone", "Share the review by sending a link.", "Invite", url, can_wait=True)
 
 
 def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
-    if member.can_lead and standing.to_review >= WORTH_CERTIFYING and not member.project.certificates.exists():
-        detail = "A random audit can accept the surest marks, under a bound on the error."
-        yield Step("That is a lot to review", detail, "Try a certificate", _url(member, "certificates"), can_wait=True)
+    if not (member.can_lead and standing.to_review):
+        return
+    if offer := certificate_on_offer(member.project, standing.model.scores["precision"] if standing.model else None):
+        detail = f"About {offer.audits} random audits can accept the surest {offer.unit}, under a bound on the error."
+        url = url_of(member, "certificates", unit=offer.unit)
+        yield Step("Certifying would now pay", detail, "Try a certificate", url, can_wait=True)
 
 
 RULES = (
@@ -186,6 +189,8 @@ RULES = (
     _see_to_clips,
     _fix_findings,
     _certify,
+    ask_what_to_find,
+    teach_a_model,
     _run_a_model,
     _compare_takes,
     _review,
@@ -197,7 +202,7 @@ RULES = (
 
 def _at_rest(member: Member, standing: Standing) -> Step:
     """When nothing is this member's to do."""
-    counts, export = standing.counts, _url(member, "export")
+    counts, export = standing.counts, url_of(member, "export")
     if not standing.total and member.can_lead:
         detail = "Drop them anywhere on this page, with any labels that you have. A model can mark the rest."
         return Step("Add your images", detail, "Choose files", CHOOSE_FILES)
@@ -207,11 +212,11 @@ def _at_rest(member: Member, standing: Standing) -> Step:
         return Step("Every image is reviewed", "An export holds the marks that were accepted.", "Export", export)
     if not member.can_review:
         detail = "You can look at the images, and export what has been accepted so far."
-        return Step("The review is under way", detail, "See the images", _url(member, "gallery"))
+        return Step("The review is under way", detail, "See the images", url_of(member, "gallery"))
     if not counts[State.COLLECTING]:
-        return Step("Nothing is left for you", f"A lead has to settle {_some(counts[State.DISPUTED], 'dispute')}.")
-    title = f"{_some(counts[State.COLLECTING], 'image')} awaiting other people's opinions"
-    return Step(title, "A blind review needs more than one person.", "See the team", _url(member, "team"))
+        return Step("Nothing is left for you", f"A lead has to settle {some(counts[State.DISPUTED], 'dispute')}.")
+    title = f"{some(counts[State.COLLECTING], 'image')} awaiting other people's opinions"
+    return Step(title, "A blind review needs more than one person.", "See the team", url_of(member, "team"))
 
 
 def _can_give_opinion(member: Member, standing: Standing) -> bool:
@@ -223,11 +228,3 @@ def _can_give_opinion(member: Member, standing: Standing) -> bool:
 
 def _count(images: QuerySet[Image]) -> int:
     return images.values("pk")[: MAX_COUNTED + 1].count()
-
-
-def _some(count: int, noun: str, most: int | None = None) -> str:
-    return f"over {most:,} {noun}s" if most and count > most else f"{count:,} {noun}{pluralize(count)}"
-
-
-def _url(member: Member, name: str, *arguments: Any, **query: str) -> str:
-    return reverse(name, args=[member.project.slug, *arguments], query=query)

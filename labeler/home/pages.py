@@ -6,11 +6,13 @@ from django.shortcuts import redirect, render
 
 from labeler.accounts.users import signed_in_user
 from labeler.datasets.figures import thumbnails
+from labeler.datasets.models import State
 from labeler.datasets.tallies import count_states_of
 from labeler.exchange.pages import QuickExportForm
 from labeler.forms import cleaned
 from labeler.home.next_steps import next_steps
 from labeler.home.standing import count_finished, standing_of
+from labeler.learning.curves import curves_of
 from labeler.projects.access import Member, project_view, projects_of
 from labeler.projects.find_projects import MAX_NAME, start_project
 from labeler.projects.models import Role
@@ -51,6 +53,7 @@ def _progress(member: Member) -> dict[str, Any]:
     return {
         "standing": standing,
         "steps": next_steps(member, standing),
+        "curves": curves_of(project, standing.counts[State.REVIEWED]) if standing.model else None,
         "running": [job for job in standing.jobs if job.left],
         "ended": [job for job in standing.jobs if not job.left],
         "tiles": thumbnails(project, list(project.images.order_by("name")[:TILES])),

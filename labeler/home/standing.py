@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from labeler.datasets.models import OPEN_STATES, State
 from labeler.datasets.tallies import count_states
 from labeler.jobs.control import listed_jobs
+from labeler.jobs.models import Item
 from labeler.jobs.progress import Progress, progress_of
+from labeler.learning.keep_learning import loop_of
+from labeler.learning.models import Loop
+from labeler.learning.train_models import training_now
+from labeler.learning.use_models import model_in_use
+from labeler.pipelines.models import LearnedModel
 from labeler.projects.models import Project
 from labeler.review.leases import awaiting_model
 
@@ -19,6 +25,9 @@ class Standing:
     counts: Counter[str]  # of images, by state
     jobs: list[Progress]  # the latest first
     marking: int  # images that wait for a model
+    loop: Loop
+    model: LearnedModel | None  # the one in use
+    training: Item | None
 
     @property
     def total(self) -> int:
@@ -39,7 +48,7 @@ class Standing:
 
     @property
     def is_live(self) -> bool:
-        return bool(self.marking) or any(job.left for job in self.jobs)
+        return bool(self.marking or self.training) or any(job.left for job in self.jobs)
 
     @property
     def segments(self) -> list[tuple[State, int, int]]:
@@ -54,7 +63,10 @@ class Standing:
 
 def standing_of(project: Project) -> Standing:
     jobs = progress_of(listed_jobs(project).order_by("-pk")[:RECENT_JOBS])
-    return Standing(count_states(project), jobs, awaiting_model().filter(job__project=project).count())
+    marking = awaiting_model().filter(job__project=project).count()
+    return Standing(
+        count_states(project), jobs, marking, loop_of(project), model_in_use(project), training_now(project)
+    )
 
 
 def count_finished(counts: Counter[str]) -> int:

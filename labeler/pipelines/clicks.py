@@ -13,8 +13,8 @@ from judging.routes.config import DEFAULTS
 from judging.routes.model import back_end
 from labeler.api import Body, Resource, endpoint
 from labeler.jobs.control import start_job
-from labeler.jobs.kinds import Store
-from labeler.jobs.models import UNFINISHED, Item, Lane
+from labeler.jobs.kinds import JobKind, Store
+from labeler.jobs.models import UNFINISHED, Item
 from labeler.pipelines.embeddings import embedding_of
 from labeler.pipelines.job_kinds import CLICK
 from labeler.pipelines.routes import find_route
@@ -50,18 +50,24 @@ def segment_clicks(
 
     A click is `[x, y, belongs]`. 202 means "ask again": the first click may have to wait for the model's download.
     """
-    item = Item(name=lease.image.name, image=lease.image, lane=Lane.CLICKS, payload=body.model_dump())
-    job = start_job(member.project, CLICK, "Click", [item], member.user)
+    answer = ask_worker(member, lease, CLICK, body)
+    return SegmentWaiting() if answer is None else SegmentedMask.model_validate_json(answer)
+
+
+def ask_worker(member: Member, lease: Lease, kind: JobKind, question: Body) -> str | None:
+    """The outcome of a job about the leased image, or None if it takes too long."""
+    item = Item(name=lease.image.name, image=lease.image, payload=question.model_dump())
+    job = start_job(member.project, kind, "Click", [item], member.user)
     try:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while job.items.filter(state__in=UNFINISHED).exists():
             if time.monotonic() > deadline:
-                return SegmentWaiting()
+                return None
             time.sleep(POLL_SECONDS)
         item = job.items.select_related("job").get()
         if item.state != Item.State.DONE:
             raise Refused(item.job.error or item.outcome)
-        return SegmentedMask.model_validate_json(item.outcome)
+        return item.outcome
     finally:
         job.delete()
 

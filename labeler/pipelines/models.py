@@ -1,5 +1,6 @@
 from django.db import models
 
+from labeler.accounts.models import User
 from labeler.datasets.models import Annotation, Image, Verdict
 from labeler.jobs.models import Job
 from labeler.projects.models import Project
@@ -58,3 +59,26 @@ class Take(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")
     verdict = models.ForeignKey(Verdict, models.CASCADE, null=True, related_name="+")
     loop = models.CharField(max_length=64, blank=True)  # a hash of the plan, once its loop has run to its end
+
+
+class LearnedModel(models.Model):
+    """A detector that was trained on a project's reviewed images. Its weights are a stored file."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="learned_models", db_index=False)
+    number = models.PositiveIntegerField()
+    weights = models.CharField(max_length=64)  # the file's hash
+    images = models.ManyToManyField(Image, related_name="taught")  # those that it learned from
+    reviewed = models.PositiveIntegerField()  # how many there were to choose from
+    examples = models.JSONField()  # how many objects of each label it learned from
+    scores = models.JSONField()  # see `judging.learning.scores`
+    in_use = models.BooleanField(default=False)  # it is the route `learned`
+    note = models.TextField(blank=True)  # why it was not put to use
+    seconds = models.FloatField()
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="learned_model_number_is_unique"),
+            models.UniqueConstraint(fields=["project"], condition=models.Q(in_use=True), name="one_model_in_use"),
+        ]

@@ -73,8 +73,9 @@ def change_budget(spending: Spending, budget: float) -> None:
 
 
 def _new_job(project: Project, plan: Plan, user: User | None, budget: float) -> Job:
-    # Any other step replaces marks or a picture, so queues must wait for it.
-    kind = JUDGE if plan.steps == ["judge"] else ANNOTATE
+    # Any other plan replaces marks or a picture, so queues must wait for it.
+    only_advises = plan.steps == ["judge"] or (plan.annotate and plan.annotate.beside and plan.steps == ["annotate"])
+    kind = JUDGE if only_advises else ANNOTATE
     job = start_job(project, kind, plan.title, [], user, plan=plan.model_dump(mode="json"))
     Spending.objects.create(job=job, budget=budget)
     return job

@@ -88,7 +88,7 @@ def add_annotate_flags(parser: ArgumentParser, route_flag: str) -> None:
 
 
 def annotate_part(options: dict[str, Any]) -> dict[str, Any]:
-    part = {name: options.get(name) for name in ("prompt", "min_score", "grounding", "again")}
+    part = {name: options.get(name) for name in ("prompt", "min_score", "grounding", "again", "beside")}
     return part | {"route": options["annotator"], "shapes": options["shape"], "fields": read_fields(options["field"])}
 
 

@@ -4,10 +4,10 @@ import pytest
 from PIL import Image
 
 from judging.strap.inventory import empty_scene
+from labeler.certificates import frozen
 from labeler.certificates.audits import ask_for_audits
 from labeler.certificates.freeze_marks import start_certificate
 from labeler.exchange.imports.start_imports import import_paths
-from labeler.home import next_steps
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.build import (
@@ -39,7 +39,8 @@ def test_each_role_is_led_from_an_empty_project_to_an_export(project, lead, firs
 
     assert next_for_each() == ["Choose files", "", ""]
     make_image(project, "a.png")
-    assert next_for_each() == ["Mark 1 with the model", "Start reviewing", "See the images"]
+    assert next_for_each() == ["Begin", "Start reviewing", "See the images"]
+    assert buttons(lead)[1] == "Mark 1 with the model"
     for name in ("b.png", "c.png"):
         make_image(project, name, cat_and_dog())
     assert buttons(lead)[:2] == ["Start reviewing", "Mark 1 with the model"]
@@ -66,7 +67,7 @@ def test_running_jobs_are_the_news(project, lead, tmp_path):
 def test_a_failure_comes_first_only_if_nothing_worked(project, lead, tmp_path, good):
     import_files(project, tmp_path, {"cut.png": picture_bytes()[:60]} | good)
     assert "See why" in buttons(lead)
-    assert buttons(lead)[0] == ("Mark 1 with the model" if good else "See why")
+    assert buttons(lead)[0] == ("Begin" if good else "See why")
 
 
 def test_results_with_no_category_names_ask_for_them(project, lead, tmp_path):
@@ -105,7 +106,7 @@ def test_findings_come_before_review_and_never_hold_up_an_export(project, lead):
 
 
 def test_a_certificate_is_offered_then_opened_then_audited(project, lead, first, monkeypatch):
-    monkeypatch.setattr(next_steps, "WORTH_CERTIFYING", 1)
+    monkeypatch.setitem(frozen.PAYS_FROM, "marks", 100)
     make_image(project, marks=cat_and_dog() * 50)
     assert buttons(lead) == ["Start reviewing", "Try a certificate"]
     certificate = start_certificate(project, lead.user, "accept", {}, 0.2, 0.9)

@@ -46,7 +46,11 @@ def upgraded(transactional_db, folder, tmp_path, settings):
 
 def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, told, client, tmp_path):
     owner, first = (script_with(told["tokens"][name]) for name in ("owner", "first"))
-    assert list(lost(told["answers"], answers(owner))) == []
+    changes = list(lost(told["answers"], answers(owner)))  # one rule is newer than that release
+    assert [change.endswith("findings was [], and is ['undirected-without-note']") for change in changes] == [
+        True,
+        True,
+    ]
     assert list(lost(told["exports"], exports(upgraded))) == []
 
     client.post("/sign-in/", {"username": "owner", "password": PASSWORD})

@@ -32,7 +32,12 @@ IDS = {
     "review.Skip.version": "datasets.Review",
 }
 # Columns that hold the hash of a stored original.
-FILES = {"datasets.Image": "sha256", "pipelines.Call": "picture", "clips.Frame": "mask"}
+FILES = {
+    "datasets.Image": "sha256",
+    "pipelines.Call": "picture",
+    "pipelines.LearnedModel": "weights",
+    "clips.Frame": "mask",
+}
 
 
 def archived_models() -> list[type[Model]]:

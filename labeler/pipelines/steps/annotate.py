@@ -2,11 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 from pydantic import TypeAdapter
 
+from judging.certify.whole_images import LEFT_OUT_FROM, strongest_left_out
 from judging.detections import Detection, detections_to_marks
+from judging.learning.teaching import doubt_in
 from judging.marks import Mark
 from judging.routes.config import Route
 from judging.routes.model import back_end
@@ -15,15 +19,27 @@ from judging.steps.answer import answer_question
 from judging.steps.inventory import take_inventory
 from judging.steps.prompts import fill_in
 from judging.strap.inventory import Scene, empty_scene
-from labeler.datasets.annotations import describe_proposal, propose_marks
-from labeler.datasets.models import Image, Kind, Question, State, Who
+from labeler.datasets.change_images import describe_proposal, propose_marks
+from labeler.datasets.models import Annotation, Image, Kind, Question, State, Who
 from labeler.datasets.questions import question_of, record_score
 from labeler.jobs.kinds import Skipped
 from labeler.pipelines.calls import RecordedModel
 from labeler.pipelines.plan import Plan
+from labeler.pipelines.routes import author_of
 from labeler.pipelines.steps.context import Run
 
 DETECTIONS = TypeAdapter(list[Detection])
+# Their classes are in STRAP's taxonomy, so they write inventories. A team's own detector gives plain boxes.
+EVERYDAY_KINDS = ("detector", "open-detector")
+
+
+class Made(NamedTuple):
+    """The last two come only from a detector."""
+
+    marks: list[Mark]
+    scene: Scene | None = None
+    left_out: float | None = None  # the best score that fell short of the threshold
+    doubt: float | None = None
 
 
 def source_of(plan: Plan, route: Route) -> str:
@@ -32,8 +48,9 @@ def source_of(plan: Plan, route: Route) -> str:
         route.model,
         route.short_side,
         route.min_score,
-        plan.annotate.model_dump(exclude={"again"}),
+        plan.annotate.model_dump(exclude={"again", "beside"}),
         plan.variables,
+        *_revision(route),
     )
     return hashlib.sha256(repr(settings).encode()).hexdigest()
 
@@ -50,6 +67,8 @@ def suits(plan: Plan) -> Q:
 def needs_marks(plan: Plan, route: Route) -> Q:
     """No marks, or a model's unreviewed ones from other settings. So a second run does nothing, and imports stay."""
     assert plan.annotate is not None
+    if plan.annotate.beside:
+        return suits(plan) & ~Q(Exists(Annotation.objects.filter(image=OuterRef("pk"), source=source_of(plan, route))))
     by_a_model = Q(state=State.UNREVIEWED, annotation__author_kind=Kind.MODEL, annotation__parent=None)
     outdated = by_a_model & ~Q(annotation__source=source_of(plan, route))
     return suits(plan) & (Q() if plan.annotate.again else Q(state=State.UNMARKED) | outdated)
@@ -61,17 +80,23 @@ def annotate_step(run: Run) -> Callable[[], str]:
     chosen = set(wanted.values_list("pk", flat=True))
     if not chosen:
         return lambda: ""
-    author, source = Who(Kind.MODEL, route.name), source_of(run.plan, route)
+    author, source = Who(Kind.MODEL, author_of(route)), source_of(run.plan, route)
     if run.plan.answers:
         return _answer(run, author, source)
-    marks, scene = make_marks(run)
+    assert run.plan.annotate is not None
+    made, beside = _make(run), run.plan.annotate.beside
 
     def store() -> str:
         notes = []
         for index, image in enumerate(run.images):
-            own = [mark for mark in marks if (mark.image_index or 0) == index]
+            own = [mark for mark in made.marks if (mark.image_index or 0) == index]
             if image.pk in chosen:
-                notes.append(describe_proposal(propose_marks(image.pk, own, scene, author, source), len(own)))
+                options = {"job": run.item.job_id, "left_out": made.left_out, "beside": beside}
+                annotation = propose_marks(image.pk, own, made.scene, author, source, **options)
+                notes.append(describe_proposal(annotation, len(own), beside=beside))
+                if made.doubt is not None and not annotation.aside:
+                    # Above every image that no model has looked at.
+                    Image.objects.filter(pk=image.pk).update(teaching=1 + made.doubt)
         return ", ".join(notes)
 
     return store
@@ -86,13 +111,13 @@ def _answer(run: Run, author: Who, source: str) -> Callable[[], str]:
         advice = fill_in(settings.prompt, run.variables)
         answer, marks = answer_question(model, run.pictures[0], instance, advice=advice, grounding=settings.grounding)
     elif instance.is_count and instance.witness_type.shape == "box":
-        marks = [mark.changed(strap=None) for mark in detect_marks(run, model, settings.min_score, settings.labels)]
+        marks = [mark.changed(strap=None) for mark in _detected(run, model, settings.min_score, settings.labels).marks]
         answer = str(len(marks))
     else:
         raise Skipped(f"{author.name} can only count boxes, and this question asks for something else")
 
     def store() -> str:
-        annotation = propose_marks(run.image.pk, marks, None, author, source, answer=answer)
+        annotation = propose_marks(run.image.pk, marks, None, author, source, answer=answer, job=run.item.job_id)
         record_score(run.image, author, annotation, annotation.mark_rows())
         flag = "; the count differs from its witnesses" * instance.miscounts(answer, marks)
         return f"answer {answer:.60}, {describe_proposal(annotation, len(marks))}{flag}"
@@ -100,23 +125,46 @@ def _answer(run: Run, author: Who, source: str) -> Callable[[], str]:
     return store
 
 
-def make_marks(run: Run, feedback: str = "", take: int = 1) -> tuple[list[Mark], Scene | None]:
+def make_marks(run: Run, feedback: str, take: int) -> tuple[list[Mark], Scene | None]:
+    """Another take of an image's marks."""
+    return _make(run, feedback, take)[:2]
+
+
+def _make(run: Run, feedback: str = "", take: int = 1) -> Made:
     settings, model = run.plan.annotate, run.model("annotate")
     assert settings is not None
     if not model.route.does("talk"):
-        return detect_marks(run, model, settings.min_score, settings.labels), empty_scene()
+        return _detected(run, model, settings.min_score, settings.labels)
     if not settings.prompt:
-        return take_inventory(model, run.pictures[0], feedback=feedback, take=take)
+        return Made(*take_inventory(model, run.pictures[0], feedback=feedback, take=take))
     options = settings.model_dump(include={"shapes", "fields", "grounding"})
     options |= {"variables": run.variables, "feedback": feedback, "take": take}
-    return annotate(model, run.pictures, settings.prompt, **options), None
+    return Made(annotate(model, run.pictures, settings.prompt, **options))
 
 
 def detect_marks(run: Run, model: RecordedModel, min_score: float | None, labels: Sequence[str] = ()) -> list[Mark]:
+    return _detected(run, model, min_score, labels).marks
+
+
+def _detected(run: Run, model: RecordedModel, min_score: float | None, labels: Sequence[str]) -> Made:
     route, picture = model.route, run.pictures[0]
-    inputs = route.min_score if min_score is None else min_score, list(labels)
-    found = model.remembered(
-        (run.image.sha256, inputs),
+    threshold = route.min_score if min_score is None else min_score
+    inputs = min(threshold, LEFT_OUT_FROM), list(labels)
+    # Nothing tells when a team has changed its function, so its answers are kept for one job only.
+    revision = [run.item.job_id] if route.kind == "python-detector" else _revision(route)
+    reply = model.remembered(
+        (run.image.sha256, inputs, *revision),
         lambda: DETECTIONS.dump_json(back_end(route).detect(route, picture, *inputs)).decode(),
     )
-    return detections_to_marks(picture, DETECTIONS.validate_json(found))
+    found = DETECTIONS.validate_json(reply)
+    kept, below = [one for one in found if one.score >= threshold], [one for one in found if one.score < threshold]
+    signs = strongest_left_out(below, [one.box for one in kept]), doubt_in(found, threshold)
+    if route.kind in EVERYDAY_KINDS:
+        return Made(detections_to_marks(picture, kept), empty_scene(), *signs)
+    return Made([Mark(shape="box", box=one.box, label=one.label, score=one.score) for one in kept], None, *signs)
+
+
+def _revision(route: Route) -> list[int]:
+    """A team that trains again writes over its file, and the old file's answers must not be taken for the new one's."""
+    path = Path(route.model).expanduser()
+    return [path.stat().st_mtime_ns] if route.kind == "onnx" and path.is_file() else []

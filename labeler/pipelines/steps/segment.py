@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 
 from judging.rle import PixelMask
 from judging.routes.model import back_end
-from labeler.datasets.annotations import NewMark, write_annotation
+from labeler.datasets.change_images import NewMark, change_image
 from labeler.datasets.models import Kind, Who, scene_of
-from labeler.datasets.state import lock_image, open_opinions, refresh_state
+from labeler.datasets.state import open_opinions
 from labeler.jobs.kinds import Later
 from labeler.pipelines.embeddings import embedding_of
 from labeler.pipelines.steps.context import Run
@@ -36,15 +36,18 @@ def segment_step(run: Run) -> Callable[[], str]:
     found = {row: mask for row, mask in zip(boxes, masks, strict=True) if any(mask.columns())}
 
     def store() -> str:
-        locked = lock_image(image.pk)
-        if locked.annotation is None or locked.annotation != image.annotation or open_opinions(locked):
-            raise Later("its marks changed meanwhile", 1, is_setback=False)
-        if found:
-            new = [NewMark(row.to_mark().changed(mask=mask), row, is_only_masked=True) for row, mask in found.items()]
-            kept = [row for row in locked.annotation.mark_rows() if row not in found]
-            author = Who(Kind.MODEL, model.route.name)
-            write_annotation(locked, author, new, scene_of(locked.annotation), parent=locked.annotation, kept=kept)
-            refresh_state(locked)
+        with change_image(image.pk, job=run.item.job_id) as change:
+            current = change.image.annotation
+            if current is None or current != image.annotation or open_opinions(change.image):
+                raise Later("its marks changed meanwhile", 1, is_setback=False)
+            if found:
+                new = [
+                    NewMark(row.to_mark().changed(mask=mask), row, is_only_masked=True) for row, mask in found.items()
+                ]
+                kept = [row for row in current.mark_rows() if row not in found]
+                change.add_annotation(
+                    Who(Kind.MODEL, model.route.name), new, scene_of(current), parent=current, kept=kept
+                )
         made = f"{len(found)} mask{pluralize(len(found))}"
         return made if len(found) == len(boxes) else f"{made} for {len(boxes)} boxes"
 

@@ -14,6 +14,7 @@ class Command(terminal.PlanCommand):
         terminal.add_grounding_flag(parser)
         parser.add_argument("--together", action="store_true", help="show the model a folder's images in one call")
         parser.add_argument("--again", action="store_true", help="also mark images that already have marks")
+        parser.add_argument("--beside", action="store_true", help="replace nothing: keep the marks to compare with")
 
     def parts(self, options: dict[str, Any]) -> dict[str, Any]:
         return {"annotate": terminal.annotate_part(options), "together": options["together"]}
