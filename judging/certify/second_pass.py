@@ -36,7 +36,7 @@ def agreements(marks: Sequence[Mark], found: Sequence[Detection], known: Collect
     return {
         place: agreement(mark.label, mark.bounds, found)
         for place, mark in enumerate(marks)
-        if mark.shape in ("box", "polygon") and mark.bounds and mark.label and mark.label.casefold() in known
+        if mark.kind.has_area and mark.bounds and mark.label and mark.label.casefold() in known
     }
 
 

@@ -1,5 +1,6 @@
 """Nested slices from the top of a frozen ranking, and what the audits so far prove about each."""
 
+import itertools
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -9,11 +10,12 @@ import numpy as np
 import scipy  # which loads `special` on first use, and not at the start of every command
 
 from judging.certify.bounds import Counts, Floats, Samples
+from judging.certify.ladder import LADDERS_RISK, Ladder
 
 # Every slice takes a part of the risk, so each must be worth having: this much larger than the last, and with room
 # for this many more errors.
 GROWTH, STEP_ERRORS = 1.1, 10
-SMALLEST_SHARE = 0.08
+SMALLEST_SHARE, WIDEST_SHARE = 0.08, 0.04  # of the set: the first slice, and any other band
 # Part of the risk is spread evenly, and part is kept for the whole set. The rest goes to slices whose forecast is
 # near this multiple of the bearable error, which is about the most that a thousand audits can tell from it.
 EVEN_RISK, WHOLE_RISK = 0.3, 0.1
@@ -37,12 +39,17 @@ class Terms:
     forecast: Floats  # the share of each band that the ranking expects to be wrong
     error: float
     confidence: float
+    is_guess: bool = False  # the forecast gives only an order
+    ladders: tuple[Ladder, ...] = ()  # with none, the slices' own bounds take all the risk
 
     @classmethod
-    def of(cls, doubts: Floats, error: float, confidence: float) -> Self:
+    def of(cls, doubts: Floats, error: float, confidence: float, *, is_guess: bool = False) -> Self:
         """`doubts` are the ranking's chances that each mark is wrong, in ranked order."""
         sizes = slice_sizes(len(doubts), error)
-        return cls(sizes, np.array([band.mean() for band in np.split(doubts, sizes[:-1])]), error, confidence)
+        if is_guess:  # so expect half of the marks to be about passable
+            odds = scipy.special.logit(doubts.clip(1e-6, 1 - 1e-6))
+            doubts = scipy.special.expit(odds - np.median(odds) + scipy.special.logit(PASSABLE * error))
+        return cls(sizes, np.array([band.mean() for band in np.split(doubts, sizes[:-1])]), error, confidence, is_guess)
 
     @property
     def widths(self) -> Counts:
@@ -55,11 +62,11 @@ class Terms:
 
     @cached_property
     def risks(self) -> Floats:
-        """Each slice's part of the risk. All their bounds then hold together, so any may be chosen afterwards."""
+        """Each slice's part of the risk that the ladders leave. Their bounds hold together, so any may be chosen."""
         distance = np.log(self.expected_errors.clip(1e-6) / (PASSABLE * self.error)) / PASSABLE_SPREAD
         shares = EVEN_RISK / len(self.sizes) + (1 - EVEN_RISK - WHOLE_RISK) * scipy.special.softmax(-(distance**2) / 2)
         shares[-1] += WHOLE_RISK
-        return np.asarray((1 - self.confidence) * shares)
+        return np.asarray((1 - self.confidence) * (1 - LADDERS_RISK if self.ladders else 1) * shares)
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,11 @@ class Draws:
         """The outcomes of the slice's marks, as far along the random order as all of them were drawn."""
         reach = np.flatnonzero(self.sources >= index).max(initial=-1) + 1
         return np.asarray(self.outcomes[:reach][self.bands[:reach] <= index])
+
+    def lengths(self, index: int) -> Counts:
+        """Of that sample, just before each mark that counts against it, and in all. There its evidence is best."""
+        sample = self.sample(index)
+        return np.append(np.flatnonzero(sample != Outcome.RIGHT), len(sample))
 
     def count(self, slices: int, *outcomes: Outcome) -> Counts:
         """In each band."""
@@ -103,9 +115,11 @@ class Findings:
 
 def slice_sizes(total: int, error: float) -> Counts:
     sizes, step = [total], round(STEP_ERRORS / error)
-    while (size := min(round(sizes[-1] / GROWTH), sizes[-1] - step)) >= max(2 * step, total * SMALLEST_SHARE):
+    while True:
+        size = min(round(max(sizes[-1] / GROWTH, sizes[-1] - total * WIDEST_SHARE)), sizes[-1] - step)
+        if size < max(2 * step, total * SMALLEST_SHARE):
+            return np.array(sizes[::-1])
         sizes.append(size)
-    return np.array(sizes[::-1])
 
 
 def bands_of(places: Counts, sizes: Counts) -> Counts:
@@ -126,17 +140,22 @@ def weigh(terms: Terms, draws: Draws, left: Counts | None = None) -> Findings:
     )
 
 
+def climbed(ladder: Ladder, draws: Draws) -> Ladder:
+    """The rungs that have passed. One counts only once all before it have."""
+    return tuple(itertools.takewhile(lambda rung: rung.is_passed(draws.lengths(rung.index)), ladder))
+
+
 def _most_wrong_in_slices(terms: Terms, draws: Draws) -> Counts:
     """The bound holds at every length of a sample, so the best of them may be kept."""
     looks = []
     for index in range(len(terms.sizes)):
-        sample = draws.sample(index)
-        # It is at its best just before each mark that counts against it.
-        lengths = np.append(np.flatnonzero(sample != Outcome.RIGHT), len(sample))
+        lengths = draws.lengths(index)
         looks.append([np.full(len(lengths), index), lengths, np.arange(len(lengths))])
     slices, drawn, wrong = np.hstack(looks)
     least = terms.sizes.copy()
     np.minimum.at(
         least, slices, Samples(terms.sizes[slices], drawn, wrong, terms.error, terms.risks[slices]).most_wrong()
     )
+    for rung in (rung for ladder in terms.ladders for rung in climbed(ladder, draws)):
+        least[rung.index] = min(least[rung.index], rung.most_wrong)
     return least

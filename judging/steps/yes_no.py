@@ -67,7 +67,7 @@ def _review_crop(model: Model, picture: Image.Image, mark: Mark) -> Judgement:
     if chance < YES_FROM:
         return Judgement(False, "the crop does not look like its label", score=chance)
     # The model cannot tell a good cut-out from a bad one, so a mask is only measured against its mark.
-    outline = mark.bounds if mark.shape in ("box", "polygon") else None
+    outline = mark.bounds if mark.kind.has_area else None
     if mark.mask and outline and geometry.iou(mark.mask.bounds, outline) < MIN_MASK_IOU:
         return Judgement(False, "its mask does not fit its outline", score=chance)
     return Judgement(True, score=chance)

@@ -6,9 +6,10 @@ from rest_framework.request import Request
 from judging import geometry
 from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
 from labeler.certificates import audits, issue_certificates
-from labeler.certificates.freeze_marks import CONFIDENCES, ERRORS, start_certificate
+from labeler.certificates.audit_images import take_image_audit
+from labeler.certificates.freeze_marks import CONFIDENCES, ERRORS, MOST_CORRECTIONS, start_certificate
 from labeler.certificates.missed import SAMPLE_SIZES, draw_sample
-from labeler.certificates.models import Audit, Certificate
+from labeler.certificates.models import Audit, Certificate, Unit
 from labeler.certificates.records import CertificateRecord, CertificateSummary, MarkFilter, record_of, summary_of
 from labeler.datasets.figures import outlines
 from labeler.datasets.files import PREVIEW_SIDE
@@ -17,6 +18,8 @@ from labeler.datasets.models import Decision, Label, Mark
 from labeler.pipelines.rank_marks import bounds_of
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
+from labeler.review.items import describe_item
+from labeler.review.resources import ItemResource
 
 TWIN_IOU = 0.2
 SHARP_FROM = 200  # a mark that spans fewer pixels of the preview is shown from the full picture
@@ -27,6 +30,8 @@ class NewCertificate(Body):
     error: float = Field(0.05, ge=ERRORS[0], le=ERRORS[1], description="The share of its decisions that may be wrong.")
     confidence: float = Field(0.95, ge=CONFIDENCES[0], le=CONFIDENCES[1])
     filter: MarkFilter = Field(default_factory=MarkFilter)
+    unit: Unit = Field(Unit.MARKS, description="With `images`, an audit is a full review, and its images end finished.")
+    corrections: int = Field(0, ge=0, le=MOST_CORRECTIONS, description="That an image may need, and still be right.")
 
 
 class MoreAudits(Body):
@@ -44,6 +49,11 @@ class NewMissedSample(Body):
 class AuditsWanted(Body):
     count: int = Field(1, ge=0, le=20)
     holding: list[RowId] = Field([], max_length=500, description="Audits in hand. Any other of yours is released.")
+
+
+class ImageAuditWanted(Body):
+    queue: None = Field(None, description="Audits are in no queue. This is here for clients that also take from one.")
+    holding: list[RowId] = Field([], max_length=5000, description="Leases that you have in hand and do not want again.")
 
 
 class AuditAnswer(Body):
@@ -89,11 +99,9 @@ def list_certificates(request: Request, member: Member, query: PageQuery) -> Pag
 
 @endpoint("POST", Role.LEAD, status=202)
 def add_certificate(request: Request, member: Member, body: NewCertificate) -> CertificateRecord:
-    """Freeze and rank a set of undecided marks. Its stage becomes `auditing` when that is done."""
-    filters = body.filter.filters()
-    return record_of(
-        start_certificate(member.project, member.user, body.decision, filters, body.error, body.confidence)
-    )
+    """Freeze and rank undecided marks, or unreviewed images. Its stage becomes `auditing` when that is done."""
+    terms = body.model_dump(exclude={"filter"})
+    return record_of(start_certificate(member.project, member.user, filters=body.filter.filters(), **terms))
 
 
 @endpoint("GET", Role.VIEWER)
@@ -133,7 +141,17 @@ def lease_audits(request: Request, member: Member, body: AuditsWanted) -> AuditB
     """Lease the next marks to audit."""
     taken = audits.take_audits(member.user, member.project, body.count, body.holding)
     described = [_describe(member.project, audit) for audit in taken]
-    return AuditBatch(audits=described, left=audits.audits_left(member.project))
+    return AuditBatch(audits=described, left=audits.audits_left(member.project, member.user, Unit.MARKS))
+
+
+@endpoint("POST", Role.REVIEWER)
+def lease_image_audit(request: Request, member: Member, body: ImageAuditWanted) -> ItemResource | None:
+    """Lease the next whole image to audit. Review it in full, and submit the lease like any other.
+
+    Answers 204 when none is left for you.
+    """
+    lease = take_image_audit(member.user, member.project, body.holding)
+    return describe_item(member, lease) if lease else None
 
 
 @endpoint("POST", Role.REVIEWER)
@@ -145,6 +163,7 @@ def answer_audit(request: Request, member: Member, audit_id: int, body: AuditAns
 
 def _describe(project: Project, audit: Audit) -> AuditResource:
     row, image = audit.entry.mark, audit.lease.image
+    assert row is not None
     mark, [outline] = row.to_mark(), outlines(image, [(row, "")])
     assert mark.bounds is not None
     _, _, width, height = geometry.fractions_to_pixel_xywh(mark.bounds, image.size)

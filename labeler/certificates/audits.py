@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from judging.certify.planning import ROUND, Outlook
@@ -11,7 +11,7 @@ from judging.certify.slices import Outcome, weigh
 from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.certificates.evidence import count_undecided, load_draws
-from labeler.certificates.models import Audit, Certificate, Entry, Stage
+from labeler.certificates.models import LADDERS, Audit, Certificate, Entry, Stage, Unit
 from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.models import Decision, Image, Kind, Review, Who
 from labeler.datasets.state import Standing, open_opinions
@@ -44,11 +44,23 @@ def ask_for_audits(certificate: Certificate, more: int) -> None:
     certificate.save(update_fields=["budget"])
 
 
-def audits_left(project: Project) -> int:
-    """At most: drawing ends early once a whole set has passed."""
-    auditing = project.certificates.filter(stage=Stage.AUDITING)
-    done = Entry.objects.filter(certificate__in=auditing, outcome__in=[Outcome.RIGHT, Outcome.WRONG, Outcome.SKIPPED])
-    return sum(auditing.values_list("budget", flat=True)) - done.count()
+def being_audited(project: Project, unit: Unit | None = None) -> QuerySet[Certificate]:
+    auditing = project.certificates.filter(stage=Stage.AUDITING, budget__gt=0).order_by("pk")
+    return auditing.filter(unit=unit) if unit else auditing
+
+
+def audits_left(project: Project, user: User | None = None, unit: Unit | None = None) -> int:
+    return sum(audits_left_in(certificate, user) for certificate in being_audited(project, unit))
+
+
+def audits_left_in(certificate: Certificate, user: User | None = None) -> int:
+    """At most, since drawing ends once the whole set has passed. What one person skipped is left for the others."""
+    done = Q(outcome__in=[Outcome.RIGHT, Outcome.WRONG])
+    if certificate.is_on_images:
+        done |= Q(outcome=Outcome.SKIPPED)
+    elif user:
+        done |= Q(Exists(Audit.objects.filter(entry=OuterRef("pk"), lease__user=user, answer=Audit.Answer.SKIP)))
+    return certificate.budget - certificate.entries.filter(done, outcome__isnull=False).count()
 
 
 @transaction.atomic
@@ -57,10 +69,9 @@ def take_audits(user: User, project: Project, count: int, holding: Collection[in
     own = Audit.objects.filter(lease__in=live_leases().filter(user=user, image__project=project), answer="")
     release_leases(Lease.objects.filter(pk__in=own.exclude(pk__in=holding).values("lease")))
     taken: list[Audit] = []
-    auditing = project.certificates.filter(stage=Stage.AUDITING, budget__gt=0).order_by("pk")
-    for certificate in auditing.select_for_update(no_key=True) if count else []:
+    for certificate in being_audited(project, Unit.MARKS).select_for_update(no_key=True) if count else []:
         taken += _lease(user, certificate, count - len(taken), holding)
-        while len(taken) < count and _draw(certificate):
+        while len(taken) < count and draw_round(certificate):
             taken += _lease(user, certificate, count - len(taken), holding)
     return taken
 
@@ -82,12 +93,16 @@ def answer_audit(audit: Audit, answer: Audit.Answer) -> None:
         Entry.objects.filter(pk=audit.entry_id).update(outcome=_outcome(audit.entry))
 
 
-def _draw(certificate: Certificate) -> bool:
-    """Draws one round, if the budget allows it and it could add anything."""
+def draw_round(certificate: Certificate) -> bool:
+    """Draws one round, if the budget allows it and it could add anything. The caller has locked the certificate."""
     terms, draws = certificate.terms, load_draws(certificate)
     room, waiting = certificate.budget - len(draws.bands), int((draws.outcomes == Outcome.WAITING).sum())
     if room <= 0 or waiting >= MOST_WAITING:
         return False
+    if not len(draws.bands):  # the last moment at which no answer can have a say in the tests
+        terms = Outlook(terms, draws).planned(certificate.budget)
+        certificate.ladders = LADDERS.dump_python(terms.ladders, mode="json")
+        certificate.save(update_fields=["ladders"])
     outlook = Outlook(terms, draws)
     index = outlook.slice_to_draw_from(weigh(terms, draws), room + waiting)
     if index is None:  # the whole set passes, unless too many of its marks were decided since the freeze
@@ -112,9 +127,9 @@ def _lease(user: User, certificate: Certificate, count: int, holding: Collection
         outcome__in=[Outcome.WAITING, Outcome.SKIPPED],
     )
     return [
-        entry.audits.create(lease=grant(user, image, 1, [entry.mark_id]))
+        entry.audits.create(lease=grant(user, image, 1, [entry.mark.pk]))
         for entry in entries.select_related("mark").order_by("turn")[:count]
-        if (image := lock_first(free.filter(pk=entry.mark.image_id)))
+        if entry.mark and (image := lock_first(free.filter(pk=entry.mark.image_id)))
     ]
 
 

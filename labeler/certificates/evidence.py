@@ -12,6 +12,7 @@ from judging.certify.slices import Draws, Outcome, weigh
 from labeler.api import Resource
 from labeler.certificates.freeze_marks import open_marks
 from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.certificates.whole_images import as_frozen, grade_audits, open_images
 from labeler.datasets.models import Label
 
 TRIAL, TRIAL_ERRORS = 50, 10  # audits, or errors among them, after which the forecast has been put to the test
@@ -23,9 +24,11 @@ class CertificateSlice(Resource):
     size: int
     audits: int
     wrong: int = Field(description="Audits that went against the certificate's decision.")
-    undecided: int = Field(description="The marks that the certificate would decide.")
+    undecided: int = Field(description="The marks or images that the certificate would decide.")
     most_wrong: int = Field(description="Among the undecided ones, at the certificate's confidence.")
-    likely_error: float = Field(description="The ranking's forecast, corrected by the audits. It is no bound.")
+    likely_error: float | None = Field(
+        description="The ranking's forecast, corrected by the audits. It is no bound. Null while nothing backs it."
+    )
 
     @property
     def bound(self) -> float:
@@ -38,6 +41,10 @@ class CertificateEvidence(Resource):
     slices: list[CertificateSlice]
     certified: CertificateSlice | None = Field(description="The largest slice that meets the bound.")
 
+    @property
+    def has_forecast(self) -> bool:
+        return self.slices[0].likely_error is not None
+
 
 def load_draws(certificate: Certificate) -> Draws:
     drawn = certificate.entries.filter(outcome__isnull=False).order_by("turn").values_list("band", "source", "outcome")
@@ -49,8 +56,11 @@ def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
 
     One that an auditor could not judge goes to people.
     """
-    marks = open_marks(certificate.project, {})
     unaudited = certificate.entries.filter(Q(outcome=None) | Q(outcome=Outcome.WAITING))
+    if certificate.is_on_images:
+        images = open_images(certificate.project, {}).filter(pk=OuterRef("image"))
+        return unaudited.filter(Exists(images), as_frozen(certificate))
+    marks = open_marks(certificate.project, {})
     if changed := certificate.changed_labels():
         unaudited = unaudited.exclude(mark__label__in=changed)
     masked = marks.alias(shown=_shown_label("label"), frozen=_shown_label("basis__label")).filter(shown=F("frozen"))
@@ -74,6 +84,8 @@ def evidence_of(certificate: Certificate) -> CertificateEvidence | None:
 
 
 def weigh_audits(certificate: Certificate) -> CertificateEvidence:
+    if certificate.is_on_images:
+        grade_audits(certificate)
     terms, draws, count = certificate.terms, load_draws(certificate), len(certificate.sizes)
     findings = weigh(terms, draws, count_undecided(certificate))
     columns = {
@@ -82,10 +94,11 @@ def weigh_audits(certificate: Certificate) -> CertificateEvidence:
         "wrong": draws.count(count, Outcome.WRONG).cumsum(),
         "undecided": findings.left,
         "most_wrong": findings.most_wrong,
-        "likely_error": Outlook(terms, draws).errors.round(4),
     }
+    is_backed = not terms.is_guess or _is_tried(columns["audits"][-1], columns["wrong"][-1])
+    columns["likely_error"] = Outlook(terms, draws).errors.round(4) if is_backed else np.full(count, None)
     slices = [
-        CertificateSlice(**{name: column[index].item() for name, column in columns.items()}) for index in range(count)
+        CertificateSlice(**{name: column.item(index) for name, column in columns.items()}) for index in range(count)
     ]
     return CertificateEvidence(
         audits=slices[-1].audits,
@@ -96,52 +109,70 @@ def weigh_audits(certificate: Certificate) -> CertificateEvidence:
 
 
 def prospects_of(certificate: Certificate, evidence: CertificateEvidence) -> list[Prospect]:
+    if not evidence.has_forecast:
+        return []
     saved = evidence.certified.undecided if evidence.certified else 0
     return Outlook(certificate.terms, load_draws(certificate)).prospects(saved)
 
 
 def what_would_help(certificate: Certificate, evidence: CertificateEvidence, prospects: list[Prospect]) -> list[str]:
-    advice = []
+    advice, unit = [], certificate.unit
     if prospects:
         first = prospects[0]
         odds = "are likely to certify" if first.is_likely else "have about an even chance of certifying"
-        advice.append(f"About {first.audits:,} more audits {odds} {first.saved:,} marks.")
+        advice.append(f"About {first.audits:,} more audits {odds} {first.saved:,} {unit}.")
+    elif not evidence.has_forecast:
+        advice.append(
+            f"Nothing says yet how good these {unit} are, so there is no forecast. {TRIAL} audits will give one. "
+            f"{_at_best(certificate)}"
+        )
     elif not evidence.certified:
         advice += _without_prospects(certificate, evidence)
     if changed := certificate.changed_labels():
         advice.append(
-            f"It leaves out marks whose label has changed since the freeze: {describe_changes(certificate, changed)}. "
-            "Change that back, or start again."
+            f"It leaves out {unit} with a label that has changed since the freeze: "
+            f"{describe_changes(certificate, changed)}. Change that back, or start again."
         )
     if skipped := evidence.skipped:
+        counts = f"{pluralize(skipped)} count{pluralize(skipped, 's,')} as wrong"
         advice.append(
-            f"{skipped:,} skipped audit{pluralize(skipped)} count{pluralize(skipped, 's,')} as wrong until another "
-            "auditor answers."
+            f"{skipped:,} drawn image{counts}, for marks or labels that changed before the audit."
+            if certificate.is_on_images
+            else f"{skipped:,} skipped audit{counts} until another auditor answers."
         )
     return advice
 
 
+def _is_tried(audits: int, wrong: int) -> bool:
+    return audits >= TRIAL or wrong >= TRIAL_ERRORS
+
+
+def _at_best(certificate: Certificate) -> str:
+    terms = Outlook(certificate.terms, load_draws(certificate)).planned(max(certificate.budget, TRIAL))
+    return f"Even with no error, it takes {fewest_audits(terms):,} to prove the bound for the whole set."
+
+
 def _without_prospects(certificate: Certificate, evidence: CertificateEvidence) -> list[str]:
-    best, allowed = min(evidence.slices, key=lambda one: one.likely_error), certificate.error_percent
-    which = f"best {best.size:,} marks" if best.size < certificate.marks else "marks"
-    if best.likely_error < certificate.error:
+    error, size = min((one.likely_error or 0, one.size) for one in evidence.slices)
+    unit, allowed = certificate.unit, certificate.error_percent
+    which = f"best {size:,} {unit}" if size < certificate.marks else unit
+    if error < certificate.error:
         seems = f"The {which} seem to be within {allowed} error, but they are too few, or too near it, to prove it."
     else:
-        seems = f"The {which} seem to have {best.likely_error:.1%} errors, against the {allowed} allowed."
-    if evidence.audits < TRIAL and evidence.slices[-1].wrong < TRIAL_ERRORS:
-        outlook = (
-            f"That is only a forecast: {TRIAL} audits will test it. Even with no error, it takes "
-            f"{fewest_audits(certificate.terms):,} to prove the bound for the whole set."
-        )
-    else:
+        seems = f"The {which} seem to have {error:.1%} errors, against the {allowed} allowed."
+    if _is_tried(evidence.audits, evidence.slices[-1].wrong):
         outlook = "More audits are unlikely to help."
+    else:
+        outlook = f"That is only a forecast: {TRIAL} audits will test it. {_at_best(certificate)}"
     advice = [f"{seems} {outlook}"]
     if looser := Outlook(certificate.terms, load_draws(certificate)).looser_terms():
         error, prospect = looser
         advice.append(
             f"A new certificate that bears {error:.0%} error may {certificate.decision} about {prospect.saved:,} "
-            f"marks after {prospect.audits:,} audits."
+            f"{unit} after {prospect.audits:,} audits."
         )
+    if certificate.is_on_images:
+        return [*advice, "It does better with more images, a better model, or a few corrections allowed."]
     return [*advice, "A certificate does better with more marks, on one reliable label, or after a judge has run."]
 
 

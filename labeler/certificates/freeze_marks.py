@@ -1,35 +1,46 @@
-"""Starting a certificate: its marks, their ranking and their random order are fixed before anything is drawn."""
+"""Starting a certificate: its set, the ranking and the random order are fixed before anything is drawn."""
 
 from array import array
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import IsNull
 from numpy.random import default_rng
 
-from judging.certify.bounds import Counts, Floats
+from judging.certify.bounds import Counts
 from judging.certify.ranking import Ranking
 from judging.certify.slices import Terms, bands_of
 from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.certificates.job_kinds import FREEZE
-from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.certificates.models import Certificate, Entry, Stage, Unit
+from labeler.certificates.whole_images import awaiting_verdicts, doubts_of, open_images
 from labeler.datasets.filters import Filters, filter_images, filter_marks
 from labeler.datasets.images import in_name_order
-from labeler.datasets.models import Decision, Label, MarkQuerySet, Question
+from labeler.datasets.models import Decision, Label, Mark, MarkQuerySet, Question
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item
 from labeler.pipelines.rank_marks import learn_ranking, load_marks, load_signals
+from labeler.pipelines.routes import routes_for
 from labeler.projects.models import Project
 from labeler.review.queues import default_queue, queue_images
 
 FILTERS = ("label", "name", "min_score", "max_score")
 ERRORS, CONFIDENCES = (0.001, 0.5), (0.5, 0.999)
-FEWEST_MARKS = 100
+FEWEST, MOST_CORRECTIONS = 100, 100
 BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Candidates:
+    ids: dict[str, Sequence[int]]  # by the entry's column
+    doubts: Sequence[float]  # the chance that the certificate's decision on each would be wrong
+    is_guess: bool
 
 
 def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
@@ -43,10 +54,9 @@ def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
     if "name" in filters:
         images = images.filter(pk__in=filter_images(project, {"name": filters["name"]}).values("pk"))
     marks = filter_marks(project, filters).filter(Exists(images), decision="").exclude(shape="note")
-    issued = project.certificates.filter(stage=Stage.ISSUED)
-    awaiting = Entry.objects.filter(certificate__in=issued, is_covered=True, is_applied=False)
-    if not awaiting.exists():
+    if not (awaiting := awaiting_verdicts(project)).exists():
         return marks
+    marks = marks.exclude(image__in=awaiting.exclude(image=None).values("image"))
     # Not `Exists`, or PostgreSQL compares every mark with every covered one until its statistics have caught up.
     cover = Subquery(awaiting.filter(Q(mark=OuterRef("pk")) | Q(mark=OuterRef("basis"))).values("pk")[:1])
     return marks.filter(IsNull(cover, True))
@@ -54,15 +64,23 @@ def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
 
 @transaction.atomic
 def start_certificate(
-    project: Project, user: User | None, decision: Decision, filters: Filters, error: float, confidence: float
+    project: Project,
+    user: User | None,
+    decision: Decision,
+    filters: Filters,
+    error: float,
+    confidence: float,
+    unit: Unit = Unit.MARKS,
+    corrections: int = 0,
 ) -> Certificate:
     for name, value, (low, high) in (("error", error, ERRORS), ("confidence", confidence, CONFIDENCES)):
         if not low <= value <= high:
             raise Refused(f"The {name} must be from {low} to {high}, which is {low * 100:g}% to {high * 100:g}%.")
-    _require_enough(open_marks(project, filters)[:FEWEST_MARKS].count())
-    certificate = project.certificates.create(
-        user=user, decision=decision, filters=filters, error=error, confidence=confidence
-    )
+    _require_suited(unit, decision, filters, corrections)
+    candidates = open_images(project, filters) if unit == Unit.IMAGES else open_marks(project, filters)
+    _require_enough(unit, candidates[:FEWEST].count())
+    terms = {"decision": decision, "unit": unit, "corrections": corrections, "error": error, "confidence": confidence}
+    certificate = project.certificates.create(user=user, filters=filters, **terms)
     name = certificate.judge.name
     certificate.job = start_job(project, FREEZE, f"Freeze {name}", [Item(name=name)], user, id=certificate.pk)
     certificate.save(update_fields=["job"])
@@ -74,49 +92,86 @@ def freeze_item(item: Item) -> Store:
     if (certificate := freezing.first()) is None:
         raise Skipped("it was revoked")
     ranking = learn_ranking(certificate.project_id, certificate.created)
-    ids, chances = _rank(certificate, ranking)
-    _require_enough(len(ids))
-    doubts = 1 - chances if certificate.decision == Decision.ACCEPT else chances
-    order = np.argsort(doubts, kind="stable")
-    terms = Terms.of(doubts[order], certificate.error, certificate.confidence)
-    _write_entries(certificate, ids[order], terms)
-    used = Label.objects.filter(pk__in=certificate.entries.values("mark__label")).select_related("merged_into")
-    labels = {label.name: label.current.name for label in used}
+    found = (_weigh_images if certificate.is_on_images else _weigh_marks)(certificate, ranking)
+    _require_enough(Unit(certificate.unit), len(found.doubts))
+    order = np.argsort(found.doubts, kind="stable")
+    terms = Terms.of(np.array(found.doubts)[order], certificate.error, certificate.confidence, is_guess=found.is_guess)
+    _write_entries(certificate, {name: np.array(ids)[order] for name, ids in found.ids.items()}, terms)
+    labels = _labels_shown(certificate)
 
     def store() -> str:
         frozen = {"ranking": asdict(ranking), "sizes": terms.sizes.tolist(), "forecast": terms.forecast.tolist()}
-        freezing.update(stage=Stage.AUDITING, labels=labels, **frozen)
-        return f"{len(ids):,} marks"
+        freezing.update(stage=Stage.AUDITING, labels=labels, is_guess=terms.is_guess, **frozen)
+        return f"{len(order):,} {certificate.unit}"
 
     return store
 
 
-def _rank(certificate: Certificate, ranking: Ranking) -> tuple[Counts, Floats]:
-    marks, ids, chances = open_marks(certificate.project, certificate.filters), array("q"), array("d")
-    for images in in_name_order(certificate.project.images.filter(is_open=True).only("name", "project")):
-        chosen = dict(marks.filter(image__in=images).order_by("pk").values_list("pk", "image"))
-        signals = load_signals(load_marks(set(chosen.values())))
-        ids.extend(chosen)
-        chances.extend(ranking.chances([signals[pk] for pk in chosen]).tolist())
-    return np.array(ids), np.array(chances)
+def _weigh_marks(certificate: Certificate, ranking: Ranking) -> Candidates:
+    """The stock weights come from a detector's scores, so for other marks they give only an order."""
+    project, ids, doubts, backed = certificate.project, array("q"), array("d"), 0
+    marks = open_marks(project, certificate.filters).order_by("pk")
+    unlike = {name for name, route in routes_for(project).items() if route.kind != "detector"}
+    author = Coalesce("basis__annotation__author", "annotation__author")
+    for images in in_name_order(project.images.filter(is_open=True).only("name", "project")):
+        chosen = list(marks.filter(image__in=images).values_list("pk", "image", "score", author))
+        signals = load_signals(load_marks({image for _, image, _, _ in chosen}))
+        chances = ranking.chances([signals[pk] for pk, *_ in chosen])
+        ids.extend(pk for pk, *_ in chosen)
+        doubts.extend((1 - chances if certificate.decision == Decision.ACCEPT else chances).tolist())
+        backed += sum(score is not None and name not in unlike for _, _, score, name in chosen)
+    return Candidates({"mark_id": ids}, doubts, is_guess=not ranking.verdicts and backed <= len(ids) / 2)
 
 
-def _write_entries(certificate: Certificate, ranked: Counts, terms: Terms) -> None:
+def _weigh_images(certificate: Certificate, ranking: Ranking) -> Candidates:
+    """No verdict on a mark says how often objects are missed, so the forecast is always a guess."""
+    image_ids, annotation_ids, doubts = array("q"), array("q"), array("d")
+    for images in in_name_order(open_images(certificate.project, certificate.filters)):
+        image_ids.extend(image.pk for image in images)
+        annotation_ids.extend(image.annotation_id or 0 for image in images)
+        doubts.extend(doubts_of(images, ranking, certificate.corrections))
+    return Candidates({"image_id": image_ids, "annotation_id": annotation_ids}, doubts, is_guess=True)
+
+
+def _write_entries(certificate: Certificate, ranked: dict[str, Counts], terms: Terms) -> None:
     """In many short transactions, so that reviewers never wait. Nothing reads them until the stage changes."""
     # Those of an attempt that died. One that only stalled may get here after another has finished.
     certificate.entries.filter(certificate__stage=Stage.FREEZING).delete()
-    places = default_rng().permutation(len(ranked))  # unseeded, so that nobody can choose the draw
-    rows = np.column_stack([ranked[places], places, bands_of(places, terms.sizes), np.arange(len(places))])
+    places = default_rng().permutation(terms.sizes[-1])  # unseeded, so that nobody can choose the draw
+    columns = {name: ids[places] for name, ids in ranked.items()}
+    columns |= {"place": places, "band": bands_of(places, terms.sizes), "turn": np.arange(len(places))}
+    rows = np.column_stack(list(columns.values()))
     for start in range(0, len(rows), BATCH):
         Entry.objects.bulk_create(
-            Entry(certificate=certificate, mark_id=mark, place=place, band=band, turn=turn)
-            for mark, place, band, turn in rows[start : start + BATCH].tolist()
+            Entry(certificate=certificate, **dict(zip(columns, row, strict=True)))
+            for row in rows[start : start + BATCH].tolist()
         )
 
 
-def _require_enough(count: int) -> None:
-    if count < FEWEST_MARKS:
+def _labels_shown(certificate: Certificate) -> dict[str, str]:
+    if certificate.is_on_images:
+        used = Mark.objects.filter(image__in=certificate.entries.values("image"), is_current=True).values("label")
+        labels = Label.objects.filter(pk__in=used)
+    else:
+        labels = Label.objects.filter(pk__in=certificate.entries.values("mark__label"))
+    return {label.name: label.current.name for label in labels.select_related("merged_into")}
+
+
+def _require_suited(unit: Unit, decision: Decision, filters: Filters, corrections: int) -> None:
+    if unit == Unit.MARKS:
+        if corrections:
+            raise Refused("Only a certificate on whole images can allow corrections.")
+    elif decision == Decision.REJECT:
+        raise Refused("A certificate on whole images can only accept them.")
+    elif filters.keys() - {"name"}:
+        raise Refused("A certificate on whole images covers all their marks, so it takes no label or score.")
+    elif not 0 <= corrections <= MOST_CORRECTIONS:
+        raise Refused(f"An image may be allowed from 0 to {MOST_CORRECTIONS} corrections.")
+
+
+def _require_enough(unit: Unit, count: int) -> None:
+    if count < FEWEST:
+        what = "images with marks that nobody has reviewed" if unit == Unit.IMAGES else "undecided marks"
         raise Refused(
-            f"A certificate needs at least {FEWEST_MARKS} undecided marks, and this set has {count}. "
-            "So few are quicker to review."
+            f"A certificate needs at least {FEWEST} {what}, and this set has {count}. So few are quicker to review."
         )

@@ -1,7 +1,7 @@
 """Issuing a certificate, and revoking it. Each is a job with one item an image."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from judging.errors import Refused
@@ -10,15 +10,16 @@ from labeler.certificates.audits import lock_for_audits
 from labeler.certificates.evidence import prospects_of, undecided_entries, weigh_audits, what_would_help
 from labeler.certificates.job_kinds import CERTIFY, REVOKE
 from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.certificates.whole_images import as_frozen
 from labeler.datasets.change_images import change_image
 from labeler.datasets.labels import lock_project
-from labeler.datasets.models import Image, Review
+from labeler.datasets.models import Image, Review, State
 from labeler.errors import Conflict
 from labeler.events.record_events import record_event
 from labeler.jobs.control import cancel_job, start_job
 from labeler.jobs.kinds import JobKind, Skipped, Store
 from labeler.jobs.models import Item, Job
-from labeler.review.record_reviews import record_review
+from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import MarkVerdict, Submission
 
 
@@ -32,7 +33,7 @@ def issue_certificate(certificate: Certificate, user: User | None) -> Certificat
         advice = what_would_help(certificate, evidence, prospects_of(certificate, evidence))
         raise Refused(" ".join(["The audits do not yet prove the bound for any slice.", *advice]))
     if undecided_entries(certificate).filter(place__lt=best.size).update(is_covered=True) != best.undecided:
-        raise Conflict("Some of its marks were decided at this very moment. Try again.")
+        raise Conflict(f"Some of its {certificate.unit} were decided at this very moment. Try again.")
     certificate.stage, certificate.issued, certificate.evidence = Stage.ISSUED, timezone.now(), evidence.model_dump()
     certificate.job = _on_covered_images(certificate, CERTIFY, "Apply", user)
     certificate.save()
@@ -70,12 +71,14 @@ def decide_item(item: Item) -> Store:
             image, certificate = change.image, Certificate.objects.get(pk=item.job.settings["id"])
             if certificate.stage != Stage.ISSUED:
                 raise Skipped("the certificate was revoked")
-            if not (entries := _undecided_on(image, certificate)):
+            entries, verdicts = (_whole_image if certificate.is_on_images else _undecided_marks)(image, certificate)
+            if not entries:
                 raise Skipped("its marks were decided or changed in the meantime")
-            Entry.objects.filter(pk__in=[entry.pk for entry in entries.values()]).update(is_applied=True)
-            submission = Submission(verdicts={str(pk): MarkVerdict(decision=certificate.decision) for pk in entries})
-            record_review(change, certificate.judge, Review.Action.CERTIFY, submission, image.annotation)
-        return f"{len(entries)} {certificate.decision}ed"
+            Entry.objects.filter(pk__in=entries).update(is_applied=True)
+            submission = Submission(verdicts={str(pk): MarkVerdict(decision=certificate.decision) for pk in verdicts})
+            whole = accepted() if certificate.is_on_images else None
+            record_review(change, certificate.judge, Review.Action.CERTIFY, submission, image.annotation, whole=whole)
+        return f"{len(verdicts)} {certificate.decision}ed"
 
     return store
 
@@ -94,20 +97,30 @@ def revoke_item(item: Item) -> Store:
 
 
 def _covered_on(image: Image, certificate: Certificate) -> QuerySet[Entry]:
-    return certificate.entries.filter(is_covered=True, mark__in=image.marks.all())
+    on_it = Q(image=image) if certificate.is_on_images else Q(mark__in=image.marks.all())
+    return certificate.entries.filter(on_it, is_covered=True)
 
 
-def _undecided_on(image: Image, certificate: Certificate) -> dict[int, Entry]:
-    """By the id of the row that is to get the verdict."""
+def _undecided_marks(image: Image, certificate: Certificate) -> tuple[list[int], list[int]]:
+    """The ids of the entries to apply, and of the marks that get the verdict."""
     covered = {entry.mark_id: entry for entry in _covered_on(image, certificate).select_related("mark__label")}
-    return {
-        row.pk: entry
+    entries = {
+        row.pk: entry.pk
         for row in image.marks.filter(is_current=True, decision="").named().defer("mask")
         if (entry := covered.get(row.pk) or covered.get(row.basis_id or 0)) and entry.stands_as(row)
     }
+    return list(entries.values()), list(entries)
+
+
+def _whole_image(image: Image, certificate: Certificate) -> tuple[list[int], list[int]]:
+    entry = _covered_on(image, certificate).filter(as_frozen(certificate), image__state=State.UNREVIEWED)
+    return list(entry.values_list("pk", flat=True)), list(
+        image.marks.filter(is_current=True).values_list("pk", flat=True)
+    )
 
 
 def _on_covered_images(certificate: Certificate, kind: JobKind, verb: str, user: User | None) -> Job:
-    images = certificate.entries.filter(is_covered=True).values_list("mark__image", "mark__image__name")
-    items = (Item(image_id=pk, name=name) for pk, name in images.order_by("mark__image").distinct())
+    path = "image" if certificate.is_on_images else "mark__image"
+    images = certificate.entries.filter(is_covered=True).values_list(path, f"{path}__name")
+    items = (Item(image_id=pk, name=name) for pk, name in images.order_by(path).distinct())
     return start_job(certificate.project, kind, f"{verb} {certificate.judge.name}", items, user, id=certificate.pk)

@@ -1,4 +1,4 @@
-"""Objects that have no mark, which no certificate covers. People review a random sample of images in full."""
+"""Objects that have no mark, which certified marks say nothing of. People review random images in full."""
 
 from collections import Counter
 
@@ -21,6 +21,8 @@ IN_FULL = Review.Action.REVIEW, Review.Action.AGREEMENT, Review.Action.SETTLEMEN
 def draw_sample(certificate: Certificate, size: int) -> Certificate:
     """From every image that a model or a file has marked, since one that it left empty may have the most missing."""
     certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
+    if certificate.is_on_images:
+        raise Refused("A certificate on whole images already counts missed objects as errors.")
     if certificate.sampled_from:
         raise Conflict("Its sample is already drawn. Drawing until one looks good would spoil the interval.")
     if not SAMPLE_SIZES[0] <= size <= SAMPLE_SIZES[1]:
@@ -43,11 +45,15 @@ def draw_sample(certificate: Certificate, size: int) -> Certificate:
 
 
 def unchecked_images(certificate: Certificate) -> QuerySet[Image]:
-    """Deciding marks one by one, or in bulk, is not looking for what is missing."""
+    return certificate.sample.exclude(state=State.REJECTED).filter(~reviewed_in_full() | Q(state=State.REWORK))
+
+
+def reviewed_in_full() -> Exists:
+    """Of an image. Deciding marks one by one, or in bulk, is not looking for what is missing."""
     whole = Verdict.objects.filter(
         image=OuterRef("pk"), subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, review__action__in=IN_FULL
     )
-    return certificate.sample.exclude(state=State.REJECTED).filter(~Exists(whole) | Q(state=State.REWORK))
+    return Exists(whole)
 
 
 def misses_of(certificate: Certificate) -> MissedObjects | None:

@@ -1,7 +1,10 @@
 import numpy as np
 from django.db import models
 from django.db.models import Q
+from django.template.defaultfilters import pluralize
+from pydantic import TypeAdapter
 
+from judging.certify.ladder import Ladder
 from judging.certify.slices import Outcome, Terms
 from labeler.accounts.models import User
 from labeler.datasets.filters import describe_filters
@@ -9,6 +12,8 @@ from labeler.datasets.models import Annotation, Decision, Image, Kind, Label, Ma
 from labeler.jobs.models import Job
 from labeler.projects.models import Project
 from labeler.review.models import Lease, Queue
+
+LADDERS = TypeAdapter(tuple[Ladder, ...])
 
 
 class Stage(models.TextChoices):
@@ -45,7 +50,7 @@ class Certificate(models.Model):
     forecast = models.JSONField(default=list)
     is_guess = models.BooleanField(default=False, db_default=False)  # nothing backs the forecast, so it is not shown
     labels = models.JSONField(default=dict)  # each name that its marks were made with, to the name that they showed
-    rungs = models.JSONField(default=list)  # the ladder's tests, fixed by the first draw
+    ladders = models.JSONField(default=list)  # fixed by the first draw, and kept whole so that they never change
 
     issued = models.DateTimeField(null=True)
     evidence = models.JSONField(null=True)  # as it stood when it was issued
@@ -70,10 +75,16 @@ class Certificate(models.Model):
 
     @property
     def terms(self) -> Terms:
-        return Terms(np.array(self.sizes), np.array(self.forecast), self.error, self.confidence)
+        ladders = LADDERS.validate_python(self.ladders)
+        return Terms(np.array(self.sizes), np.array(self.forecast), self.error, self.confidence, self.is_guess, ladders)
+
+    @property
+    def is_on_images(self) -> bool:
+        return self.unit == Unit.IMAGES
 
     @property
     def marks(self) -> int:
+        """Or images: the size of the frozen set."""
         return int(self.sizes[-1]) if self.sizes else 0
 
     @property
@@ -100,7 +111,18 @@ class Certificate(models.Model):
 
     @property
     def scope(self) -> str:
-        return describe_filters(self.filters) or "every undecided mark"
+        return describe_filters(self.filters) or (
+            "every unreviewed image" if self.is_on_images else "every undecided mark"
+        )
+
+    @property
+    def fault(self) -> str:
+        """What is true of one that it decided wrongly, in the plural."""
+        if not self.is_on_images:
+            return "are wrong" if self.decision == Decision.ACCEPT else "were right"
+        if not self.corrections:
+            return "need any correction"
+        return f"need more than {self.corrections} correction{pluralize(self.corrections)}"
 
 
 class Entry(models.Model):

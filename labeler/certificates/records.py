@@ -4,19 +4,26 @@ import math
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Exists, OuterRef, Q
 from pydantic import Field
 
 from judging.certify.missed import MissedObjects
 from labeler.api import Body, Resource
 from labeler.certificates.evidence import CertificateEvidence, describe_changes, evidence_of
 from labeler.certificates.missed import misses_of
-from labeler.certificates.models import Certificate, Stage
+from labeler.certificates.models import Certificate, Stage, Unit
 from labeler.datasets.filters import Filters
-from labeler.datasets.models import Decision, Label
+from labeler.datasets.models import Decision, Kind, Label, Mark, Verdict
 from labeler.datasets.resources import ImageFilter
 from labeler.errors import Conflict
 from labeler.projects.models import Project
 
+NOT_COVERED_ON_IMAGES = (
+    "The error of any single class, or of any other part of the certified images.",
+    "How many corrections a wrong image needs.",
+    "Mistakes and missed objects that the auditors would pass too.",
+    "Images outside the certified slice, and masks added after the freeze.",
+)
 NOT_COVERED = (
     "Objects that have no mark.",
     "The error of any single class, image or other part of the certified marks.",
@@ -41,10 +48,12 @@ class CertificateSummary(Resource):
     id: int
     stage: Stage
     decision: Decision = Field(description="What it does to the marks that it covers.")
+    unit: Unit = Field(description="What it ranks, audits and counts. Every count here is of these.")
+    corrections: int = Field(description="How many marks of a right image an auditor may add, reject or change.")
     filter: MarkFilter
     error: float
     confidence: float
-    marks: int = Field(description="In the frozen set.")
+    marks: int = Field(description="The size of the frozen set, in marks or images.")
     budget: int = Field(description="The audits asked for.")
     created: datetime
     issued: datetime | None
@@ -54,7 +63,8 @@ class CertificateSummary(Resource):
 
 class CertificateRecord(CertificateSummary):
     judge: str = Field(description="The name on its verdicts.")
-    verdicts: int = Field(description="Those that it has given and that are not revoked.")
+    verdicts: int = Field(description="The marks or images that it has decided, unless it is revoked.")
+    overruled: int = Field(description="Those of them that people have decided or fixed since, and now answer for.")
     claim: str | None
     changed_labels: list[str] = Field(description="Labels of marks that it decided, which were audited as another.")
     not_covered: list[str]
@@ -73,9 +83,10 @@ def record_of(certificate: Certificate) -> CertificateRecord:
         filter=_filter_of(certificate),
         judge=certificate.judge.name,
         verdicts=certificate.applied,
+        overruled=_count_overruled(certificate),
         claim=claim_of(certificate),
         changed_labels=sorted({label.current.name for label in _relabelled(certificate)}),
-        not_covered=list(NOT_COVERED),
+        not_covered=list(NOT_COVERED_ON_IMAGES if certificate.is_on_images else NOT_COVERED),
         ranking_verdicts=certificate.ranking.get("verdicts", 0),
         evidence=evidence_of(certificate),
         missed=misses_of(certificate),
@@ -87,19 +98,23 @@ def claim_of(certificate: Certificate) -> str | None:
     evidence = evidence_of(certificate) if certificate.stage == Stage.ISSUED else None
     if evidence is None or (covered := evidence.certified) is None:
         return None
-    applied, done = certificate.applied, f"{certificate.decision}ed"
+    applied, done, unit = certificate.applied, f"{certificate.decision}ed", certificate.unit
     if not applied:
-        return f"It was issued for {covered.undecided:,} marks, and has {done} none so far."
-    share, fault = certificate.error_percent, "are wrong" if certificate.decision == Decision.ACCEPT else "were right"
+        return f"It was issued for {covered.undecided:,} {unit}, and has {done} none so far."
+    share = certificate.error_percent
     if applied < covered.undecided and covered.most_wrong > certificate.error * applied:
         share = f"{min(math.ceil(1000 * covered.most_wrong / applied) / 10, 100):g}%"
     sentences = [
-        f"{applied:,} marks were {done} without a person.",
-        f"With {certificate.confidence_percent} confidence, at most {share} of them {fault}.",
+        f"{applied:,} {unit} were {done} without a person.",
+        f"With {certificate.confidence_percent} confidence, at most {share} of them {certificate.fault}.",
     ]
     if applied < covered.undecided:
         sentences.append(
             f"It was issued for {covered.undecided:,}: the others were decided or changed first, or await its job."
+        )
+    if overruled := _count_overruled(certificate):
+        sentences.append(
+            f"People have since decided {overruled:,} of them, which leaves {applied - overruled:,} on its word alone."
         )
     if changed := _relabelled(certificate):
         sentences.append(
@@ -118,6 +133,16 @@ def require_revocations_finished(project: Project) -> None:
             )
 
 
+def revocation_notice(project: Project, exported: datetime) -> str:
+    """For an export that was made at this time. Empty unless a certificate that stood then is revoked now."""
+    revoked = project.certificates.filter(revoked__gte=exported).exclude(issued=None).order_by("pk")
+    return " ".join(
+        f"Certificate {one.pk} was revoked after this export was made, so its claim and its {one.unit} no longer stand."
+        for one in revoked
+        if one.issued and one.issued <= exported
+    )
+
+
 def manifest_records(project: Project) -> list[dict[str, Any]]:
     """Every certificate that was ever issued. Refuses an export that could hold a revoked one's verdicts."""
     require_revocations_finished(project)
@@ -131,4 +156,18 @@ def _filter_of(certificate: Certificate) -> MarkFilter:
 def _relabelled(certificate: Certificate) -> list[Label]:
     applied = certificate.entries.filter(is_applied=True)
     changed = certificate.changed_labels() if certificate.stage == Stage.ISSUED else []
-    return [label for label in changed if applied.filter(mark__label=label).exists()]
+    path = "image__marks__label" if certificate.is_on_images else "mark__label"
+    return [label for label in changed if applied.filter(**{path: label}).exists()]
+
+
+def _count_overruled(certificate: Certificate) -> int:
+    """An export counts these as the person's, and not as the certificate's."""
+    if not certificate.issued:
+        return 0
+    applied = certificate.entries.filter(is_applied=True)
+    if certificate.is_on_images:
+        return applied.filter(image__version__gt=0).count()
+    rows = Mark.objects.filter(Q(pk=OuterRef(OuterRef("mark"))) | Q(basis=OuterRef(OuterRef("mark"))))
+    decided = Verdict.objects.filter(mark__in=rows.values("pk"), judge_kind=Kind.PERSON, advisory=False)
+    fixed = Mark.objects.filter(replaces__in=rows.values("pk"), basis=None, annotation__aside=False)
+    return applied.filter(Exists(decided) | Exists(fixed), mark__image__version__gt=0).count()

@@ -5,6 +5,7 @@ from labeler.certificates import api, pages
 
 project_pages = [
     path("audit/", pages.audit, name="audit"),
+    path("audit/images/", pages.audit_images, name="audit-images"),
     path("certificates/", pages.certificates, name="certificates"),
     path("certificates/new/", pages.start, name="start-certificate"),
     path("certificates/<int:certificate_id>/", pages.certificate, name="certificate"),
@@ -15,6 +16,7 @@ project_pages = [
 ]
 project_api = [
     route("audits/next/", api.lease_audits, name="api-take-audits"),
+    route("audits/images/next/", api.lease_image_audit, name="api-take-image-audit"),
     route("audits/<int:audit_id>/", api.answer_audit, name="api-answer-audit"),
     route("certificates/", api.list_certificates, api.add_certificate, name="api-certificates"),
     route("certificates/<int:certificate_id>/", api.get_certificate, name="api-certificate"),

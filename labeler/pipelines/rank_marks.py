@@ -95,4 +95,4 @@ def _label(row: Mark) -> str | None:
 
 
 def bounds_of(row: Mark) -> Box:
-    return geometry.in_order(row.geometry) if row.shape == "box" else geometry.bounds(row.geometry or [(0, 0)])
+    return geometry.in_order(row.geometry) if row.kind.has_box else geometry.bounds(row.geometry or [(0, 0)])

@@ -9,8 +9,8 @@ from functools import cached_property
 from judging.agreement import Alpha, Unit, krippendorff_alpha
 from judging.conflicts import Conflict, Match, match_marks
 from judging.marks import Mark as MarkValue
-from judging.matching import SAME_PLACE
 from judging.questions.answers import same_answer
+from judging.shapes.kind import SAME_PLACE
 from judging.shares import Share, share_of
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, Verdict
 from labeler.projects.models import Project

@@ -3,12 +3,13 @@ from labeler.review.models import Lease
 
 RULES = {
     "viewer": "certificates GET, certificate GET, api-certificates GET, api-certificate GET",
-    "reviewer": "audit GET, api-take-audits, api-answer-audit",
+    "reviewer": "audit GET, audit-images GET, api-take-image-audit, api-take-audits, api-answer-audit",
     "lead": "start-certificate, ask-for-audits, issue-certificate, revoke-certificate, sample-missed, "
     "api-certificates, api-ask-for-audits, api-issue-certificate, api-revoke-certificate, api-sample-missed",
 }
 BODIES = {
     "api-take-audits": {},
+    "api-take-image-audit": {},
     "api-answer-audit": {"answer": "accept"},
     "api-ask-for-audits": {"audits": 1},
     "api-sample-missed": {"images": 20},

@@ -1,4 +1,5 @@
 from collections import defaultdict
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pytest
@@ -6,12 +7,19 @@ from scipy.special import comb
 from scipy.stats import hypergeom
 
 from benchmarks import validity
+from judging.certify import climbing
 from judging.certify.bounds import Samples, log_chance
-from judging.certify.planning import Outlook
+from judging.certify.ladder import Rung, audits_needed, rungs_for
+from judging.certify.planning import NO_DRAWS, Outlook
 from judging.certify.simulation import simulate
 from judging.certify.slices import Draws, Outcome, Terms, weigh
 
 R, W, S, U = Outcome
+
+
+@dataclass(frozen=True)
+class WithRisk(Rung):
+    risk: float
 
 
 def bound(size, drawn, wrong, error=0.1, risk=0.05):
@@ -89,9 +97,60 @@ def test_a_set_that_cannot_pass_is_shown_the_error_at_which_it_could():
     assert prospect.audits < prospect.saved == pytest.approx(outlook(error).prospects()[0].saved, rel=0.5)
 
 
+@pytest.mark.parametrize(("size", "most_wrong", "planned"), [(120, 20, 36), (5000, 230, 300), (300, 0, 290)])
+@pytest.mark.parametrize("risk", [0.04, 0.3])
+def test_the_exact_chance_that_a_false_rung_ever_passes_is_within_its_risk(size, most_wrong, planned, risk):
+    """Follows the sample draw by draw, which is not how `audits_needed` counts."""
+    needed = np.array(audits_needed(size, most_wrong, risk, planned))
+    wrong, passed = np.arange(len(needed)), []
+    for truth in (most_wrong + 1, most_wrong + 2, most_wrong + 20):
+        alive, total = (wrong == 0).astype(float), 0
+        for drawn in range(needed.max()):
+            hits = alive * (truth - wrong) / (size - drawn)
+            alive = alive - hits + np.append(0, hits[:-1])
+            total += alive[needed <= drawn + 1].sum()
+            alive[needed <= drawn + 1] = 0
+        passed.append(total)
+    assert passed == sorted(passed, reverse=True)
+    assert 0.85 * risk < passed[0] <= risk
+
+
+def test_a_rung_counts_only_once_those_before_it_have_passed():
+    ladder = (Rung(0, 40, (3,)), Rung(1, 90, (5, 6)))
+    terms = Terms(np.array([1000, 2000]), np.array([0.01, 0.01]), 0.05, 0.95, ladders=(ladder,))
+
+    def best(bands, outcomes):
+        return weigh(terms, Draws(np.array(bands), np.ones(6, int), np.array(outcomes))).best
+
+    assert best([0, 0, 0, 1, 1, 1], [R, R, R, W, R, R]) == 1
+    assert best([0, 0, 0, 1, 1, 1], [R, R, R, W, S, R]) == 0
+    assert best([0, 0, 0, 1, 1, 1], [W, R, R, R, R, R]) is None
+    assert best([0, 0, 1, 1, 1, 1], [R] * 6) is None
+
+
+def test_the_ladders_and_the_slices_take_no_more_than_the_risk_between_them(monkeypatch):
+    monkeypatch.setattr(
+        climbing, "rungs_for", lambda *terms: tuple(WithRisk(*astuple(r), terms[3]) for r in rungs_for(*terms))
+    )
+    for doubts, count in ((np.linspace(0, 0.5, 50_000), 2), (np.full(5000, 1e-4), 1)):
+        terms = Outlook(Terms.of(doubts, 0.05, 0.95), NO_DRAWS).planned(500)
+        risk = terms.risks.sum() + sum(ladder[0].risk for ladder in terms.ladders)
+        assert (len(terms.ladders), risk) == (count, pytest.approx(0.05))
+
+
+def test_audits_that_began_with_no_ladder_never_get_one():
+    terms, draws = Terms.of(np.full(5000, 0.01), 0.05, 0.95), Draws(*np.zeros((3, 1), int))
+    assert Outlook(terms, draws).planned(500).ladders == ()
+
+
 @pytest.mark.parametrize("case", validity.CASES)
 def test_the_bound_holds_in_simulation_for_a_lead_who_stops_when_it_looks_good(case):
     """At a low confidence, so that few runs are enough to show a fault."""
-    issued, broken = validity.run(case, 15, confidence=0.8, budget=500)
+    issued, broken = validity.run(case, 15, confidence=0.8, budget=300)
     assert broken <= 0.2 * 15
-    assert issued > 8 or case != validity.good_judge
+    assert issued > 8 or case not in validity.SOUND
+
+
+@pytest.mark.parametrize("case", validity.HARD)
+def test_that_simulation_catches_a_certificate_that_takes_too_much_risk(case):
+    assert validity.run(case, 15, confidence=0.2, budget=300)[1] > 0.2 * 15

@@ -35,6 +35,7 @@ def test_a_claim_is_of_the_marks_that_were_really_decided(project, first, second
     issue_certificate(certificate, None)
     assert manifest_records(project)[0]["claim"] == "It was issued for 108 marks, and has accepted none so far."
     second.review()
+    second.review()
     run_jobs()
     [record], given = manifest_records(project), certified().total()
     assert record["claim"].startswith(f"{given} marks were accepted")

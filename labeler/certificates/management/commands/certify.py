@@ -7,7 +7,7 @@ from labeler.certificates.evidence import CertificateEvidence, prospects_of, wha
 from labeler.certificates.freeze_marks import FILTERS, start_certificate
 from labeler.certificates.issue_certificates import issue_certificate, revoke_certificate
 from labeler.certificates.missed import draw_sample, unchecked_images
-from labeler.certificates.models import Certificate, Stage
+from labeler.certificates.models import Certificate, Stage, Unit
 from labeler.certificates.records import record_of
 from labeler.commands import TruemarkCommand
 from labeler.datasets.filters import FilterForm
@@ -18,13 +18,17 @@ from labeler.projects.models import Project
 
 
 class Command(TruemarkCommand):
-    help = "Accept or reject marks without a person, under a bound on the error."
+    help = "Accept or reject marks, or finish whole images, without a person, under a bound on the error."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         actions = parser.add_subparsers(dest="action", help="with none, list the certificates")
-        start = actions.add_parser("start", help="freeze and rank the undecided marks")
+        start = actions.add_parser("start", help="freeze and rank the undecided marks, or the unreviewed images")
         start.add_argument("--reject", action="store_true", help="reject the least sure, and accept nothing")
+        start.add_argument("--images", action="store_true", help="finish whole images; an audit is a full review")
+        start.add_argument(
+            "--corrections", type=int, default=0, metavar="N", help="that a right image may need; 0 by default"
+        )
         start.add_argument("--error", type=float, default=0.05, metavar="SHARE", help="0.05 by default")
         start.add_argument("--confidence", type=float, default=0.95, metavar="SHARE", help="0.95 by default")
         start.add_argument("--label", help="only marks with this label")
@@ -59,7 +63,9 @@ def _act(project: Project, options: dict[str, Any]) -> Certificate:
     if options["action"] == "start":
         decision = Decision.REJECT if options["reject"] else Decision.ACCEPT
         filters = FilterForm({name: options[name] for name in FILTERS}).filters()
-        return start_certificate(project, None, decision, filters, options["error"], options["confidence"])
+        terms = {name: options[name] for name in ("error", "confidence", "corrections")}
+        unit = Unit.IMAGES if options["images"] else Unit.MARKS
+        return start_certificate(project, None, decision, filters, unit=unit, **terms)
     if (certificate := project.certificates.filter(pk=options["id"]).first()) is None:
         raise Refused(f"{project.name} has no certificate {options['id']}.")
     match options["action"]:
@@ -77,7 +83,7 @@ def _act(project: Project, options: dict[str, Any]) -> Certificate:
 def _heading(certificate: Certificate) -> str:
     return (
         f"Certificate {certificate.pk} ({certificate.get_stage_display().lower()}): {certificate.decision} from "
-        f"{certificate.marks:,} marks, {certificate.scope}."
+        f"{certificate.marks:,} {certificate.unit}, {certificate.scope}."
     )
 
 
@@ -99,7 +105,9 @@ def _progress(certificate: Certificate, evidence: CertificateEvidence) -> list[s
     prospects, best = prospects_of(certificate, evidence), evidence.certified
     return [
         f"Audits: {evidence.audits:,} done of {certificate.budget:,} asked for.",
-        f"Issued now, it would {certificate.decision} {best.undecided:,} marks." if best else "Nothing passes yet.",
+        f"Issued now, it would {certificate.decision} {best.undecided:,} {certificate.unit}."
+        if best
+        else "Nothing passes yet.",
         *what_would_help(certificate, evidence, prospects),
-        *(f"  {one.audits:>6,} more audits: {one.saved:,} marks" for one in prospects[1:]),
+        *(f"  {one.audits:>6,} more audits: {one.saved:,} {certificate.unit}" for one in prospects[1:]),
     ]
