@@ -26,7 +26,7 @@ from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item
 from labeler.pipelines.rank_marks import learn_ranking, load_marks, load_signals
-from labeler.pipelines.routes import routes_for
+from labeler.pipelines.routes import author_of, route_to, routes_for
 from labeler.projects.models import Project
 from labeler.review.queues import default_queue, queue_images
 
@@ -112,6 +112,7 @@ def _weigh_marks(certificate: Certificate, ranking: Ranking) -> Candidates:
     project, ids, doubts, backed = certificate.project, array("q"), array("d"), 0
     marks = open_marks(project, certificate.filters).order_by("pk")
     unlike = {name for name, route in routes_for(project).items() if route.kind != "detector"}
+    unlike |= {author_of(route_to(model)) for model in project.learned_models.all()}
     author = Coalesce("basis__annotation__author", "annotation__author")
     for images in in_name_order(project.images.filter(is_open=True).only("name", "project")):
         chosen = list(marks.filter(image__in=images).values_list("pk", "image", "score", author))

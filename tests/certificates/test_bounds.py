@@ -97,7 +97,7 @@ def test_a_set_that_cannot_pass_is_shown_the_error_at_which_it_could():
     assert prospect.audits < prospect.saved == pytest.approx(outlook(error).prospects()[0].saved, rel=0.5)
 
 
-@pytest.mark.parametrize(("size", "most_wrong", "planned"), [(120, 20, 36), (5000, 230, 300), (300, 0, 290)])
+@pytest.mark.parametrize(("size", "most_wrong", "planned"), [(120, 20, 36), (5000, 230, 300), (600, 24, 180)])
 @pytest.mark.parametrize("risk", [0.04, 0.3])
 def test_the_exact_chance_that_a_false_rung_ever_passes_is_within_its_risk(size, most_wrong, planned, risk):
     """Follows the sample draw by draw, which is not how `audits_needed` counts."""
