@@ -10,9 +10,15 @@ class Editor:
         self.focused = page.locator(".mark-list [aria-current] .name")
         self.saved = page.locator("[data-part=saved]")
         expect(page.locator("review-editor")).to_have_attribute("data-state", "open")
+        expect(page.locator("review-editor")).to_have_attribute("data-complete", "")
 
     def shows(self, name):
         expect(self.page.locator("[data-part=name]")).to_have_text(name)
+        self.settle()
+
+    def settle(self):
+        """Just after it has moved on, the editor takes another submission for a bounce."""
+        expect(self.page.locator("[data-action=submit]")).to_be_enabled()
 
     def press(self, *keys):
         for key in keys:

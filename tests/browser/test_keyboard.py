@@ -69,15 +69,27 @@ def test_stepping_back_changes_the_last_decision_and_keeps_the_present_work(proj
     assert (exported_labels(project, "a.png"), exported_labels(project, "b.png")) == (["cat", "dog"], ["cat"])
 
 
-def test_a_key_held_down_accepts_one_image_only(project, edit):
-    for name in "abc":
+def test_a_key_held_down_a_bounce_and_a_double_click_each_accept_one_image_only(project, edit):
+    for name in "abcde":
         make_image(project, f"{name}.png", cat_and_dog())
     editor = edit()
     editor.page.keyboard.down("Enter")
     editor.shows("b.png")
     editor.page.keyboard.down("Enter")
+    editor.page.keyboard.up("Enter")
+    editor.page.wait_for_function("() => document.querySelector('review-editor').editor.flow.feed.ready.length > 1")
+    # From the page itself, so that the two are as close together on a slow machine.
+    editor.page.evaluate("""async () => {
+        const press = () => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+        press();
+        await new Promise(requestAnimationFrame);
+        press();
+    }""")
+    editor.shows("c.png")
+    editor.page.locator("[data-action=submit]").dblclick(delay=200)
+    editor.shows("d.png")
     editor.wait_until_saved()
-    assert project.images.filter(state="reviewed").count() == 1
+    assert project.images.filter(state="reviewed").count() == 3
 
 
 @pytest.mark.parametrize("hide", ["overlays", "label", "tag", "score"])

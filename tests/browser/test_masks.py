@@ -101,7 +101,6 @@ def test_clicks_add_and_remove_regions_with_the_real_model(project, edit, worker
     editor.click((0.37, 0.5))
     expect(editor.page.get_by_role("combobox", name="Label", exact=True)).to_be_visible(timeout=120_000)
     editor.label("flag")
-    editor.press("r")
     click_and_wait((0.63, 0.5))
     both = mask.get_attribute("d")
     editor.page.keyboard.down("Shift")

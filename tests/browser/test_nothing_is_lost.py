@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from labeler.review.leases import release_leases
 from labeler.review.models import Draft, Lease
 from tests.browser.editor import Editor
-from tests.build import cat_and_dog, exported_labels, make_image, state_of
+from tests.build import box, cat_and_dog, exported_labels, exported_marks, make_image, state_of
 
 
 @pytest.fixture
@@ -62,7 +62,8 @@ def test_a_submission_whose_reply_was_lost_is_stored_once(images, edit, context)
     assert images[0].reviews.count() == 1
 
 
-def test_two_tabs_on_one_version_conflict_clearly_and_neither_edit_is_lost(project, images, edit):
+def test_two_tabs_on_one_version_conflict_clearly_and_neither_edit_is_lost(project, images, edit, context):
+    context.route("**/renew/", lambda route: route.fulfill(status=204))  # or the second tab might catch up by itself
     one, two = edit(), edit()
     one.press("x")
     one.wait_until_saved()
@@ -74,25 +75,68 @@ def test_two_tabs_on_one_version_conflict_clearly_and_neither_edit_is_lost(proje
     assert exported_labels(project) == ["dog"]
 
     two.page.get_by_role("link", name="Open it").click()
-    two.page.get_by_role("button", name="Switch to it").click()
+    two.page.get_by_role("button", name="Use all mine").click()
     two.press("Enter")
     two.page.wait_for_url("**/images/")
     assert (exported_labels(project), images[0].reviews.count(), Draft.objects.count()) == (["cat"], 2, 0)
     expect(two.page.get_by_text("was not applied")).to_be_hidden()
 
 
-def test_work_that_lost_to_someone_elses_review_can_still_be_applied(project, images, edit, second, context):
+@pytest.mark.parametrize("returns_by", ["reload", "key"])
+def test_two_peoples_changes_to_one_image_are_both_kept(transactional_db, project, edit, second, context, returns_by):
+    places = {"chair": (0.1, 0.1, 0.2, 0.3), "cup": (0.3, 0.1, 0.4, 0.3), "vase": (0.5, 0.1, 0.6, 0.3)}
+    image = make_image(project, marks=[box(*entry) for entry in places.items()])
     context.route("**/renew/", lambda route: route.fulfill(status=204))  # or the editor might take its lease back
     editor = edit()
+    editor.press("x", "j", "ArrowRight", "b")
+    editor.drag((0.7, 0.6), (0.9, 0.9))
+    editor.label("lamp")
+    editor.wait_until_saved()
     release_leases(Lease.objects.all())
-    second.review(fix={"cat": {"label": "lynx"}})
+    item = second.open(image).json()
+    _, cup, vase = (mark["id"] for mark in item["marks"])
+    assert second.act(item, "submit", verdicts={cup: "reject"}, fixes={vase: {"label": "jug"}}).status_code == 200
+
+    context.unroute("**/renew/")
+    editor.page.reload() if returns_by == "reload" else editor.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(editor.page.get_by_text("second changed the vase that you changed")).to_be_visible()
+    editor.settle()
     editor.press("Enter")
-    expect(editor.page.get_by_text("second reviewed a.png while you had it open")).to_be_visible()
-    editor.page.get_by_role("link", name="Open it").click()
-    editor.page.get_by_role("button", name="Switch to it").click()
-    Editor(editor.page).press("Enter")
+    expect(editor.page.get_by_text("1 change of yours clashed")).to_be_visible()
+    editor.page.get_by_role("button", name="Keep theirs" if returns_by == "reload" else "Use mine").click()
+    editor.submit()
+    assert exported_labels(project) == ["jug" if returns_by == "reload" else "vase", "lamp"]
+
+
+def test_unfinished_work_comes_back_after_a_reload(project, images, edit):
+    editor = edit()
+    editor.press("Enter")
+    editor.shows("b.png")
+    editor.press("p")
+    editor.shows("a.png")
+    editor.press("j", "x", "g")
+    editor.click((0.6, 0.1), (0.9, 0.1), (0.9, 0.3))
+    editor.page.reload()
+    editor = Editor(editor.page)
+    editor.shows("a.png")
+    editor.click((0.6, 0.3))
+    editor.press("Enter")
+    editor.label("roof")
+    editor.submit()
+    assert [(mark["label"], len(mark.get("points", []))) for mark in exported_marks(project)] == [
+        ("dog", 0),
+        ("roof", 4),
+    ]
+
+
+def test_an_image_opened_by_itself_waits_for_the_server(project, images, edit, context):
+    editor = edit(f"images/{images[0].pk}/")
+    context.set_offline(True)
+    editor.press("x", "Enter")
+    expect(editor.page.get_by_role("heading", name="Waiting for the server")).to_be_visible()
+    context.set_offline(False)
     editor.page.wait_for_url("**/images/")
-    assert exported_labels(project) == ["cat", "dog"]
+    assert exported_labels(project) == ["dog"]
 
 
 def test_a_polygon_that_is_not_finished_holds_up_the_submit_button(images, edit):

@@ -86,8 +86,32 @@ def test_after_a_choice_with_the_mouse_letters_are_keys_again_and_a_bad_number_i
     panel.get_by_label("Visibility").dispatch_event("pointerdown")
     panel.get_by_label("Visibility").select_option("occluded")
     expect(panel.get_by_label("Salience")).to_have_value("1")
+    expect(panel.get_by_role("alert")).to_contain_text("Salience: 7 was not kept")
     editor.press("j")
     expect(panel.get_by_role("heading")).to_have_text("2: backpack")
+
+
+def test_a_number_out_of_range_is_pointed_out_and_references_follow_a_new_id(project, edit):
+    inventory = street_inventory()
+    inventory["objects"][2]["salience"] = 0.8
+    inventory["interactions"].append(inventory["interactions"][0] | {"kind": "holding"})
+    make_image(project, inventory=inventory)
+    editor = edit()
+    names = editor.page.locator(".stage .link.directed text")
+    assert abs(names.first.bounding_box()["y"] - names.last.bounding_box()["y"]) >= 14
+    editor.press("j", "j")
+    panel = editor.tab("Object")
+    for name, text in [("Id", "12"), ("Salience", "1.5")]:  # on its way to 12, the id is the person's
+        panel.get_by_label(name, exact=True).select_text()
+        editor.page.keyboard.type(text)
+    expect(panel.get_by_role("alert")).to_contain_text(["It is still 0.8."])
+    editor.submit()
+    expect(editor.page.locator(".tip")).to_contain_text("1.5 was not kept")
+    editor.submit()
+    exported = inventory_of(project)
+    _, _, bicycle, dog, _ = exported["objects"]
+    assert (bicycle["id"], bicycle["salience"], dog["occluded_by_id"]) == (12, 0.8, 12)
+    assert [one["object_ids"] for one in exported["interactions"]] == [[1, 12], [12, 4, 5], [1, 12]]
 
 
 def test_findings_come_and_go_beside_their_fields_without_disturbing_typing(project, edit, context):

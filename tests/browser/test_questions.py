@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from labeler.datasets.annotations import propose_marks
+from labeler.datasets.change_images import propose_marks
 from tests.browser.test_every_page import MARKUP, assert_sound
 from tests.build import MODEL, box
 from tests.questions.rows import FRACTIONS, make_question, scores

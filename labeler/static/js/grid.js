@@ -1,5 +1,6 @@
 // Keys for the crop grid. The sheet itself is a form that htmx swaps.
 
+const SETTLE_MS = 400; // a second press sooner than this after a new sheet came is a bounce or a double click
 const FLAGS = `truemark:${document.body.dataset.user}:flagged`;
 const flagged = () => new Set(JSON.parse(localStorage.getItem(FLAGS)) ?? []);
 
@@ -34,16 +35,18 @@ class CropGrid extends HTMLElement {
     for (const box of this.boxes) box.checked = earlier.has(box.value);
     (this.boxes[0] ?? this.sheet.querySelector("a"))?.focus({ preventScroll: true });
     scrollTo(0, 0);
+    if (this.crops) this.shown = performance.now();
     this.remember();
     this.crops = [...this.sheet.querySelectorAll("image")].map((node) => Object.assign(new Image(), { src: node.href.baseVal }));
   }
 
   /** A crop that has not loaded has not been looked at, so it cannot be accepted. */
   holdIfUnseen(event) {
-    if (this.crops?.every((crop) => crop.complete && crop.naturalWidth)) return;
+    const isBounce = performance.now() - this.shown < SETTLE_MS;
+    if (!isBounce && this.crops?.every((crop) => crop.complete && crop.naturalWidth)) return;
     event.preventDefault();
     event.stopPropagation();
-    this.sheet.querySelector("[data-tally]").textContent = "Some crops have not loaded; wait, or reload";
+    if (!isBounce) this.sheet.querySelector("[data-tally]").textContent = "Some crops have not loaded; wait, or reload";
   }
 
   remember() {

@@ -3,6 +3,8 @@
 import { fill, html } from "../dom.js";
 import { actionsOf } from "./actions.js";
 
+const SETTLE_MS = 300; // a second press sooner than this after moving on is a bounce, not a decision
+
 const keyName = (action) => action.shown ?? action.keys[0];
 
 function chord(event) {
@@ -15,6 +17,7 @@ function chord(event) {
 
 export class Controls {
   #usesMouse = false;
+  #settling = 0;
 
   constructor(editor) {
     const { element, parts, pointer, signal } = editor;
@@ -32,6 +35,7 @@ export class Controls {
     const sections = Object.entries(groups).map(([name, group]) => html("section", {}, html("h3", {}, name), html("dl", {}, rows(group))));
     fill(parts.help.querySelector("div"), sections);
 
+    element.addEventListener("moveon", () => this.#settle(true), { signal });
     document.addEventListener("keydown", (event) => this.#press(event), { signal });
     document.addEventListener("keyup", (event) => event.key === " " && (pointer.spaceHeld = false), { signal });
     addEventListener("blur", () => (pointer.spaceHeld = false), { signal });
@@ -46,12 +50,22 @@ export class Controls {
   run(action, event) {
     const { store, flow, pointer } = this.editor;
     if (flow.isBusy || (!store.item && !action.always) || (pointer.isDown && !action.midDrag)) return;
+    // A double click or a key that bounces must not decide the next image unseen.
+    if (action.movesOn && (this.#settling || (event.type === "click" && event.detail > 1))) return;
+    if (!action.movesOn) this.#settle(false);
     action.run(event);
+  }
+
+  #settle(isSettling) {
+    if (!isSettling && !this.#settling) return;
+    clearTimeout(this.#settling);
+    this.#settling = isSettling ? setTimeout(() => this.#settle(false), SETTLE_MS) : 0;
+    for (const [node, action] of this.buttons) if (action.movesOn) node.ariaDisabled = isSettling;
   }
 
   update() {
     for (const [node, action] of this.buttons) {
-      if (action.isOn) node.ariaPressed = action.isOn();
+      if (action.isOn && node.ariaPressed !== String(action.isOn())) node.ariaPressed = action.isOn();
       if (action.isOff) node.disabled = Boolean(action.isOff());
     }
   }
@@ -63,13 +77,14 @@ export class Controls {
     if (target.closest("input, select, textarea")) {
       if (key === "Escape" || (key === "Enter" && !event.shiftKey && !target.matches("select"))) {
         event.preventDefault();
-        this.editor.parts.stage.focus();
+        if (key === "Escape" || target.validity.valid) this.editor.parts.stage.focus();
       }
       return;
     }
     if (target.closest("button, a, summary") && (key === "Enter" || key === " ")) return;
-    const action = this.byKey.get(chord(event));
-    if (!action) return;
+    // A key's own character comes first, since some layouts have "/" or "?" above a digit.
+    const action = this.byKey.get(chord(event)) ?? (event.shiftKey && this.byKey.get(event.code.replace("Digit", "Shift+")));
+    if (!action || (action === this.actions.copy && String(getSelection()))) return;
     event.preventDefault();
     // A key held down must never accept image after image unseen.
     if (!event.repeat || action.repeats) this.run(action, event);

@@ -3,8 +3,6 @@
 
 import { fill, html, swatch } from "../dom.js";
 
-const MAX_OPTIONS = 9;
-
 function open(dialog, setUp) {
   return new Promise((resolve) => {
     const answer = (value) => {
@@ -29,48 +27,43 @@ export function ask(dialog, question, value = "", required = false) {
   });
 }
 
-function matches(labels, typed, suggested) {
-  const wanted = typed.toLowerCase();
-  if (!wanted) return [...new Set([suggested, ...labels])].filter(Boolean).slice(0, MAX_OPTIONS + 1);
-  const rank = (label) => (label === typed ? 0 : label.toLowerCase() === wanted ? 1 : label.toLowerCase().startsWith(wanted) ? 2 : 3);
-  const found = labels.filter((label) => label.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
-  return [...new Set([...found.slice(0, MAX_OPTIONS), typed])];
-}
-
-/** Type-ahead over the project's labels. Resolves to one of them, a new one, or null. */
-export function pickLabel(dialog, names, suggested) {
+/** Type-ahead over the project's labels. Resolves to one of them, a new one, or null. `choice` is for `Names.options`. */
+export function pickLabel(dialog, names, choice) {
   return open(dialog, (answer) => {
     const labels = [...names.labels.keys()];
     const input = Object.assign(dialog.querySelector("input"), { value: "" });
     let options, chosen;
 
+    function row(label, place) {
+      const digit = labels.indexOf(label) + 1;
+      const { description } = names.about(label);
+      return html(
+        "li",
+        { role: "option", id: `option-${place}`, "aria-selected": place === chosen, onclick: () => answer(label) },
+        digit > 0 && swatch(names.labels.get(label)),
+        html("span", { class: "grow" }, digit ? label : `New label “${label}”`, description && html("span", { class: "hint" }, description)),
+        digit > 0 && digit < 10 && html("kbd", {}, digit),
+        !digit && place !== chosen && html("kbd", {}, "Shift+Enter"),
+      );
+    }
+
     function show(index) {
-      options = matches(labels, input.value.trim(), suggested);
+      const typed = input.value.trim();
+      options = names.options(typed, choice);
       chosen = (index + options.length) % options.length;
-      const rows = options.map((label, place) => {
-        const digit = labels.indexOf(label) + 1;
-        return html(
-          "li",
-          { role: "option", id: `option-${place}`, "aria-selected": place === chosen, onclick: () => answer(label) },
-          digit > 0 && swatch(names.labels.get(label)),
-          html("span", { class: "grow" }, digit ? label : `New label “${label}”`),
-          digit > 0 && digit < 10 && !input.value && html("kbd", {}, digit),
-        );
-      });
-      fill(dialog.querySelector("ul"), rows);
+      fill(dialog.querySelector("ul"), options.map(row));
+      fill(dialog.querySelector("p"), typed && !options.length && "No label that this mark may have matches. A lead can change the list under Labels.");
       input.setAttribute("aria-activedescendant", options.length ? `option-${chosen}` : "");
     }
 
     input.oninput = () => show(0);
     input.onkeydown = (event) => {
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      const onDigit = !input.value && /^[1-9]$/.test(event.key) && names.onDigit(Number(event.key));
-      if (event.isComposing) return;
-      if (step) show(chosen + step);
-      else if (onDigit) answer(onDigit);
-      else if (event.key === "Enter") answer(options[chosen] ?? null);
-      else return;
+      const label = event.shiftKey ? options.find((option) => option === input.value.trim()) : options[chosen];
+      if (event.isComposing || (!step && event.key !== "Enter")) return;
       event.preventDefault();
+      if (step) show(chosen + step);
+      else if (label && !event.repeat) answer(label);
     };
     dialog.onpointerdown = (event) => event.target === dialog && answer(null);
     show(0);

@@ -3,19 +3,20 @@
 import { call } from "../api.js";
 import { button, html } from "../dom.js";
 import { outbox } from "../outbox.js";
-import { toSubmission, withCertificatesOf, workFrom } from "./work.js";
+import { changesOf, replayed, settled } from "./changes.js";
+import { toSubmission, workFrom } from "./work.js";
 
 const SAVE_AFTER_MS = 400;
 const CHECK_AFTER_MS = 200;
+const MAX_CONFLICTS_SHOWN = 3;
 
 // crypto.randomUUID needs HTTPS, which a team's own server may not have.
 const uuid = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16));
 
-const fits = (item, { version, work }) => version === item.image.version && work.annotation === (item.annotation?.id ?? null);
-
 export class Drafts {
   id = null;
   others = [];
+  #base = null; // the work as the item came
   #revision = 0;
   #continues = null;
   #checking = 0;
@@ -26,16 +27,16 @@ export class Drafts {
     outbox.addEventListener("sent", ({ detail }) => this.#hear(detail), { signal });
   }
 
-  /** Opens an item, with the person's latest draft of it if nothing has changed since. */
+  /** Opens an item, with the person's latest draft of it. */
   open(item) {
     this.others = item.drafts;
-    this.#start(item, item.drafts.find((draft) => fits(item, draft)));
+    this.#start(item, item.drafts[0]);
   }
 
   /** The drafts of the present item, with the work in hand first. */
   leave() {
     const { item, work } = this.store;
-    const own = { id: this.id, revision: this.#revision, version: item.image.version, saved: Date.now(), work };
+    const own = { id: this.id, revision: this.#revision, version: item.image.version, saved: Date.now(), work: this.#saved(work) };
     return this.#revision ? [own, ...this.others] : this.others;
   }
 
@@ -46,16 +47,18 @@ export class Drafts {
   }
 
   request(work) {
-    const body = { revision: ++this.#revision, work, continues: this.#continues };
+    const body = { revision: ++this.#revision, work: this.#saved(work), continues: this.#continues };
     return { ...this.about(), key: `draft-${this.id}`, method: "PUT", url: this.#url(this.id), body };
   }
 
   banners() {
+    return [this.#conflicts(), this.#otherDrafts()];
+  }
+
+  #otherDrafts() {
     return this.others.map((draft) => {
       const when = new Date(draft.saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-      const text = fits(this.store.item, draft)
-        ? `You also edited this image in another tab (${when}). Both versions are kept.`
-        : `Your edit of ${when} was made before this image last changed. Submitting it would replace that change, which stays in the history.`;
+      const text = `You also edited this image in another tab (${when}). Both versions are kept.`;
       const load = button("Switch to it", () => this.#switchTo(draft));
       return html("div", { class: "notice warning row" }, html("span", { class: "grow" }, text), load, button("Discard it", () => this.#discard(draft)));
     });
@@ -66,11 +69,32 @@ export class Drafts {
     this.#revision = 0;
     this.#continues = draft ? { id: draft.id, revision: draft.revision } : null;
     this.others = this.others.filter((other) => other !== draft);
-    this.store.open(item, draft ? withCertificatesOf(item, draft.work) : workFrom(item));
+    this.#base = workFrom(item);
+    const isStale = draft?.version !== item.image.version;
+    this.store.open(item, draft ? replayed(item, this.#base, draft.work, { isStale }) : this.#base);
     if (!draft) return;
+    if (draft.work.sketch) this.store.set({ sketch: draft.work.sketch, tool: draft.work.sketch.tool });
     for (const { key, refused, page } of outbox.requests) if (refused && page === this.about().page) outbox.remove(key);
     this.#save();
-    this.store.set({ tip: "Your unsubmitted work on this image is back." });
+    this.store.set({ tip: `Your unsubmitted work on this image is back${isStale ? ", beside what has been reviewed since" : ""}.` });
+  }
+
+  #saved(work) {
+    const { sketch } = this.store;
+    return { ...changesOf(this.#base, work), sketch: sketch?.clicks ? sketch : null };
+  }
+
+  #conflicts() {
+    const { store } = this;
+    const { conflicts } = store.work;
+    const row = (text, some, all = "") => {
+      const end = (takesOwn) => () => store.commit(settled(store.item, store.work, some, takesOwn));
+      return html("div", { class: "notice warning row" }, html("span", { class: "grow" }, text), button(`Keep ${all}theirs`, end(false)), button(`Use ${all}mine`, end(true)));
+    };
+    return [
+      conflicts.slice(0, MAX_CONFLICTS_SHOWN).map((conflict) => row(conflict.text, [conflict])),
+      conflicts.length > 1 && row(`${conflicts.length} of your changes clash with theirs. The rest are kept.`, conflicts, "all "),
+    ];
   }
 
   /** The work in hand is offered in turn, so that switching never puts it out of reach. */

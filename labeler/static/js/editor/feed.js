@@ -6,8 +6,10 @@ import { loadPicture } from "./viewport.js";
 
 const AHEAD = 3;
 
-export async function withPicture(item) {
-  return { ...item, picture: await loadPicture(item.image.preview).catch(() => null) };
+/** The item with its picture decoded, once the editor has all else that it needs for it. */
+export async function readied(item, editor) {
+  const [picture] = await Promise.all([loadPicture(item.image.preview).catch(() => null), editor.prepare(item)]);
+  return { ...item, picture };
 }
 
 export class Feed {
@@ -15,8 +17,8 @@ export class Feed {
   #turn = Promise.resolve();
   #handed = new Set(); // leases that this page has had and may not have submitted yet
 
-  constructor({ next, queue }, onReady) {
-    Object.assign(this, { url: next, queue, onReady });
+  constructor(editor, onReady) {
+    Object.assign(this, { editor, url: editor.config.next, queue: editor.config.queue, onReady });
   }
 
   hold(item) {
@@ -41,8 +43,8 @@ export class Feed {
       const item = await call(this.url, { queue: this.queue, holding: [...this.#handed, ...unsent] });
       if (!item) return;
       this.hold(item);
-      const pictured = await withPicture(item);
-      this.ready.push(pictured);
+      const whole = await readied(item, this.editor);
+      this.ready.push(whole);
       this.onReady();
     }
   }

@@ -1,11 +1,11 @@
 // Moves from item to item: submitting, skipping, sending back and stepping back, and keeping leases alive.
 
 import { call } from "../api.js";
-import { fill, html, plural } from "../dom.js";
+import { fill, html } from "../dom.js";
 import { outbox } from "../outbox.js";
-import { ask } from "./dialogs.js";
-import { Feed, withPicture } from "./feed.js";
-import { answerOf, imageDecision, isMiscounted, isUndecided, toSubmission, withRestAccepted } from "./work.js";
+import { doubts } from "./doubts.js";
+import { Feed, readied } from "./feed.js";
+import { answerOf, imageDecision, toSubmission, withRestAccepted } from "./work.js";
 
 const POLL_MS = 2000;
 const RENEW_MS = 60_000;
@@ -16,14 +16,13 @@ export class Flow {
   warning = "";
   #poll = 0;
   #busy = false;
-  #doubted = null; // the work whose count was last pointed out
-  #heldUp = null; // the work that was not submitted at once, since something was unfinished
+  #told = { work: null, tips: [] }; // the doubts that have been raised about that work
   #lastActive = Date.now();
 
   constructor(editor) {
     const { store, config, signal } = editor;
     Object.assign(this, { editor, store, config });
-    this.feed = config.next ? new Feed(config, () => store.item || this.#busy || this.#advance()) : null;
+    this.feed = config.next ? new Feed(editor, () => store.item || this.#busy || this.#advance()) : null;
     const renewing = setInterval(() => this.#isIdle || this.#renew(), RENEW_MS);
     for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => this.#wake(), { signal, capture: true });
     // Another tab, or this page before a reload, may have shared these leases and let them go.
@@ -42,7 +41,7 @@ export class Flow {
     await outbox.flush(); // so that work from a closed tab is on the server before we ask for it
     if (this.feed) return this.#advance();
     try {
-      this.#show(await withPicture(await call(this.config.open)));
+      this.#show(await readied(await call(this.config.open), this.editor));
     } catch (error) {
       const { history, done, back } = this.config;
       const link = (href, text) => html("a", { class: "button", href }, text);
@@ -53,33 +52,16 @@ export class Flow {
 
   submit() {
     const { store } = this;
-    const { unfinished } = this.editor.pointer;
-    if (unfinished && this.#heldUp !== store.work) {
-      this.#heldUp = store.work;
-      return store.set({ tip: `${unfinished} Submit again to go on without it.` });
+    const { work } = store;
+    if (this.#told.work !== work) this.#told = { work, tips: [] };
+    for (const { tip, show, isFirm } of doubts(this.editor)) {
+      if (!isFirm && this.#told.tips.includes(tip)) continue;
+      this.#told.tips.push(tip);
+      show?.();
+      return store.set({ tip });
     }
-    if (imageDecision(store.work) === "reject") return this.#submit(store.work);
-    if (!store.item.picture) return store.set({ tip: "The picture did not load, so its marks cannot be accepted. Reload, or skip it." });
-    const shown = new Set(store.hidden ? [] : store.visible);
-    const unseen = store.work.marks.filter((mark) => isUndecided(mark) && !shown.has(mark)).length;
-    if (unseen) return store.set({ revealed: true, hidden: false, tip: `${plural(unseen, "hidden mark")} now shown. Press Enter again to accept.` });
-    if (!store.item.question || this.#isAnswered()) this.#submit({ ...withRestAccepted(store.work), answer: answerOf(store.work) || null });
-  }
-
-  /** Says what is amiss, if anything. A count that differs from its witnesses passes the second time. */
-  #isAnswered() {
-    const { store } = this;
-    const { work, item } = store;
-    const isInteger = item.question.answer_type === "integer";
-    if (!(isInteger ? /^[+-]?\d{1,100}$/ : /./).test(answerOf(work))) {
-      store.set({ tip: isInteger ? "Type the answer, as a whole number." : "Type the answer." });
-      this.editor.parts.answer.focus();
-      return false;
-    }
-    if (!isMiscounted(work) || this.#doubted === work) return true;
-    this.#doubted = work;
-    store.set({ tip: "The answer is not the number of witnesses. Correct one of them, or press Enter again to submit it as it is." });
-    return false;
+    const answer = store.item.question ? answerOf(work) || null : work.answer;
+    this.#submit(imageDecision(work) === "reject" ? work : { ...withRestAccepted(work), answer }, work);
   }
 
   agree(advice) {
@@ -87,8 +69,8 @@ export class Flow {
   }
 
   rejectImage() {
-    const { work } = this.store;
-    this.#submit({ ...work, image: { ...work.image, decision: "reject" } });
+    const work = { ...this.store.work, image: { ...this.store.work.image, decision: "reject" } };
+    this.#submit(work, work);
   }
 
   skip() {
@@ -97,7 +79,7 @@ export class Flow {
 
   async sendBack() {
     if (this.store.item.is_blind) return;
-    const comment = await ask(this.editor.parts.ask, "What needs doing?", "", true);
+    const comment = await this.editor.questions.text("What needs doing?", "", true);
     if (comment) this.#end("rework", { comment, work: { ...toSubmission(this.store.work), draft: this.editor.drafts.id } });
   }
 
@@ -110,7 +92,7 @@ export class Flow {
     try {
       await outbox.flush();
       if (outbox.waiting.some((request) => request.lease === lease)) throw new Error("The last image is not saved yet, so it cannot be reopened.");
-      const item = await withPicture(await call(`${this.config.leases}${lease}/reopen/`));
+      const item = await this.#reopened(lease);
       this.done.pop();
       if (store.item) feed.ready.unshift({ ...store.item, drafts: this.editor.drafts.leave() });
       feed.hold(item);
@@ -127,26 +109,45 @@ export class Flow {
     return this.#busy;
   }
 
-  /** If it is refused, the work becomes a draft, and the image must not come back before that is stored. */
-  #submit(work) {
+  /**
+   * If it is refused, `own` becomes a draft, and the image must not come back before that is stored. It lacks the
+   * verdicts that were only given with the rest, which should not clash with what someone else decided meanwhile.
+   */
+  #submit(work, own) {
     const { drafts } = this.editor;
-    this.#end("submit", { ...toSubmission(work), draft: drafts.id }, { ...drafts.request(work), ends: true });
+    this.#end("submit", { ...toSubmission(work), draft: drafts.id }, { ...drafts.request(own), ends: true });
   }
 
-  async #end(action, body, fallback) {
+  #end(action, body, fallback) {
     const { item } = this.store;
     const url = `${this.config.leases}${item.lease}/${action}/`;
     // The draft's id is in the key so that two tabs with one lease do not replace each other's request.
     const { drafts } = this.editor;
     outbox.put({ ...drafts.about(), key: `${action}-${drafts.id}`, ends: true, url, body, fallback });
-    if (!this.feed) {
-      this.#show(null);
-      await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, POLL_MS))]);
-      return location.assign(this.config.done);
-    }
+    this.editor.element.dispatchEvent(new Event("moveon"));
+    if (!this.feed) return this.#leave(item);
     this.feed.letGo(item);
     this.done.push(item.lease);
     this.#advance();
+  }
+
+  /** An image that was opened by itself is left only once the server has answered, since the next page needs it too. */
+  #leave({ lease, image }) {
+    const { signal } = this.editor;
+    const listening = new AbortController();
+    this.#show(null);
+    outbox.addEventListener("change", () => {
+      if (outbox.waiting.some((request) => request.lease === lease && request.ends)) {
+        if (outbox.trouble) this.#explain("Waiting for the server", `${outbox.trouble} Your work on ${image.name} is kept in this browser, and will be sent as soon as possible.`);
+      } else if (!signal.aborted) {
+        listening.abort();
+        location.assign(this.config.done);
+      }
+    }, { signal: listening.signal });
+  }
+
+  async #reopened(lease) {
+    return readied(await call(`${this.config.leases}${lease}/reopen/`), this.editor);
   }
 
   async #advance() {
@@ -166,8 +167,9 @@ export class Flow {
   }
 
   #show(item) {
-    const { element, viewport, names, drafts, edits, pointer, parts } = this.editor;
+    const { element, store, viewport, names, drafts, edits, pen, pointer, parts } = this.editor;
     this.warning = "";
+    pen.isFresh = false;
     pointer.cancel();
     for (const dialog of [parts.picker, parts.ask]) dialog.close(); // its answer would land on the next item
     element.dataset.state = item ? "open" : "loading";
@@ -176,7 +178,10 @@ export class Flow {
     names.learn(item.marks);
     drafts.open(item);
     viewport.show(item.image, item.picture ?? html("img", { alt: "" }));
+    if (store.drawsFaults && !store.sketch) store.set({ tool: "select" }); // or a drag to pan would reject the image
     edits.look();
+    if (store.predictionsBy) this.editor.later.keepPredictions(this.editor);
+    if (!this.editor.later) requestAnimationFrame(() => setTimeout(this.editor.complete)); // after the paint
   }
 
   async #explainEmpty() {
@@ -217,7 +222,21 @@ export class Flow {
     if (item === this.store.item) {
       this.warning = refusal ? `${refusal.message} Your edits are kept as a draft.` : "";
       this.store.set({});
+      if (refusal?.status === 409) this.#catchUp(item, refusal.message).catch(() => {}); // the warning stands
     } else if (refusal && this.#held.includes(item)) this.feed.letGo(item);
+  }
+
+  /** Someone else has changed the image. Opens it as it is now, with the reviewer's changes made again. */
+  async #catchUp(item, news) {
+    const { store, feed, editor } = this;
+    const fresh = await this.#reopened(item.lease);
+    while (store.item === item && (editor.pointer.isDown || document.querySelector("dialog[open]"))) await new Promise((resolve) => setTimeout(resolve, 200));
+    if (store.item !== item || this.#busy) return;
+    feed?.letGo(item);
+    feed?.hold(fresh);
+    this.#show({ ...fresh, drafts: editor.drafts.leave() });
+    editor.element.dispatchEvent(new Event("moveon"));
+    this.warning = `${news} You now see the image as it stands, with any changes of yours.`;
   }
 
   #release() {

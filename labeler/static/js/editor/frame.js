@@ -2,6 +2,7 @@
 
 import { fill, html, plural } from "../dom.js";
 import { outbox } from "../outbox.js";
+import { remembered } from "./store.js";
 import { answerOf, imageDecision, isUndecided } from "./work.js";
 
 function write(node, text) {
@@ -10,6 +11,7 @@ function write(node, text) {
 
 export class Frame {
   #banners = [];
+  #outcomeOnce = remembered(() => this.#outcome(this.editor.store));
 
   constructor(editor) {
     const { element, store, signal } = editor;
@@ -31,15 +33,16 @@ export class Frame {
   }
 
   update() {
-    const { store, parts, pointer } = this.editor;
+    const { store, parts, toolbox } = this.editor;
     const { item } = store;
     write(parts.name, item?.image.name ?? "Review");
     write(parts.about, item ? this.#about(item) : "");
     this.#showBanners();
     if (!item) return;
     parts.history.href = item.image.history;
-    write(parts.tip, store.tip || (pointer.tool.tip ?? ""));
-    write(parts.submit, this.#outcome(store));
+    write(parts.tip, store.tip || toolbox.tip);
+    write(parts.legend, store.predictions?.text ?? "");
+    write(parts.submit, this.#outcomeOnce(store.work, item));
     this.#showTabs();
   }
 
@@ -72,7 +75,7 @@ export class Frame {
 
   #showBanners() {
     const { store, drafts, flow, parts } = this.editor;
-    const state = [store.item, drafts.others, flow.warning];
+    const state = [store.item, drafts.others, flow.warning, store.work?.conflicts];
     if (state.every((value, index) => value === this.#banners[index])) return;
     this.#banners = state;
     const rework = store.item?.rework;

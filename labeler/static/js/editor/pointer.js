@@ -1,13 +1,6 @@
-// Turns pointer events on the stage into pans, zooms and calls to the chosen tool.
-//
-// A tool's `press(point, event)` returns a gesture, {click?, drag?, drop?}. A drag that no gesture takes pans.
+// Turns pointer events on the stage into pans, zooms and the gestures of the chosen tool. A drag that no gesture takes pans.
 
-import { inImage } from "./shapes.js";
-import { boxTool } from "./tools/box.js";
-import { brushTool, regionTool } from "./tools/mask.js";
-import { pathTool } from "./tools/path.js";
-import { pointTool } from "./tools/point.js";
-import { selectTool } from "./tools/select.js";
+import { inImage } from "./shapes/plane.js";
 
 const DRAG_FROM = 3; // screen pixels
 
@@ -15,19 +8,8 @@ export class Pointer {
   spaceHeld = false;
   #press = null;
 
-  constructor(editor) {
-    const { store, viewport, signal } = editor;
-    Object.assign(this, { store, viewport });
-    this.tools = {
-      select: selectTool(editor),
-      box: boxTool(editor),
-      point: pointTool(editor),
-      line: pathTool("line", editor),
-      polygon: pathTool("polygon", editor),
-      region: regionTool(editor),
-      brush: brushTool(false, editor),
-      eraser: brushTool(true, editor),
-    };
+  constructor({ store, viewport, toolbox, signal }) {
+    Object.assign(this, { store, viewport, toolbox });
     const on = (type, listener) => viewport.stage.addEventListener(type, listener, { signal, passive: false });
     on("pointerdown", (event) => this.#down(event));
     on("pointermove", (event) => this.#move(event));
@@ -42,29 +24,15 @@ export class Pointer {
     });
   }
 
-  get tool() {
-    return this.tools[this.store.tool];
-  }
-
   get isDown() {
     return this.#press !== null;
   }
 
-  /** What submitting now would lose, in words, if anything. */
-  get unfinished() {
-    return this.tool.unfinished || this.tools.region.unfinished;
-  }
-
-  /** Enter with a drawing tool: ends the shape, or places a new one in the middle of the view. */
-  finish() {
-    const [width, height] = this.viewport.room;
-    this.tool.finish((dx, dy) => this.viewport.toImage([width / 2 + dx, height / 2 + dy]));
-  }
-
+  /** Takes back the drag in progress. The clicks of an unfinished shape stay. */
   cancel() {
     this.#press = null;
     this.store.cancelDrag();
-    this.store.set({ sketch: null });
+    if (!this.store.sketch?.clicks) this.store.set({ sketch: null });
   }
 
   #down(event) {
@@ -72,14 +40,7 @@ export class Pointer {
     const at = this.viewport.pointOf(event);
     const pans = event.button !== 0 || this.spaceHeld;
     this.viewport.stage.setPointerCapture(event.pointerId);
-    this.#press = { start: at, last: at, moved: false, pans, gesture: pans ? null : this.#gesture(at, event) };
-  }
-
-  /** On a question, empty ground draws a witness, so that several take no key between them. */
-  #gesture(at, event) {
-    const shape = this.store.work.witnessShape;
-    const draws = this.store.tool === "select" && (shape === "box" || shape === "point");
-    return this.tool.press(at, event) ?? (draws ? this.tools[shape].press(at) : null);
+    this.#press = { start: at, last: at, moved: false, pans, gesture: pans ? null : this.toolbox.press(at, event) };
   }
 
   #move(event) {
@@ -89,7 +50,7 @@ export class Pointer {
     const press = this.#press;
     if (store.tool !== "select") store.set({ pointer: inImage(viewport.toImage(at)) });
     if (!press) {
-      viewport.stage.style.cursor = this.spaceHeld ? "grab" : (this.tool.cursor?.(at) ?? "crosshair");
+      viewport.stage.style.cursor = this.spaceHeld ? "grab" : this.toolbox.cursor(at);
       return;
     }
     // Where a drag would only pan, a click gets more slack: hands drift when they place vertices quickly.
@@ -107,6 +68,6 @@ export class Pointer {
     if (!press || press.pans) return;
     if (press.moved) press.gesture?.drop?.();
     else if (press.gesture?.click) press.gesture.click();
-    else if (!press.gesture || this.store.tool === "select") this.store.set({ focus: null, handle: null });
+    else this.store.choose([]);
   }
 }

@@ -1,119 +1,92 @@
-// Draws marks as SVG. Those at rest lie in one layer and are redrawn only when they change. The focused mark,
-// its handles and whatever is being drawn lie in another.
+// Draws the stage. Marks at rest lie in one layer and are redrawn only when they change. The focused mark, its handles
+// and whatever is being drawn lie in another.
 
 import { fill, svg } from "../dom.js";
-import { columns, decode } from "./runs.js";
-import { bounds, edges, handles, midpoint, outline } from "./shapes.js";
-import { WITNESS, isFixed, isMissing, isRejected, nameOf, newMark, witnessesOf } from "./work.js";
+import { Figures, caption } from "./figures.js";
+import { bounds } from "./shapes.js";
+import { centreOf, midpoint } from "./shapes/plane.js";
+import { remembered } from "./store.js";
+import { WITNESS, isMissing, isRejected, newMark, witnessesOf } from "./work.js";
 
-const NAME_HEIGHT = 17;
-const MAX_NAME = 40;
 const SETTLE_MS = 120;
-const CROWD = 80; // past this many marks, only those wide enough to carry a name show one
-
-const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "600 11.5px Inter, system-ui, sans-serif" });
-const widths = new Map();
-const maskPaths = new WeakMap();
-
-function widthOf(text) {
-  if (!widths.has(text)) widths.set(text, Math.ceil(ruler.measureText(text).width) + 10);
-  return widths.get(text);
-}
-
-function caption(mark) {
-  const name = mark.isEvidence ? mark.value.label || "fails here" : nameOf(mark);
-  const sign = mark.isEvidence ? "! " : isRejected(mark) ? "✕ " : isFixed(mark) ? "✎ " : mark.verdict ? "✓ " : "";
-  return sign + (name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name);
-}
-
-function isDark(colour) {
-  const [red, green, blue] = [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
-  return 0.3 * red + 0.59 * green + 0.11 * blue < 110;
-}
+const SPOTLIGHT_MS = 900;
+const FEW = 8; // past this many marks, names are left off while the reviewer looks for objects, which they would hide
+const CROWD = 80; // past this many, only marks wide enough to carry a name show one
+export const THRONG = 600; // past this many, marks at rest are painted on a canvas
 
 export class Renderer {
+  crowd = null; // until it is loaded
   #nodes = new Map(); // a mark, to its element as `#drawn`
   #drawn = {};
   #settling = 0;
-  #advice = { item: null, marks: [] };
+  #spot = { count: 0, fading: null };
 
-  constructor({ store, viewport, names, parts }) {
-    Object.assign(this, { store, viewport, names });
-    this.layer = parts.layer.querySelector("g");
+  #advice = remembered((item) => {
+    const evidence = item.image.advice.flatMap(({ judge, evidence: all }) => all.map((fields) => newMark({ ...fields, label: `${judge}: ${fields.label ?? "here"}` }, true)));
+    return evidence.filter((mark) => bounds(mark.value));
+  });
+
+  #selection = remembered((marks) => {
+    const d = marks.filter(({ value }) => bounds(value)).map(({ value }) => this.figures.outline(value)).join("");
+    return d && svg("g", { class: "selected" }, this.figures.stroke(d, "#fff"));
+  });
+
+  #predictions = remembered((predictions) => {
+    const marks = predictions?.marks ?? [];
+    const text = ({ label, score }) => [label, score?.toFixed(2)].filter(Boolean).join(" ");
+    const named = (value) => svg("text", { x: this.figures.pixels(bounds(value))[0] + 3, y: this.figures.pixels(bounds(value).slice(2))[1] - 4 }, text(value));
+    fill(this.under, marks.map((value) => svg("g", { class: `${value.shape} predicted` }, this.figures.shape(value, "#fff"), marks.length <= CROWD && named(value))));
+  });
+
+  constructor(editor) {
+    const { store, viewport, names, pen, toolbox, parts } = editor;
+    Object.assign(this, { store, viewport, names, pen, toolbox, figures: new Figures(editor) });
+    [this.layer, this.under] = parts.layer.querySelectorAll("g");
     this.overlay = parts.overlay.querySelector("g");
+    this.spotlight = parts.spotlight;
   }
 
   draw(isSettled = false) {
-    const { store, viewport } = this;
+    const { store, viewport, figures } = this;
     const { visible, focused } = store;
+    const isThrong = this.crowd && visible.length > THRONG;
     // Laying out hundreds of marks at each turn of the wheel would stutter, so they stretch until it rests.
     const isZooming = !isSettled && visible.length > CROWD && this.#drawn.item === store.item && this.#drawn.scale !== viewport.scale;
     const shift = `translate(${viewport.x} ${viewport.y})`;
-    const resting = [...this.#judgesEvidence(), ...visible.filter((mark) => mark !== focused && bounds(mark.value))];
-    const stretch = isZooming ? viewport.scale / this.#drawn.scale : 1;
     const place = (group, transform) => group.getAttribute("transform") === transform || group.setAttribute("transform", transform);
-    place(this.layer, `${shift} scale(${stretch})`);
+    for (const group of [this.layer, this.under]) place(group, `${shift} scale(${isZooming ? viewport.scale / this.#drawn.scale : 1})`);
     place(this.overlay, shift);
-    viewport.stage.classList.toggle("overlays-hidden", store.hidden);
+    const isSearching = (store.looking || store.tool !== "select") && visible.length > FEW;
+    for (const [name, isOn] of Object.entries({ "overlays-hidden": store.hidden, looking: store.looking, nameless: isSearching })) viewport.stage.classList.toggle(name, isOn);
+
     clearTimeout(this.#settling);
     if (isZooming) this.#settling = setTimeout(() => store.item && this.draw(true), SETTLE_MS);
-    else this.#drawResting(resting);
-    const active = focused && bounds(focused.value) && [this.#spotlight(focused), this.#mark(focused, true, true), this.#handles(focused)];
-    fill(this.overlay, this.#interactions(visible), active, this.#sketch());
-  }
-
-  #drawResting(marks) {
-    const isCrowded = marks.length > CROWD;
-    const numbered = this.store.item.question?.witness.form === "sequence" && this.store.work; // one mark renumbers others
-    const drawn = { item: this.store.item, scale: this.viewport.scale, isCrowded, numbered };
-    const known = Object.keys(drawn).every((name) => drawn[name] === this.#drawn[name]) ? this.#nodes : new Map();
-    const nodes = new Map(marks.map((mark) => [mark, known.get(mark) ?? this.#mark(mark, false, !isCrowded)]));
-    for (const [mark, node] of this.#nodes) if (nodes.get(mark) !== node) node.remove();
-    for (const node of nodes.values()) if (!node.parentNode) this.layer.append(node);
-    this.#nodes = nodes;
-    this.#drawn = drawn;
-  }
-
-  #judgesEvidence() {
-    const { item, work } = this.store;
-    if (this.#advice.item !== item) {
-      const evidence = item.image.advice.flatMap(({ judge, evidence }) =>
-        evidence.map((fields) => newMark({ ...fields, label: `${judge}: ${fields.label ?? "here"}` }, true)),
-      );
-      this.#advice = { item, marks: evidence.filter((mark) => bounds(mark.value)) };
-    }
-    return work.isAdopted ? this.#advice.marks.filter(({ value }) => isMissing(value)) : this.#advice.marks;
-  }
-
-  #pixels([x, y]) {
-    const [width, height] = this.viewport.size;
-    return [Math.round(x * width * 10) / 10, Math.round(y * height * 10) / 10];
-  }
-
-  #paths(points, closed, colour) {
-    const d = `M${points.map((point) => this.#pixels(point)).join(" ")}${closed ? "z" : ""}`;
-    return [svg("path", { class: "casing", d }), svg("path", { class: "outline", d, stroke: colour, color: colour })];
-  }
-
-  #mark(mark, isFocused, alwaysNamed) {
-    const { value } = mark;
-    const colour = this.names.paintOf(mark);
-    const classes = [value.shape, isFocused && "focused", isRejected(mark) && "rejected", mark.isEvidence && "evidence"];
-    return svg(
-      "g",
-      { class: classes.filter(Boolean).join(" "), "data-key": mark.key },
-      this.#mask(value.mask, colour),
-      this.#paths(outline(value), value.shape !== "line", colour),
-      this.#name(mark, colour, alwaysNamed),
+    else this.#drawResting(isThrong ? [] : visible.filter((mark) => mark !== focused && bounds(mark.value)));
+    this.crowd?.draw(isThrong ? visible : null);
+    const active = focused && bounds(focused.value) && focused;
+    this.#drawSpotlight(active);
+    fill(
+      this.overlay,
+      this.#interactions(),
+      store.selected.length > 0 && this.#selection(store.selected, viewport.scale),
+      active && [figures.mark(active, this.#caption(active), { isFocused: true }), this.#handles(active)],
+      this.#sketch(),
     );
   }
 
-  #mask(mask, colour) {
-    if (!mask) return null;
-    if (!maskPaths.has(mask)) {
-      maskPaths.set(mask, Array.from(columns(decode(mask), mask.size[0]), ([x, top, length]) => `M${x} ${top}h1v${length}h-1z`).join(""));
-    }
-    return svg("path", { class: "mask", d: maskPaths.get(mask), color: colour, transform: `scale(${this.viewport.scale})` });
+  #drawResting(own) {
+    const { item, work, predictions } = this.store;
+    const marks = [...this.#advice(item).filter(({ value }) => !work.isAdopted || isMissing(value)), ...own];
+    const isCrowded = marks.length > CROWD;
+    const numbered = item.question?.witness.form === "sequence" && work; // one mark renumbers others
+    const drawn = { item, scale: this.viewport.scale, isCrowded, numbered };
+    const known = Object.keys(drawn).every((name) => drawn[name] === this.#drawn[name]) ? this.#nodes : new Map();
+    const nodes = new Map(marks.map((mark) => [mark, known.get(mark) ?? this.figures.mark(mark, this.#caption(mark), { isCrowded })]));
+    for (const [mark, node] of this.#nodes) if (nodes.get(mark) !== node) node.remove();
+    for (const node of nodes.values()) if (!node.parentNode) this.layer.append(node);
+    this.#predictions(predictions, predictions && this.viewport.scale);
+    this.#nodes = nodes;
+    this.#drawn = drawn;
   }
 
   /** Plain witnesses all have one name, which would only hide their neighbours. In a sequence they are numbered. */
@@ -123,80 +96,62 @@ export class Renderer {
     return item.question.witness.form === "sequence" ? String(witnessesOf(work).indexOf(mark) + 1 || "✕") : "";
   }
 
-  #name(mark, colour, always) {
-    const { value } = mark;
-    const text = this.#caption(mark);
-    if (!text) return null;
-    const box = bounds(value);
-    const highest = outline(value).reduce((best, point) => (point[1] < best[1] ? point : best));
-    const [left, top] = this.#pixels(highest);
-    const width = widthOf(text);
-    if (!always && (box[2] - box[0]) * this.viewport.size[0] < width) return null;
-    const x = Math.max(-1, Math.min(left - 1, this.viewport.size[0] - width + 1));
-    const y = top - NAME_HEIGHT - (value.box ? 1 : 8);
-    const label = svg("text", { x: x + 5, y: y + 12.5 }, text);
-    if (isDark(colour)) label.style.fill = "#fff";
-    return [svg("rect", { x, y, width, height: NAME_HEIGHT, rx: 3, fill: colour }), label];
-  }
-
-  /** Dims the rest while the mark awaits its verdict, so that it is found at a glance in a crowd. */
-  #spotlight(mark) {
-    if (this.store.item.question || ["scene", "image"].includes(this.store.tab)) return null; // these are about the whole picture
-    if (mark.verdict || mark.isEvidence || this.store.tool !== "select") return null;
+  /** When the focus moves to an undecided mark, the rest dims so that it is found at a glance. It clears again, or it would hide what was missed. */
+  #drawSpotlight(mark) {
+    const { store, viewport, spotlight } = this;
+    const isAboutPicture = store.item.question || ["scene", "image"].includes(store.tab);
+    const isWanted = mark && store.spotlight && !mark.verdict && !mark.isEvidence && store.tool === "select" && !isAboutPicture;
+    if (store.spotlight !== this.#spot.count || !isWanted) {
+      this.#spot.fading?.cancel();
+      const fading = isWanted && store.spotlight !== this.#spot.count ? spotlight.animate({ opacity: [1, 1, 0] }, SPOTLIGHT_MS) : null;
+      this.#spot = { count: store.spotlight, fading };
+    }
+    if (this.#spot.fading?.playState !== "running") return;
     const [x0, y0, x1, y1] = bounds(mark.value);
-    const [left, top, right, bottom] = [...this.#pixels([x0, y0]), ...this.#pixels([x1, y1])];
+    const [left, top, right, bottom] = [...viewport.toScreen([x0, y0]), ...viewport.toScreen([x1, y1])];
     const pad = mark.value.box ? 0 : 16;
-    const [width, height] = this.viewport.size;
-    const hole = `M${Math.max(0, left - pad)} ${Math.max(0, top - pad)}H${Math.min(width, right + pad)}V${Math.min(height, bottom + pad)}H${Math.max(0, left - pad)}z`;
-    return svg("path", { class: "spotlight", d: `M0 0H${width}V${height}H0z${hole}` });
+    const [width, height] = viewport.room;
+    spotlight.firstElementChild.setAttribute("d", `M0 0H${width}V${height}H0zM${left - pad} ${top - pad}H${right + pad}V${bottom + pad}H${left - pad}z`);
   }
 
   #handles(mark) {
-    const { value } = mark;
-    const dot = (point, r, kind) => {
-      const [cx, cy] = this.#pixels(point);
-      return svg("circle", { class: `handle ${kind}`, cx, cy, r });
-    };
-    const { anchor } = this.store;
-    // On a tiny box the side handles would hide the object. They can still be dragged.
-    const isTiny = value.box && this.#pixels([value.box[2] - value.box[0], value.box[3] - value.box[1]]).some((side) => side < 36);
-    const shown = value.shape === "point" ? [] : handles(value);
-    return [
-      ["line", "polygon"].includes(value.shape) && edges(value).map((edge) => dot(midpoint(...edge), 3, "between")),
-      shown.map((point, index) =>
-        index === this.store.handle ? dot(point, 5, "active") : !(isTiny && index > 3) && dot(point, isTiny ? 3 : 4.5, ""),
-      ),
-      anchor && svg("path", { class: "anchor", d: `M${this.#pixels(anchor)}m-7 0h14m-7-7v14` }),
-    ];
+    const { store, figures } = this;
+    const { anchor } = store;
+    const canDrag = !mark.isLocked && (store.tool === "select" || (this.toolbox.tool.adjusts && mark.key !== store.justDrawn) || store.handle !== null);
+    return [canDrag && figures.handles(mark.value, store.handle), anchor && svg("path", { class: "anchor", d: `M${figures.pixels(anchor)}m-7 0h14m-7-7v14` })];
   }
 
-  #interactions(visible) {
-    const { store } = this;
+  #interactions() {
+    const { store, figures } = this;
     if (!store.work.scene?.interactions.length) return null;
-    const objects = visible.filter((mark) => !isRejected(mark) && store.detailsOf(mark));
-    const middle = ({ value }) => midpoint(bounds(value).slice(0, 2), bounds(value).slice(2));
-    const places = new Map(objects.map((mark) => [store.detailsOf(mark).id, middle(mark)]));
+    const objects = store.visible.filter((mark) => !isRejected(mark) && store.detailsOf(mark));
+    const places = new Map(objects.map((mark) => [store.detailsOf(mark).id, centreOf(bounds(mark.value))]));
+    const written = [];
     return store.work.scene.interactions.map(({ kind, object_ids: ids, direction }) => {
       const isDirected = direction.is_directional && direction.from_object_id !== null && direction.to_object_id !== null;
       const points = (isDirected ? [direction.from_object_id, direction.to_object_id] : ids).map((id) => places.get(id)).filter(Boolean);
       if (points.length < 2) return null;
-      const [x, y] = this.#pixels(midpoint(points[0], points[1]));
-      return svg("g", { class: isDirected ? "link directed" : "link" }, this.#paths(points, false), svg("text", { x, y: y - 6 }, kind));
+      let [x, y] = figures.pixels(midpoint(points[0], points[1]));
+      // A name goes below any that it would be printed over.
+      while (written.some((other) => Math.abs(other.y - y) < 15 && Math.abs(other.x - x) < 4 * (other.kind.length + kind.length))) y += 15;
+      written.push({ x, y, kind });
+      return svg("g", { class: isDirected ? "link directed" : "link" }, figures.stroke(figures.path(points)), svg("text", { x, y: y - 6 }, kind));
     });
   }
 
   #sketch() {
-    const { sketch, pointer, tool } = this.store;
-    if (tool === "select") return null;
-    const [width, height] = this.viewport.size;
-    const [x, y] = pointer ? this.#pixels(pointer) : [];
-    if (tool === "brush" || tool === "eraser") {
-      return [this.#mask(sketch?.mask, "#fff"), pointer && svg("circle", { class: "guide", cx: x, cy: y, r: this.store.brush, fill: "none" })];
-    }
-    const guides = pointer && svg("path", { class: "guide", d: `M0 ${y}H${width}M${x} 0V${height}` });
-    if (!sketch) return guides;
-    const points = sketch.box ? outline(sketch) : [...sketch.points, pointer].filter(Boolean);
-    const [cx, cy] = this.#pixels(points[0]);
-    return [guides, this.#paths(points, Boolean(sketch.box), "#fff"), !sketch.box && svg("circle", { class: "handle", cx, cy, r: 4.5 })];
+    const { figures, pen } = this;
+    const { sketch, pointer, tool, brush } = this.store;
+    const label = pen.isLabelling && pen.label;
+    const colour = (label && !sketch?.isBand && this.names.labels.get(label)) || "#fff";
+    const value = sketch?.clicks ? this.toolbox.tool.preview([...sketch.clicks, ...(pointer ? [pointer] : [])]) : sketch;
+    const drawn = value && svg("g", { class: sketch.isBand ? "selected" : "sketch" }, figures.shape(value, colour));
+    const clicks = !value?.keypoints && sketch?.clicks?.map((point, index) => point && figures.dot(point, index ? 3 : 4.5, { class: "handle" }));
+    if (tool === "select" || !pointer) return [drawn, clicks];
+    const [[x, y], [width, height]] = [figures.pixels(pointer), this.viewport.size];
+    if (tool === "brush" || tool === "eraser") return [drawn, figures.dot(pointer, brush, { class: "brush" })];
+    const d = `M0 ${y}H${width}M${x} 0V${height}`;
+    const text = this.toolbox.tool.caption ?? (!sketch && label);
+    return [svg("path", { class: "guide under", d }), svg("path", { class: "guide", d }), drawn, clicks, text && svg("g", { class: "pen" }, figures.tag([x - 0.5, y - 40], text, colour))];
   }
 }

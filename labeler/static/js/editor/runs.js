@@ -79,3 +79,23 @@ export function boundsOf(edges, { width, height }) {
   }
   return [x0 / width, y0 / height, x1 / width, y1 / height];
 }
+
+export const either = (a, b) => a || b;
+export const both = (a, b) => a && b;
+export const less = (a, b) => a && !b;
+
+/** The pixels whose centres are inside a polygon, which is in fractions of the image. */
+export function filled(points, { width, height }) {
+  const crossings = [];
+  for (const [index, from] of points.entries()) {
+    const [[x0, y0], [x1, y1]] = [from, points[(index + 1) % points.length]].map(([x, y]) => [x * width, y * height]).sort((a, b) => a[0] - b[0]);
+    for (let column = Math.max(0, Math.ceil(x0 - 0.5)); column < Math.min(width, x1 - 0.5); column++) {
+      const y = y0 + ((column + 0.5 - x0) * (y1 - y0)) / (x1 - x0);
+      crossings.push(column * height + Math.min(height, Math.max(0, Math.round(y))));
+    }
+  }
+  return combine(crossings.sort((a, b) => a - b), [], either); // which drops the runs with no length
+}
+
+/** Moves it by whole pixels. The caller keeps it inside the image. */
+export const shifted = (edges, [dx, dy], { height }) => edges.map((edge) => edge + dx * height + dy);

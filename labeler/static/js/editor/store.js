@@ -4,11 +4,42 @@
 import { isUndecided, withFix, withMark, workFrom } from "./work.js";
 
 const MAX_UNDO = 200;
+const NONE = [];
+
+/** Calls `work` again only when one of its arguments is another object than last time. */
+export function remembered(work) {
+  let given = null;
+  let result;
+  return (...now) => {
+    if (!given || now.some((value, index) => value !== given[index])) result = work(...now);
+    given = now;
+    return result;
+  };
+}
+
+/** Marks by the name that `nameFor` gives, in order of first appearance. */
+export function grouped(marks, nameFor) {
+  const groups = new Map();
+  for (const mark of marks) {
+    const name = nameFor(mark);
+    if (groups.get(name)?.push(mark) === undefined) groups.set(name, [mark]);
+  }
+  return groups;
+}
+
+/** Label by label. A stored mark keeps its place when it is relabelled, so the way through them does not jump. */
+function shownOf(marks, { label, tag, score }, revealed) {
+  const passes = ({ value }) => (!label || value.label === label) && (!tag || value.tag === tag) && (value.score ?? 1) >= Number(score);
+  const shown = revealed || !(label || tag || score) ? marks : marks.filter((mark) => mark.isAdded || mark.was || passes(mark));
+  return [].concat(...grouped(shown, (mark) => ((!mark.isAdded && mark.was) || mark.value).label).values());
+}
 
 export class Store extends EventTarget {
   item = null;
   work = null;
   focus = null; // a mark's key
+  selection = []; // the keys of several marks that are acted on together
+  justDrawn = null; // the key of a mark whose handles are off, so that the next shape can start beside it
   handle = null; // the focused mark's chosen corner or vertex
   tool = "select";
   sketch = null; // the shape being drawn
@@ -19,7 +50,11 @@ export class Store extends EventTarget {
   filter = { label: "", tag: "", score: "" };
   revealed = false; // the filter is suspended for this item
   hidden = false;
-  follows = localStorage.getItem("truemark:follows") === "true";
+  follows = false;
+  looking = false; // at the whole image, for what is not marked
+  spotlight = 0; // counts the moves of the focus, each of which dims the rest for a moment
+  predictions = null; // another author's marks, drawn over the image: {text, marks}
+  predictionsBy = null;
   tip = "";
   findings = [];
   objects = new Map(); // a mark's key, to the STRAP details that the server will store for it
@@ -28,6 +63,12 @@ export class Store extends EventTarget {
   #beforeDrag = null;
   #run = null;
   #queued = false;
+  #shown = remembered(shownOf);
+  #focused = remembered((marks, key) => marks?.find((mark) => mark.key === key) ?? null);
+  #selected = remembered((marks, keys) => {
+    const wanted = new Set(keys);
+    return keys.length ? marks.filter((mark) => wanted.has(mark.key)) : NONE;
+  });
 
   /** `criteria` are the project's. */
   constructor(criteria) {
@@ -37,8 +78,8 @@ export class Store extends EventTarget {
 
   open(item, work = item && workFrom(item)) {
     this.#beforeDrag = this.#run = null;
-    const fresh = { past: [], future: [], objects: new Map(), revealed: false, hidden: false, tip: "" };
-    const idle = { tool: "select", sketch: null, evidenceFor: null, handle: null };
+    const fresh = { past: [], future: [], objects: new Map(), revealed: false, hidden: false, tip: "", predictions: null };
+    const idle = { sketch: null, evidenceFor: null, handle: null, selection: [], justDrawn: null, looking: false, spotlight: 0 };
     this.set({ item, work, findings: item?.findings ?? [], ...fresh, ...idle });
     this.focus = item && (this.visible.find(isUndecided)?.key ?? null);
   }
@@ -54,7 +95,24 @@ export class Store extends EventTarget {
   }
 
   get focused() {
-    return this.markWith(this.focus);
+    return this.#focused(this.work?.marks, this.focus);
+  }
+
+  /** The marks of the selection, if there is one. */
+  get selected() {
+    return this.#selected(this.visible, this.selection);
+  }
+
+  /** What an action applies to: the selection, or else the focused mark. */
+  get chosen() {
+    return this.selected.length ? this.selected : [this.focused].filter(Boolean);
+  }
+
+  /** Chooses these marks. One takes the focus, and several make a selection. */
+  choose(marks) {
+    const keys = marks.map(({ key }) => key);
+    const several = keys.length > 1;
+    this.set({ focus: several ? null : (keys[0] ?? null), selection: several ? keys : [], handle: null, justDrawn: null, looking: false });
   }
 
   markWith(key) {
@@ -90,10 +148,7 @@ export class Store extends EventTarget {
   }
 
   get visible() {
-    const { label, tag, score } = this.filter;
-    const passes = ({ value }) =>
-      (!label || value.label === label) && (!tag || value.tag === tag) && (value.score ?? 1) >= Number(score);
-    return this.work.marks.filter((mark) => this.revealed || mark.isAdded || mark.was || passes(mark));
+    return this.#shown(this.work.marks, this.filter, this.revealed);
   }
 
   detailsOf({ key, value, edits }) {
@@ -120,7 +175,7 @@ export class Store extends EventTarget {
   /** Commits in a row with the same `run`, such as typing or nudging, are one step to undo. */
   commit(work, run = null) {
     if (run === null || run !== this.#run) {
-      this.past = [...this.past.slice(-MAX_UNDO), { work: this.#beforeDrag ?? this.work, focus: this.focus }];
+      this.past = [...this.past.slice(-MAX_UNDO), { ...this.#moment, work: this.#beforeDrag ?? this.work }];
     }
     this.#beforeDrag = null;
     this.#run = run;
@@ -128,7 +183,18 @@ export class Store extends EventTarget {
   }
 
   fix(fields, run = null) {
-    this.commit(withFix(this.work, this.focus, fields), run && `${this.focus} ${run}`);
+    if (this.isFree(this.focused)) this.commit(withFix(this.work, this.focus, fields), run && `${this.focus} ${run}`);
+  }
+
+  /** Whether the mark may be changed. If not, it says why. */
+  isFree(mark) {
+    if (mark.isLocked) this.set({ tip: "This mark is locked. Shift+L unlocks it." });
+    return !mark.isLocked;
+  }
+
+  /** A shape that takes several clicks is saved as it grows. */
+  setSketch(sketch) {
+    this.#edit({ sketch, tip: "" });
   }
 
   judge(key, verdict, run = null) {
@@ -147,9 +213,13 @@ export class Store extends EventTarget {
     this.#step(this.future, this.past);
   }
 
+  get #moment() {
+    return { work: this.work, focus: this.focus, selection: this.selection };
+  }
+
   #step(from, to) {
     if (!from.length || this.isDragging) return;
-    to.push({ work: this.work, focus: this.focus });
+    to.push(this.#moment);
     this.#run = null;
     this.#edit({ ...from.pop(), handle: null });
   }

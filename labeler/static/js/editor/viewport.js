@@ -2,7 +2,7 @@
 
 const MARGIN = 20;
 const MAX_SCALE = 40;
-const PIXELATED_FROM = 12;
+const PIXELATED_FROM = 3; // screen pixels to one of the picture's
 const FOLLOW_SHARE = 0.55; // of the stage that a mark fills when it is zoomed to
 const FOLLOW_MAX = 6; // past this, a speck is only a blur
 
@@ -10,6 +10,7 @@ export class Viewport extends EventTarget {
   scale = 1;
   x = 0;
   y = 0;
+  hasShownAll = false; // of this image, for long enough to be painted
   #image = { width: 1, height: 1 };
   #picture;
   #isFitted = true;
@@ -31,13 +32,27 @@ export class Viewport extends EventTarget {
   /** `picture` is an <img> that is already decoded, so it is painted in the next frame. */
   show(image, picture) {
     this.#image = image;
-    this.#wantsFull = false;
+    this.#wantsFull = this.hasShownAll = false;
     this.#swap(picture);
     this.fit();
   }
 
   get size() {
     return [this.#image.width * this.scale, this.#image.height * this.scale];
+  }
+
+  /** The image's size in its own pixels, with the zoom. */
+  get image() {
+    return { width: this.#image.width, height: this.#image.height, scale: this.scale };
+  }
+
+  get #showsAll() {
+    return this.x >= -1 && this.y >= -1 && this.x + this.size[0] <= this.room[0] + 1 && this.y + this.size[1] <= this.room[1] + 1;
+  }
+
+  /** The sharpest picture that has loaded. */
+  get picture() {
+    return this.#picture;
   }
 
   get #fitScale() {
@@ -101,6 +116,7 @@ export class Viewport extends EventTarget {
     this.#isFitted = false;
     this.#lay();
     this.#sharpen();
+    queueMicrotask(() => (this.hasShownAll ||= this.#showsAll));
     this.dispatchEvent(new Event("change"));
   }
 
@@ -110,7 +126,7 @@ export class Viewport extends EventTarget {
       width: `${width}px`,
       height: `${height}px`,
       transform: `translate(${this.x}px, ${this.y}px)`,
-      imageRendering: this.scale >= PIXELATED_FROM ? "pixelated" : "auto",
+      imageRendering: width >= PIXELATED_FROM * this.#picture.naturalWidth ? "pixelated" : "auto",
     });
   }
 

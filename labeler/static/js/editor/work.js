@@ -1,14 +1,14 @@
-// A reviewer's work on one item, as plain data that is never changed in place. It is what undo steps through
-// and what a draft holds.
+// A reviewer's work on one item, as plain data that is never changed in place. It is what undo steps through.
 //
-//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}, isAdopted, answer, witnessShape, isCount}
-//   mark: {key, value, was, edits, verdict, paint, advice, isCertified, isAdded, isEvidence}
+//   work: {annotation, marks, scene, sceneChanged, image: {decision, comment, criteria}, isAdopted, answer, witnessShape, isCount, conflicts}
+//   mark: {key, value, was, edits, verdict, paint, advice, isCertified, isAdded, isEvidence, isProposed, isLocked}
 //
 // `value` has the API's mark fields, and `was` is the value before the first fix. `edits` holds the STRAP
 // fields that the person set, apart from the rest, which the server keeps in step with the label and the box.
 // On a count, a null `answer` stands for the number of witnesses, whatever that becomes.
 // `isAdopted` says that a judge's evidence has been copied among the marks, for the reviewer to correct.
 // A verdict that `isCertified` is shown but not submitted, or it would become the person's own.
+// An added mark that `isProposed` is a model's guess, and is submitted only if it is accepted.
 
 export const WITNESS = "witness"; // a witness's label, unless it is a key in a map
 const BLANK = { shape: "note", box: null, points: [], label: null, tag: null, color: null, score: null, mask: null, extra: {}, strap: null };
@@ -22,7 +22,15 @@ export const isMissing = (evidence) => evidence.tag === "missing"; // a judge's 
 export const nameOf = ({ value }) => value.label || value.tag || value.shape;
 export const verdict = (decision, reason = "", comment = "") => ({ decision, reason, comment });
 
-const valueOf = (fields) => Object.fromEntries(Object.keys(BLANK).map((name) => [name, fields[name] ?? BLANK[name]]));
+export const isUnlabelled = (mark) => Boolean(mark.isAdded) && !mark.isEvidence && !isRejected(mark) && !mark.value.label && !mark.value.tag;
+export const changedFields = (now, was) => Object.fromEntries(Object.entries(now).filter(([name, held]) => !same(held, was[name])));
+
+function valueOf(fields) {
+  const value = { ...BLANK };
+  for (const name in BLANK) value[name] = fields[name] ?? BLANK[name];
+  return fields.keypoints?.length ? { ...value, keypoints: fields.keypoints } : value;
+}
+
 const standingOn = ({ verdict: given }) => ({
   verdict: given && verdict(given.decision, given.reason, given.comment),
   isCertified: given?.judge_kind === "certificate",
@@ -49,15 +57,9 @@ export function workFrom(item) {
     answer: item.answer || null,
     witnessShape: item.question?.witness.shape,
     isCount: item.question?.is_count,
+    conflicts: [],
   };
   return work.isCount && !isMiscounted(work) ? { ...work, answer: null } : work;
-}
-
-/** A certificate may have been issued or revoked since a draft was saved. */
-export function withCertificatesOf(item, work) {
-  const now = new Map(item.marks.map((mark) => [String(mark.id), standingOn(mark)]));
-  const follows = (mark) => mark.isCertified || (!mark.verdict && now.get(mark.key)?.isCertified);
-  return { ...work, marks: work.marks.map((mark) => (follows(mark) ? { ...mark, ...now.get(mark.key) } : mark)) };
 }
 
 const isWitness = (work, mark) => mark.value.shape === work.witnessShape && mark.value.points.length <= 2 && !mark.isEvidence && !isRejected(mark);
@@ -70,19 +72,26 @@ export function newMark(fields, isEvidence = false) {
   return { key, value: valueOf(fields), verdict: isEvidence ? null : verdict("accept"), advice: [], isAdded: true, isEvidence };
 }
 
-export const withMark = (work, key, change) => ({
-  ...work,
-  marks: work.marks.map((mark) => (mark.key === key ? { ...mark, ...change(mark) } : mark)),
-});
+export const withMark = (work, key, change) => withMarks(work, [key], change);
 
-/** Fixing a mark accepts it, since nobody fixes one that they do not want. */
-export const withFix = (work, key, fields) =>
-  withMark(work, key, (mark) => ({
-    value: { ...mark.value, ...fields },
+export function withMarks(work, keys, change) {
+  const wanted = new Set(keys);
+  const isWanted = keys.length === 1 ? (key) => key === keys[0] : (key) => wanted.has(key);
+  return { ...work, marks: work.marks.map((mark) => (isWanted(mark.key) ? { ...mark, ...change(mark) } : mark)) };
+}
+
+export const withAdded = (work, marks) => ({ ...work, marks: [...work.marks, ...marks] });
+
+/** Fixing a mark accepts it, since nobody fixes one that they do not want. `fieldsOf(mark)` gives its new fields. */
+export const withFixes = (work, keys, fieldsOf) =>
+  withMarks(work, keys, (mark) => ({
+    value: { ...mark.value, ...fieldsOf(mark) },
     was: mark.was ?? mark.value,
     verdict: mark.isEvidence ? null : verdict("accept", "", mark.verdict?.comment),
     isCertified: false,
   }));
+
+export const withFix = (work, key, fields) => withFixes(work, [key], () => fields);
 
 export const withDetails = (work, key, details) => withMark(withFix(work, key, {}), key, ({ edits }) => ({ edits: { ...edits, ...details } }));
 
@@ -106,10 +115,10 @@ export const imageDecision = ({ image, marks }) =>
   image.decision ?? (image.criteria.some((result) => !result.passed) || marks.some((mark) => mark.isEvidence) ? "reject" : "accept");
 
 export function toSubmission(work, { withCertified = false } = {}) {
-  const marks = work.marks.filter((mark) => !mark.isEvidence);
+  const marks = work.marks.filter((mark) => !mark.isEvidence && (!mark.isProposed || mark.verdict?.decision === "accept"));
   const byKey = (chosen, value) => Object.fromEntries(chosen.map((mark) => [mark.key, value(mark)]));
   // Only changed fields are sent, so a fix cannot undo a label's renaming or round an untouched number.
-  const changes = (mark) => Object.fromEntries(Object.entries(edited(mark)).filter(([name, now]) => !same(now, mark.was[name])));
+  const changes = (mark) => changedFields(edited(mark), mark.was);
   const evidence = work.marks.filter((mark) => mark.isEvidence).map((mark) => mark.value);
   return {
     annotation: work.annotation,

@@ -1,7 +1,8 @@
 // Rule findings: the button that goes from one to the next, and each one's message and remedy beside its field.
 
 import { button, fill, html, plural } from "../../dom.js";
-import { bounds, midpoint } from "../shapes.js";
+import { bounds } from "../shapes.js";
+import { centreOf } from "../shapes/plane.js";
 import { same } from "../work.js";
 
 const snakeCase = (text) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1_$2").toLowerCase().split(/[^\p{L}\p{N}]+/u).filter(Boolean).join("_");
@@ -20,8 +21,7 @@ const REMEDIES = {
   "self-reference": unlink,
   "box-order": (_, { get }) => ["Put them in order", [["location"], { anchor_point: get(["location", "anchor_point"]) }]],
   "anchor-outside-box"(path, _, { value }) {
-    const box = bounds(value);
-    return ["Centre it", [path, midpoint(box.slice(0, 2), box.slice(2)).map((side) => Number(side.toFixed(5)))]];
+    return ["Centre it", [path, centreOf(bounds(value)).map((side) => Number(side.toFixed(5)))]];
   },
   "salient-without-detail"(_, { get }) {
     const hierarchy = get(["hierarchy"]) ?? { basic_confidence: 1, finer_levels: [], confidence_note: null };

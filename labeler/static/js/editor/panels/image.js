@@ -45,7 +45,7 @@ export class AdvicePanel extends Form {
     const { work } = this.store;
     const mark = newMark({ ...fields, tag: null });
     this.store.commit({ ...work, marks: [...work.marks, mark] });
-    this.store.set({ focus: mark.key, handle: null });
+    this.store.choose([mark]);
   }
 }
 

@@ -1,7 +1,9 @@
 // The Object and Scene panels: the STRAP inventory, with each finding beside its field.
 
 import { button, html } from "../../dom.js";
+import { withId } from "../references.js";
 import { isRejected, nameOf, withDetails } from "../work.js";
+import { Findings } from "./findings.js";
 import { Form } from "./form.js";
 import { SchemaForm, slotFor, withValueAt } from "./schema-form.js";
 
@@ -26,25 +28,38 @@ const LAYOUTS = {
 };
 
 export class InventoryPanels {
-  constructor({ store, edits, findings, element, config }) {
-    Object.assign(this, { store, edits, findings, schema: config.schema });
+  constructor(editor) {
+    const { store, edits, element, config } = editor;
+    editor.findings = new Findings(editor);
+    Object.assign(this, { store, edits, findings: editor.findings, schema: config.schema });
+    const writeObject = (work, details, name) =>
+      name === "id" ? withId(work, store.focus, details.id, (mark) => store.detailsOf(mark)) : withDetails(work, store.focus, { [name]: details[name] });
     const panel = (name) => element.querySelector(`[data-panel=${name}]`);
     const object = new Form(panel("object"), () => [store.focus, this.#details(), this.#objects()], () => this.#buildObject());
     const scene = new Form(panel("scene"), () => [store.item.lease, store.work.scene, this.#objects()], () => this.#buildScene());
     this.hosts = {
-      object: this.#host(object, () => this.#details(), (work, details, name) => withDetails(work, store.focus, { [name]: details[name] })),
+      object: this.#host(object, () => this.#details(), writeObject),
       scene: this.#host(scene, () => store.work.scene, (work, changed) => ({ ...work, scene: changed, sceneChanged: true })),
     };
   }
 
   update() {
-    const { tab, focused } = this.store;
+    const { tab, focused, focus, item } = this.store;
     const host = this.hosts[tab];
+    this.findings.update();
+    this.hosts.object.form.forgetUnless(focus);
+    this.hosts.scene.form.forgetUnless(item.lease);
     if (host) this.findings.draw(host, tab === "object" ? focused : null);
   }
 
   #details() {
     return this.store.focused && this.store.detailsOf(this.store.focused);
+  }
+
+  #taken(id) {
+    const { store } = this;
+    const other = store.work.marks.find((mark) => mark !== store.focused && store.detailsOf(mark)?.id === id);
+    return other && `The ${nameOf(other)} has that id.`;
   }
 
   #title(mark) {
@@ -73,7 +88,7 @@ export class InventoryPanels {
       objects: () => this.#objects(),
       get: (path) => path.reduce((value, step) => value?.[step], read()),
       set,
-      type: (path, value) => form.typed((input) => set(path, value(input), `${this.store.focus} ${path}`)),
+      type: (path, value) => form.typed((input) => set(path, value(input), `${this.store.focus} ${path}`), (text) => String(path) === "id" && this.#taken(Number(text)) || ""),
     };
   }
 

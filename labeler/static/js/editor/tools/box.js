@@ -1,23 +1,19 @@
-import { boxBetween } from "../shapes.js";
+import { areaOf, boxAround } from "../shapes/plane.js";
 
-export function boxTool({ store, viewport, edits }) {
+export function boxTool({ store, viewport, pen }) {
   return {
-    tip: "Drag to draw a box, or press Enter to place one and adjust it with the arrows.",
+    tip: "Drag to draw a box. Click a mark to adjust it.",
+    freshTip: "Drag to draw a box, or press Enter to place one and adjust it with the arrows.",
+    adjusts: true,
 
     press(at) {
       const start = viewport.toImage(at);
       return {
-        drag: (to) => store.set({ sketch: { shape: "box", box: boxBetween(start, viewport.toImage(to)) } }),
-        drop() {
-          const box = store.sketch?.box;
-          if (box && box[0] < box[2] && box[1] < box[3]) edits.add(store.sketch);
-          else store.set({ sketch: null });
-        },
+        drag: (to) => store.set({ sketch: { shape: "box", box: boxAround([start, viewport.toImage(to)]) } }),
+        drop: () => (store.sketch && areaOf(store.sketch.box) ? pen.add(store.sketch) : store.set({ sketch: null })),
       };
     },
 
-    finish(near) {
-      edits.add({ shape: "box", box: boxBetween(near(-50, -50), near(50, 50)) });
-    },
+    place: (near) => pen.add({ shape: "box", box: boxAround([near(-50, -50), near(50, 50)]) }),
   };
 }

@@ -1,34 +1,53 @@
-// Pixel masks: a brush, an eraser, and clicks that a model turns into regions. They act on the focused mark, and
-// with none in focus they start a new one.
+// Pixel masks: a brush and an eraser, and which mark they and the model's clicks act on.
 
-import { call } from "../../api.js";
-import { boundsOf, combine, decode, disc, encode } from "../runs.js";
-import { bounds, inImage } from "../shapes.js";
-import { isRejected, withFix } from "../work.js";
+import { boundsOf, combine, decode, disc, either, encode, filled, less } from "../runs.js";
+import { bounds, hasArea, outline } from "../shapes.js";
+import { around, touches } from "../shapes/plane.js";
+import { withFix } from "../work.js";
 
-const either = (a, b) => a || b;
-const less = (a, b) => a && !b;
-const around = (a, b) => a.map((side, index) => (index < 2 ? Math.min : Math.max)(side, b[index]));
-const target = ({ focused }) => (focused && bounds(focused.value) ? focused : null);
-
-/** A box grows to hold its mask. One that began as a mask also shrinks with it. */
-function masked(mark, edges, image) {
-  const mask = encode(edges, image);
-  if (!mask || (mark && !mark.value.box)) return { mask };
-  const box = boundsOf(edges, image);
-  return { shape: "box", mask, box: !mark || (mark.isAdded && mark.value.mask) ? box : around(box, mark.value.box) };
+/**
+ * The focused mark, if a mask that starts in `area` is plainly its own. Otherwise that mask is a new mark: a stroke
+ * beside a box, or on a point, is about something else.
+ */
+export function target({ focused }, area) {
+  if (!focused || focused.isLocked) return null;
+  const { value } = focused;
+  return value.mask || (hasArea(value) && touches(bounds(value), area)) ? focused : null;
 }
 
-export function brushTool(erases, { store, viewport, edits }) {
+/** The pixels that a change starts from. A box is only a frame for its object, so it starts empty unless it is being cut. */
+export function pixelsOf(mark, image, isCut) {
+  if (!mark || mark.value.mask) return decode(mark?.value.mask);
+  return mark.value.box && !isCut ? [] : filled(outline(mark.value), image);
+}
+
+/**
+ * A mark's fields once it has these pixels. A box grows to hold them, and one that began as a mask also shrinks with them.
+ * A polygon becomes a box round them, since its outline would no longer be what is exported.
+ */
+export function masked(mark, edges, image) {
+  const mask = encode(edges, image);
+  const value = mark?.value;
+  if (!mask || (value && !value.box && value.shape !== "polygon")) return { mask };
+  const box = boundsOf(edges, image);
+  if (!value?.box) return { shape: "box", points: [], mask, box };
+  const isMaskOnly = value.shape === "box" && value.mask && value.box.every((side, index) => Math.abs(side - boundsOf(decode(value.mask), image)[index]) < 1e-6);
+  return { mask, box: isMaskOnly ? box : around(box, value.box) };
+}
+
+export function brushTool(erases, { store, viewport, pen }) {
   return {
-    tip: `Drag to ${erases ? "erase from" : "paint on"} the focused mark's mask. [ and ] change the size.`,
+    get tip() {
+      if (erases) return "Drag to erase from the focused mark. [ and ] change the size.";
+      return store.focused?.value.mask ? "Drag to paint on this mask. Enter ends it, so that the next stroke starts another." : "Drag to paint a mask. [ and ] change the size.";
+    },
 
     press(at) {
-      const { image } = store.item;
-      const mark = target(store);
-      let edges = decode(mark?.value.mask);
+      const { image } = viewport;
+      const mark = target(store, [-1, 1].flatMap((way) => viewport.toImage(at.map((value) => value + way * store.brush))));
+      let edges = pixelsOf(mark, image, erases);
       let last = at;
-      if (erases && !edges.length) return null;
+      if (erases && !mark) return null;
 
       function drag(to) {
         const steps = Math.ceil(Math.hypot(to[0] - last[0], to[1] - last[1]) / (store.brush / 3)) || 1;
@@ -38,79 +57,21 @@ export function brushTool(erases, { store, viewport, edits }) {
           edges = combine(edges, dab, erases ? less : either);
         }
         last = to;
+        if (!edges.length) return; // a mark with no mask would be exported as its whole shape
         if (mark) store.preview(withFix(store.work, mark.key, masked(mark, edges, image)));
-        else if (edges.length) store.set({ sketch: masked(null, edges, image) });
+        else store.set({ sketch: masked(null, edges, image) });
       }
 
       function drop() {
-        if (mark) store.commit(store.work);
-        else if (store.sketch) edits.add(store.sketch);
+        if (!mark) return store.sketch && pen.add(store.sketch);
+        if (edges.length) return store.commit(store.work);
+        store.cancelDrag();
+        store.set({ tip: "That would erase all of it. Press Delete to remove the mark." });
       }
 
       return { drag, drop, click: () => drop(drag(at)) };
     },
 
-    finish: () => store.set({ tool: "select" }),
-  };
-}
-
-export function regionTool({ store, viewport, edits, config }) {
-  let turn = Promise.resolve(); // clicks are answered in order, each on the mask that the last one left
-  let waiting = null; // the item whose last click is not answered yet
-  let given = { key: null, mask: null, clicks: [] };
-
-  async function ask(item, prompt) {
-    const slow = setTimeout(() => store.tip || store.set({ tip: "The model is reading this image…" }), 500);
-    try {
-      let reply;
-      do reply = await call(`${config.leases}${item.lease}/segment/`, prompt);
-      while (reply.waiting && store.item === item);
-      store.set({ tip: "" });
-      return reply.mask;
-    } catch (error) {
-      store.set({ tip: `${error.message} The brush still works.` });
-    } finally {
-      clearTimeout(slow);
-    }
-  }
-
-  async function answer(item, key, wasRejected, click) {
-    // The focus may have moved on meanwhile, and the click still belongs to the mark that it was made on.
-    const isWanted = () => store.item === item && (key ? store.markWith(key) && (wasRejected || !isRejected(store.markWith(key))) : !target(store));
-    const mark = store.markWith(key);
-    if (!isWanted() || (!mark && !click?.[2])) return;
-    // After an undo or a brush stroke, earlier clicks no longer describe the mask.
-    const earlier = mark && given.key === key && given.mask === mark.value.mask ? given.clicks : [];
-    const clicks = click ? [...earlier, click] : [];
-    const box = mark && mark.value.shape !== "point" ? bounds(mark.value) : null;
-    const found = await ask(item, { clicks, box: box && click?.[2] ? around(box, [...click.slice(0, 2), ...click.slice(0, 2)]) : box });
-    // A removal takes only what the model saw without this click and no longer sees, so brushwork elsewhere stays.
-    const without = found && click && !click[2] && (await ask(item, { clicks: earlier, box }));
-    const now = store.markWith(key);
-    if (!found || !isWanted()) return;
-    if (store.isDragging) return store.set({ tip: "The model answered in the middle of a drag. Click again." });
-    const held = decode(now?.value.mask);
-    const removed = combine(decode(without || null), decode(found), less);
-    const fields = masked(now, without && held.length ? combine(held, removed, less) : combine(held, decode(found), either), item.image);
-    if (now) store.commit(withFix(store.work, key, fields));
-    else if (fields.mask) edits.add(fields);
-    given = { key: key ?? store.focus, mask: fields.mask, clicks };
-  }
-
-  function queue(click) {
-    const [item, mark] = [store.item, target(store)];
-    const own = (turn = turn.then(() => answer(item, mark?.key, mark && isRejected(mark), click)).catch(reportError));
-    waiting = item;
-    own.then(() => own === turn && (waiting = null));
-  }
-
-  return {
-    tip: "Click to add a region to the focused mark's mask, Shift-click to remove one. Enter fills its box.",
-    get unfinished() {
-      return waiting === store.item && "The model has not answered your last click yet.";
-    },
-    start: () => void ask(store.item, {}),
-    press: (at, event) => ({ click: () => queue([...inImage(viewport.toImage(at)), !event.shiftKey && !event.altKey]) }),
-    finish: () => (target(store)?.value.mask ? store.set({ tool: "select" }) : queue(null)),
+    next: () => Boolean(store.focused?.value.mask && (store.focused.isAdded || store.focused.was)) && (store.choose([]), true),
   };
 }

@@ -1,10 +1,10 @@
-import { inImage } from "../shapes.js";
+import { inImage } from "../shapes/plane.js";
 
-export function pointTool({ viewport, edits }) {
-  const add = (point) => edits.add({ shape: "point", points: [inImage(point)] });
+export function pointTool({ viewport, pen }) {
+  const add = (point) => pen.add({ shape: "point", points: [inImage(point)] });
   return {
     tip: "Click to place a point.",
     press: (at) => ({ click: () => add(viewport.toImage(at)) }),
-    finish: (near) => add(near(0, 0)),
+    place: (near) => add(near(0, 0)),
   };
 }
