@@ -11,7 +11,7 @@ from PIL import Image as Pillow
 
 from labeler.accounts.models import User
 from labeler.accounts.tokens import issue_token
-from tests.build import picture_bytes, run_jobs
+from tests.build import picture_bytes, run_jobs, write_files
 
 MANUAL = Path(__file__).parents[2] / "docs/api.md"
 
@@ -19,7 +19,7 @@ MANUAL = Path(__file__).parents[2] / "docs/api.md"
 def test_the_worked_example_runs(live_server, transactional_db, tmp_path, monkeypatch):
     [example] = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     (tmp_path / "example.py").write_text(example)
-    (tmp_path / "photo.jpg").write_bytes(picture_bytes((200, 100), format="JPEG"))
+    write_files(tmp_path / "photos", {"photo.jpg": picture_bytes((200, 100), format="JPEG")})
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TRUEMARK_URL", live_server.url)
     monkeypatch.setenv("TRUEMARK_TOKEN", issue_token(User.objects.create_user("reader"), "example"))

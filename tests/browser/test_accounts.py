@@ -12,8 +12,7 @@ from labeler.projects.models import Role
 from labeler.projects.team import add_invitation
 from labeler.teams.deactivate_people import set_active
 from tests.build import cat_and_dog, make_image
-from tests.operations.sites import is_listening
-from tests.servers import free_port, missing, process, program, wait_for
+from tests.servers import free_port, is_listening, missing, process, program, wait_for
 
 PROVIDER = Path(__file__).parents[1] / "oidc"
 PASSWORD = "a long and unusual phrase"

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -13,12 +12,11 @@ import tempfile
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-import boto3
 import psutil
 import psycopg
 import requests
-from botocore.exceptions import BotoCoreError, ClientError
 
+from tests import seaweed
 from tests.servers import Install, free_port, process, program, wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -39,11 +37,6 @@ def compose_config(folder, settings, check=True):
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
     command = [program("docker-compose", "conda-forge's docker-compose"), "config", "--format", "json"]
     return subprocess.run(command, cwd=folder, env={}, capture_output=True, text=True, check=check)
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def send(processes, number):
@@ -175,7 +168,7 @@ class Composed(Site):
     def open(self):
         self.ports = {name: free_port() for name in ("postgres", "redis", "s3")}
         self._start_bucket_server()
-        settings = SECRETS | self.settings | self._keys("writer")
+        settings = SECRETS | self.settings | seaweed.keys("writer")
         settings |= {
             "TRUEMARK_SITE_URL": f"https://{HOST}",
             "TRUEMARK_METRICS_TOKEN": "for-metrics",
@@ -199,7 +192,7 @@ class Composed(Site):
         for name in ("web", "scheduler", *self.WORKERS):
             self.start(name)
         self.add_users()
-        wait_for(self._make_bucket)
+        seaweed.make_bucket(self.ports["s3"], "labels")
         wait_for(self.is_ready)
 
     def _local(self, service, text):
@@ -253,38 +246,10 @@ class Composed(Site):
     def is_writing(self):
         return self.count("pg_locks WHERE relation = 'datasets_review'::regclass AND mode = 'RowExclusiveLock'")
 
-    @staticmethod
-    def _keys(identity):
-        return {"AWS_ACCESS_KEY_ID": identity, "AWS_SECRET_ACCESS_KEY": f"for-{identity}"}
-
     def _start_bucket_server(self):
-        folder = self.folder / "seaweed"
-        folder.mkdir()
-        identities = [
-            {"name": name, "credentials": [{"accessKey": name, "secretKey": f"for-{name}"}], "actions": actions}
-            for name, actions in (("writer", ["Admin", "Read", "Write", "List"]), ("reader", ["Read", "List"]))
-        ]
-        (folder / "s3.json").write_text(json.dumps({"identities": identities}))
-        flags = {
-            f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-        }
-        flags |= {"dir": ".", "ip": "127.0.0.1", "ip.bind": "127.0.0.1", "master.telemetry": "false"}
-        flags |= {"master.peers": "none", "master.volumeSizeLimitMB": 64, "volume.max": 30, "volume.minFreeSpace": 0}
-        flags |= {"filer.localSocket": "filer.sock", "s3.localSocket": "s3.sock", "s3.ip.bind": "127.0.0.1"}
-        flags |= {"s3": "true", "s3.config": "s3.json", "s3.port": self.ports["s3"], "s3.port.iceberg": 0}
-        command = [program("weed", "conda-forge's seaweedfs"), "server", *(f"-{k}={v}" for k, v in flags.items())]
-        self.services["s3"] = command, {"cwd": folder, "env": {}}
+        self.services["s3"] = seaweed.service(self.folder / "seaweed", self.ports["s3"])
         self.start("s3")
-        keys = {name.lower(): value for name, value in self._keys("writer").items()}
-        self.s3 = boto3.client("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{self.ports['s3']}", **keys)
-
-    def _make_bucket(self):
-        with suppress(BotoCoreError, ClientError):
-            if is_listening(self.ports["s3"]):
-                with suppress(self.s3.exceptions.BucketAlreadyExists, self.s3.exceptions.BucketAlreadyOwnedByYou):
-                    self.s3.create_bucket(Bucket="labels")
-                return self.s3.put_object(Bucket="labels", Key="first", Body=b"first")
-        return None
+        self.s3 = seaweed.client(self.ports["s3"])
 
     def processes(self, part):
         return self.family(part)
@@ -300,7 +265,7 @@ class Composed(Site):
 
     @contextmanager
     def refusing_writes(self):
-        self.kill_and_replace("files", **self._keys("reader"))
+        self.kill_and_replace("files", **seaweed.keys("reader"))
         yield
         self.kill_and_replace("files")
 
