@@ -5,17 +5,20 @@ columns, and psycopg prepares them. They bypass managers and signals, so use the
 """
 
 import functools
+import itertools
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import BooleanField, DateTimeField, Field, Func, JSONField, Model, UUIDField, Value
+from django.db.models import BooleanField, DateTimeField, Field, Func, JSONField, Model, QuerySet, UUIDField
+from django.db.models.base import ModelState
+from psycopg.sql import quote
 from pydantic_core import from_json, to_json
 
 M = TypeVar("M", bound=Model)
@@ -28,7 +31,7 @@ PLAN_SECONDS = 5
 def select(
     model: type[M],
     *related: str,
-    order: str = "id",
+    order: str = "",
     omit: tuple[str, ...] = (),
     limit: int = 0,
     lock: bool = False,
@@ -36,11 +39,17 @@ def select(
 ) -> list[M]:
     """Like `filter(**where).select_related(*related).defer(*omit)`.
 
-    A lookup is a column, alone or with `__gt`. `order` names columns of numbers, with spaces between them.
+    A lookup is a column, alone, with `__gt` or after a related name.
+    `order` names columns of numbers, with spaces between them.
     """
     lookups, values = _split(model, where)
-    sql, read = _select(model, related, order, omit, limit, lock, lookups)
-    return [read(row) for row in _run(sql, values)]
+    sql, tail, read = _select(model, related, order, omit, limit, lock, lookups)
+    return [read(row) for row in _run(sql + tail, values)]
+
+
+def unsaved(model: type[M], **values: Any) -> M:
+    """Like `model(**values)`, by column names, in a fifth of the time."""
+    return _instance(model, {**_defaults(model), **values}, is_new=True)
 
 
 def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
@@ -60,7 +69,9 @@ def insert(*rows: Model) -> None:
         model._default_manager.bulk_create(rows)
         return
     table, fields = model._meta.db_table, [field for field in model._meta.concrete_fields if not field.primary_key]
-    given = _as_json([{field.column: field.pre_save(row, add=True) for field in fields} for row in rows])
+    for field, row in itertools.product((field for field in fields if isinstance(field, DateTimeField)), rows):
+        field.pre_save(row, add=True)  # which stamps it
+    given = _as_json([{field.column: vars(row)[field.attname] for field in fields} for row in rows])
     names = ", ".join(f'"{field.column}"' for field in fields)
     sql = f"INSERT INTO {table} ({names}) SELECT {names} FROM json_populate_recordset(NULL::{table}, %s) RETURNING id"
     for row, (pk,) in zip(rows, _run(sql, [given]), strict=True):
@@ -104,6 +115,37 @@ def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows)
 
 
+def lock_first_row(rows: "QuerySet[M]", condition: "Condition | None", *related: str) -> M | None:
+    """Locks the first of `rows.filter(condition)` that nobody else has locked. Call it inside a transaction."""
+    try:
+        found, order, values = _written_out(rows)
+    except EmptyResultSet:
+        return None
+    table = rows.model._meta.db_table
+    also, more = condition.about(table) if condition else ("TRUE", [])
+    found, values = f"{found} AND {also}", values + more
+    lock = f"FOR NO KEY UPDATE OF {table} SKIP LOCKED" if connection.vendor == "postgresql" else ""
+    while first := _run(f"{found} ORDER BY {order} LIMIT 1 {lock}", values):
+        # That query may have begun before another taker committed, so ask again under the lock.
+        sql, _, read = _select(rows.model, related, "", (), 0, False, (("id", False),))
+        for row in _run(f"{sql} AND EXISTS ({found} AND {table}.id = t.id)", [first[0][0], *values]):
+            locked: M = read(row)
+            return locked
+    return None
+
+
+@functools.lru_cache(256)
+def _written_out(rows: "QuerySet[Any]") -> tuple[str, str, list[Any]]:
+    """The SQL of a filtered queryset up to its order, its order, and its values."""
+    sql, values = (rows if rows.ordered else rows.order_by("pk")).values("pk").query.sql_with_params()
+    if connection.vendor == "postgresql":
+        # Text goes into the statement. A kept plan has to know which state it is for, or it may sort the whole table.
+        places = (quote(str(value)).replace("%", "%%") if isinstance(value, str) else "%s" for value in values)
+        sql, values = sql.replace("%%", "%%%%") % tuple(places), tuple(v for v in values if not isinstance(v, str))
+    found, _, order = sql.rpartition(" ORDER BY ")
+    return found, order, list(values)
+
+
 def reserve_ids(model: type[Model], count: int) -> list[int]:
     """The ids that its next rows would have had. No row will have them."""
     table = model._meta.db_table
@@ -118,19 +160,21 @@ def reserve_ids(model: type[Model], count: int) -> list[int]:
 
 
 class Condition(Func):
-    """Plain SQL for `filter`. A name in braces is one of `values`, or else a field of the row."""
+    """Plain SQL for `filter`. `{row}` stands for the table that is filtered, and any other name for one of `values`."""
 
     output_field = BooleanField()
 
     def __init__(self, sql: str, **values: Any) -> None:
-        self.sql, self.uses = sql, re.findall(r"{(\w+)}", sql)
-        self.names = list(dict.fromkeys(self.uses))
-        super().__init__(*(Value(values[name]) if name in values else name for name in self.names))
+        super().__init__("pk")
+        self.sql, self.values = sql, values
 
     def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, list[Any]]:
-        parts = dict(zip(self.names, map(compiler.compile, self.get_source_expressions()), strict=True))
-        sql = self.sql.format_map({name: text for name, (text, _) in parts.items()})
-        return f"({sql})", [value for name in self.uses for value in parts[name][1]]
+        return self.about(compiler.compile(self.get_source_expressions()[0])[0].rpartition(".")[0])
+
+    def about(self, row: str) -> tuple[str, list[Any]]:
+        values = [self.values[name] for name in re.findall(r"{(?!row})(\w+)}", self.sql)]
+        adapted = [connection.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in values]
+        return f"({self.sql.format(row=row, **dict.fromkeys(self.values, '%s'))})", adapted
 
 
 class _Kept(threading.local):
@@ -145,49 +189,43 @@ class _Kept(threading.local):
 _kept = _Kept()
 
 
-@contextmanager
-def prepared() -> Iterator[None]:
-    """Has psycopg prepare the queries inside. Django's own cursors put values into the text, which rules that out."""
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    if database.vendor != "postgresql":
-        yield
-        return
-    database.close_if_health_check_failed()
-    database.ensure_connection()
-    raw = database.connection
-    with database.wrap_database_errors:
-        if _kept.connection is not raw:
-            # A pooler such as PgBouncer gives a process id of its own. Its next server may lack what we prepared.
-            _kept.is_pooled = raw.execute("SELECT pg_backend_pid()").fetchone()[0] != raw.info.backend_pid
-            _kept.connection, _kept.cursors, _kept.plans_expire = raw, {}, 0
-        if time.monotonic() > _kept.plans_expire:
-            raw.execute("DISCARD PLANS", prepare=False)
-            _kept.plans_expire = time.monotonic() + PLAN_SECONDS
-    usual = raw.cursor_factory, raw.prepare_threshold
-    raw.cursor_factory, raw.prepare_threshold = database.Database.Cursor, None if _kept.is_pooled else 0
-    try:
-        yield
-    finally:
-        raw.cursor_factory, raw.prepare_threshold = usual
-
-
 def _run(sql: str, values: Sequence[Any]) -> list[Any]:
     database: Any = connections[DEFAULT_DB_ALIAS]
     if database.vendor != "postgresql":
         with database.cursor() as cursor:
             return list(cursor.execute(sql, values).fetchall())
-    with prepared(), database.wrap_database_errors:
-        if sql not in _kept.cursors:
-            _kept.cursors[sql] = database.make_cursor(_kept.connection.cursor())
-        if database.queries_logged:
-            database.queries_log.append({"sql": sql, "time": "0"})
-        return list(_kept.cursors[sql].execute(sql, values).fetchall())
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        cursor = _cursor_for(sql, database)
+    if database.queries_logged:
+        database.queries_log.append({"sql": sql, "time": "0"})
+    # Only for now, or psycopg would keep the text of other statements too, and an import's are large.
+    _kept.connection.prepare_threshold = None if _kept.is_pooled else 0
+    try:
+        return list(cursor.execute(sql, values).fetchall())
+    finally:
+        _kept.connection.prepare_threshold = None
+
+
+def _cursor_for(sql: str, database: Any) -> Any:
+    raw = database.connection
+    if _kept.connection is not raw:
+        # A pooler such as PgBouncer gives a process id of its own. Its next server may lack what we prepared.
+        _kept.is_pooled = raw.execute("SELECT pg_backend_pid()").fetchone()[0] != raw.info.backend_pid
+        _kept.connection, _kept.cursors, _kept.plans_expire = raw, {}, 0
+    if time.monotonic() > _kept.plans_expire:
+        raw.execute("DISCARD PLANS")
+        _kept.plans_expire = time.monotonic() + PLAN_SECONDS
+    if sql not in _kept.cursors:  # Django's own put the values into the text, which leaves nothing to prepare
+        _kept.cursors[sql] = database.make_cursor(database.Database.Cursor(raw))
+    return _kept.cursors[sql]
 
 
 @functools.cache
 def _select(
     model: type[M], related: tuple[str, ...], order: str, omit: tuple[str, ...], limit: int, lock: bool, lookups: Where
-) -> tuple[str, Callable[[Sequence[Any]], M]]:
+) -> tuple[str, str, Callable[[Sequence[Any]], M]]:
     columns: list[str] = []
     tables = [f"{model._meta.db_table} t"]
 
@@ -202,13 +240,13 @@ def _select(
             inner = f"{alias}_{name}"
             tables.append(f"{key.related_model._meta.db_table} {inner} ON {inner}.id = {alias}.{key.column}")
             onward = [path.partition("__")[2] for path in paths if path.startswith(f"{name}__")]
-            joined.append((name, key.attname, reader(key.related_model, inner, onward)))
+            joined.append((key, reader(key.related_model, inner, onward)))
 
         def read_row(row: Sequence[Any]) -> Model:
-            instance = of.from_db(DEFAULT_DB_ALIAS, names, _converted(list(row[own]), readers))
-            for name, attname, read_other in joined:
-                if getattr(instance, attname) is not None:
-                    setattr(instance, name, read_other(row))
+            values = dict(zip(names, _converted(list(row[own]), readers), strict=True))
+            instance = _instance(of, values, is_new=False)
+            for key, read_other in joined:
+                key.set_cached_value(instance, values[key.attname] and read_other(row))
             return instance
 
         return read_row
@@ -218,7 +256,22 @@ def _select(
     source = f"{' LEFT JOIN '.join(tables)} WHERE {_conditions('t', lookups)}"
     # Sorted by an expression, or PostgreSQL may walk a whole index in order to find a few rows.
     by = ", ".join(f"t.{name.lstrip('-')} * {-1 if name[0] == '-' else 1}" for name in order.split())
-    return f"SELECT {', '.join(columns)} FROM {source} ORDER BY {by}{f' LIMIT {limit}' if limit else ''}{locking}", read
+    tail = f"{f' ORDER BY {by}' if by else ''}{f' LIMIT {limit}' if limit else ''}{locking}"
+    return f"SELECT {', '.join(columns)} FROM {source}", tail, read
+
+
+def _instance(model: type[M], values: dict[str, Any], *, is_new: bool) -> M:
+    """Made as unpickling would make it, without `__init__`."""
+    instance, state = model.__new__(model), ModelState()
+    state.adding, state.db = is_new, None if is_new else DEFAULT_DB_ALIAS
+    vars(instance).update(values, _state=state)
+    return instance
+
+
+@functools.cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    """All of its unsaved rows share these, so a list or a dictionary among them must not be changed in place."""
+    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
 
 
 def _split(model: type[Model], where: dict[str, Any]) -> tuple[Where, list[Any]]:
@@ -227,8 +280,12 @@ def _split(model: type[Model], where: dict[str, Any]) -> tuple[Where, list[Any]]
 
 
 def _conditions(table: str, lookups: Where) -> str:
-    tests = ((name, "IS NULL" if is_null else "> %s" if name.endswith("__gt") else "= %s") for name, is_null in lookups)
-    return " AND ".join(f'{table}."{name.removesuffix("__gt")}" {test}' for name, test in tests)
+    tests = []
+    for name, is_null in lookups:
+        *path, column = name.removesuffix("__gt").split("__")
+        test = "IS NULL" if is_null else "> %s" if name.endswith("__gt") else "= %s"
+        tests.append(f'{"_".join([table, *path])}."{column}" {test}')
+    return " AND ".join(tests)
 
 
 def _stored(model: type[Model], name: str, value: Any) -> Any:

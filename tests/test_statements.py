@@ -5,12 +5,13 @@ from datetime import timedelta
 
 import pytest
 from django.db import IntegrityError, InterfaceError, OperationalError, close_old_connections, connection, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from labeler import statements
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Image, Label, Mark, Verdict
-from labeler.statements import Condition, insert, prepared, reserve_ids, select, update
+from labeler.statements import Condition, insert, lock_first_row, reserve_ids, select, unsaved, update
 from tests.build import box, make_image
 
 AWKWARD = '50% of it\'s "$1" \\ é {}\n'
@@ -58,7 +59,7 @@ def test_values_and_constants_stay_text(project):
     assert names_after(project.pk, "a.png") == ["b.png"]
     assert update(Image, {"name": AWKWARD}, id=image.pk) == 1
     assert names_after(project.pk, "") == ["a.png"]
-    assert Image.objects.get(Condition("{name} = {it} AND {it} <> ''", it=AWKWARD)) == image
+    assert Image.objects.get(Condition("{row}.name = {it} AND {it} <> ''", it=AWKWARD)) == image
 
 
 def test_inserted_rows_get_their_ids_and_keep_their_values(project):
@@ -67,6 +68,10 @@ def test_inserted_rows_get_their_ids_and_keep_their_values(project):
     insert(*rows)
     assert [columns(row) for row in image.verdicts.order_by("pk")] == [columns(row) for row in rows]
     assert timezone.now() - rows[0].created < timedelta(hours=1)
+
+
+def test_an_unsaved_row_is_what_the_model_would_make():
+    assert columns(unsaved(Verdict, mark_id=3, comment="x")) == columns(Verdict(mark_id=3, comment="x"))
 
 
 def test_an_update_changes_only_the_rows_that_meet_its_condition(project):
@@ -85,11 +90,18 @@ def test_reserved_ids_are_never_given_to_a_row(project):
     assert reserved == [row.pk - 3, row.pk - 2, row.pk - 1]
 
 
+def test_the_first_row_is_found_whatever_its_filter_holds(project):
+    images = [make_image(project, name) for name in ("a.png", "b.png")]
+    update(Image, {"name": AWKWARD}, id=images[1].pk)
+    for lookup in ({"name": AWKWARD}, {"name__icontains": "0% OF IT'S"}, {"name__contains": F("name"), "stem": "b"}):
+        assert lock_first_row(project.images.filter(**lookup), None) == images[1]
+    assert [lock_first_row(project.images.filter(name__in=names), None) for names in ([], ["%s"])] == [None, None]
+
+
 @on_postgresql
-def test_only_the_queries_inside_a_block_are_prepared(project):
-    with prepared():
-        project.images.filter(stem="inside").exists()
-    project.images.filter(format="outside").exists()
+def test_only_these_statements_are_prepared(project):
+    select(Image, stem="ours")
+    project.images.filter(format="djangos").exists()
     with connection.cursor() as cursor:
         cursor.execute("SELECT string_agg(statement, '') FROM pg_prepared_statements")
         [kept] = cursor.fetchone()

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from judging import geometry
 from judging.errors import Refused
 from judging.geometry import Point, Size
-from judging.marks import Mark, Shape
+from judging.marks import Mark, ModelShape
 
 Form = Literal["one", "set", "sequence", "map", "set_map"]
 Witness = tuple[Point, ...]  # a point, a segment's ends, or a box's top left and bottom right corners
@@ -19,7 +19,7 @@ MAX_PIXEL = 1e12  # also keeps out NaN, and integers too large for a float
 
 class WitnessType(NamedTuple):
     name: str
-    shape: Shape
+    shape: ModelShape
     form: Form
 
     @property
@@ -98,7 +98,7 @@ def _are_numbers(item: Any, count: int) -> bool:
 
 
 _FORMS: tuple[Form, ...] = ("one", "set", "sequence", "map", "set_map")
-_UNITS: tuple[tuple[str, Shape, tuple[Form, ...]], ...] = (
+_UNITS: tuple[tuple[str, ModelShape, tuple[Form, ...]], ...] = (
     ("bbox", "box", _FORMS),
     ("point", "point", _FORMS),
     ("segment", "line", ("one", "set")),

@@ -68,7 +68,7 @@ class Change:
     def image(self) -> Image:
         """With the state that follows from all that has been added so far."""
         if self._is_stale:
-            refresh_state(self._image)
+            refresh_state(self._image, may_have_new_marks="annotations" in self.added)
             self._is_stale = False
         return self._image
 
@@ -150,6 +150,8 @@ class Change:
             image=image, annotation=annotation, action=action, version=image.version, opinions=opinions, **by
         )
         insert(review)
+        if annotation.pk == image.annotation_id:
+            image.annotation = annotation  # which saves reading it again
         for verdict in verdicts:
             verdict.review_id, verdict.advisory = review.pk, action == Review.Action.OPINION
         self._store(judge, verdicts)

@@ -99,14 +99,15 @@ def _latest_opinions(reviews: Iterable[Review], version: int) -> list[Review]:
     return list({review.user_id: review for review in in_round}.values())
 
 
-def refresh_state(image: Image) -> None:
+def refresh_state(image: Image, *, may_have_new_marks: bool = True) -> None:
     """The only writer of state columns. Running it again changes nothing."""
     verdicts = select(Verdict, omit=("comment", "criteria", "evidence", "signals", "created"), image_id=image.pk)
-    reviews = select(Review, image_id=image.pk)
+    reviews = select(Review, order="id", image_id=image.pk)
     _refresh_revocations(reviews, verdicts)
     standing = Standing(verdict for verdict in verdicts if not verdict.advisory)
     scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and _judge_score(verdict) is not None)
-    image.annotation = next(iter(select(Annotation, order="-id", limit=1, image_id=image.pk, aside=False)), None)
+    if may_have_new_marks:
+        image.annotation = next(iter(select(Annotation, order="-id", limit=1, image_id=image.pk, aside=False)), None)
     marks = _refresh_marks(image, standing, scored)
 
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)

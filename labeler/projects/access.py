@@ -69,20 +69,26 @@ def members_in(user: User, projects: Sequence[Project]) -> list[Member]:
     return [Member(user, one, Role.OWNER if user.is_superuser else Role(roles[one.pk])) for one in projects]
 
 
-def member_of(user: User, project: Project | None, needs: Role) -> Member:
+def member_of(user: User, project: Project, needs: Role) -> Member:
+    if user.is_superuser:
+        return _checked([Member(user, project, Role.OWNER)], needs)
+    memberships = select(Membership, user_id=user.pk, project_id=project.pk)
+    return _checked([Member(user, project, Role(one.role)) for one in memberships], needs)
+
+
+def _member_by_slug(user: User, slug: str, needs: Role) -> Member:
+    if user.is_superuser:
+        return _checked([Member(user, project, Role.OWNER) for project in select(Project, slug=slug)], needs)
+    memberships = select(Membership, "project", user_id=user.pk, project__slug=slug)
+    return _checked([Member(user, one.project, Role(one.role)) for one in memberships], needs)
+
+
+def _checked(found: list[Member], needs: Role) -> Member:
     """To someone outside it, a project does not exist."""
-    if project is None:
+    if not found:
         raise Http404
-    roles = (
-        [Role.OWNER]
-        if user.is_superuser
-        else [m.role for m in select(Membership, user_id=user.pk, project_id=project.pk)]
-    )
-    if not roles:
-        raise Http404
-    member = Member(user, project, Role(roles[0]))
-    member.require(needs)
-    return member
+    found[0].require(needs)
+    return found[0]
 
 
 def project_view(needs: Role) -> Callable[[View], View]:
@@ -91,8 +97,7 @@ def project_view(needs: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @functools.wraps(view)
         def checked(request: Any, project: str, **arguments: Any) -> HttpResponseBase:
-            found = next(iter(select(Project, slug=slug_of(project))), None)
-            request.member = member_of(signed_in_user(request), found, needs)
+            request.member = _member_by_slug(signed_in_user(request), slug_of(project), needs)
             if not request.member.may_open(request.resolver_match.url_name):
                 raise PermissionDenied(
                     "While this project mixes gold into its queues, reviewers see only their own work."

@@ -31,7 +31,7 @@ def drafts_of(lease: Lease) -> QuerySet[Draft]:
 
 
 def drafts_to_offer(lease: Lease) -> list[Draft]:
-    drafts = select(Draft, order="revision", **work_of(lease).draft_owner)
+    drafts = select(Draft, **work_of(lease).draft_owner)
     return sorted(drafts, key=lambda draft: draft.saved, reverse=True)
 
 

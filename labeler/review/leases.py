@@ -1,6 +1,6 @@
 """Who holds which image. All work is handed out through these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 
@@ -18,24 +18,22 @@ from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.models import Lease, Skip
 from labeler.review.queues import blind_queues, queue_images
-from labeler.statements import Condition, insert, prepared, select
+from labeler.statements import Condition, insert, lock_first_row, select
 
 LEASE_TIME = timedelta(minutes=10)
 OVERTAKEN = -1  # as a lease's version, which no image has
 
 
 # Every take asks these of each image that it passes. The ORM would need longer to write them than they take to run.
-HELD_BY_OTHERS = """FROM review_lease l WHERE l.image_id = {pk} AND l.version = {version} AND l.user_id <> {user}
-    AND l.review_id IS NULL AND l.hand_id IS NULL AND l.expires > {now}"""
-IN_ROUND = "FROM datasets_review r WHERE r.image_id = {pk} AND r.version = {version} AND r.action = 'opinion'"
+HELD_BY_OTHERS = """FROM review_lease l WHERE l.image_id = {row}.id AND l.version = {row}.version
+    AND l.user_id <> {user} AND l.review_id IS NULL AND l.hand_id IS NULL AND l.expires > {now}"""
+IN_ROUND = "FROM datasets_review r WHERE r.image_id = {row}.id AND r.version = {row}.version AND r.action = 'opinion'"
 HAS_ROOM = f"NOT EXISTS (SELECT 1 {HELD_BY_OTHERS})"
 HAS_ROOM_IN_ROUND = f"""NOT EXISTS (SELECT 1 {HELD_BY_OTHERS} AND l.opinions = 1)
     AND (SELECT COUNT(DISTINCT l.user_id) {HELD_BY_OTHERS})
     + (SELECT COUNT(DISTINCT r.user_id) {IN_ROUND} AND r.user_id <> {{user}}) < {{opinions}}"""
 GAVE_OPINION = f"EXISTS (SELECT 1 {IN_ROUND} AND r.user_id = {{user}})"
-SKIPPED = (
-    "EXISTS (SELECT 1 FROM review_skip s WHERE s.image_id = {pk} AND s.version = {version} AND s.user_id = {user})"
-)
+SKIPS = "FROM review_skip s WHERE s.image_id = {row}.id AND s.version = {row}.version AND s.user_id = {user}"
 
 
 def live_leases() -> QuerySet[Lease]:
@@ -43,41 +41,32 @@ def live_leases() -> QuerySet[Lease]:
     return Lease.objects.filter(review=None, hand=None, expires__gt=timezone.now())
 
 
-def with_room(images: QuerySet[Image], user: User, opinions: int, *also: str) -> QuerySet[Image]:
+def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Image]:
     """The images on which other people's leases and opinions leave a place for this person."""
-    sql = " AND ".join([HAS_ROOM if opinions == 1 else HAS_ROOM_IN_ROUND, *also])
-    return images.filter(Condition(sql, user=user.pk, now=timezone.now(), opinions=opinions))
+    return images.filter(_has_room(user, opinions))
 
 
 def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySet[Image]:
     """The images that a queue may hand to this person now."""
-    reasons = [SKIPPED, _unfinished(lambda kind: kind.holds_images, "i.image_id = {pk}")]
-    reasons += [GAVE_OPINION] if opinions > 1 else []
-    return with_room(images, user, opinions, *(f"NOT {reason}" for reason in reasons))
+    return images.filter(_has_room(user, opinions, *_hindrances(opinions)))
 
 
-def without_arriving(images: QuerySet[Image], project: Project) -> QuerySet[Image]:
-    """While an import runs, an unmarked image's marks may be on the way."""
+def may_come_next(member: Member, opinions: int, in_hand: Collection[int]) -> Condition:
+    """It is available and not in their hands. While an import runs, an unmarked image's marks may be on the way."""
+    held = {f"held{number}": image_id for number, image_id in enumerate(in_hand)}
     importing = _unfinished(lambda kind: kind.adds_images, "j.project_id = {project}")
-    return images.filter(Condition(f"{{state}} <> 'unmarked' OR NOT {importing}", project=project.pk))
+    unless = [f"{{row}}.state = 'unmarked' AND {importing}", *_hindrances(opinions)]
+    unless += ["{row}.id IN ({" + "}, {".join(held) + "})"] if held else []
+    return _has_room(member.user, opinions, *unless, project=member.project.pk, **held)
 
 
 def awaiting_model() -> QuerySet[Item]:
     return Item.objects.filter(job__kind__in=kinds_where(lambda kind: kind.holds_images), state__in=UNFINISHED)
 
 
-def lock_first(images: QuerySet[Image]) -> Image | None:
+def lock_first(images: QuerySet[Image], condition: Condition | None = None) -> Image | None:
     """Locks the first, passing over those that someone else is taking or writing to."""
-    with prepared():
-        while (
-            pk := images.select_for_update(skip_locked=True, no_key=True, of=["self"])
-            .values_list("pk", flat=True)
-            .first()
-        ):
-            # On PostgreSQL the query may have begun before another taker committed, so ask again under the lock.
-            if images.filter(pk=pk).exists():
-                return select(Image, "annotation", id=pk)[0]
-    return None
+    return lock_first_row(images, condition, "annotation")
 
 
 def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None, *, settles: bool = False) -> Lease:
@@ -161,6 +150,16 @@ def require_room(image: Image, user: User, opinions: int) -> None:
     if not with_room(Image.objects.filter(pk=image.pk), user, opinions).exists():
         holder = live_leases().filter(image=image).exclude(user=user).first()
         raise Conflict(f"{holder.user if holder else 'Someone else'} has {image.name} open. Try again in a while.")
+
+
+def _has_room(user: User, opinions: int, *unless: str, **values: int) -> Condition:
+    sql = " AND ".join([HAS_ROOM if opinions == 1 else HAS_ROOM_IN_ROUND, *(f"NOT ({reason})" for reason in unless)])
+    return Condition(sql, user=user.pk, now=timezone.now(), opinions=opinions, **values)
+
+
+def _hindrances(opinions: int) -> list[str]:
+    awaits_model = _unfinished(lambda kind: kind.holds_images, "i.image_id = {row}.id")
+    return [f"EXISTS (SELECT 1 {SKIPS})", awaits_model, *([GAVE_OPINION] if opinions > 1 else [])]
 
 
 def _unfinished(is_wanted: Callable[[JobKind], bool], condition: str) -> str:

@@ -1,5 +1,7 @@
 """Which images a queue holds, and in what order. `leases.py` decides who gets them."""
 
+import functools
+
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from judging.errors import Refused
@@ -43,8 +45,16 @@ def blind_queues(project: Project) -> list[Queue]:
 
 def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:
     """`blind` is the project's blind queues, if the caller has them."""
+    if blind == [] and not (queue.filters or queue.is_by_referral or queue.opinions > 1):
+        return _all_open(queue.project, queue.order)
     filters = {name: value for name, value in queue.filters.items() if name != "state"}
     return still_in(queue, filter_images(queue.project, filters), blind)
+
+
+@functools.lru_cache(256)
+def _all_open(project: Project, order: str) -> QuerySet[Image]:
+    """Built once, so that `lock_first` writes its SQL once. Filter it before reading it, or it keeps its rows."""
+    return still_in(Queue(order=order), filter_images(project, {}), [])
 
 
 def still_in(queue: Queue, images: QuerySet[Image], blind: list[Queue] | None) -> QuerySet[Image]:

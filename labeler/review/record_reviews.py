@@ -5,6 +5,7 @@ from labeler.datasets.change_images import Change, NewMark
 from labeler.datasets.models import Annotation, Decision, Image, Mark, Review, Verdict, Who, scene_of
 from labeler.datasets.questions import checked_answer, record_score
 from labeler.review.submission import Entry, MarkVerdict, Submission, resolve
+from labeler.statements import unsaved
 
 
 def record_review(
@@ -21,7 +22,7 @@ def record_review(
     image, entries = change.image, resolve(submission, base)
     annotation, rows = _with_fixes(change, judge, base, entries, submission, aside=action == Review.Action.OPINION)
     verdicts = [
-        Verdict(subject=Verdict.Subject.MARK, mark_id=rows[entry.key].pk, **vars(entry.verdict))
+        unsaved(Verdict, subject=Verdict.Subject.MARK, mark_id=rows[entry.key].pk, **vars(entry.verdict))
         for entry in entries
         if entry.verdict
     ]

@@ -13,10 +13,10 @@ from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.review.choose_work import reopen_lease, work_of
 from labeler.review.gold.work import take_among_gold
-from labeler.review.leases import available, grant, lock_first, skips_of, without_arriving
+from labeler.review.leases import grant, lock_first, may_come_next, skips_of
 from labeler.review.models import Draft, Lease, Queue
 from labeler.review.queues import blind_queues, queue_images
-from labeler.statements import select
+from labeler.statements import Condition, select
 
 
 def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
@@ -26,17 +26,16 @@ def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Le
     """
     user, blind = member.user, blind_queues(queue.project)
     in_hand, leased = _own_leases(user, holding)
-    drafts = [d for d in select(Draft, order="revision", omit=("work",), user_id=user.pk) if d.image_id not in in_hand]
+    drafts = [d for d in select(Draft, omit=("work",), user_id=user.pk) if d.image_id not in in_hand]
     if drafts and (lease := _take_correction(member, drafts)):
         return lease
     begun = [{draft.image_id for draft in drafts if not draft.attempt_id}, leased - in_hand]
     for source in [queue] if queue.pk else [queue, *blind]:
-        images = without_arriving(available(queue_images(source, blind), user, source.opinions), queue.project)
-        images = images.exclude(pk__in=in_hand) if in_hand else images
+        images, free = queue_images(source, blind), may_come_next(member, source.opinions, in_hand)
         if member.is_tested:
-            lease = take_among_gold(member, source, images, in_hand)
+            lease = take_among_gold(member, source, images.filter(free), in_hand)
         else:
-            lease = _take_first(user, source, images, begun)
+            lease = _take_first(user, source, images, free, begun)
         if lease:
             return lease
     return None
@@ -64,12 +63,14 @@ def _take_correction(member: Member, drafts: list[Draft]) -> Lease | None:
     return None
 
 
-def _take_first(user: User, queue: Queue, images: QuerySet[Image], begun: list[set[int]]) -> Lease | None:
+def _take_first(
+    user: User, queue: Queue, images: QuerySet[Image], free: Condition, begun: list[set[int]]
+) -> Lease | None:
     # On SQLite a transaction holds up every writer, and a search that finds nothing can be long.
-    if connection.vendor == "sqlite" and not images.exists():
+    if connection.vendor == "sqlite" and not lock_first(images, free):
         return None
     for choice in (*(images.filter(pk__in=ids) for ids in begun if ids), images):
         with transaction.atomic():
-            if image := lock_first(choice):
+            if image := lock_first(choice, free):
                 return grant(user, image, queue.opinions)
     return None

@@ -1,6 +1,7 @@
 """What a lease is for: showing an image, and storing a review of it. `choose_work.py` may put gold in its place."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q
 
@@ -25,7 +26,7 @@ class Work:
     lease: Lease
 
     @property
-    def draft_owner(self) -> dict[str, int | None]:
+    def draft_owner(self) -> dict[str, Any]:
         """The columns by which its drafts are found."""
         return {"image_id": self.lease.image_id, "user_id": self.lease.user_id, "attempt_id": None}
 
@@ -35,7 +36,7 @@ class Work:
 
     def handed_out(self) -> tuple[Image, Annotation | None, list[Verdict], Standing]:
         """The image, its marks, all its verdicts, and those that stand. A blind reviewer sees only their own stand."""
-        lease, verdicts = self.lease, select(Verdict, image_id=self.lease.image_id)
+        lease, verdicts = self.lease, select(Verdict, order="id", image_id=self.lease.image_id)
         opinions = open_opinions(lease.image) if lease.is_blind else []
         own = {opinion.pk for opinion in opinions if opinion.user_id == lease.user_id}
         standing = Standing(v for v in verdicts if (v.review_id in own if lease.is_blind else not v.advisory))
@@ -44,7 +45,7 @@ class Work:
     def base(self, submission: Submission) -> Annotation | None:
         """The annotation that the submission's keys refer to. A draft may be older than the lease."""
         lease = self.lease
-        if submission.annotation in (None, lease.annotation_id):
+        if submission.annotation is None or submission.annotation == lease.annotation_id:
             return lease.annotation
         seen = Annotation.objects.filter(Q(aside=False) | Q(user=lease.user), image=lease.image_id)
         if base := seen.filter(pk=submission.annotation).first():

@@ -11,7 +11,8 @@ from judging import marks
 from judging.strap.inventory import Scene
 from labeler.accounts.models import User
 from labeler.datasets.models.images import Image
-from labeler.datasets.models.mark_codec import COLUMNS, StoredMark, mark_to_columns
+from labeler.datasets.models.mark_codec import COLUMNS, mark_to_columns
+from labeler.datasets.models.mark_codec import StoredMark as StoredMark  # the first migration names it here
 from labeler.datasets.models.names import Label, Tag
 from labeler.datasets.models.words import Decision, Kind
 from labeler.statements import select

@@ -48,6 +48,7 @@ class StoredMark:
         color: Any
         mask: Any
         extra: Any
+        keypoints: Any
 
     def to_mark(self) -> Mark:
         fields, label = dict(zip(PLAIN, _plain(self), strict=True)), self.label

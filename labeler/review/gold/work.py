@@ -1,6 +1,7 @@
 """Gold in place of real work. It answers every request as `Work` does, and adds nothing to the image."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -28,7 +29,7 @@ class GoldWork(Work):
     hand: Hand
 
     @property
-    def draft_owner(self) -> dict[str, int | None]:
+    def draft_owner(self) -> dict[str, Any]:
         return super().draft_owner | {"attempt_id": self.hand.attempt_id}
 
     def shown(self, image: Image) -> Image:
