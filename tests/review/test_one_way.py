@@ -1,5 +1,8 @@
 """There is one way to change an image, and one way to store a mark."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from django.db import transaction
@@ -79,6 +82,21 @@ def test_marks_proposed_beside_the_labels_leave_them_current(project, lead):
     for beside, labels in ((True, ["cat", "dog"]), (False, ["cow"])):
         assert lead.api(path, beside=beside, **body).status_code == 201
         assert [row.label.name for row in current_marks([image])[image.pk]] == labels
+
+
+ADDS = r"\.(\w*create|bulk_update)\("
+HISTORY = "(Annotation|Mark|Review|Verdict)"
+WRITES = re.compile(
+    rf"\b{HISTORY}\.objects{ADDS}|\.(annotations|marks|reviews|verdicts){ADDS}"
+    rf"|insert(_rows)?\(\s*{HISTORY}\b|\b(Change|refresh_state)\("
+)
+
+
+def test_only_the_entrance_adds_to_an_images_history():
+    source = Path(__file__).parents[2] / "labeler"
+    writers = {str(path.relative_to(source)) for path in source.rglob("*.py") if WRITES.search(path.read_text())}
+    derivers = {"datasets/state.py", "operations/audit.py"}
+    assert writers - derivers == {"datasets/change_images.py", "datasets/first_marks.py"}, "use `change_image`"
 
 
 def test_a_change_derives_the_state_and_records_one_event(project):
