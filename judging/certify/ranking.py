@@ -17,6 +17,7 @@ STOCK_WEIGHTS = {
     "overlap with a surer mark": -1.5,
     "marks of its label": 0.2,
     "second pass agreement": 0.3,
+    "agreement with no score": 0.5,  # the second pass stands in for the score
     "judge smolvlm": 0.3,
     "has judge smolvlm": -0.6,
 }

@@ -1,4 +1,4 @@
-"""A detector looks again, at the picture mirrored and smaller. What it finds both ways is likelier to be there."""
+"""A detector looks again, at a changed picture. What it finds both ways is likelier to be there."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -11,10 +11,13 @@ from judging.geometry import Box
 from judging.marks import Mark
 from judging.routes.config import Route
 from judging.steps.judgement import Judgement
+from judging.steps.review_marks import overall
+from judging.steps.yes_no import MISFIT, has_misfit_mask
 
 SHORT_SIDE = 512
 MIN_SCORE = 0.05
 AGREES_FROM = 0.35
+MARGIN = 0.07
 
 
 def detect_mirrored(
@@ -23,6 +26,26 @@ def detect_mirrored(
     """The boxes come back in the frame of `picture`."""
     found = detect(route.model_copy(update={"short_side": SHORT_SIDE}), ImageOps.mirror(picture), MIN_SCORE)
     return [replace(one, box=(1 - one.box[2], one.box[1], 1 - one.box[0], one.box[3])) for one in found]
+
+
+def detect_again(
+    detect: Callable[[Route, Image.Image, float], list[Detection]], route: Route, picture: Image.Image
+) -> list[Detection]:
+    """Everyday objects keep their names in a mirror. A team's own may not, so those are only shrunk and moved."""
+    if route.kind == "detector":
+        return detect_mirrored(detect, route, picture)
+    left, top = (round(side * MARGIN) for side in picture.size)
+    framed = ImageOps.expand(
+        picture, (left, top, 0, 0), fill=picture.resize((1, 1), Image.Resampling.BOX).getpixel((0, 0))
+    )
+
+    def in_picture(box: Box) -> Box:
+        x0, x1 = ((x * framed.width - left) / picture.width for x in box[::2])
+        y0, y1 = ((y * framed.height - top) / picture.height for y in box[1::2])
+        return geometry.clipped((x0, y0, x1, y1))
+
+    found = (replace(one, box=in_picture(one.box)) for one in detect(route, framed, MIN_SCORE))
+    return [one for one in found if geometry.area(one.box)]
 
 
 def agreement(label: str, bounds: Box, found: Sequence[Detection]) -> float:
@@ -40,10 +63,12 @@ def agreements(marks: Sequence[Mark], found: Sequence[Detection], known: Collect
     }
 
 
-def judge_by_agreement(agreed: dict[int, float]) -> Judgement:
-    on_marks = {
-        place: Judgement(value >= AGREES_FROM, "" if value >= AGREES_FROM else "a second pass did not find it")
-        for place, value in agreed.items()
-    }
-    doubtful = sum(not verdict.accepts for verdict in on_marks.values())
-    return Judgement(not doubtful, f"{doubtful} doubtful" if doubtful else "", on_marks=on_marks)
+def judge_by_agreement(
+    agreed: dict[int, float], marks: Sequence[Mark] = (), missing: Sequence[Mark] = (), agrees_from: float = AGREES_FROM
+) -> Judgement:
+    def judge(place: int) -> Judgement:
+        if agreed[place] < agrees_from:
+            return Judgement(False, "a second pass did not find it")
+        return Judgement(False, MISFIT) if marks and has_misfit_mask(marks[place]) else Judgement(True)
+
+    return overall({place: judge(place) for place in agreed}, missing)

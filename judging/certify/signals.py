@@ -53,6 +53,8 @@ def _own_signals(mark: Facts) -> Signals:
     signals |= {f"second pass {name}": _log_odds(value, 0.02) for name, value in mark.second_pass.items()}
     if mark.score is not None:
         signals["score"] = _log_odds(mark.score, 1e-4)
+    elif "agreement" in mark.second_pass:
+        signals["agreement with no score"] = signals["second pass agreement"]
     # A weight on these lets a fit tell a missing signal from a middling one.
     signals |= {f"has {name}": 1 for name in signals}
     if area := geometry.area(mark.bounds):

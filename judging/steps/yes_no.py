@@ -19,6 +19,7 @@ YES_FROM = 0.5
 CROP_PADDING = 0.15
 MIN_CROP_SIDE = 64
 MIN_MASK_IOU = 0.5
+MISFIT = "its mask does not fit its outline"
 # The model passes over a "no", so a criterion of this form is turned into a question about what it rules out.
 RULES_OUT = re.compile(r"(?:there (?:is|are)|(?:it|the \w+) (?:has|shows|contains))? ?no (.+?)\.?", re.IGNORECASE)
 # They overlap, so that a small fault lies whole in one of them.
@@ -66,11 +67,13 @@ def _review_crop(model: Model, picture: Image.Image, mark: Mark) -> Judgement:
     chance = chance_of_label(model, picture, mark)
     if chance < YES_FROM:
         return Judgement(False, "the crop does not look like its label", score=chance)
-    # The model cannot tell a good cut-out from a bad one, so a mask is only measured against its mark.
+    return Judgement(False, MISFIT, score=chance) if has_misfit_mask(mark) else Judgement(True, score=chance)
+
+
+def has_misfit_mask(mark: Mark) -> bool:
+    """A local model cannot tell a good cut-out from a bad one, so a mask is only measured against its mark."""
     outline = mark.bounds if mark.kind.has_area else None
-    if mark.mask and outline and geometry.iou(mark.mask.bounds, outline) < MIN_MASK_IOU:
-        return Judgement(False, "its mask does not fit its outline", score=chance)
-    return Judgement(True, score=chance)
+    return bool(mark.mask and outline and geometry.iou(mark.mask.bounds, outline) < MIN_MASK_IOU)
 
 
 def _likeliest_tile(model: Model, picture: Image.Image, question: str) -> Box:

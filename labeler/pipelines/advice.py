@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from judging.certify.ranking import Ranking
+from judging.certify.whole_images import LEFT_OUT
 from judging.marks import Mark as MarkValue
 from judging.routes.config import Route
 from judging.steps.judgement import Judgement
@@ -22,14 +23,16 @@ def store_advice(
     rows: Sequence[Mark] = (),
     *,
     agreed: Mapping[int, float] | None = None,
+    left_out: float | None = None,
     ranking: Ranking | None = None,
 ) -> Verdict:
     """It is about the annotation if one is given, else the image. Advice that repeats the judge's last adds no row.
 
-    `agreed` is how well a second pass agreed with some of `rows`, by index.
+    `agreed` is how well a second pass agreed with some of `rows`, by index, and `left_out` its best score elsewhere.
     """
     subject = Verdict.Subject.ANNOTATION if annotation else Verdict.Subject.IMAGE
     whole = _to_verdict(image, route, judgement, subject, annotation=annotation)
+    whole.signals = {} if left_out is None else {LEFT_OUT: left_out}
     on_marks = []
     for index, one in judgement.on_marks.items():
         signals = {"agreement": agreed[index]} if agreed and index in agreed else {}

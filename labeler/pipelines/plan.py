@@ -14,7 +14,7 @@ from judging.routes.config import DEFAULTS, Route
 from judging.steps.pointing import TAKEN_NAMES, FieldType, Grounding
 from judging.steps.prompts import fill_in
 from judging.steps.takes import Ending
-from labeler.pipelines.routes import find_route
+from labeler.pipelines.routes import default_route, find_route
 from labeler.projects.models import Project
 
 Step = Literal["annotate", "segment", "judge", "retake"]
@@ -47,7 +47,7 @@ class SegmentStep(Part):
 
 
 class JudgeStep(Part):
-    route: str = DEFAULTS["judge"]
+    route: str = Field(DEFAULTS["judge"], description="If left out, marks go to the project's own model, or to detr.")
     subject: Literal["marks", "image", "json"] = "marks"
     question: str = ""
     criteria: list[str] = []
@@ -168,8 +168,11 @@ class Plan(Part):
 def make_plan(project: Project, **parts: Any) -> Plan:
     """Parts that are None or empty take their defaults. What would fail on every image is refused now."""
     given = {name: _given(part) for name, part in _given(parts).items()}
-    if (judge := given.get("judge")) is not None and "subject" not in judge:
-        judge["subject"] = _subject(find_route(project, judge.get("route", DEFAULTS["judge"]), "judge"), judge, given)
+    if (annotate := given.get("annotate")) is not None and not annotate.keys() & {"route", "prompt"}:
+        annotate["route"] = default_route(project, "annotate")
+    if (judge := given.get("judge")) is not None:
+        judge.setdefault("route", _default_judge(project, judge, given))
+        judge.setdefault("subject", _subject(find_route(project, judge["route"], "judge"), judge, given))
     try:
         plan = Plan.model_validate(given)
     except ValidationError as error:
@@ -213,12 +216,24 @@ def _check_retaker(plan: Plan, step: RetakeStep, route: Route) -> None:
         raise Refused(f"{route.name} only fills marked areas. Regenerating a picture needs a hosted edit route.")
 
 
+def _default_judge(project: Project, judge: dict[str, Any], plan: dict[str, Any]) -> str:
+    """A detector's second pass ranks marks as well as a small language model does, for far less. It reads no text."""
+    subject = judge.get("subject") or _implied_subject(judge, plan)
+    has_text = judge.get("criteria") or "question" in judge
+    return default_route(project, "annotate") if subject == "marks" and not has_text else DEFAULTS["judge"]
+
+
 def _subject(route: Route, judge: dict[str, Any], plan: dict[str, Any]) -> str:
+    implied = _implied_subject(judge, plan)
+    return "image" if implied == "marks" and route.kind == "python" else implied
+
+
+def _implied_subject(judge: dict[str, Any], plan: dict[str, Any]) -> str:
     if judge.keys() & {"rubric", "document"}:
         return "json"
     repairs = plan.get("on_reject", {}).get("action") == "repair"
     asks = judge.get("criteria") or "question" in judge or judge.get("report") == "verdict"
-    return "image" if repairs or asks or route.kind == "python" else "marks"
+    return "image" if repairs or asks else "marks"
 
 
 def _given(part: Any) -> Any:

@@ -1,8 +1,13 @@
 import numpy as np
+import pytest
 from django.utils import timezone
+from PIL import Image
 
 from judging.certify.ranking import Ranking, learn
+from judging.certify.second_pass import detect_again
 from judging.certify.signals import Facts, signals_of
+from judging.detections import Detection
+from judging.routes.config import Route
 from labeler.datasets.models import Mark
 from labeler.pipelines.rank_marks import learn_ranking, load_marks, load_signals
 from tests.build import box, demo_path, make_image, run_jobs, run_plan
@@ -62,3 +67,23 @@ def test_the_detector_judges_by_a_second_pass(project, detector):
         run_plan(project, judge={"route": "detr"})
     found, misplaced, unknown = image.marks.named().values_list("judge_score", flat=True)
     assert (misplaced < 0.5 < found, unknown, image.verdicts.count()) == (True, None, 3)
+
+
+def test_the_default_judge_says_so_when_it_knows_none_of_the_labels(project, detector):
+    image = make_image(project, marks=[box("platelet")])
+    run_plan(project, judge={})
+    assert "not judged: detr knows none" in project.jobs.get().items.get().outcome
+    assert not image.verdicts.exists()
+
+
+def test_a_teams_own_detector_is_not_shown_a_mirror_and_its_boxes_come_back_in_place():
+    picture = Image.new("RGB", (400, 250))
+    picture.paste("white", (40, 50, 120, 150))
+
+    def detect(route, shown, min_score):
+        corners = shown.convert("L").point(lambda value: value == 255).getbbox()
+        assert corners[0] < shown.width / 2
+        return [Detection("cat", 0.9, tuple(np.divide(corners, shown.size * 2)))]
+
+    [found] = detect_again(detect, Route(name="own", kind="onnx", model="own.onnx"), picture)
+    assert found.box == pytest.approx(LEFT)

@@ -89,17 +89,18 @@ def test_an_embedding_is_computed_once_even_for_another_worker(project, segmente
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_default_judge_scores_a_true_label_above_a_false_one_and_finds_what_is_missing(
-    project, small_vlm, detector
+@pytest.mark.parametrize(("flags", "judge"), [([], "detr"), (["--route", "smolvlm"], "smolvlm")])
+def test_a_local_judge_scores_a_true_label_above_a_false_one_and_finds_what_is_missing(
+    project, small_vlm, detector, flags, judge
 ):
     add_labels(project, ["spoon"])
     inside = PixelMask.from_array(rasterise([box("cup", CUP)], Size(*demo_photo("coffee").size)))
     image = coffee(project, [box("cup", CUP, mask=inside), box("giraffe", CUP)])
-    call_command("judge", "street")
+    call_command("judge", "street", *flags)
     coco = json.loads(export(project, "coco", everything=True)["annotations.json"])
     cup, giraffe = (entry["judge_score"] for entry in coco["annotations"])
     assert giraffe < 0.5 < cup
-    [spoon] = image.verdicts.get(subject="annotation").evidence
+    [spoon] = image.verdicts.get(subject="annotation", judge=judge).evidence
     assert geometry.iou(spoon["box"], SPOON) > 0.7
 
 

@@ -1,14 +1,17 @@
 """The judge step: a model, a rule or a user's function gives its verdict on an image or on its marks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from PIL import Image as Pillow
 
 from judging import fx
 from judging.certify import second_pass
+from judging.certify.whole_images import strongest_left_out
+from judging.detections import Detection, without_duplicates
 from judging.marks import Mark
-from judging.routes.config import DEFAULTS, Route
+from judging.routes.config import Route
 from judging.routes.model import back_end
 from judging.steps.judgement import Judgement
 from judging.steps.own_judges import Context, run_own_judge
@@ -24,11 +27,20 @@ from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Image, scene_of
 from labeler.pipelines.advice import store_advice
 from labeler.pipelines.rank_marks import learn_ranking
-from labeler.pipelines.routes import routes_for
+from labeler.pipelines.routes import default_route, routes_for
 from labeler.pipelines.steps.annotate import DETECTIONS, detect_marks
 from labeler.pipelines.steps.context import Run
 
-CANDIDATE_SCORE = 0.9  # a suggestion costs a reviewer's attention, so only what the detector is sure of
+LOOKS_AGAIN = ("detector", "learned", "onnx")  # the kinds of route that judge by a second pass
+SURE, SURE_MARGIN = 0.9, 0.2  # a suggestion costs a reviewer's attention, so it must score well above the threshold
+UNKNOWN = "knows none of its boxes' labels. Train a model on them, or name a judge that reads labels, such as smolvlm"
+
+
+@dataclass(frozen=True)
+class SecondPass:
+    route: Route
+    found: list[Detection]
+    agreed: dict[int, float]  # by the mark's index
 
 
 def judge_step(run: Run) -> Callable[[], str]:
@@ -41,17 +53,26 @@ def judge_step(run: Run) -> Callable[[], str]:
     if annotation is None and not run.plan.judges_image:
         return lambda: "no marks to judge"
     marks, scene = current_marks(run)
-    judgement = judge(run, run.pictures, marks, scene)
     # A hosted judge's worker may have no local model, and such a judge sees the outlines for itself.
-    looks_again = model.route.kind in ("local-vlm", "detector") and settings.subject == "marks"
-    agreed = _agreements(run, marks) if looks_again else {}
+    looks_again = model.route.kind in ("local-vlm", *LOOKS_AGAIN) and settings.subject == "marks"
+    again = _second_pass(run, marks) if looks_again else None
+    if model.route.kind not in LOOKS_AGAIN:
+        judgement = judge(run, run.pictures, marks, scene)
+    elif again:
+        judgement = _judge_by_second_pass(run, again, marks)
+    else:
+        return lambda: f"not judged: {model.route.name} {UNKNOWN}"
     ranking = learn_ranking(run.item.job.project_id, run.item.job.created) if judgement.on_marks else None
+    measured: dict[str, Any] = {}
+    if again:
+        marked = [mark.bounds for mark in (*marks, *run.rejected) if mark.bounds]
+        measured = {"agreed": again.agreed, "left_out": strongest_left_out(again.found, marked)}
 
     def store() -> str:
         for index, image in enumerate(run.images):
             own = [mark for mark in judgement.marks if len(run.images) == 1 or mark.image_index == index]
             store_advice(
-                image, model.route, replace(judgement, marks=own), annotation, run.rows, agreed=agreed, ranking=ranking
+                image, model.route, replace(judgement, marks=own), annotation, run.rows, ranking=ranking, **measured
             )
             if not judgement.accepts and not run.plan.on_reject:
                 refer(run, image)
@@ -72,8 +93,8 @@ def judge(
     assert settings is not None
     if model.route.kind == "rules":
         return review_rules(marks, scene)
-    if model.route.kind == "detector":
-        return second_pass.judge_by_agreement(_agreements(run, marks))
+    if model.route.kind in LOOKS_AGAIN:
+        return _judge_by_second_pass(run, _second_pass(run, marks), marks)
     if model.route.kind == "python":
         criteria = [fill_in(criterion, run.variables) for criterion in settings.criteria]
         return run_own_judge(model.route, Context(run.item.name, pictures[0].copy(), marks, criteria))
@@ -110,31 +131,47 @@ def _judge_json(run: Run, subject: object) -> Judgement:
 
 
 def _detector(run: Run) -> Route | None:
-    """The judge if it is one, else the default."""
-    routes = run.model("judge").route, routes_for(run.item.job.project).get(DEFAULTS["annotate"])
-    return next((route for route in routes if route and route.kind == "detector"), None)
+    """The judge if it is one, else the project's own model or the default."""
+    project = run.item.job.project
+    routes = run.model("judge").route, routes_for(project).get(default_route(project, "annotate"))
+    return next((route for route in routes if route and route.kind in LOOKS_AGAIN), None)
 
 
-def _agreements(run: Run, marks: Sequence[Mark]) -> dict[int, float]:
+def _second_pass(run: Run, marks: Sequence[Mark]) -> SecondPass | None:
+    """None if there are marks, and the detector can say nothing of any."""
     if (route := _detector(run)) is None:
-        return {}
+        return None
     detector = back_end(route)
     known = detector.known_labels(route)
-    if not second_pass.agreements(marks, [], known):
-        return {}
-    found = run.model_of(route).remembered(
-        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE),
-        lambda: DETECTIONS.dump_json(second_pass.detect_mirrored(detector.detect, route, run.pictures[0])).decode(),
+    if marks and not second_pass.agreements(marks, [], known):
+        return None
+    revision = [run.item.job_id] if route.kind == "onnx" else []  # a team that trains again writes over its file
+    reply = run.model_of(route).remembered(
+        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE, *revision),
+        lambda: DETECTIONS.dump_json(second_pass.detect_again(detector.detect, route, run.pictures[0])).decode(),
     )
-    return second_pass.agreements(marks, DETECTIONS.validate_json(found), known)
+    found = DETECTIONS.validate_json(reply)
+    return SecondPass(route, found, second_pass.agreements(marks, found, known))
+
+
+def _judge_by_second_pass(run: Run, again: SecondPass | None, marks: Sequence[Mark]) -> Judgement:
+    if again is None:
+        return Judgement(True)
+    found = [
+        Mark(shape="box", box=one.box, label=one.label, score=one.score) for one in without_duplicates(again.found)
+    ]
+    missing = uncovered(_worth_suggesting(run, again.route, found), marks)
+    return second_pass.judge_by_agreement(again.agreed, marks, missing, again.route.min_score / 2)
 
 
 def _candidates(run: Run) -> list[Mark]:
-    """What the default detector sees, of the kinds that this project labels, less what people have rejected."""
-    project = run.item.job.project
-    if (route := _detector(run)) is None:
-        return []
-    found = detect_marks(run, run.model_of(route), None)
-    sure = [mark for mark in found if (mark.score or 0) >= CANDIDATE_SCORE]
-    names = set(current_labels(project).filter(name__in=[mark.label for mark in sure]).values_list("name", flat=True))
+    route = _detector(run)
+    return _worth_suggesting(run, route, detect_marks(run, run.model_of(route), None)) if route else []
+
+
+def _worth_suggesting(run: Run, route: Route, found: Sequence[Mark]) -> list[Mark]:
+    """What the detector is sure of, of the kinds that this project labels, less what people have rejected."""
+    sure = [mark for mark in found if (mark.score or 0) >= min(route.min_score + SURE_MARGIN, SURE)]
+    labels = current_labels(run.item.job.project).filter(name__in=[mark.label for mark in sure])
+    names = set(labels.values_list("name", flat=True))
     return uncovered([mark for mark in sure if mark.label in names], run.rejected)
