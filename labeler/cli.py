@@ -12,6 +12,7 @@ from django.core import management
 COMMANDS = (
     "up",
     "import",
+    "bucket",
     "train",
     "annotate",
     "segment",

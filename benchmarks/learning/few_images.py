@@ -42,9 +42,8 @@ def time_detr(folder):
 
     annotate, photos = stock(load_routes()["detr"]), sorted(folder.rglob("*.jpg"))[:DETR_PHOTOS]
     _, clock, processor = timed(lambda: [annotate(Image.open(path).convert("RGB")) for path in photos])
-    print(
-        f"Stock DETR, {len(photos)} photos: {clock:.0f} s ({processor:.0f} of the processor), {clock / len(photos):.2f} s each"
-    )
+    each = f"{clock / len(photos):.2f} s ({processor / len(photos):.2f})"
+    print(f"Stock DETR, {len(photos)} photos: {clock:.0f} s ({processor:.0f} of the processor), an image {each}")
 
 
 def write_predictions(path, name, examples, found):

@@ -30,6 +30,7 @@ BACKBONE = "facebook/dinov2-small"
 CELL = 14  # pixels a side, for each of the backbone's patches
 STRIDE = CELL // 2  # pixels between the places at which the head answers
 LAYERS = (3, 6, 9, 12)
+DETAIL_LAYER, DETAILS = 9, 8  # where a close-up's details are described, and how many are kept for a label
 WIDTH = 384  # of each layer's features
 ONE_PASS = 1400  # the most cells that go through the backbone together; a larger picture is tiled
 TILE, OVERLAP = 32, 6  # in cells
@@ -99,16 +100,36 @@ def close_up(picture: Image.Image, box: Sequence[float], cells: int) -> Image.Im
     return picture.crop(window).resize((cells * CELL, cells * CELL), Image.Resampling.BICUBIC)
 
 
-def describe_close_ups(backbone: Any, close_ups: Sequence[Image.Image]) -> Any:
-    """One vector for each."""
-    vectors = []
+def describe_close_ups(backbone: Any, close_ups: Sequence[Image.Image]) -> tuple[Any, Any]:
+    """For each, one vector for all of it, and one for each of its cells."""
+    vectors, details = [], []
     together = max(1, ONE_PASS * CELL**2 // close_ups[0].width ** 2)
     for start in range(0, len(close_ups), together):
         cells, whole = describe_cells(backbone, as_tensor(close_ups[start : start + together]))
         edge = cells.shape[2] // 4
         middle = cells[:, :, edge:-edge, edge:-edge]
         vectors.append(torch.cat([whole, cells.mean((2, 3)), middle.mean((2, 3)), cells.amax((2, 3))], 1))
-    return torch.cat(vectors)
+        details.append(cells.split(WIDTH, 1)[LAYERS.index(DETAIL_LAYER)].flatten(2).mT.clone())
+    return torch.cat(vectors), torch.cat(details)
+
+
+class SecondLook(nn.Module):  # type: ignore[misc]
+    """Names a close-up by its overall look, and by details that give a label away, such as a printed letter."""
+
+    def __init__(self, labels: int) -> None:
+        super().__init__()
+        self.register_buffer("usual_cell", torch.zeros(WIDTH))
+        self.register_buffer("details", torch.zeros(DETAILS * labels, WIDTH))
+        self.name = nn.Linear(4 * len(LAYERS) * WIDTH + DETAILS * labels, labels)
+        for weights in self.name.parameters():
+            nn.init.zeros_(weights)
+
+    def showing(self, cells: Any, details: Any) -> Any:
+        """How well each close-up's likest cell matches each of the details."""
+        return torch.stack([(functional.normalize(one - self.usual_cell) @ details.T).amax(0) for one in cells])
+
+    def forward(self, vectors: Any, cells: Any) -> Any:
+        return self.name(torch.cat([vectors, self.showing(cells, self.details)], 1))
 
 
 def _block(inputs: int, outputs: int, size: int = 3, **options: int) -> Any:
@@ -157,7 +178,7 @@ class Detector(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.labels, self.sizing, self.threshold = list(labels), sizing, threshold
         self.head = Head(len(labels)).to(memory_format=torch.channels_last)
-        self.second_look = nn.Linear(4 * len(LAYERS) * WIDTH, len(labels))
+        self.second_look = SecondLook(len(labels))
 
     def to_bytes(self) -> bytes:
         about = {"format": 1, "labels": self.labels, "sizing": asdict(self.sizing), "threshold": self.threshold}
@@ -214,8 +235,8 @@ class Detector(nn.Module):  # type: ignore[misc]
         if not len(chosen := chosen[sureness[chosen] > 0.1]):
             return chances
         in_pixels = (boxes[chosen] * boxes.new_tensor(picture.size * 2)).tolist()
-        vectors = describe_close_ups(backbone, [close_up(picture, box, self.sizing.close_up) for box in in_pixels])
-        chances[chosen] = ((self.second_look(vectors).log_softmax(1) + (chances[chosen] + 1e-4).log()) / 2).softmax(1)
+        seen = describe_close_ups(backbone, [close_up(picture, box, self.sizing.close_up) for box in in_pixels])
+        chances[chosen] = (self.second_look(*seen) + (chances[chosen] + 0.01).log() / 2).softmax(1)
         return chances
 
 

@@ -7,7 +7,8 @@ import torch
 
 from judging.learning.detector import Detector
 from judging.learning.examples import Example, count_labels
-from judging.learning.fit import fit_head, fit_second_look
+from judging.learning.fit_head import fit_head
+from judging.learning.fit_second_look import fit_second_look
 from judging.learning.recipe import choose_recipe
 from judging.learning.scores import LOWEST_SCORE, Scores, score
 from judging.learning.views import take_views
@@ -72,7 +73,10 @@ class Lessons:
         steps = max(20, round(effort * self.recipe.steps))
         fit_head(detector.head, self.views, rows_in(self.views.examples), steps, self.recipe.batch, report)
         if len(rows := rows_in(self.close_ups.examples)):
-            fit_second_look(detector.second_look, self.close_ups, rows)
+            ups = self.close_ups
+            fit_second_look(
+                detector.second_look, ups.vectors[rows], ups.cells[rows], ups.labels[rows], ups.examples[rows]
+            )
 
 
 def _part(report: Report, start: float, end: float, doing: str) -> Callable[[float], None]:

@@ -37,6 +37,7 @@ class Views:
 class CloseUps:
     examples: Any
     vectors: Any
+    cells: Any
     labels: Any
 
 
@@ -78,11 +79,11 @@ def take_views(
         if chosen := [focus for focus in _spread(looks[number], rarity[number], random) if focus is not None]:
             crops = [_close_up(picture, boxes[focus], recipe, random) for focus in chosen]
             looked.append(
-                (torch.full((len(chosen),), number), describe_close_ups(backbone, crops), torch.tensor(labels[chosen]))
+                (torch.full((len(chosen),), number), *describe_close_ups(backbone, crops), torch.tensor(labels[chosen]))
             )
         report((number + 1) / len(examples))
     assert views is not None
-    columns = [torch.cat(part).to(backbone.device) for part in zip(*looked, strict=True)] or [torch.empty(0)] * 3
+    columns = [torch.cat(part).to(backbone.device) for part in zip(*looked, strict=True)] or [torch.empty(0)] * 4
     return views, CloseUps(*columns)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
+from labeler.buckets.prefixes import has_buckets
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
 
@@ -46,6 +47,7 @@ SECTIONS = {
         Page("Questions", "questions", Role.LEAD, _has_questions),
         Page("Labels", "labels"),
         Page("Export", "export"),
+        Page("Buckets", "buckets", Role.LEAD, has_buckets),
         Page("Jobs", "jobs"),
     ],
     "Clips": [
@@ -59,7 +61,7 @@ SECTIONS = {
         Page("Gold", "gold", Role.LEAD),
         Page("Certificates", "certificates"),
     ],
-    "Team": [Page("Team", "team")],
+    "Team": [Page("Team", "team"), Page("Webhooks", "webhooks", Role.OWNER)],
 }
 
 

@@ -87,7 +87,7 @@ def _certify(member: Member, standing: Standing) -> Iterator[Step]:
     certificate = member.project.certificates.filter(stage=Stage.AUDITING).order_by("pk").last()
     if certificate is None:
         return
-    if member.can_review and (left := audits_left(member.project)):
+    if member.can_review and (left := audits_left(member.project, member.user)):
         detail = "Drawn at random for a certificate."
         yield Step(f"{some(left, 'audit')} to do", detail, "Audit", url_of(member, "audit"))
     elif member.can_lead and standing.to_review:

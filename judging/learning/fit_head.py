@@ -1,4 +1,4 @@
-"""Fits the two learned parts of a detector to views that the backbone has already described."""
+"""Fits a detector's head to views that the backbone has already described."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 from torchvision import ops
 
-from judging.learning.views import IGNORED, CloseUps, Views
+from judging.learning.views import IGNORED, Views
 
 LEARNING_RATE = 4e-3
 DROPPED = 0.2  # the share of the backbone's features that each view is shown without
@@ -48,24 +48,3 @@ def _loss(logits: Any, boxes: Any, names: Any, labels: Any, true_boxes: Any, wei
     emphasis = torch.where(on, weights, 0.5 * logits.sigmoid() ** 2 * (labels != IGNORED))
     naming = functional.cross_entropy(names[on], labels[on], reduction="none", label_smoothing=0.05)
     return (surprise * emphasis).sum() + (weights[on] * (2 * misfit + naming)).sum()
-
-
-def fit_second_look(layer: Any, close_ups: CloseUps, rows: Any) -> None:
-    """A logistic regression, with every label counting the same."""
-    vectors, labels = close_ups.vectors[rows], close_ups.labels[rows]
-    mean, spread = vectors.mean(0), vectors.std(0, correction=0)
-    spread = spread + spread.median()
-    scaled = (vectors - mean) / spread
-    balance = 1 / torch.bincount(labels, minlength=layer.out_features).clamp(min=1)
-    weight, bias = (torch.zeros_like(one, requires_grad=True) for one in (layer.weight, layer.bias))
-    optimiser = torch.optim.LBFGS([weight, bias], max_iter=60, history_size=10, line_search_fn="strong_wolfe")
-
-    def loss() -> Any:
-        optimiser.zero_grad()
-        total = functional.cross_entropy(scaled @ weight.T + bias, labels, balance) + 0.01 * weight.square().sum()
-        total.backward()
-        return total
-
-    optimiser.step(loss)
-    layer.weight.data = weight.detach() / spread
-    layer.bias.data = bias.detach() - layer.weight.data @ mean
