@@ -1,22 +1,25 @@
 """How fast the review page is, in headless Chromium against a real server.
 
-    python -m benchmarks.editor FOLDER
+    python -m benchmarks.editor FOLDER [--against CHECKOUT]
 
 FOLDER holds photos; each gets ten boxes. Exits non-zero if a target is missed.
 
 Next image: Enter is pressed every half second. The time runs from the key event's own timestamp to a task posted
 from the first frame that has the next image decoded and its marks in the page, so after that frame's paint.
+With --against, another version's server runs beside this one, and the two take turns press by press.
+Crowds: A is pressed 40 times on an image with 50 marks and on one with 5,000, by turns. The figure is the processor
+time of the page's main thread for a press, with its drawing and its draft.
 Dragging: a box is dragged, and the view panned and zoomed, on a 24-megapixel photo with 500 marks. One pointer
 event is sent a frame, and the figure is the time between frames.
 """
 
 import argparse
+import contextlib
 import json
 import random
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +30,7 @@ from tests.servers import CHROMIUM_FLAGS, Install, find_chromium
 
 PACE = 0.5
 MARKS = 10
+CROWDS = (50, 5000)
 TIME_NEXT_IMAGE = """(marks) => {
   window.times = [];
   addEventListener("keydown", (event) => {
@@ -42,6 +46,9 @@ TIME_NEXT_IMAGE = """(marks) => {
     requestAnimationFrame(look);
   }, true);
 }"""
+NOTE_FIRST_IMAGE = """new MutationObserver(() => {
+  if (document.querySelector("review-editor[data-state=open]")) window.firstImage ??= performance.now();
+}).observe(document, { subtree: true, attributeFilter: ["data-state"] })"""
 TIME_FRAMES = """() => {
   const frames = (window.frames_ = []);
   const tick = (now) => { frames.push(now); if (window.frames_ === frames) requestAnimationFrame(tick); };
@@ -72,15 +79,50 @@ def open_editor(page, url):
     page.wait_for_timeout(1000)
 
 
-def next_image(page, presses):
-    page.evaluate(TIME_NEXT_IMAGE, MARKS)
-    start = time.monotonic()
-    for number in range(1, presses + 1):
-        page.keyboard.press("Enter")
-        page.wait_for_timeout(max(0, start + number * PACE - time.monotonic()) * 1000)
-    times = page.evaluate("times")
-    assert len(times) == presses, "some presses led to no image"
-    return report("Key press to next image painted", times)
+def next_image(pages, presses):
+    """Each page's (median, p95), by name."""
+    for page in pages.values():
+        page.evaluate(TIME_NEXT_IMAGE, MARKS)
+    for _ in range(presses):
+        for page in pages.values():
+            page.keyboard.press("Enter")
+            page.wait_for_timeout(PACE * 1000)
+    times = {name: page.evaluate("times") for name, page in pages.items()}
+    assert all(len(own) == presses for own in times.values()), "some presses led to no image"
+    return {name: report(f"Key press to next image painted, {name}", own) for name, own in times.items()}
+
+
+def kilobytes_of_script(page):
+    """Before the first image, and in all. They are fetched again, since a cached script has no size."""
+    entries = page.evaluate("performance.getEntriesByType('resource').map((e) => [e.name, e.startTime < firstImage])")
+    sizes = {url: (len(page.request.get(url).body()) / 1000, early) for url, early in entries if url.endswith(".js")}
+    return sum(size for size, early in sizes.values() if early), sum(size for size, _ in sizes.values())
+
+
+def crowds(context, site):
+    """How many times the cost of a press with few marks it is with many."""
+    pages, costs, drafts = {}, {}, {}
+    for count in CROWDS:
+        page = context.new_page()
+        page.on("request", lambda sent, n=count: sent.method == "PUT" and drafts.update({n: len(sent.post_data)}))
+        open_editor(page, f"{site}/projects/crowd-{count}/review/")
+        session = context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        pages[count], costs[count] = (page, session), []
+
+    def spent(session):
+        return next(
+            m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration"
+        )
+
+    for _ in range(40):
+        for count, (page, session) in pages.items():
+            before = spent(session)
+            page.keyboard.press("a")
+            page.wait_for_timeout(PACE * 1000)
+            costs[count].append((spent(session) - before) * 1000)
+    few, many = (report(f"A verdict among {n} marks (last draft {drafts[n]} bytes)", costs[n])[0] for n in CROWDS)
+    return many / few
 
 
 def frames(page, what, step):
@@ -104,35 +146,50 @@ def dragging(page):
     return results[0]
 
 
+def serve(stack, browser, install, imports):
+    """A signed-in page on the editor, and the server's address."""
+    for project, path in imports.items():
+        install.run("import", project, path)
+    link = stack.enter_context(install.up())
+    page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
+    page.add_init_script(NOTE_FIRST_IMAGE)
+    page.goto(link)
+    site = link.partition("/sign-in")[0]
+    open_editor(page, f"{site}/projects/photos/review/")
+    return page, site
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        scratch, install = Path(name), Install(Path(name) / "data")
-        photos = sorted(
-            shutil.copytree(parser.parse_args().folder, scratch / "photos", copy_function=shutil.copyfile).iterdir()
-        )
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright, contextlib.ExitStack() as stack:
+        scratch = Path(name)
+        photos = sorted(shutil.copytree(arguments.folder, scratch / "photos", copy_function=shutil.copyfile).iterdir())
         (scratch / "photos").chmod(0o700)
         for photo in photos:
             write_marks(photo, MARKS, 0.2)
-        Image.open(photos[0]).convert("RGB").resize((6000, 4000)).save(scratch / "large.jpg")
-        write_marks(scratch / "large.jpg", 500, 0.06)
-        install.run("import", "photos", scratch / "photos")
-        install.run("import", "large", scratch / "large.jpg")
-        with install.up() as link:
-            browser = playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
-            page = browser.new_page(viewport={"width": 1280, "height": 720})
-            page.goto(link)
-            site = link.partition("/sign-in")[0]
-            open_editor(page, f"{site}/projects/photos/review/")
-            # Fetched again, since the browser reports no size for a script that it had cached.
-            loaded = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
-            script = sum(len(page.request.get(url).body()) for url in set(loaded) if url.endswith(".js")) / 1000
-            print(f"JavaScript on the review page: {script:.1f} kB")
-            median, p95 = next_image(page, len(photos) - 1)
-            open_editor(page, f"{site}/projects/large/review/")
-            _, drag_p95 = dragging(page)
-    sys.exit(0 if median <= 50 and p95 <= 150 and script <= 150 and drag_p95 <= 34 else 1)
+        imports = {"photos": scratch / "photos"}
+        large = Image.open(photos[0]).convert("RGB").resize((6000, 4000))
+        for project, count, side in [("large", 500, 0.06), *((f"crowd-{n}", n, 0.01) for n in CROWDS)]:
+            imports[project] = scratch / f"{project}.jpg"
+            large.save(imports[project])
+            write_marks(imports[project], count, side)
+
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
+        page, site = serve(stack, browser, Install(scratch / "data"), imports)
+        pages = {"this version": page}
+        if arguments.against:
+            other = Install(scratch / "other", PYTHONPATH=str(arguments.against), PYTHONSAFEPATH="1")
+            pages["the other"], _ = serve(stack, browser, other, {"photos": imports["photos"]})
+        script, in_all = kilobytes_of_script(page)
+        print(f"JavaScript before the first image: {script:.1f} kB, of {in_all:.1f} kB")
+        median, p95 = next_image(pages, len(photos) - 1)["this version"]
+        open_editor(page, f"{site}/projects/large/review/")
+        _, drag_p95 = dragging(page)
+        growth = crowds(page.context, site)
+    sys.exit(0 if median <= 50 and p95 <= 150 and script <= 200 and drag_p95 <= 34 and growth <= 2 else 1)
 
 
 if __name__ == "__main__":

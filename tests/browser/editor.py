@@ -40,11 +40,11 @@ class Editor:
         for place in places:
             self.page.mouse.click(*self.at(*place))
 
-    def drag(self, start, end):
+    def drag(self, start, end, steps=4):
         start, end = self.at(*start), self.at(*end)
         self.page.mouse.move(*start)
         self.page.mouse.down()
-        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.move(*end, steps=steps)
         self.page.mouse.up()
 
     def zoom_in(self, place):

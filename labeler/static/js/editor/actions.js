@@ -42,6 +42,7 @@ export function actionsOf(editor) {
 
   function digit({ key }) {
     const { question } = store.item;
+    if (!question && key === "0") return editor.pen.ask();
     if (!question) return edits.takeLabel(names.onDigit(Number(key)));
     store.answer(key);
     parts.answer.value = key;
@@ -63,7 +64,7 @@ export function actionsOf(editor) {
       previous: { keys: ["K"], text: "Previous mark", repeats: true, run: () => edits.step(-1) },
       finding: { keys: ["Shift+F"], text: "Next rule finding", run: () => editor.findings?.next() },
       relabel: { keys: ["E"], text: "Relabel by typing", run: () => edits.askLabel() },
-      digit: { keys: [..."1234567890"], shown: "1–9", text: "Relabel, or with a drawing tool choose the next label", run: digit },
+      digit: { keys: [..."1234567890"], shown: "1–9", text: "Relabel, or with a drawing tool choose the next label. 0 types it.", run: digit },
       attribute: { keys: [..."123456789"].map((place) => `Shift+${place}`), shown: "Shift+1–9", text: "Set the label's attributes", run: ({ code }) => stepAttribute(editor, code.at(-1) - 1) },
     },
     "Several marks": {

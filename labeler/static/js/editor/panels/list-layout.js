@@ -19,11 +19,11 @@ export class ListLayout {
     });
   }
 
-  /** The entries that reach between two heights: {mark, isTile, left, top}, or for a heading {marks, top}. */
+  /** The entries that reach between two heights: {mark, isTile, left, top}, or for a heading {marks, top, bottom}. */
   *between(from, to) {
     for (const group of this.groups.filter(({ top, bottom }) => top < to && bottom > from)) {
       const { marks, top } = group;
-      if (marks.length > 1) yield { marks, top };
+      if (marks.length > 1) yield { marks, top, bottom: group.bottom };
       const [first, last] = [from, to].map((height) => Math.max(0, (height - top - HEADING) / TILE.height));
       const end = Math.min(marks.length, Math.max(1, Math.ceil(last)) * this.columns);
       for (let place = Math.floor(first) * this.columns; place < end; place++) yield this.#entry(group, place);

@@ -4,7 +4,7 @@ import { button, fill, html, swatch } from "../../dom.js";
 import { remembered } from "../store.js";
 import { isFixed, isRejected, isUndecided, isUnlabelled, nameOf, same, verdict } from "../work.js";
 import { Crops } from "./crops.js";
-import { ListLayout, ROW, TILE } from "./list-layout.js";
+import { HEADING, ListLayout, ROW, TILE } from "./list-layout.js";
 
 const BEYOND = 300; // pixels above and below the view
 const PADDING = 10;
@@ -12,6 +12,7 @@ const PADDING = 10;
 export class MarkList {
   #entries = new Map(); // a mark or a heading's name, to {node, made}: its element, and what that was made from
   #view = { top: 0, width: 360, height: 500 };
+  #isScrolling = false; // to `#view.top`, in the next frame
   #options = {};
   #layout = remembered((marks, columns) => new ListLayout(marks, columns));
   #drawOnce = remembered((...state) => this.#draw(...state));
@@ -33,7 +34,7 @@ export class MarkList {
     const measure = () => {
       const { scrollTop: top, clientWidth: width, clientHeight: height } = this.scroller;
       const hasShrunk = height < this.#view.height;
-      if (width) this.#view = { top, width, height };
+      if (width) this.#view = { top: this.#isScrolling ? this.#view.top : top, width, height };
       if (store.item && hasShrunk) this.#reveal();
       if (store.item) this.update();
     };
@@ -59,13 +60,17 @@ export class MarkList {
     const entry = this.store.focused && this.#laidOut.entryOf(this.store.focused);
     if (!entry) return;
     const { top, height } = this.#view;
-    const wanted = Math.min(entry.top, Math.max(top, entry.top + (entry.isTile ? TILE.height : ROW) - height));
+    const wanted = Math.min(entry.top - (entry.isTile ? HEADING : 0), Math.max(top, entry.top + (entry.isTile ? TILE.height : ROW) - height));
     if (wanted !== top) this.#scrollTo(wanted);
   }
 
   #scrollTo(top) {
     this.#view = { ...this.#view, top };
-    requestAnimationFrame(() => (this.scroller.scrollTop = top));
+    this.#isScrolling = true;
+    requestAnimationFrame(() => {
+      this.scroller.scrollTop = this.#view.top;
+      this.#isScrolling = false;
+    });
   }
 
   #draw(layout, { top, height }) {
@@ -80,7 +85,7 @@ export class MarkList {
       const made = mark ? [entry.isTile, found, store.detailsOf(mark)?.id] : [marks.length, marks.filter(isUndecided).length];
       const known = this.#entries.get(id);
       const node = known && same(known.made, made) ? known.node : mark ? this.#mark(mark, entry.isTile, found) : this.#heading(marks[0], ...made);
-      Object.assign(node.style, { top: `${entry.top}px`, left: entry.isTile ? `${PADDING + entry.left}px` : "" });
+      Object.assign(node.style, { top: `${entry.top}px`, left: entry.isTile ? `${PADDING + entry.left}px` : "", height: marks ? `${entry.bottom - entry.top}px` : "" });
       const isCurrent = mark && (mark === store.focused || selected.has(mark)) ? "true" : null;
       if (node.ariaCurrent !== isCurrent) node.ariaCurrent = isCurrent;
       entries.set(id, { node, made });
@@ -166,7 +171,7 @@ export class MarkList {
     const pick = (event) => (event.shiftKey || event.ctrlKey || event.metaKey ? edits.toggle(mark) : edits.focusOn(mark));
     return html(
       "li",
-      { class: isRejected(mark) && "rejected", "data-form": isTile ? "tile" : "row" },
+      { class: isRejected(mark) ? "rejected" : mark.isAdded && "added", "data-form": isTile ? "tile" : "row" },
       button(content, pick, { class: "pick", title, "data-id": mark.key }),
       !mark.isEvidence && [decide("accept", "✓", "Accept"), decide("reject", "✕", "Reject")],
     );

@@ -22,7 +22,7 @@ export class PenPanel extends Form {
       html("div", { class: "chips", role: "group", "aria-label": "The label to draw with" },
         html("strong", {}, "Draw"),
         offered.map(chip),
-        button(offered.length ? "Other…" : "Choose a label…", () => pen.ask(), { class: "quiet" }),
+        button([offered.length ? "Other…" : "Choose a label…", html("kbd", {}, "0")], () => pen.ask(), { class: "quiet" }),
       ),
       pen.label && names.about(pen.label).description && html("p", { class: "hint" }, names.about(pen.label).description),
     ];
