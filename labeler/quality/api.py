@@ -10,8 +10,10 @@ from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.quality.accuracy import ReviewerAccuracy, accuracies
 from labeler.quality.agreement import AgreementFigures, agreement_in
+from labeler.quality.comparison import Comparison, ComparisonQuery, compare
 from labeler.quality.costs import CostFigures, costs_of
 from labeler.quality.outcomes import sample_outcomes
+from labeler.quality.predictions import Source, sources_in
 from labeler.quality.progress import ProgressFigures, progress_in
 from labeler.quality.scoreboard import SourceFigures, scoreboard
 from labeler.review.gold import keys
@@ -33,6 +35,10 @@ class NewGoldRates(Body):
 class GoldRates(Resource):
     gold_rate: float
     planted_rate: float
+
+
+class Sources(Resource):
+    sources: list[Source]
 
 
 class QualityResource(Resource):
@@ -96,3 +102,15 @@ def get_quality(request: Request, member: Member) -> QualityResource:
         are_sources_sampled=sample.is_partial,
         costs=costs_of(project),
     )
+
+
+@endpoint("GET", Role.LEAD)
+def list_sources(request: Request, member: Member) -> Sources:
+    """List the models and files that have marked reviewed images, the newest first."""
+    return Sources(sources=sources_in(member.project))
+
+
+@endpoint("GET", Role.LEAD)
+def get_comparison(request: Request, member: Member, query: ComparisonQuery) -> Comparison:
+    """Measure one or two models or files against people, on the reviewed images that they have marked."""
+    return compare(member.project, query)

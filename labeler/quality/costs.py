@@ -10,6 +10,7 @@ from pydantic import computed_field
 from labeler.datasets.models import Decision, Mark, State
 from labeler.datasets.tallies import count_states
 from labeler.pipelines.models import Call
+from labeler.pipelines.routes import LEARNED
 from labeler.projects.models import Project
 
 MAX_IMAGES = 5000  # of each state, on which accepted marks are counted
@@ -22,7 +23,9 @@ class RouteCost:
     seconds: float
     cost: float
     accepted: int
-    is_author: bool  # of the marks in `accepted`. A route that made none, such as a judge, is charged to them all.
+    is_author: (
+        bool  # of the marks in `accepted`. A route that annotates nothing, such as a judge, is charged to them all.
+    )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -56,9 +59,18 @@ def costs_of(project: Project) -> CostFigures:
         for author, count in authors.annotate(Count("pk")):
             by_author[author] += count * max(1, states[state] / MAX_IMAGES)
     accepted = round(sum(by_author.values()))
+    by_author[LEARNED] = sum(count for author, count in by_author.items() if author.startswith(f"{LEARNED}-"))
+    annotators = {*by_author, *project.jobs.values_list("settings__plan__annotate__route", flat=True).distinct()}
     sums = calls_of(project).values_list("route").annotate(Count("pk"), Sum("seconds"), Sum("cost"))
     routes = [
-        RouteCost(route, calls, seconds, cost, round(by_author.get(route, accepted)), route in by_author)
+        RouteCost(
+            route,
+            calls,
+            seconds,
+            cost,
+            round(by_author[route]) if route in annotators else accepted,
+            route in annotators,
+        )
         for route, calls, seconds, cost in sums.order_by("route")
     ]
     calls, seconds, cost = sum(r.calls for r in routes), sum(r.seconds for r in routes), sum(r.cost for r in routes)

@@ -59,14 +59,14 @@ def sample_outcomes(project: Project) -> Sample:
         if read > MAX_MARKS:
             return Sample(outcomes, used, is_partial=True)
         batch = list(Image.objects.filter(~is_certified(), pk__in=ids[start : start + BATCH]))
-        marks = _by_image(Mark.objects.filter(image__in=batch).named())
-        annotations = _by_image(Annotation.objects.filter(image__in=batch).defer("scene").order_by("pk"))
-        reviews = _by_image(Review.objects.filter(action__in=[*LOOKED_AT, Review.Action.BULK], image__in=batch))
+        marks = by_image(Mark.objects.filter(image__in=batch).named())
+        annotations = by_image(Annotation.objects.filter(image__in=batch).defer("scene").order_by("pk"))
+        reviews = by_image(Review.objects.filter(action__in=[*LOOKED_AT, Review.Action.BULK], image__in=batch))
         advice = Verdict.objects.filter(image__in=batch, advisory=True).exclude(judge_kind=Kind.PERSON)
-        advised = _by_image(advice.only("image", "mark", "subject", "judge", "decision", "score").order_by("pk"))
+        advised = by_image(advice.only("image", "mark", "subject", "judge", "decision", "score").order_by("pk"))
         for image in batch:
             read += len(marks[image.pk])
-            if checked := _checks_among(reviews[image.pk]):
+            if checked := checks_among(reviews[image.pk]):
                 of_models = list(_of_models(image, annotations[image.pk], marks[image.pk], checked))
                 outcomes += [*of_models, *_of_judges(image, advised[image.pk], marks[image.pk], of_models)]
                 used += 1
@@ -95,7 +95,7 @@ def _describe(outcome: Outcome) -> str:
     return f"{what}: {('right' if outcome.is_right else 'wrong') if outcome.said_yes else 'missed'}"
 
 
-def _checks_among(reviews: list[Review]) -> list[Review]:
+def checks_among(reviews: list[Review]) -> list[Review]:
     """People's reviews and imported truth. What someone decides in bulk is unchecked, until a later full review."""
     in_bulk = [review for review in reviews if review.action == Review.Action.BULK and review.user_id]
     checks = [review for review in reviews if review not in in_bulk]
@@ -155,7 +155,7 @@ def _label(row: Mark) -> str:
     return (row.label and row.label.current.name) or NO_LABEL
 
 
-def _by_image(rows: Iterable[Row]) -> dict[int, list[Row]]:
+def by_image(rows: Iterable[Row]) -> dict[int, list[Row]]:
     grouped = defaultdict(list)
     for row in rows:
         grouped[row.image_id].append(row)

@@ -2,7 +2,7 @@ from django.urls import path
 
 from labeler.api import route
 from labeler.quality import api
-from labeler.quality.pages import figures, gold, items
+from labeler.quality.pages import compare, figures, gold, items
 
 project_pages = [
     path("quality/", figures.quality, name="quality"),
@@ -12,6 +12,8 @@ project_pages = [
     path("quality/opinions/", items.opinions, name="quality-opinions"),
     path("quality/outcomes/", items.outcomes, name="quality-outcomes"),
     path("quality/spending/", items.spending, name="quality-spending"),
+    path("quality/compare/", compare.comparison, name="compare"),
+    path("quality/compare/images/", compare.compared_images, name="compare-images"),
     path("quality/gold/", gold.gold, name="gold"),
     path("quality/gold/change/", gold.change_gold, name="change-gold"),
 ]
@@ -20,4 +22,6 @@ project_api = [
     route("gold/rates/", api.get_gold_rates, api.put_gold_rates, name="api-gold-rates"),
     route("gold/<int:image_id>/", api.delete_gold, name="api-gold-image"),
     route("quality/", api.get_quality, name="api-quality"),
+    route("quality/sources/", api.list_sources, name="api-quality-sources"),
+    route("quality/comparison/", api.get_comparison, name="api-comparison"),
 ]

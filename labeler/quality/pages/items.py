@@ -72,7 +72,7 @@ class JobsForm(forms.Form):
 
 @project_view(Role.LEAD)
 def reviews(request: HttpRequest, member: Member) -> HttpResponse:
-    project, values = member.project, _asked(ReviewsForm(request.GET))
+    project, values = member.project, asked(ReviewsForm(request.GET))
     if values["name"]:
         title = f"Images that {values['name']} reviewed in the editor"
         found = editor_reviews(project).filter(judge=values["name"])
@@ -89,7 +89,7 @@ def reviews(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_view(Role.LEAD)
 def attempts(request: HttpRequest, member: Member) -> HttpResponse:
-    name, image, among, kind = _asked(AttemptsForm(request.GET)).values()
+    name, image, among, kind = asked(AttemptsForm(request.GET)).values()
     own = (passed_on if among == "passed-on" else graded)(member.project)
     own = own.filter(**{field: value for field, value in {"user__username": name, "image": image}.items() if value})
     found = [
@@ -99,20 +99,20 @@ def attempts(request: HttpRequest, member: Member) -> HttpResponse:
     ]
     found.sort(key=lambda attempt: bool(attempt.is_caught) if among == "planted" else not attempt.mistakes)
     about = {"planted": "with a planted mistake", "passed-on": "passed on"}.get(among)
-    return _cases(request, member, ["Attempts on gold", name, about, KIND_NAMES.get(kind)], found, attempt_case)
+    return show_cases(request, member, ["Attempts on gold", name, about, KIND_NAMES.get(kind)], found, attempt_case)
 
 
 @project_view(Role.LEAD)
 def crops(request: HttpRequest, member: Member) -> HttpResponse:
-    name = _asked(CropsForm(request.GET))["name"]
+    name = asked(CropsForm(request.GET))["name"]
     latest = graded_crops(member.project).filter(user__username=name).select_related("image")[:MAX_ATTEMPTS]
     found = sorted(latest, key=lambda attempt: bool(attempt.is_right))
-    return _cases(request, member, ["Gold in the grid", name], found, crop_case)
+    return show_cases(request, member, ["Gold in the grid", name], found, crop_case)
 
 
 @project_view(Role.LEAD)
 def opinions(request: HttpRequest, member: Member) -> HttpResponse:
-    first, second, kind = _asked(ComparisonsForm(request.GET)).values()
+    first, second, kind = asked(ComparisonsForm(request.GET)).values()
     found = [
         one
         for one in comparisons(load_rounds(member.project)[0])
@@ -120,12 +120,12 @@ def opinions(request: HttpRequest, member: Member) -> HttpResponse:
     ]
     found.sort(key=lambda one: not one.conflicts)
     title = ["Blind reviews", " and ".join(filter(None, [first, second])), KIND_NAMES.get(kind)]
-    return _cases(request, member, title, found, comparison_case)
+    return show_cases(request, member, title, found, comparison_case)
 
 
 @project_view(Role.LEAD)
 def outcomes(request: HttpRequest, member: Member) -> HttpResponse:
-    role, name, label, among, number = _asked(OutcomesForm(request.GET)).values()
+    role, name, label, among, number = asked(OutcomesForm(request.GET)).values()
     by_image = defaultdict(list)
     for one in sorted(sample_outcomes(member.project).outcomes, key=lambda one: one.said_yes == one.is_right):
         is_chosen = label in ("", one.label) and number in (None, bin_of(one)) and SETS[among](one)
@@ -138,12 +138,12 @@ def outcomes(request: HttpRequest, member: Member) -> HttpResponse:
         "scored": "marks with a score" if number is None else f"scores from {number / BINS} to {(number + 1) / BINS}",
     }
     found = list(by_image.items())
-    return _cases(request, member, [name, label, about[among]], found, lambda item: outcomes_case(*item))
+    return show_cases(request, member, [name, label, about[among]], found, lambda item: outcomes_case(*item))
 
 
 @project_view(Role.LEAD)
 def spending(request: HttpRequest, member: Member) -> HttpResponse:
-    route = _asked(JobsForm(request.GET))["route"]
+    route = asked(JobsForm(request.GET))["route"]
     calls = calls_of(member.project).filter(**{"route": route} if route else {})
     jobs = member.project.jobs.filter(Exists(calls.filter(job=OuterRef("pk"))))
     page = page_by_id(jobs, request.GET.get("after"), TILES_A_PAGE, newest_first=True)
@@ -153,18 +153,25 @@ def spending(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "quality/spending.html", {"route": route, "page": page, "rows": rows})
 
 
-def _asked(form: forms.Form) -> dict[str, Any]:
+def asked(form: forms.Form) -> dict[str, Any]:
     """Only a mangled link fails this."""
     if not form.is_valid():
         raise BadRequest(form.errors.as_text())
     return form.cleaned_data
 
 
-def _cases(
-    request: HttpRequest, member: Member, title: list[Any], items: Sequence[Item], case_of: Callable[[Item], Case]
+def show_cases(
+    request: HttpRequest,
+    member: Member,
+    title: list[Any],
+    items: Sequence[Item],
+    case_of: Callable[[Item], Case],
+    back: tuple[str, str] | None = None,
 ) -> HttpResponse:
     page = Paginator(items, CASES_A_PAGE).get_page(request.GET.get("page"))
     cases = [draw_case(member.project, case_of(item)) for item in page]
     return render(
-        request, "quality/cases.html", {"title": " · ".join(filter(None, title)), "page": page, "cases": cases}
+        request,
+        "quality/cases.html",
+        {"title": " · ".join(filter(None, title)), "page": page, "cases": cases, "back": back},
     )

@@ -1,0 +1,63 @@
+"""Pairs a detector's boxes with people's, for a confusion matrix."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask
+
+from judging.assignment import best_pairs
+from judging.conflicts import FITS
+from judging.geometry import Box
+from judging.marks import Mark
+
+
+class Pair(NamedTuple):
+    """One side is None for an object that was missed, or for a mark on nothing."""
+
+    truth: Mark | None
+    predicted: Mark | None
+
+    @property
+    def labels(self) -> tuple[str | None, str | None]:
+        return self.truth and self.truth.label, self.predicted and self.predicted.label
+
+    @property
+    def is_right(self) -> bool:
+        return self.labels[0] == self.labels[1]
+
+
+def pair_up(truth: Sequence[Mark], predicted: Sequence[Mark], crowds: Sequence[Mark] = ()) -> list[Pair]:
+    """By their bounds, and within a label first. An unpaired mark inside a crowd of its label is left out."""
+    overlaps = _overlaps(predicted, truth, are_crowds=False)
+    free_predicted, free_truth = np.ones(len(predicted), bool), np.ones(len(truth), bool)
+    pairs = []
+    for allowed in (_same_label(predicted, truth), True):
+        # The constant makes the number of pairs count before their closeness.
+        is_possible = allowed & (overlaps >= FITS) & free_predicted[:, None] & free_truth
+        worth = np.where(is_possible, len(truth) + overlaps, 0)
+        for row, column in best_pairs(worth, maximise=True):
+            if worth[row, column]:
+                pairs.append(Pair(truth[column], predicted[row]))
+                free_predicted[row] = free_truth[column] = False
+    in_crowd = ((_overlaps(predicted, crowds, are_crowds=True) >= FITS) & _same_label(predicted, crowds)).any(axis=1)
+    pairs += [Pair(truth[column], None) for column in np.flatnonzero(free_truth)]
+    return pairs + [Pair(None, predicted[row]) for row in np.flatnonzero(free_predicted & ~in_crowd)]
+
+
+def _overlaps(marks: Sequence[Mark], others: Sequence[Mark], *, are_crowds: bool) -> NDArray[np.float64]:
+    """IoU, or for crowds the share of each mark that lies inside."""
+    if not marks or not others:
+        return np.zeros((len(marks), len(others)))
+    return np.asarray(mask.iou(_xywh(marks), _xywh(others), [are_crowds] * len(others)))
+
+
+def _xywh(marks: Sequence[Mark]) -> NDArray[np.float64]:
+    boxes: list[Box] = [mark.bounds or (0, 0, 0, 0) for mark in marks]
+    return np.array([(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1 in boxes], np.float64)
+
+
+def _same_label(marks: Sequence[Mark], others: Sequence[Mark]) -> NDArray[np.bool_]:
+    labels, other_labels = (np.array([mark.label for mark in side], object) for side in (marks, others))
+    return np.asarray(labels[:, None] == other_labels, bool)
