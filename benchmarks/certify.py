@@ -34,8 +34,8 @@ from judging.pictures import read_picture
 from judging.routes.config import DEFAULTS, load_routes
 from judging.routes.detector import detect
 
-MIN_AUROC, MIN_CERTIFIED = 0.89, 0.25
-MARKS, AUDITS, ERROR, CONFIDENCE, FOLDS = 50_000, 1500, 0.05, 0.95, 10
+MIN_AUROC, MIN_CERTIFIED = 0.89, 0.26
+MARKS, AUDITS, ERROR, CONFIDENCE, FOLDS = 50_000, 1000, 0.05, 0.95, 10
 BY_IMAGE = TypeAdapter(dict[int, list[Detection]])
 
 
@@ -94,18 +94,23 @@ def ceiling(chances, right):
     return (np.flatnonzero(errors <= ERROR).max(initial=-1) + 1) / len(right)
 
 
-def certified(chances, right, runs):
-    """The share that is decided without a person in each run, and how many runs broke the bound."""
-    shares, broken = [], 0
+def certified(chances, right, runs, size=MARKS, budget=AUDITS, is_guess=False):
+    """The median share that is decided without a person, and a line on all the runs."""
+    shares, audits, broken = [], [], 0
     for seed in range(runs):
         chance = np.random.default_rng(seed)
-        chosen = chance.integers(len(right), size=MARKS)
+        chosen = chance.integers(len(right), size=size)
         ranked = chosen[np.argsort(-chances[chosen], kind="stable")]
-        terms = {"error": ERROR, "confidence": CONFIDENCE, "budget": AUDITS}
+        terms = {"error": ERROR, "confidence": CONFIDENCE, "budget": budget, "is_guess": is_guess}
         *_, last = simulate(~right[ranked], 1 - chances[ranked], chance, **terms)
-        shares.append(last.decided / MARKS)
+        shares.append(last.decided / size)
+        audits.append(last.audits)
         broken += last.wrong > ERROR * last.decided
-    return shares, broken
+    low, median, high = np.percentile(shares, [10, 50, 90])
+    return median, (
+        f"median {median:.1%}, 10th to 90th percentile {low:.1%} to {high:.1%}, from a median "
+        f"{np.median(audits):.0f} audits; {broken} of {runs} broken"
+    )
 
 
 def report(name, signals, right, images, runs):
@@ -122,11 +127,9 @@ def report(name, signals, right, images, runs):
     print(f"{name}: {len(right)} marks, {right.mean():.1%} right")
     for ranking, chances in rankings.items():
         print(f"  {ranking}: AUROC {roc_auc_score(right, chances):.3f}, ceiling {ceiling(chances, right):.1%}")
-    shares, broken = certified(learned, right, runs)
-    low, median, high = np.percentile(shares, [10, 50, 90])
-    print(
-        f"  accepted: median {median:.1%}, 10th to 90th percentile {low:.1%} to {high:.1%}; {broken} of {runs} broken"
-    )
+    print(f"  accepted with the stock weights: {certified(rankings['stock weights'], right, runs)[1]}")
+    median, line = certified(learned, right, runs)
+    print(f"  accepted with the learned ranking: {line}")
     print(f"  ceiling for rejecting: {ceiling(1 - learned, ~right):.1%}", flush=True)
     return roc_auc_score(right, learned) >= MIN_AUROC and median >= MIN_CERTIFIED
 

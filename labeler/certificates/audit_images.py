@@ -39,4 +39,5 @@ def _lock_next(user: User, certificate: Certificate, holding: Collection[int]) -
         images = images.filter(~Exists(queue_images(queue).filter(pk=OuterRef("pk"))))
     is_begun = Exists(Draft.objects.filter(user=user, image=OuterRef("pk")))
     turn = Subquery(waiting.filter(image=OuterRef("pk")).values("turn")[:1])
-    return lock_first(images.order_by(is_begun.desc(), turn))
+    in_order = images.order_by(is_begun.desc(), turn).values_list("pk", flat=True)
+    return next(filter(None, (lock_first(images.filter(pk=pk)) for pk in in_order)), None)

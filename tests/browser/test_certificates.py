@@ -5,7 +5,7 @@ from labeler.certificates.models import Audit
 from labeler.datasets.models import Label
 from tests.browser.editor import Editor
 from tests.browser.test_every_page import MARKUP, assert_sound
-from tests.build import run_jobs, state_of
+from tests.build import box, make_image, picture_bytes, run_jobs, state_of
 from tests.certificates.build import audit_all, frozen, herd
 from tests.servers import wait_for
 
@@ -15,7 +15,7 @@ def test_a_lead_certifies_marks_with_one_key_an_audit(visit, project, lead):
     Label.objects.update(name=MARKUP)
     page = visit(lead, "certificates/")
     assert_sound(page)
-    page.get_by_label("Bearable error").fill("50")
+    page.get_by_label("Error rate to stay under").fill("50")
     page.get_by_role("button", name="Freeze and rank").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Freezing")
     run_jobs()
@@ -47,6 +47,43 @@ def test_a_lead_certifies_marks_with_one_key_an_audit(visit, project, lead):
     run_jobs()
     expect(page.get_by_text("108 marks were accepted without a person")).to_be_visible()
     assert_sound(page)
+
+
+def test_a_lead_certifies_whole_images_by_audits_in_the_editor(visit, project, lead):
+    data = picture_bytes()
+    for number in range(100):
+        make_image(project, f"{number}.png", [box("cat", score=0.9)], data=data)
+    page = visit(lead, "certificates/")
+    expect(page.get_by_label("Corrections allowed")).to_be_hidden()
+    page.get_by_label("What to do").select_option("images")
+    expect(page.get_by_label("Corrections allowed")).to_be_visible()
+    page.get_by_label("Error rate to stay under").fill("50")
+    page.get_by_label("Confidence").fill("80")
+    page.get_by_role("button", name="Freeze and rank").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Freezing")
+    run_jobs()
+    expect(page.get_by_text("there is no forecast")).to_be_visible()
+    page.get_by_label("More audits", exact=True).fill("10")
+    page.get_by_role("button", name="Ask for these").click()
+    page.get_by_role("link", name="Audit", exact=True).click()
+
+    editor, name = Editor(page), page.locator("[data-part=name]")
+    for number in range(10):
+        editor.settle()
+        shown = name.text_content()
+        if number == 9:
+            page.get_by_role("button", name="Reject cat").click()
+        page.locator("[data-action=submit]").click()
+        expect(name).not_to_have_text(shown)
+    page.get_by_role("link", name="See the certificates").click()
+    page.get_by_role("link", name=f"Certificate {project.certificates.get().pk}").click()
+    page.get_by_role("button", name="Issue and accept them").click()
+    expect(page.get_by_text("has accepted none so far")).to_be_visible()
+    run_jobs()
+    expect(page.get_by_text("90 images were accepted without a person")).to_be_visible()
+    expect(page.get_by_text("found 1 error")).to_be_visible()
+    assert_sound(page)
+    assert not project.images.exclude(state="reviewed").exists()
 
 
 def test_the_editor_leaves_untouched_marks_to_their_certificate(visit, project, first, second):
