@@ -48,7 +48,7 @@ def select(
 
 
 def unsaved(model: type[M], **values: Any) -> M:
-    """Like `model(**values)`, by column names, in a fifth of the time."""
+    """Like `model(**values)`, by column names and much faster."""
     return _instance(model, {**_defaults(model), **values}, is_new=True)
 
 

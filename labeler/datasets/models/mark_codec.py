@@ -37,6 +37,7 @@ def mark_to_columns(mark: Mark, labels: Mapping[str | None, int], tags: Mapping[
 class StoredMark:
     """What a mark's row can say of itself, whether it was read as a model or by `current.py`."""
 
+    __slots__ = ()
     if TYPE_CHECKING:
         pk: Any
         basis_id: Any
@@ -51,8 +52,10 @@ class StoredMark:
         keypoints: Any
 
     def to_mark(self) -> Mark:
-        fields, label = dict(zip(PLAIN, _plain(self), strict=True)), self.label
-        if self.kind.has_box:
+        fields, label = {}, self.label
+        for name in PLAIN:
+            fields[name] = getattr(self, name)
+        if SHAPES[self.shape].has_box:
             fields["box"] = tuple(self.geometry)
         else:
             fields["points"] = tuple(map(tuple, self.geometry))
