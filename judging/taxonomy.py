@@ -1,5 +1,8 @@
 """Wider classes for the labels that detectors trained on COCO give."""
 
+from collections.abc import Iterable
+
+COCO_CLASSES = 80
 _CHILDREN = {
     "living thing": "person, animal, plant",
     "animal": "mammal, bird",
@@ -34,9 +37,25 @@ _CHILDREN = {
     "tool": "scissors, toothbrush",
 }
 _PARENT = {child: parent for parent, children in _CHILDREN.items() for child in children.split(", ")}
+# Some checkpoints, such as RT-DETRv2's and D-FINE's, spell six of COCO's classes as Pascal VOC does.
+COCO_NAMES = {
+    "aeroplane": "airplane",
+    "diningtable": "dining table",
+    "motorbike": "motorcycle",
+    "pottedplant": "potted plant",
+    "sofa": "couch",
+    "tvmonitor": "tv",
+}
+
+
+def usual_names(labels: Iterable[str]) -> dict[str, str]:
+    """COCO's name for each of a detector's classes, if they are COCO's. Any other model keeps its own names."""
+    names = {label: COCO_NAMES.get(label.casefold(), label) for label in labels}
+    is_coco = sum(name.casefold() in _PARENT for name in names.values()) >= COCO_CLASSES
+    return names if is_coco else {label: label for label in names}
 
 
 def coarser_labels(label: str) -> list[str]:
     """The closest first. Empty for a label that is not in the table."""
-    parent = _PARENT.get(label.casefold())
+    parent = _PARENT.get(COCO_NAMES.get(label.casefold(), label.casefold()))
     return [parent, *coarser_labels(parent)] if parent else []

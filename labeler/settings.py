@@ -96,7 +96,11 @@ TEMPLATES = [
                 "labeler.projects.access.member_context",
                 "labeler.operations.heartbeats.worker_context",
             ],
-            "builtins": ["django.templatetags.static", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "labeler.pipelines.templatetags.spending",
+            ],
         },
     }
 ]

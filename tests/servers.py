@@ -30,8 +30,12 @@ def find_chromium():
 
 
 def program(name, package):
-    """Debian keeps PostgreSQL's server programs off PATH."""
-    folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+    """Debian keeps PostgreSQL's server programs off PATH, and PgBouncer off all but root's."""
+    folders = [
+        os.environ["PATH"],
+        "/usr/sbin",
+        *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),
+    ]
     return shutil.which(name, path=os.pathsep.join(folders)) or missing(f"this test needs {name} on PATH ({package})")
 
 

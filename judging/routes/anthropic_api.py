@@ -1,11 +1,12 @@
 """Anthropic's own API. Its OpenAI-style endpoint ignores schemas."""
 
 import base64
+import json
 from typing import Any
 
 import anthropic
 
-from judging.routes.calls import Outcome, Reply, Request, http_failure, no_answer, wait_in
+from judging.routes.calls import Outcome, Reply, Request, http_failure, not_the_api, transport_failure, wait_in
 from judging.routes.config import Route
 
 ENDINGS = {"max_tokens": Outcome.CUT_OFF, "model_context_window_exceeded": Outcome.CUT_OFF, "refusal": Outcome.REFUSED}
@@ -17,9 +18,10 @@ def send(route: Route, request: Request) -> Reply:
         {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}} for data in encoded
     ]
     messages: list[Any] = [{"role": "user", "content": [*content, {"type": "text", "text": request.prompt}]}]
-    options: dict[str, Any] = {}
+    output: dict[str, Any] = {"effort": route.reasoning_effort} if route.reasoning_effort else {}
     if request.schema:
-        options["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        output["format"] = {"type": "json_schema", "schema": request.schema}
+    options: dict[str, Any] = {"output_config": output} if output else {}
     try:
         with anthropic.Anthropic(
             api_key=route.key(), base_url=route.base_url, timeout=route.timeout, max_retries=0
@@ -32,7 +34,11 @@ def send(route: Route, request: Request) -> Reply:
         # A 429 that names no wait is the spend cap.
         raise http_failure(route, error.status_code, error.message, wait, is_final=wait is None) from None
     except anthropic.APIConnectionError as error:
-        raise no_answer(route, timed_out=isinstance(error, anthropic.APITimeoutError)) from None
+        raise transport_failure(route, error) from None
+    except json.JSONDecodeError:
+        raise not_the_api(route) from None
+    if not isinstance(getattr(response, "content", None), list):  # the SDK passes on whatever came with status 200
+        raise not_the_api(route)
     text = "".join(block.text for block in response.content if block.type == "text")
     return Reply(
         text, ENDINGS.get(response.stop_reason, Outcome.OK), response.usage.input_tokens, response.usage.output_tokens

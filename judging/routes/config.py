@@ -1,12 +1,13 @@
 """The routes that are built in, and those in the operator's file."""
 
 import os
+import re
 import tomllib
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from judging.errors import Refused, RouteUnavailable, explain
 from judging.json_text import decode_text
@@ -36,7 +37,11 @@ KINDS = {
     "anthropic": _hosted("anthropic_api", "ANTHROPIC_API_KEY", dialect="anthropic", coordinates="pixels"),
     "gemini": _hosted("gemini_api", "GEMINI_API_KEY", dialect="gemini", coordinates="yx-1000"),
     "openai-edit": Kind(
-        "openai_api", {"edit"}, "repaints by a prompt", {"key_env": "OPENAI_API_KEY", "timeout": 300}, is_local=False
+        "openai_api",
+        {"edit"},
+        "repaints by a prompt",
+        {"key_env": "OPENAI_API_KEY", "timeout": 300, "edit_sizes": ((1024, 1024), (1536, 1024), (1024, 1536))},
+        is_local=False,
     ),
     "local-vlm": Kind(
         "local_vlm", TALKS, "a local vision-language model", {"dialect": "grammar", "timeout": 600, "yes_no": True}
@@ -82,6 +87,9 @@ class Route(BaseModel):
     image_size: int = Field(1024, ge=32)  # the longest side that is sent
     image_multiple: int = Field(1, ge=1)
     max_tokens: int = Field(8192, ge=1)
+    max_tokens_name: Literal["max_tokens", "max_completion_tokens"] | None = None  # in OpenAI's API
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    edit_sizes: tuple[tuple[PositiveInt, PositiveInt], ...] = ()  # the only widths and heights that it returns
     tries: int = Field(3, ge=1, le=10)
     concurrency: int = Field(4, ge=1)
     timeout: float = Field(120, gt=0)
@@ -130,10 +138,15 @@ def load_routes(path: Path | None = None) -> dict[str, Route]:
         tables[name] = table if "kind" in table else tables.get(name, {}) | table
     routes = {}
     for name, table in tables.items():
-        if (kind := KINDS.get(str(table.get("kind")))) is None:
-            raise Refused(f"{path}: the route {name} needs a `kind`, one of: {', '.join(KINDS)}")
+        if re.fullmatch(r"learned(-\d+)?", name):
+            raise Refused(f"{path}: the name {name} is kept for the models that projects train")
+        if (given := str(table.get("kind", ""))) not in (kinds := [kind for kind in KINDS if kind != "learned"]):
+            instead = f", and not “{given:.20}”" * bool(given)
+            raise Refused(f"{path}: the route {name} needs a `kind`, one of: {', '.join(kinds)}{instead}")
         # A provider's key goes to another server only if the file says so.
-        defaults = kind.defaults | ({"key_env": None} if "base_url" in table else {})
+        defaults = KINDS[given].defaults | ({"key_env": None} if "base_url" in table else {})
+        if given == "openai" and "base_url" in table:  # most such servers never show the model its schema
+            defaults["dialect"] = "grammar"
         try:
             routes[name] = Route.model_validate(defaults | table | {"name": name})
         except ValidationError as error:

@@ -9,9 +9,10 @@ import torch
 from PIL import Image
 
 from judging.detections import Detection, centred_box
-from judging.errors import RouteUnavailable
+from judging.routes.classes import chosen_labels
 from judging.routes.config import Route
 from judging.routes.loading import is_halved, load_pretrained
+from judging.taxonomy import COCO_NAMES, usual_names
 
 MIN_RIVAL_SCORE = 0.02
 MAX_RIVALS = 3
@@ -24,12 +25,9 @@ def detect(route: Route, picture: Image.Image, min_score: float, labels: Collect
     """Given `labels`, only those classes are returned."""
     processor, model = load(route)
     known = known_labels(route)
-    wanted = {label.casefold() for label in labels} or known
-    if unknown := wanted - known:
-        raise RouteUnavailable(
-            f"{route.name} does not know “{min(unknown)}”; an open-vocabulary route such as owl takes any words. "
-            f"It knows: {', '.join(sorted(known))}."
-        )
+    wanted = chosen_labels(
+        route, [n if n.casefold() in known else COCO_NAMES.get(n.casefold(), n) for n in labels], known
+    )
     if short_side := processor.size.get("shortest_edge"):
         inputs = processor(
             images=_scaled(picture, route.short_side or short_side), do_resize=False, return_tensors="pt"
@@ -70,6 +68,8 @@ def load(route: Route) -> tuple[Any, Any]:
 @functools.lru_cache(maxsize=2)
 def _load(route: Route) -> tuple[Any, Any]:
     processor, model = load_pretrained(route, "AutoImageProcessor", "AutoModelForObjectDetection")
+    names = usual_names(model.config.id2label.values())
+    model.config.id2label = {index: names[label] for index, label in model.config.id2label.items()}
     if model.config.model_type == "detr":
         _speed_up(model.model, halved=is_halved(route))
     return processor, model

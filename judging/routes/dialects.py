@@ -31,6 +31,8 @@ def adapted(schema: Schema, dialect: Dialect) -> Schema:
         # It allows 16 unions and STRAP has 21, so optional text is asked for as text that may be empty.
         schema = {"type": "string", "description": f"{schema.get('description', '')} Empty if there is none.".strip()}
     dropped = {key: schema[key] for key in DROPPED.get(dialect, ()) if key in schema}
+    if dialect == "gemini" and "maxItems" in schema and _holds_objects(schema):
+        dropped["maxItems"] = schema["maxItems"]  # it would unroll the list, and refuse it for having too many states
     rest = {key: value for key, value in schema.items() if key not in dropped}
     if dropped:
         limits = ", ".join(f"{key} {value}" for key, value in dropped.items())
@@ -61,6 +63,11 @@ def map_inner(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     if "anyOf" in schema:
         result["anyOf"] = [change(inner) for inner in schema["anyOf"]]
     return result
+
+
+def _holds_objects(schema: Schema) -> bool:
+    item = schema.get("items", {})
+    return any(one.get("type") == "object" for one in item.get("anyOf", [item]))
 
 
 def _is_text_or_null(schema: Schema) -> bool:

@@ -3,6 +3,8 @@
 import contextlib
 import importlib
 import json
+import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import ModuleType
@@ -16,13 +18,14 @@ from judging.errors import Refused, RouteUnavailable, explain
 from judging.geometry import Size
 from judging.json_text import json_in_prose
 from judging.pictures import to_jpeg
-from judging.routes.calls import CallFailed, Outcome, Reply, Request
+from judging.routes.calls import CallFailed, Outcome, Reply, Request, SchemaRefused
 from judging.routes.config import KINDS, Route
-from judging.routes.dialects import IN_THE_PROMPT, Schema, adapted, restored
+from judging.routes.dialects import IN_THE_PROMPT, Dialect, Schema, adapted, restored
 
 T = TypeVar("T")
 SHOWN_ERRORS = 5
 CORRECTION = "Your last reply was:\n{:.4000}\n\nIt is invalid: {}\nAnswer again, in full."
+logger = logging.getLogger(__name__)
 
 
 def back_end(route: Route) -> ModuleType:
@@ -38,10 +41,11 @@ def back_end(route: Route) -> ModuleType:
 
 
 class Model:
-    """A route, ready to call. A subclass adds a cache and a record by overriding the last three methods."""
+    """A route, ready to call. A subclass adds a cache and a record by overriding the last five methods."""
 
     def __init__(self, route: Route) -> None:
         self.route = route
+        self._refused_size = math.inf
 
     def sized(self, picture: Image.Image, longest_side: int | None = None) -> Image.Image:
         """The picture as the model will see it, so that pixel answers refer to a size that we know."""
@@ -53,8 +57,28 @@ class Model:
     def ask(
         self, prompt: str, pictures: Sequence[Image.Image], schema: Schema, read: Callable[[Any], T], take: int = 1
     ) -> T:
-        """`read` gets JSON that meets the schema, and may raise `Refused` to have the model try again."""
-        dialect = self.route.dialect
+        """`read` gets JSON that meets the schema, and may raise `Refused` to have the model try again.
+
+        A schema that the service refuses is given in the prompt instead, and so are later ones that it would refuse.
+        """
+        size = len(json.dumps(schema))
+        if self.route.dialect != "prompt" and size < self.refused_size():
+            try:
+                return self._ask(self.route.dialect, prompt, pictures, schema, read, take)
+            except SchemaRefused as refusal:
+                logger.warning("The route %s now gets its schema in the prompt: %s", self.route.name, refusal)
+                self.note_refusal(size if refusal.is_about_size else 0)
+        return self._ask("prompt", prompt, pictures, schema, read, take)
+
+    def _ask(
+        self,
+        dialect: Dialect,
+        prompt: str,
+        pictures: Sequence[Image.Image],
+        schema: Schema,
+        read: Callable[[Any], T],
+        take: int,
+    ) -> T:
         sent = adapted(schema, dialect)
         if dialect in IN_THE_PROMPT:
             prompt += (
@@ -86,6 +110,13 @@ class Model:
             failures.append((reply.text, problem))
             if reply.outcome != Outcome.INVALID or len(failures) >= self.route.tries:
                 raise CallFailed(reply.outcome, problem)
+
+    def refused_size(self) -> float:
+        """The length, as JSON, from which the service is known to refuse schemas."""
+        return self._refused_size
+
+    def note_refusal(self, size: int) -> None:
+        self._refused_size = size
 
     def earlier_failures(self, request: Request) -> list[tuple[str, str]]:
         """Invalid replies and their problems, from before a wait interrupted the tries."""

@@ -1,11 +1,14 @@
 """OpenAI, and servers that speak its API: vLLM, Ollama, llama.cpp, `transformers serve`."""
 
 import base64
+import io
+import json
 from typing import Any
 
 import openai
+from PIL import Image
 
-from judging.routes.calls import Outcome, Reply, Request, http_failure, no_answer, wait_in
+from judging.routes.calls import Outcome, Reply, Request, http_failure, not_the_api, transport_failure, wait_in
 from judging.routes.config import Route
 
 ENDINGS = {"length": Outcome.CUT_OFF, "content_filter": Outcome.REFUSED}
@@ -19,22 +22,30 @@ def send(route: Route, request: Request) -> Reply:
     except openai.APIStatusError as error:
         if error.code in ("moderation_blocked", "content_policy_violation"):
             return Reply(error.message, Outcome.REFUSED)
-        wait, is_final = wait_in(error.response.headers), error.code == "insufficient_quota"
-        raise http_failure(route, error.status_code, error.message, wait, is_final=is_final) from None
+        detail = f"{error.message} ({error.code})" if error.code else error.message
+        raise http_failure(route, error.status_code, detail, wait_in(error.response.headers)) from None
     except openai.APIConnectionError as error:
-        raise no_answer(route, timed_out=isinstance(error, openai.APITimeoutError)) from None
+        raise transport_failure(route, error) from None
+    except json.JSONDecodeError:
+        raise not_the_api(route) from None
 
 
 def _chat(client: openai.OpenAI, route: Route, request: Request) -> Reply:
     urls = (f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}" for picture in request.pictures)
     content: list[Any] = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     # OpenAI's newer models refuse the old name of this limit, and some other servers know only that one.
-    options: dict[str, Any] = {"max_tokens" if route.base_url else "max_completion_tokens": route.max_tokens}
+    is_old = route.base_url and not route.reasoning_effort
+    limit = route.max_tokens_name or ("max_tokens" if is_old else "max_completion_tokens")
+    options: dict[str, Any] = {limit: route.max_tokens} | route.model_dump(
+        include={"reasoning_effort"}, exclude_none=True
+    )
     if request.schema:
         schema = {"name": "reply", "strict": True, "schema": request.schema}
         options["response_format"] = {"type": "json_schema", "json_schema": schema}
     messages: list[Any] = [{"role": "user", "content": [*content, {"type": "text", "text": request.prompt}]}]
     response = client.chat.completions.create(model=route.model, messages=messages, **options)
+    if not isinstance(getattr(response, "choices", None), list):  # the SDK passes on whatever came with status 200
+        raise not_the_api(route)
     tokens = (response.usage.prompt_tokens, response.usage.completion_tokens) if response.usage else (0, 0)
     if not response.choices:
         return Reply("", Outcome.OK, *tokens)
@@ -46,12 +57,16 @@ def _chat(client: openai.OpenAI, route: Route, request: Request) -> Reply:
 
 def _edit(client: openai.OpenAI, route: Route, request: Request) -> Reply:
     picture, mask = request.pictures
+    size = Image.open(io.BytesIO(picture)).size
     response = client.images.edit(
         model=route.model,
         prompt=request.prompt,
         image=("image.png", picture, "image/png"),
         mask=("mask.png", mask, "image/png"),
+        size="{}x{}".format(*size) if size in route.edit_sizes else openai.omit,
     )
+    if not isinstance(getattr(response, "data", None), list):
+        raise not_the_api(route)
     tokens = (response.usage.input_tokens, response.usage.output_tokens) if response.usage else (0, 0)
     encoded = response.data[0].b64_json if response.data else None
     return Reply("", Outcome.OK, *tokens, picture=base64.b64decode(encoded) if encoded else None)

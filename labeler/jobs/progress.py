@@ -13,6 +13,7 @@ from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import UNFINISHED, Item, Job
 
 WORTH_KEEPING = 1000  # fewer items than this are counted in a millisecond
+FEW_ITEMS = 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Progress:
     @property
     def ended(self) -> int:
         return self.total - self.left - self.counts[Item.State.CANCELLED]
+
+    @property
+    def reached(self) -> float:
+        """For a bar. A job of a few long items also counts the share of each that `report_progress.py` has noted."""
+        if self.total > FEW_ITEMS or not self.counts[Item.State.RUNNING]:
+            return self.ended
+        payloads = self.job.items.filter(state=Item.State.RUNNING).values_list("payload", flat=True)
+        return self.ended + float(sum(payload.get("share", 0) for payload in payloads))
 
     @property
     def can_retry(self) -> bool:

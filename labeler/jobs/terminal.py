@@ -44,7 +44,7 @@ def finish_job(job: Job) -> Progress:
                     if not (progress := progress_of([job])[0]).left:
                         record_ended_jobs()
                         return progress
-                    bar.update(task, total=progress.total, completed=progress.ended)
+                    bar.update(task, total=progress.total, completed=progress.reached)
                     _help_for(job, max(POLL_SECONDS, 9 * (time.monotonic() - asked)))  # a large job is slow to count
         except KeyboardInterrupt:
             raise CommandError(f"Interrupted. What is done is kept, and a worker will finish job {job.pk}.") from None

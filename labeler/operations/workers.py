@@ -1,6 +1,7 @@
 """The two kinds of worker process. Both run items with `jobs.run_items.run_next`."""
 
 import contextlib
+import logging
 import os
 import signal
 import threading
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
+from django.db import Error, connection
 from django.db.models import Q
 from django.utils.module_loading import import_string
 from filelock import Timeout
@@ -19,7 +20,11 @@ from labeler.jobs.loops import HOSTED_THREADS, keep_running, outlasting_the_data
 from labeler.jobs.models import Lane
 from labeler.jobs.progress import record_ended_jobs
 from labeler.jobs.run_items import lane_lock
+from labeler.learning.keep_learning import train_where_due
 from labeler.operations.heartbeats import beat, beat_seconds
+from labeler.pipelines.budgets import close_interrupted_calls
+
+logger = logging.getLogger(__name__)
 
 # The rest run one item at a time: one model already uses every core, and each process would load its own copy.
 CONCURRENCY: dict[tuple[str, ...], int] = {(Lane.FILES,): 2, (Lane.EXPORTS,): 2, (Lane.HOSTED,): HOSTED_THREADS}
@@ -95,6 +100,16 @@ def _load_formats(lanes: list[str]) -> None:
 def _report(lanes: list[str], alive_file: Path | None) -> None:
     with outlasting_the_database(pause=0), contextlib.closing(connection):  # no fork should inherit it
         beat(lanes)
-        record_ended_jobs()
         if alive_file:
             alive_file.touch()
+        _do_chores(lanes)
+
+
+def _do_chores(lanes: list[str]) -> None:
+    for chore in (record_ended_jobs, close_interrupted_calls, *[train_where_due] * (Lane.TRAINING in lanes)):
+        try:
+            chore()
+        except Error:
+            raise
+        except Exception:  # or the heartbeats would end with it
+            logger.exception("%s failed", chore.__name__)

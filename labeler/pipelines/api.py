@@ -1,12 +1,14 @@
 """Running models: routes, plans, the pipeline, calls and takes."""
 
 from datetime import datetime
+from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from rest_framework.request import Request
 
 from judging.errors import Refused
+from judging.money import dollars
 from judging.routes.config import KINDS, Route
 from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets.resources import ImageChoice
@@ -15,6 +17,7 @@ from labeler.pipelines import estimates, start_plans, takes
 from labeler.pipelines.models import Spending, Take
 from labeler.pipelines.plan import Plan, make_plan
 from labeler.pipelines.probes import start_probe
+from labeler.pipelines.refused_schemas import note_on
 from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member
 from labeler.projects.models import Project, Role
@@ -31,10 +34,22 @@ class RouteResource(Resource):
     price_input: float = Field(description="For a million tokens.")
     price_output: float = Field(description="For a million tokens.")
     price_call: float
+    note: str = Field(description="Says so if its service has refused a schema, which then goes in the prompt.")
+
+
+def _with_subject(plan: Any) -> Any:
+    """A plan is checked before `make_plan` gives it its defaults, and these are valid only with a judge of images."""
+    if not isinstance(plan, dict) or not isinstance(judge := plan.get("judge"), dict):
+        return plan
+    repairs = isinstance(plan.get("on_reject"), dict) and plan["on_reject"].get("action") == "repair"
+    return plan | {"judge": {"subject": "image"} | judge} if repairs or plan.get("together") else plan
+
+
+GivenPlan = Annotated[Plan, BeforeValidator(_with_subject)]
 
 
 class PlanRun(ImageChoice):
-    plan: Plan
+    plan: GivenPlan
 
 
 class EstimateLine(Resource):
@@ -58,7 +73,7 @@ class PipelineResource(Resource):
 
 
 class NewPipeline(Body):
-    plan: Plan
+    plan: GivenPlan
 
 
 class CallResource(Resource):
@@ -103,7 +118,7 @@ def list_routes(request: Request, member: Member) -> Page[RouteResource]:
 
 @endpoint("POST", Role.LEAD, status=202)
 def test_route(request: Request, member: Member, route: str) -> JobResource:
-    """Try a route with one small call, as a job."""
+    """Try a route with a few small calls, as a job."""
     return describe_job(start_probe(member.project, route, member.user))
 
 
@@ -124,7 +139,7 @@ def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource |
     project = member.project
     plan, images = _completed(project, body.plan), body.among(project)
     if plan.budget is None and (cost := estimates.estimate(project, plan, images).cost):
-        raise Refused(f"This would cost about ${cost:,.2f}. Give the plan a `budget`, at which it stops.")
+        raise Refused(f"This would cost about {dollars(cost)}. Give the plan a `budget`, at which it stops.")
     job = start_plans.start_plan(project, plan, images, member.user)
     return describe_job(job) if job else None
 
@@ -188,7 +203,7 @@ def _completed(project: Project, plan: Plan) -> Plan:
 
 
 def _route(found: Route) -> RouteResource:
-    return RouteResource.of(found, does=sorted(KINDS[found.kind].does))
+    return RouteResource.of(found, note=note_on(found), does=sorted(KINDS[found.kind].does))
 
 
 def _take(take: Take) -> TakeResource:

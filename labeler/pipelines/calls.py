@@ -7,22 +7,26 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from judging.errors import RouteUnavailable
-from judging.routes.calls import CallFailed, Outcome, Reply, Request, TryLater
+from judging.routes.calls import CallFailed, Outcome, Reply, Request, SchemaRefused, TryLater
 from judging.routes.config import Route
 from judging.routes.model import Model
 from labeler.datasets.files import open_original, store_original
-from labeler.jobs.kinds import Later, StopJob
+from labeler.jobs.kinds import Later
 from labeler.jobs.models import Item
+from labeler.pipelines.budgets import INTERRUPTED, stop_at_budget
 from labeler.pipelines.models import Call, RouteLock, Spending
+from labeler.pipelines.refused_schemas import record_refusal, refused_size
 
 T = TypeVar("T")
-# How often one item waits and tries again. A call that timed out may have been charged for, so it gets the fewest.
-MAX_WAITS = {Outcome.RATE_LIMITED: 12, Outcome.ERROR: 4, Outcome.TIMED_OUT: 2}
+MAYBE_CHARGED = (Outcome.TIMED_OUT, Outcome.DROPPED)
+# How often one item waits and tries again. A call that may have been charged for gets the fewest.
+MAX_WAITS = {Outcome.RATE_LIMITED: 12, Outcome.ERROR: 4, Outcome.TIMED_OUT: 2, Outcome.DROPPED: 2}
 FIRST_WAIT_SECONDS = 1.0
 MAX_WAIT_SECONDS = 24 * 3600
 FULL_SECONDS = 0.3
@@ -33,6 +37,14 @@ class RecordedModel(Model):
         super().__init__(route)
         self.item = item
         self._has_recalled = False
+        self._refused_call = 0
+
+    def refused_size(self) -> float:
+        return min(super().refused_size(), refused_size(self.route))
+
+    def note_refusal(self, size: int) -> None:
+        super().note_refusal(size)
+        record_refusal(Call.objects.filter(pk=self._refused_call), self.route, size)
 
     def recall(self, request: Request) -> Reply | None:
         call = self._cached(request.digest(self.route))
@@ -59,12 +71,19 @@ class RecordedModel(Model):
         except TryLater as setback:
             wait = min(setback.seconds or FIRST_WAIT_SECONDS * 2**self.item.waits, MAX_WAIT_SECONDS)
             pause = timezone.now() + timedelta(seconds=wait) if setback.outcome == Outcome.RATE_LIMITED else None
-            cost = most if setback.outcome == Outcome.TIMED_OUT else 0
+            cost = most if setback.outcome in MAYBE_CHARGED else 0
             self._end(call, started, setback.outcome, cost, error=str(setback), holds_until=pause)
             raise self._later(setback, wait) from None
+        except SchemaRefused as refusal:
+            self._refused_call = call.pk
+            self._end(call, started, refusal.outcome, 0, error=_storable(f"{refusal} It goes in the prompt instead."))
+            raise
         except Exception as error:
             is_unsent = isinstance(error, CallFailed | RouteUnavailable)
-            self._end(call, started, Outcome.ERROR, 0 if is_unsent else most, error=str(error))
+            self._end(call, started, Outcome.ERROR, 0 if is_unsent else most, error=_storable(str(error)))
+            raise
+        except BaseException:  # the worker was told to stop
+            self._end(call, started, Outcome.INTERRUPTED, most, error=INTERRUPTED)
             raise
         self._end(
             call,
@@ -114,22 +133,24 @@ class RecordedModel(Model):
         if most:
             spending = Spending.objects.select_for_update().get(job=self.item.job)
             if spending.spent + most > spending.budget:
-                if self.item.job.calls.filter(outcome=Call.RUNNING, holds_until__gt=now).exists():
+                if self.item.job.calls.filter(outcome=Call.RUNNING, holds_until__gt=now, cost__gt=0).exists():
                     raise Later("waiting to see what is left of the budget", FULL_SECONDS, is_setback=False)
-                raise StopJob(
-                    f"The job stopped at its budget of ${spending.budget:,.2f}: ${spending.spent:,.4f} is spent, "
-                    f"and the next call could cost ${most:,.4f}. Raise the budget under Calls and cost, or run it "
-                    "again. What is done costs nothing more."
-                )
+                raise stop_at_budget(spending, most)
             Spending.objects.filter(pk=spending.pk).update(spent=F("spent") + most)
-        holds_until = None if route.is_local else now + timedelta(seconds=route.timeout + 5)
+        holds_until = now + (settings.MODEL_TIME_LIMIT if route.is_local else timedelta(seconds=route.timeout + 5))
         return self.item.job.calls.create(
             subject=self.item.name, route=route.name, digest=digest, cost=most, holds_until=holds_until
         )
 
     @transaction.atomic
     def _end(self, call: Call, started: float, outcome: Outcome, cost: float, **fields: Any) -> None:
-        values = {"outcome": outcome, "cost": cost, "seconds": time.monotonic() - started, "holds_until": None}
+        values = {
+            "outcome": outcome,
+            "cost": cost,
+            "seconds": time.monotonic() - started,
+            "holds_until": None,
+            "error": "",
+        }
         Call.objects.filter(pk=call.pk).update(**values | fields)
         if cost != call.cost:
             Spending.objects.filter(job=call.job_id).update(spent=F("spent") + cost - call.cost)

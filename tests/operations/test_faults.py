@@ -18,8 +18,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from labeler.jobs.models import Lane
 from tests.operations.sites import HOST, SECRETS, Composed, Embedded, frozen, has_ended, opened, send, when_caught
 from tests.operations.work import LARGE, Work
+from tests.pgbouncer import pooled
 from tests.pipelines.services import Answer, Service
-from tests.servers import wait_for
+from tests.servers import Install, wait_for
 from tests.webhooks.receiver import receiving
 
 
@@ -179,6 +180,14 @@ def test_a_stuck_model_worker_holds_up_no_export_and_repeated_messages_store_not
     with broker(composed) as queues:
         wait_for(lambda: not queues.llen("models"))
     assert (work.count("verdict"), work.items(job, "attempts = 1")) == (4, 4)
+
+
+def test_commands_work_through_pgbouncer_and_with_jit_off(composed):
+    show = "from django.db import connection; print(connection.cursor().execute('SHOW jit').fetchone())"
+    with pooled(composed.install.environment["DATABASE_URL"]) as url:
+        install = Install(composed.install.folder, **composed.install.environment | {"DATABASE_URL": url})
+        assert "sign-in link" in install.run("user", "add", "pooled").stdout
+        assert install.run("shell", "--no-imports", "-c", show).stdout.strip() == "('off',)"
 
 
 def test_redis_is_restarted_empty(composed):

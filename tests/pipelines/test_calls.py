@@ -4,13 +4,18 @@ import pytest
 from django.db.models import Q
 
 from judging.errors import Refused
+from judging.money import dollars
+from judging.routes import openai_api
 from labeler.jobs.control import retry_job
 from labeler.jobs.progress import progress_of
 from labeler.jobs.run_items import claim, run_item, run_next
 from labeler.jobs.terminal import finish_job
+from labeler.pipelines.budgets import close_interrupted_calls
+from labeler.pipelines.calls import RecordedModel
 from labeler.pipelines.plan import make_plan
 from labeler.projects.find_projects import get_or_add_project
-from tests.build import let_leases_expire, make_image, picture_bytes, run_jobs, run_plan, start
+from labeler.quality.costs import costs_of
+from tests.build import let_leases_expire, make_image, picture_bytes, run_jobs, run_plan, start, street_inventory
 from tests.pipelines.services import Answer
 from tests.servers import free_port, wait_for
 
@@ -65,6 +70,12 @@ def test_a_job_stops_within_its_budget_and_goes_on_when_that_is_raised(project, 
     job = run_plan(project, annotate=MARK_CATS, budget=0.015)
     assert (summary(job), job.spending.spent) == ("3 done, 3 failed", pytest.approx(0.012))
     assert "stopped at its budget" in job.error
+    page = lead.get(f"jobs/{job.pk}/").text
+    assert ("budget of $0.015: $0.012 is spent" in page, "Raise it and go on" in page, "Retry" in page) == (
+        True,
+        True,
+        False,
+    )
     lead.post(f"jobs/{job.pk}/budget/", budget=1)
     run_jobs()
     assert (summary(job), len(service.seen)) == ("6 done", 6)
@@ -147,3 +158,48 @@ def test_the_operator_can_keep_a_route_to_some_projects(project, routes_file):
 def test_a_plan_that_cannot_work_is_refused_before_it_starts(project, service, parts, cause):
     with pytest.raises(Refused, match=cause):
         make_plan(project, **parts)
+
+
+def test_dropped_connections_count_as_spent_and_stop_at_the_budget(project, images, service):
+    service.will(Answer(ending="drop"))
+    job = run_plan(project, annotate=MARK_CATS, budget=0.015)
+    assert (len(service.seen), "stopped at its budget" in job.error) == (2, True)
+    assert 0.008 < job.spending.spent <= 0.015
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_call_that_its_worker_never_ended_is_interrupted_and_counted(project, service, monkeypatch, is_killed):
+    def stop(route, request):
+        close_interrupted_calls()
+        assert job.calls.get().outcome == "running", "while its worker lives"
+        raise KeyboardInterrupt
+
+    make_image(project)
+    job = start(project, annotate=MARK_CATS)
+    monkeypatch.setattr(openai_api, "send", stop)
+    if is_killed:
+        monkeypatch.setattr(RecordedModel, "_end", lambda *arguments, **fields: None)
+    with pytest.raises(KeyboardInterrupt):
+        run_next(Q())
+    close_interrupted_calls()
+    job.spending.refresh_from_db()
+    assert (job.calls.get().outcome, costs_of(project).total.cost) == ("interrupted", job.spending.spent)
+    assert job.spending.spent > 0.004
+
+
+def test_a_refused_schema_costs_one_call_for_the_route_and_small_ones_are_still_enforced(
+    project, images, service, lead
+):
+    inventory = street_inventory()
+    service.will(*[inventory] * 6, REPLY)
+    job = run_plan(project, annotate={"route": "anthropic"})
+    assert (summary(job), len(service.refusals), job.spending.spent) == ("6 done", 1, pytest.approx(0.024))
+    assert "goes in the prompt instead" in lead.get(f"jobs/{job.pk}/calls/").text
+    assert "Its service refused a schema" in lead.get("models/routes/").text
+    run_plan(project, annotate=MARK_CATS | {"route": "anthropic", "again": True})
+    assert [seen.schema is None for seen in service.seen] == [True] * 6 + [False] * 6
+
+
+def test_small_sums_are_not_shown_as_nothing():
+    shown = [dollars(amount) for amount in (0, -1e-18, 0.00001, 0.004, 0.015, 0.1, 0.1234, 1234.567)]
+    assert shown == ["$0.00", "$0.00", "under $0.0001", "$0.004", "$0.015", "$0.10", "$0.1234", "$1,234.57"]

@@ -10,8 +10,11 @@ from PIL import Image
 from judging.errors import Refused, RouteUnavailable
 from judging.routes.calls import CallFailed, TryLater, wait_in
 from judging.routes.config import load_routes
+from judging.routes.dialects import record
+from judging.routes.model import Model
 from judging.steps.annotate import annotate
 from judging.steps.inventory import take_inventory
+from judging.steps.probe import probe
 from judging.strap.convert import marks_to_inventory
 from tests.build import street_inventory
 from tests.pipelines.services import KEY, Answer
@@ -34,10 +37,6 @@ def test_a_whole_inventory_comes_back_in_our_frame(service, model, provider):
                 place[key] = [value * (800, 500)[index % 2] for index, value in enumerate(numbers)]
             elif provider == "gemini":
                 place[key] = [numbers[index ^ 1] * 1000 for index in range(len(numbers))]
-    if provider == "anthropic":
-        reply["scene_context"] = reply["interactions"][0]["note"] = reply["objects"][0]["hierarchy"][
-            "confidence_note"
-        ] = ""
     service.will(reply)
 
     def rounded(document):
@@ -72,6 +71,7 @@ def test_the_four_failures_stay_distinct_and_never_give_half_a_list(service, mod
         (Answer(ending="limit"), "rate limited", 0.7),
         (Answer(ending="overload"), "error", None),
         (Answer(delay=1), "timed out", None),
+        (Answer(ending="drop"), "dropped", None),
     ],
 )
 def test_a_passing_trouble_is_reported_once_with_its_wait(service, model, provider, answer, outcome, wait):
@@ -83,7 +83,7 @@ def test_a_passing_trouble_is_reported_once_with_its_wait(service, model, provid
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-@pytest.mark.parametrize("ending", ["broke", "key"])
+@pytest.mark.parametrize("ending", ["broke", "no credit", "capped", "key"])
 def test_no_credit_and_a_bad_key_are_final_and_the_key_is_not_repeated(service, model, provider, ending):
     service.will(Answer(ending=ending))
     with pytest.raises(RouteUnavailable, match="Check its key") as failure:
@@ -146,6 +146,9 @@ def test_a_grid_is_drawn_and_its_cells_give_every_shape(service, model):
         ('[a]\nkind = "openai"\nmodel = "m"\napi_key = "sk-123"', "api_key: Extra"),
         ('[a]\nkind = "openai"\nmodel = "m"\nkey_env = "sk-123"', "key_env"),
         ('model = "m"', "outside any route"),
+        ('[a]\nkind = "opnai"\nmodel = "m"', "not “opnai”"),
+        ('[a]\nkind = "learned"\nmodel = "m"', "needs a `kind`"),
+        ('[learned]\nkind = "openai"\nmodel = "m"', "is kept for"),
     ],
 )
 def test_a_mistake_in_the_routes_file_is_named_and_shows_no_key(routes_file, text, cause):
@@ -161,3 +164,65 @@ def test_a_providers_key_goes_to_no_other_server_unasked(routes_file, monkeypatc
     text += 'base_url = "http://127.0.0.1:1"'
     routes_file.write_text(text, encoding="utf-8-sig", newline="")
     assert [load_routes(routes_file)[name].key() for name in ("own", "theirs")] == ["none", KEY]
+
+
+def changed(model, /, **settings):
+    return Model(model.route.model_copy(update=settings))
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize(
+    "answer",
+    [Answer("<html>Sign in", "text/html"), Answer("<html>", "application/json"), Answer({"ok": 1}, "application/json")],
+)
+def test_an_answer_from_something_else_than_the_api_is_final_and_names_the_address(service, model, provider, answer):
+    service.will(answer)
+    with pytest.raises(RouteUnavailable, match=f"{service.url} answered, but not as"):
+        find(model(provider))
+    assert len(service.seen) == 1
+
+
+def test_optional_text_is_asked_of_anthropic_as_text_that_may_be_empty(service, model):
+    service.will({"note": ""})
+    schema = record(note={"anyOf": [{"type": "string"}, {"type": "null"}]})
+    assert model("anthropic").ask("Any note?", [WIDE], schema, dict) == {"note": None}
+
+
+def test_a_service_that_takes_no_schema_is_given_each_in_the_prompt_after_one_refusal(service, model):
+    service.will({"marks": [CAT]}, {"colour": "teal"})
+    plain = changed(model(), model="plain")
+    assert (find(plain)[0].label, plain.ask("?", [WIDE], record(colour={}), dict)) == ("cat", {"colour": "teal"})
+    assert (len(service.refusals), ['"required"' in seen.prompt for seen in service.seen]) == (1, [True, True])
+
+
+def test_a_routes_test_sends_the_real_schemas_and_says_what_came_of_each(service, model):
+    service.will({"colour": "red"}, {"marks": []}, "junk")
+    said = probe(changed(model("anthropic"), tries=1))
+    assert ("it gave marks" in said, "NOT give a STRAP inventory" in said, "refuses large schemas" in said) == (
+        True,
+    ) * 3
+    assert (len(service.refusals), len(service.seen)) == (1, 5)
+
+
+def test_a_long_list_of_objects_is_bounded_in_words_for_gemini_and_checked_here(service, model):
+    service.will({"things": [{}] * 129}, {"things": [{}]})
+    schema = record(things={"type": "array", "items": record(), "maxItems": 128})
+    assert model("gemini").ask("List them.", [WIDE], schema, dict) == {"things": [{}]}
+    assert "128" in service.seen[0].schema["properties"]["things"]["description"]
+
+
+def test_a_reasoning_model_behind_another_address_says_what_to_set_and_then_works(service, model):
+    service.will({"marks": []})
+    with pytest.raises(RouteUnavailable, match="max_tokens_name"):
+        find(changed(model(), model="reasoning"))
+    assert find(changed(model(), model="reasoning", max_tokens_name="max_completion_tokens")) == []
+
+
+@pytest.mark.parametrize(
+    ("provider", "sent"),
+    [("openai", '"reasoning_effort": "low"'), ("anthropic", '"effort": "low"'), ("gemini", 'evel": "LOW"')],
+)
+def test_the_effort_of_reasoning_can_be_set(service, model, provider, sent):
+    service.will({"marks": []})
+    find(changed(model(provider), model="reasoning", reasoning_effort="low"))
+    assert sent in json.dumps(json.loads(service.bodies[0]))

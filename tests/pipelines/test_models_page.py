@@ -24,7 +24,7 @@ def as_shown(person, tab):
     [
         ("annotate", "Annotate with detr"),
         ("segment", "Segment with sam"),
-        ("judge", "Judge with smolvlm"),
+        ("judge", "Judge with detr"),
         ("criteria", "Judge with openai"),
         ("retake", "Repair what people rejected"),
         ("answer", "Answer with openai"),
@@ -39,12 +39,12 @@ def test_the_pipeline_tab_has_every_field(project, lead):
     assert {field.name for _, shown, folded in sections for field in shown + folded} == PlanForm.base_fields.keys()
 
 
-def test_a_free_plan_starts_at_once_and_its_criteria_become_the_reviewers_if_they_have_none(project, lead):
+def test_a_free_plan_starts_at_once_and_its_criteria_join_the_reviewers(project, lead):
     make_image(project)
     for criteria in ("No glare", "Sharp"):
         lead.post("models/?criteria", action="start", judge__route="glare", judge__criteria=criteria)
     project.refresh_from_db()
-    assert (project.jobs.count(), project.criteria_list) == (2, ["No glare"])
+    assert (project.jobs.count(), project.criteria_list) == (2, ["No glare", "Sharp"])
 
 
 def test_the_page_starts_only_a_plan_whose_cost_it_has_shown(project, service, lead):
@@ -65,7 +65,7 @@ def test_a_route_is_tested_from_the_page_with_a_real_call_each_time(project, ser
         lead.post("models/routes/anthropic/test/")
         run_jobs()
     assert "calls a red square “red”" in project.jobs.last().items.get().outcome
-    assert Call.objects.count() == 2
+    assert Call.objects.count() == 2 * 5 + 1, "each test's five, and STRAP's schema refused once"
 
 
 @pytest.mark.parametrize(
@@ -89,3 +89,30 @@ def test_the_form_shows_a_saved_pipeline_as_it_was_saved(project, service, parts
     }
     plan = make_plan(project, annotate=annotate, variables={"a": "b"}, **parts)
     assert PlanForm(project, initial_from(plan)).plan() == plan
+
+
+def test_the_form_that_the_top_bar_opens_keeps_its_tab_and_a_new_criterion_is_kept(project, lead, service):
+    make_image(project)
+    project.criteria = "No text."
+    project.save()
+    address = lead.get("models/").context["address"]
+    form = {"judge__route": "openai", "judge__criteria": "No text.\nNo logo.", "action": "start"}
+    page = lead.client.post(address, form)
+    assert (page.context["name"], "No logo." in page.text) == ("criteria", True)
+    lead.client.post(address, form | {"seen": page.context["seen"]})
+    project.refresh_from_db()
+    assert (project.jobs.count(), project.criteria_list) == (1, ["No text.", "No logo."])
+
+
+def test_the_api_takes_the_plan_that_the_page_does(project, lead, service):
+    make_image(project)
+    answer = lead.api("projects/street/plans/estimate/", plan={"judge": BY_CRITERIA, "on_reject": REPAIR})
+    assert (answer.status_code, len(answer.json()["lines"])) == (200, 3)
+
+
+@pytest.mark.parametrize("page", ["models/routes/", "models/", ""])
+def test_a_mistake_in_the_routes_file_breaks_no_page(project, lead, routes_file, page):
+    make_image(project)
+    routes_file.write_text('[gpt]\nkind = "opnai"\nmodel = "m"')
+    answer = lead.get(page)
+    assert (answer.status_code, "“opnai”" in answer.text or not page) == (200, True)

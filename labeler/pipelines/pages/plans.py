@@ -15,7 +15,7 @@ from labeler.pipelines.estimates import estimate
 from labeler.pipelines.forms import PlanForm, initial_from
 from labeler.pipelines.pages.presets import PRESETS
 from labeler.pipelines.plan import Plan, make_plan
-from labeler.pipelines.routes import routes_for
+from labeler.pipelines.routes import default_route, routes_for
 from labeler.pipelines.start_plans import save_pipeline, saved_pipeline, start_plan
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
@@ -26,7 +26,10 @@ from labeler.projects.models import Project, Role
 def annotate(request: HttpRequest, member: Member) -> HttpResponse:
     """One click for the default annotator, unless the operator has made that a paid one."""
     project = member.project
-    plan, unmarked = make_plan(project, annotate={}), project.images.filter(state=State.UNMARKED)
+    plan, unmarked = (
+        make_plan(project, annotate={"route": default_route(project, "annotate")}),
+        project.images.filter(state=State.UNMARKED),
+    )
     expected = estimate(project, plan, unmarked)
     if not expected.images and project.questions.exists():
         return redirect(_url_of(project, "answer"))
@@ -46,6 +49,8 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
     name = _preset_name(request, project)
     preset = PRESETS[name]
     context: dict[str, Any] = {"name": name, "preset": preset, "tabs": tabs(project, request.GET)}
+    # The form names its tab, which an address with none would otherwise choose anew when it is sent.
+    context["address"] = next((url for tab, _, url in context["tabs"] if tab == name), request.get_full_path())
     try:
         form = PlanForm(project, request.POST or None, initial=_initial(project, name))
         filters, chosen = FilterForm(QueryDict(request.GET.get("filters"))).filters(), ids_in(request.GET, "image")
@@ -65,7 +70,7 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
             if action == "start" and expected.cost and request.POST.get("seen") != context["seen"]:
                 context["notice"] = "The form has changed, so here is its new cost."
             elif action == "start" and (job := start_plan(project, plan, images, member.user)):
-                _share_criteria(project, plan)
+                _share_criteria(request, project, plan)
                 return redirect("job", project.slug, job.pk)
     except Refused as error:  # shown here and not by a redirect, which would empty a long form
         context["error"] = str(error)
@@ -105,11 +110,16 @@ def _initial(project: Project, preset: str) -> dict[str, Any]:
             return {"annotate__route": talker, "annotate__grounding": "native"}
         case "pipeline":
             saved = saved_pipeline(project)
-            return initial_from(saved) if saved else for_pictures | {"annotate__route": DEFAULTS["annotate"]}
-    return {f"{preset}__route": DEFAULTS[preset]}
+            return (
+                initial_from(saved) if saved else for_pictures | {"annotate__route": default_route(project, "annotate")}
+            )
+    return {f"{preset}__route": default_route(project, "annotate" if preset == "judge" else preset)}
 
 
-def _share_criteria(project: Project, plan: Plan) -> None:
-    """Reviewers then answer the same criteria as the judge, unless the project already has its own."""
-    if plan.judge and plan.judges_image and not plan.variables:
-        Project.objects.filter(pk=project.pk, criteria="").update(criteria="\n".join(plan.judge.criteria))
+def _share_criteria(request: HttpRequest, project: Project, plan: Plan) -> None:
+    """New criteria join the project's, so that reviewers answer the same as the judge, and the next run has them."""
+    if not (plan.judge and plan.judges_image) or plan.variables:
+        return
+    if new := [criterion for criterion in plan.judge.criteria if criterion not in project.criteria_list]:
+        Project.objects.filter(pk=project.pk).update(criteria="\n".join([*project.criteria_list, *new]))
+        messages.info(request, f"Reviewers now answer “{'”, “'.join(new)}” too. Change that under Guidelines.")

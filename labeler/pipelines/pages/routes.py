@@ -1,9 +1,13 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from judging.errors import Refused
 from labeler.pipelines.pages.plans import tabs
 from labeler.pipelines.probes import start_probe
+from labeler.pipelines.refused_schemas import note_on
 from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
@@ -11,7 +15,11 @@ from labeler.projects.models import Role
 
 @project_view(Role.LEAD)
 def routes(request: HttpRequest, member: Member) -> HttpResponse:
-    context = {"routes": routes_for(member.project).values(), "tabs": tabs(member.project, request.GET)}
+    context: dict[str, Any] = {"tabs": tabs(member.project, request.GET), "name": "routes"}
+    try:
+        context["routes"] = [(route, note_on(route)) for route in routes_for(member.project).values()]
+    except Refused as error:
+        context["error"] = str(error)
     return render(request, "pipelines/routes.html", context)
 
 

@@ -10,6 +10,7 @@ from PIL import Image as Pillow
 
 from judging.errors import Refused
 from judging.marks import Mark
+from judging.patching import patch_original
 from judging.pictures import Picture, read_picture, to_png
 from judging.steps.judgement import Judgement
 from judging.steps.prompts import fill_in
@@ -17,7 +18,7 @@ from judging.steps.repair import repair
 from judging.steps.takes import Take, kept_take, retake
 from judging.strap.inventory import Scene
 from labeler.datasets.change_images import propose_marks
-from labeler.datasets.files import prepare_previews, store_original
+from labeler.datasets.files import open_original, prepare_previews, store_original
 from labeler.datasets.images import add_image, clean_name
 from labeler.datasets.models import Annotation, Decision, Image, Kind, State, Verdict, Who, scene_of
 from labeler.datasets.state import Standing, is_advice, rejects
@@ -125,13 +126,13 @@ def _retake_picture(run: Run, step: RetakeStep, verdict: Verdict, rejection: Jud
     # There is no use in handing a person the picture that they have already rejected.
     for_review = last if run.plan.from_people else first
     kept = kept_take([first, *further], step.then, for_review) if run.plan.judge else last
-    files = [_store_picture(take.result) for take in further]
+    files = [_store_picture(image, step, take.result) for take in further]
 
     def store() -> str:
         _add_take(run, original, number, image, None, verdict)
         goes_on = image
         for take, (sha256, picture) in zip(further, files, strict=True):
-            made, is_new = add_image(image.project, _take_name(original, take.number, sha256), sha256, picture)
+            made, is_new = add_image(image.project, _take_name(original, take.number, sha256, picture), sha256, picture)
             if is_new and (marks or scene) and step.action == "repair":
                 propose_marks(made.pk, marks, scene, Who(Kind.IMPORT, image.name))
             _add_take(run, original, take.number, made, None, _advise(run, made, take.judgement, None))
@@ -158,16 +159,17 @@ def _feedback(last: Take[Any], judged: Sequence[Mark] = ()) -> str:
     return last.judgement.as_feedback(judged) if last.judgement else ""
 
 
-def _store_picture(pixels: Pillow.Image) -> tuple[str, Picture]:
-    file = io.BytesIO(to_png(pixels))
+def _store_picture(image: Image, step: RetakeStep, pixels: Pillow.Image) -> tuple[str, Picture]:
+    with open_original(image.sha256) as original:
+        file = io.BytesIO(patch_original(original, pixels) if step.action == "repair" else to_png(pixels))
     sha256, picture = store_original(file), read_picture(file)
     prepare_previews(sha256, picture)
     return sha256, picture
 
 
-def _take_name(image: Image, number: int, sha256: str) -> str:
+def _take_name(image: Image, number: int, sha256: str, picture: Picture) -> str:
     """The hash keeps the takes of two loops apart."""
-    return clean_name(f"{PurePosixPath(image.name).with_suffix('')}.take{number}-{sha256[:6]}.png")
+    return clean_name(f"{PurePosixPath(image.name).with_suffix('')}.take{number}-{sha256[:6]}.{picture.format.lower()}")
 
 
 def _advise(run: Run, image: Image, judgement: Judgement | None, annotation: Annotation | None) -> Verdict | None:

@@ -15,7 +15,7 @@ class Command(TruemarkCommand):
     help = "List the routes to models, or test one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--test", metavar="R", help="make one small real call from this process")
+        parser.add_argument("--test", metavar="R", help="make a few small real calls from this process")
 
     def handle(self, test: str | None, **options: Any) -> None:
         routes = all_routes()
@@ -27,6 +27,6 @@ class Command(TruemarkCommand):
             raise Refused(f"There is no route {test!r}. There are: {', '.join(routes)}.")
         else:
             try:
-                print(f"{test} works: {probe(Model(routes[test]))}.")
+                print(f"{test} works: {probe(Model(routes[test].model_copy(update={'tries': 1})))}.")
             except (RouteUnavailable, TryLater, Refused) as error:
                 raise Refused(f"{test} does not work. {error}") from None
