@@ -118,7 +118,7 @@ def ask_for_audits(request: Request, member: Member, certificate_id: int, body: 
 
 @endpoint("POST", Role.LEAD, status=202)
 def issue_certificate(request: Request, member: Member, certificate_id: int) -> CertificateRecord:
-    """Decide the largest slice that meets the bound."""
+    """Decide the largest slice that meets the bound. Above 10,000, its stage becomes `issued` once its job begins."""
     return record_of(issue_certificates.issue_certificate(find_certificate(member, certificate_id), member.user))
 
 

@@ -80,7 +80,7 @@ def _shown_label(path: str) -> Coalesce:
 def evidence_of(certificate: Certificate) -> CertificateEvidence | None:
     if certificate.evidence:
         return CertificateEvidence.model_validate(certificate.evidence)
-    return weigh_audits(certificate) if certificate.stage == Stage.AUDITING else None
+    return weigh_audits(certificate) if certificate.stage == Stage.AUDITING and not certificate.is_issuing else None
 
 
 def weigh_audits(certificate: Certificate) -> CertificateEvidence:

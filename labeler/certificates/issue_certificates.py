@@ -1,46 +1,46 @@
 """Issuing a certificate, and revoking it. Each is a job with one item an image."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from judging.certify.slices import weigh
 from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.certificates.audits import lock_for_audits
-from labeler.certificates.evidence import prospects_of, undecided_entries, weigh_audits, what_would_help
+from labeler.certificates.evidence import load_draws, prospects_of, undecided_entries, weigh_audits, what_would_help
 from labeler.certificates.job_kinds import CERTIFY, REVOKE
 from labeler.certificates.models import Certificate, Entry, Stage
-from labeler.certificates.whole_images import as_frozen
+from labeler.certificates.whole_images import as_frozen, grade_audits
 from labeler.datasets.change_images import change_image
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image, Review, State
 from labeler.errors import Conflict
 from labeler.events.record_events import record_event
-from labeler.jobs.control import cancel_job, start_job
+from labeler.jobs.control import add_items, cancel_job, start_job
 from labeler.jobs.kinds import JobKind, Skipped, Store
 from labeler.jobs.models import Item, Job
 from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import MarkVerdict, Submission
 
+NOT_PROVED = "The audits do not yet prove the bound for any slice."
+AT_ONCE = 10_000  # the largest frozen set that a request goes through. A job's first item does any other.
+
 
 @transaction.atomic
 def issue_certificate(certificate: Certificate, user: User | None) -> Certificate:
-    """Decides the largest slice that meets the bound. The other marks stay in people's queues."""
-    lock_project(certificate.project_id)  # so that no other certificate covers the same marks, and no label changes
-    certificate = lock_for_audits(certificate)
-    evidence = weigh_audits(certificate)
-    if (best := evidence.certified) is None:
-        advice = what_would_help(certificate, evidence, prospects_of(certificate, evidence))
-        raise Refused(" ".join(["The audits do not yet prove the bound for any slice.", *advice]))
-    if undecided_entries(certificate).filter(place__lt=best.size).update(is_covered=True) != best.undecided:
-        raise Conflict(f"Some of its {certificate.unit} were decided at this very moment. Try again.")
-    certificate.stage, certificate.issued, certificate.evidence = Stage.ISSUED, timezone.now(), evidence.model_dump()
-    certificate.job = _on_covered_images(certificate, CERTIFY, "Apply", user)
-    certificate.save()
-    terms = {name: getattr(certificate, name) for name in ("unit", "decision", "error", "confidence")}
-    record_event(
-        certificate.project_id, "certificate.issued", user, certificate=certificate.pk, covered=best.undecided, **terms
-    )
+    """Decides the largest slice that meets the bound. The rest stays in people's queues."""
+    certificate = _locked_for_issue(certificate)
+    if certificate.is_issuing:
+        return certificate
+    if certificate.is_on_images:
+        grade_audits(certificate)
+    # What fails even with nothing decided since the freeze is refused now, since that check reads only the audits.
+    if certificate.marks > AT_ONCE and weigh(certificate.terms, load_draws(certificate)).best is None:
+        raise Refused(f"{NOT_PROVED} Its page says what would help.")
+    _start(certificate, CERTIFY, "Apply", user, _cover)
     return certificate
 
 
@@ -60,15 +60,20 @@ def revoke_certificate(certificate: Certificate, user: User | None, reason: str)
         cancel_job(certificate.job)
     certificate.stage, certificate.revoked = Stage.REVOKED, certificate.revoked or timezone.now()
     certificate.revoked_for = certificate.revoked_for or reason.strip()
-    certificate.job = _on_covered_images(certificate, REVOKE, "Revoke", user) if certificate.issued else None
+    certificate.job = None
     certificate.save()
+    if certificate.issued:
+        _start(certificate, REVOKE, "Revoke", user, _add_images)
     return certificate
 
 
 def decide_item(item: Item) -> Store:
+    if item.image_id is None:
+        return lambda: _cover(_locked_for_issue(_certificate_of(item)), item.job)
+
     def store() -> str:
         with change_image(item.image_id or 0, job=item.job_id) as change:
-            image, certificate = change.image, Certificate.objects.get(pk=item.job.settings["id"])
+            image, certificate = change.image, _certificate_of(item)
             if certificate.stage != Stage.ISSUED:
                 raise Skipped("the certificate was revoked")
             entries, verdicts = (_whole_image if certificate.is_on_images else _undecided_marks)(image, certificate)
@@ -84,9 +89,12 @@ def decide_item(item: Item) -> Store:
 
 
 def revoke_item(item: Item) -> Store:
+    if item.image_id is None:
+        return lambda: _add_images(_certificate_of(item), item.job)
+
     def store() -> str:
         with change_image(item.image_id or 0, job=item.job_id) as change:
-            image, certificate = change.image, Certificate.objects.get(pk=item.job.settings["id"])
+            image, certificate = change.image, _certificate_of(item)
             _covered_on(image, certificate).update(is_applied=False)
             given = image.verdicts.filter(review__certificate=certificate, is_revoked=False).count()
             if given:
@@ -94,6 +102,45 @@ def revoke_item(item: Item) -> Store:
         return f"{given} revoked"
 
     return store
+
+
+def _certificate_of(item: Item) -> Certificate:
+    return Certificate.objects.get(pk=item.job.settings["id"])
+
+
+def _locked_for_issue(certificate: Certificate) -> Certificate:
+    lock_project(certificate.project_id)  # so that no other certificate covers the same marks, and no label changes
+    return lock_for_audits(certificate)
+
+
+def _start(
+    certificate: Certificate, kind: JobKind, verb: str, user: User | None, prepare: Callable[[Certificate, Job], str]
+) -> None:
+    """`prepare` reads every frozen entry. The kind's function calls it for the item that has no image."""
+    name, is_large = certificate.judge.name, certificate.marks > AT_ONCE
+    items = [Item(name=name)] if is_large else []
+    certificate.job = start_job(certificate.project, kind, f"{verb} {name}", items, user, id=certificate.pk)
+    certificate.save(update_fields=["job"])
+    if not is_large:
+        prepare(certificate, certificate.job)
+
+
+def _cover(certificate: Certificate, job: Job) -> str:
+    """The moment of issue: fixes the evidence and what it covers."""
+    evidence = weigh_audits(certificate)
+    if (best := evidence.certified) is None:
+        raise Refused(
+            " ".join([NOT_PROVED, *what_would_help(certificate, evidence, prospects_of(certificate, evidence))])
+        )
+    if undecided_entries(certificate).filter(place__lt=best.size).update(is_covered=True) != best.undecided:
+        raise Conflict(f"Some of its {certificate.unit} were decided at this very moment. Try again.")
+    certificate.stage, certificate.issued, certificate.evidence = Stage.ISSUED, timezone.now(), evidence.model_dump()
+    certificate.job = job
+    certificate.save()
+    details = {name: getattr(certificate, name) for name in ("unit", "decision", "error", "confidence")}
+    details |= {"certificate": certificate.pk, "covered": best.undecided}
+    record_event(certificate.project_id, "certificate.issued", job.user, **details)
+    return _add_images(certificate, job)
 
 
 def _covered_on(image: Image, certificate: Certificate) -> QuerySet[Entry]:
@@ -119,8 +166,8 @@ def _whole_image(image: Image, certificate: Certificate) -> tuple[list[int], lis
     )
 
 
-def _on_covered_images(certificate: Certificate, kind: JobKind, verb: str, user: User | None) -> Job:
+def _add_images(certificate: Certificate, job: Job) -> str:
     path = "image" if certificate.is_on_images else "mark__image"
-    images = certificate.entries.filter(is_covered=True).values_list(path, f"{path}__name")
-    items = (Item(image_id=pk, name=name) for pk, name in images.order_by(path).distinct())
-    return start_job(certificate.project, kind, f"{verb} {certificate.judge.name}", items, user, id=certificate.pk)
+    images = certificate.entries.filter(is_covered=True).values_list(path, f"{path}__name").order_by(path).distinct()
+    add_items(job, (Item(image_id=pk, name=name) for pk, name in images))
+    return "its images are listed"

@@ -7,9 +7,10 @@ from pydantic import TypeAdapter
 from judging.certify.ladder import Ladder
 from judging.certify.slices import Outcome, Terms
 from labeler.accounts.models import User
+from labeler.certificates.job_kinds import CERTIFY
 from labeler.datasets.filters import describe_filters
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Label, Mark, Review, Who
-from labeler.jobs.models import Job
+from labeler.jobs.models import UNFINISHED, Item, Job
 from labeler.projects.models import Project
 from labeler.review.models import Lease, Queue
 
@@ -90,6 +91,12 @@ class Certificate(models.Model):
     @property
     def applied(self) -> int:
         return self.entries.filter(is_applied=True).count() if self.issued else 0
+
+    @property
+    def is_issuing(self) -> bool:
+        """A large one is issued by the first item of its job, which has not run yet."""
+        is_asked = self.stage == Stage.AUDITING and self.job is not None and self.job.kind == CERTIFY.name
+        return is_asked and Item.objects.filter(job=self.job_id, state__in=UNFINISHED).exists()
 
     @property
     def is_revoking(self) -> bool:

@@ -171,3 +171,19 @@ def test_the_command_takes_a_certificate_from_start_to_end(project, first, capsy
     assert json.loads(certify("show", pk, "--json"))["evidence"]["audits"] == 12
     certify("revoke", pk)
     assert ("(revoked)" in certify(), certified()) == (True, {})
+
+
+def test_a_large_certificate_is_issued_and_revoked_by_its_job(project, lead, passing, monkeypatch):
+    monkeypatch.setattr("labeler.certificates.issue_certificates.AT_ONCE", 50)
+    unproved = frozen(project)
+    assert lead.api(f"projects/street/certificates/{unproved.pk}/issue/").status_code == 400
+    for _ in range(2):
+        assert "Being issued" in lead.post(f"certificates/{passing.pk}/issue/").text
+    assert (project.jobs.get(kind="certify").items.count(), passing.entries.filter(is_covered=True).count()) == (1, 0)
+    run_jobs()
+    [record] = manifest_records(project)
+    assert record["verdicts"] == certified().total() == record["evidence"]["certified"]["undecided"]
+    revoke_certificate(passing, None, "")
+    assert project.jobs.get(kind="revoke").items.count() == 1
+    run_jobs()
+    assert certified() == {}
