@@ -21,6 +21,7 @@ THRESHOLDS = np.arange(15, 71) / 100
 class LabelScores(BaseModel):
     objects: int
     ap50: float = Field(description="Average precision, where a box is right at an IoU of 0.5.")
+    ap: float = Field(description="COCO's average precision, over IoUs from 0.5 to 0.95.")
     precision: float = Field(description="The share of its boxes that are right, at its threshold.")
     recall: float = Field(description="The share of the objects that it finds, at its threshold.")
 
@@ -29,7 +30,6 @@ class Scores(LabelScores):
     """`ap50` and `ap` are means over the labels."""
 
     images: int
-    ap: float = Field(description="COCO's average precision, over IoUs from 0.5 to 0.95.")
     threshold: float
     labels: dict[str, LabelScores]
 

@@ -16,6 +16,7 @@ from labeler.home.step import Step, some, url_of
 from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import Item
 from labeler.learning.teaching_order import QUEUE
+from labeler.pipelines.budgets import is_at_budget
 from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from labeler.projects.access import Member
 from labeler.review.leases import available, skips_of
@@ -37,7 +38,10 @@ def _retry(member: Member, standing: Standing) -> Iterator[Step]:
     if not (member.can_lead and standing.jobs):
         return
     latest, job = standing.jobs[0], standing.jobs[0].job
-    if job.error:
+    if is_at_budget(job):
+        url = url_of(member, "job", job.pk)
+        yield Step(f"“{job.title}” reached its budget", job.error, "Raise the budget", url, is_trouble=True)
+    elif job.error:
         title = "The model could not run" if kind_of(job).runs_models else f"“{job.title}” stopped"
         yield Step(title, job.error, "Retry", url_of(member, "retry-job", job.pk), is_post=True, is_trouble=True)
     elif failed := latest.counts[Item.State.FAILED]:

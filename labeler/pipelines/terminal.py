@@ -10,6 +10,7 @@ from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from judging.json_text import decode_text, read_json
+from judging.money import dollars
 from judging.steps.takes import Ending
 from labeler.commands import TruemarkCommand
 from labeler.jobs.terminal import finish_job, report_job
@@ -62,16 +63,16 @@ class PlanCommand(TruemarkCommand):
             return
         for line in expected.lines:
             calls = f"{line.calls:,} call{pluralize(line.calls)}"
-            print(f"{line.what}: about {calls} to {line.route.name}, ${line.cost:,.2f}.")
+            print(f"{line.what}: about {calls} to {line.route.name}, {dollars(line.cost)}.")
         for caveat in expected.caveats:
             print(caveat)
         if expected.cost:
-            print(f"It stops at a budget of ${expected.budget:,.2f}.")
+            print(f"It stops at a budget of {dollars(expected.budget)}.")
         if dry_run or (job := start_plan(project, plan, project.images.all())) is None:
             return
         progress = finish_job(job)
         spent = job.calls.aggregate(calls=Count("pk"), cost=Sum("cost", default=0))
-        print(f"Calls made, besides cached ones: {spent['calls']:,}, for ${spent['cost']:,.4f}.")
+        print(f"Calls made, besides cached ones: {spent['calls']:,}, for {dollars(spent['cost'])}.")
         for outcome in job.items.filter(image=None, state="done").values_list("outcome", flat=True):
             print(outcome)
         report_job(progress)

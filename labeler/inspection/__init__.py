@@ -1,0 +1,1 @@
+"""Finds the likely mistakes in a project's labels."""

@@ -1,0 +1,1 @@
+"""Assignments, approval, threads and the inbox."""

@@ -1,0 +1,1 @@
+"""Named, frozen states of a data set."""
