@@ -126,7 +126,7 @@ def audit_images(request: HttpRequest, member: Member) -> HttpResponse:
         "empty": f"{request.path}?part=empty",
     }
     return render(
-        request, "review/editor.html", {"config": config, "queue": {"name": "Audits: correct all that is wrong"}}
+        request, "review/editor.html", {"config": config, "queue": {"name": "Audits"}}
     )
 
 
