@@ -13,7 +13,7 @@ from judging import fx, geometry
 from judging.errors import Refused, explain
 from judging.geometry import Box, Point, Size
 from judging.json_text import check_storable
-from judging.marks import BLANK, Mark, Shape
+from judging.marks import Mark, Shape
 from judging.rle import PixelMask
 
 OVERSHOOT = 0.02  # of the image's side, or one pixel if that is more: up to here it is rounding, and is clipped
@@ -30,6 +30,7 @@ class Canvas:
 
     size: Size
     turn: int = 0  # the EXIF orientation that is still to be applied
+    in_fractions: bool = False  # its coordinates are fractions of these pixels
 
     @classmethod
     def declared(cls, width: Any, height: Any, upright: Size, orientation: int) -> Self:
@@ -49,13 +50,17 @@ class Canvas:
         """x, y, x, y... from fractions, or from percentages if the `whole` is 100."""
         return [share / whole * self.size[place % 2] for place, share in enumerate(shares)]
 
+    def in_pixels(self, values: Sequence[float]) -> Sequence[float]:
+        """x, y, x, y... in the file's own units."""
+        return self.pixels(values) if self.in_fractions else values
+
     def box(self, corners: Sequence[Any], *, may_overhang: bool = False) -> Box:
         """From x0, y0, x1, y1. A model's box `may_overhang` the image by any amount."""
-        x0, y0, x1, y1 = numbers(corners, 4, "a box")
+        x0, y0, x1, y1 = self.in_pixels(numbers(corners, 4, "a box"))
         return self._box(x0, y0, x1, y1, may_overhang)
 
     def box_from_xywh(self, values: Sequence[Any], *, may_overhang: bool = False) -> Box:
-        x, y, width, height = numbers(values, 4, "a box")
+        x, y, width, height = self.in_pixels(numbers(values, 4, "a box"))
         return self._box(x, y, x + width, y + height, may_overhang)
 
     def _box(self, x0: float, y0: float, x1: float, y1: float, may_overhang: bool) -> Box:
@@ -71,18 +76,20 @@ class Canvas:
     def points(self, pairs: Any) -> list[Point]:
         if not isinstance(pairs, list | tuple):
             raise Refused("its points are not a list")
-        return [self._point(*numbers(pair, 2, "a point")) for pair in pairs]
+        return [self._point(*self.in_pixels(numbers(pair, 2, "a point"))) for pair in pairs]
 
     def rotated_box(self, corners: Sequence[Any], degrees: float, pivot: Point | None = None) -> list[Point]:
         """The outline of a box turned clockwise, round its centre unless a `pivot` is given."""
-        x0, y0, x1, y1 = numbers(corners, 4, "a box")
+        x0, y0, x1, y1 = self.in_pixels(numbers(corners, 4, "a box"))
         box = x0, y0, x1, y1
-        return self._cut(geometry.rotated(geometry.corners(box), degrees, pivot or geometry.centre(box)))
+        return self.cut(geometry.rotated(geometry.corners(box), degrees, pivot or geometry.centre(box)))
 
     def ellipse(self, centre: Point, radii: Point, degrees: float = 0) -> list[Point]:
         angles = [math.tau * step / ELLIPSE_SIDES for step in range(ELLIPSE_SIDES)]
-        ring = [(centre[0] + radii[0] * math.cos(a), centre[1] + radii[1] * math.sin(a)) for a in angles]
-        return self._cut(geometry.rotated(ring, degrees, centre))
+        x, y, across, down = self.in_pixels([*centre, *radii])
+        return self.cut(
+            geometry.rotated([(x + across * math.cos(a), y + down * math.sin(a)) for a in angles], degrees, (x, y))
+        )
 
     def require_size(self, mask: Size) -> None:
         if mask != self.size:
@@ -102,18 +109,25 @@ class Canvas:
     def patch(self, pixels: NDArray[np.bool_], left: int, top: int) -> PixelMask:
         """A mask that is given for a part of the image only."""
         whole = np.zeros(self.size[::-1], dtype=bool)
-        self.box((left, top, left + pixels.shape[1], top + pixels.shape[0]))
+        self._box(left, top, left + pixels.shape[1], top + pixels.shape[0], False)
         window = whole[max(top, 0) : top + pixels.shape[0], max(left, 0) : left + pixels.shape[1]]
         window[:] = pixels[max(-top, 0) :, max(-left, 0) :][: window.shape[0], : window.shape[1]]
         return PixelMask.from_array(self.upright(whole))
 
-    def _cut(self, outline: Sequence[Point]) -> list[Point]:
+    def overhanging(self, outline: Sequence[Point]) -> list[Point]:
+        """From pixels, for a shape that may reach past the image's edge."""
+        return [self._turned(x / self.size.width, y / self.size.height) for x, y in outline]
+
+    def cut(self, outline: Sequence[Point]) -> list[Point]:
+        """From pixels: the part of a convex outline that is inside the image."""
         if len(inside := geometry.cut_to(outline, (0, 0, *self.size))) < 3:
             raise Refused("it lies outside the image")
-        return self.points(inside)
+        return [self._point(x, y) for x, y in inside]
 
     def _point(self, x: float, y: float) -> Point:
-        x, y = _fraction("x", x, self.size.width), _fraction("y", y, self.size.height)
+        return self._turned(_fraction("x", x, self.size.width), _fraction("y", y, self.size.height))
+
+    def _turned(self, x: float, y: float) -> Point:
         if not self.turn:
             return x, y
         mirror_x, mirror_y = MIRRORS[self.turn]
@@ -160,7 +174,7 @@ def foreign_mark(shape: Shape, label: Any, *, extra: Mapping[str, Any] = {}, sco
     if shape == "box" and len(area) == 1 and not fields:  # a plain box, which has only this left to check
         x0, y0, x1, y1 = box = tuple(map(float, area["box"]))
         if 0 <= x0 <= x1 <= 1 and 0 <= y0 <= y1 <= 1:
-            return Mark.unchecked(BLANK | {"shape": shape, "box": box, "label": label, "score": score, "extra": fields})
+            return Mark.unchecked({"shape": shape, "box": box, "label": label, "score": score, "extra": fields})
     try:
         mark = Mark(shape=shape, label=label, score=score, extra=fields, **area)
     except ValidationError as error:

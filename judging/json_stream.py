@@ -24,11 +24,13 @@ def entries(file: IO[bytes], encoding: str = "") -> Iterator[Any]:
     reader.end()
 
 
-def lists(file: IO[bytes], keys: Collection[str], encoding: str = "") -> Iterator[tuple[str, Iterator[Any]]]:
+def lists(
+    file: IO[bytes], keys: Collection[str], encoding: str = "", optional: str = ""
+) -> Iterator[tuple[str, Iterator[Any]]]:
     """Those of the keys that the file's object has, in its order. Read each list before asking for the next."""
     reader = _reader(file, encoding)
     for key in reader.keys():  # noqa: SIM118 - it is no dictionary
-        if key not in keys:
+        if key not in keys and not (key and key == optional and reader.peek() == "["):
             reader.skip((key,))
         elif reader.peek() == "[":
             yield key, reader.entries((key,))

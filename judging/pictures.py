@@ -85,7 +85,7 @@ def looks_as_stored(file: IO[bytes]) -> bool:
     """Whether a loader that ignores depth, transparency and colour profiles gets the picture that people saw."""
     with open_picture(file) as image:
         profile = image.info.get("icc_profile")
-        is_deep = any(";16" in str(tile.args) for tile in image.tile)  # Pillow narrows these, and OpenCV may not
+        is_deep = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))  # Pillow narrows these, and OpenCV may not
         is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and not is_deep
         return is_plain and getattr(image, "n_frames", 1) == 1 and (not profile or _is_srgb(profile))
 

@@ -11,13 +11,16 @@ from rest_framework.request import Request
 
 from judging.errors import Refused
 from labeler.api import Body, Page, Query, Resource, RowId, endpoint
+from labeler.certificates.records import revocation_notice
 from labeler.datasets.resources import ImageFilter
 from labeler.exchange.exports import preview_exports, write_exports
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.imports import start_imports
+from labeler.exchange.imports.report_imports import report_of
 from labeler.exchange.job_kinds import DRY_RUN, IMPORT
 from labeler.exchange.options import ExportOptions, ImportOptions
 from labeler.jobs.api import JobResource, describe_job
+from labeler.jobs.models import UNFINISHED
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 
@@ -45,6 +48,19 @@ class FormatResource(Resource):
     has_image_file: bool = Field(description="Whether one image can be fetched in it directly.")
 
 
+class ReportResource(Resource):
+    added: int = Field(description="Images.")
+    known: int = Field(description="Images that the project already had.")
+    splits: dict[str, int]
+    formats: dict[str, dict[str, int]] = Field(description="The files, images and marks that each brought.")
+    labels: dict[str, int]
+    readings: dict[str, int] = Field(description="Each choice that was made in reading, and in how many files.")
+    left_out: dict[str, int]
+    failed: int = Field(description="The job's items say why.")
+    skipped: int
+    advice: list[str]
+
+
 class PreviewResource(Resource):
     images: int
     marks: int
@@ -66,6 +82,8 @@ NewExport = create_model(
     filter=(ImageFilter, Field(default_factory=ImageFilter)),
     **_export_fields(*ExportOptions.model_fields.keys() - {"format", "filters"}),
 )
+_IMPORT_FIELDS: dict[str, Any] = {name: (field.annotation, field) for name, field in ImportOptions.model_fields.items()}
+OtherOptions = create_model("OtherImportOptions", __base__=Body, **_IMPORT_FIELDS)
 ImageExportQuery = create_model("ImageExportQuery", __base__=Query, **_export_fields("marks", "tags", "labels"))
 
 
@@ -103,10 +121,22 @@ def abandon_import(request: Request, member: Member, job_id: int) -> JobResource
 
 
 @endpoint("POST", Role.LEAD, status=202)
-def confirm_import(request: Request, member: Member, job_id: int) -> JobResource:
-    """Import the files of a dry run that has ended, with no second upload."""
+def confirm_import(request: Request, member: Member, job_id: int, body: OtherOptions) -> JobResource:
+    """Import the files of a dry run or an import that has ended, with no second upload.
+
+    Options that are given replace the job's own, to read its files another way.
+    """
     job = get_object_or_404(member.project.jobs, pk=job_id)
-    return describe_job(start_imports.import_for_real(job, member.user))
+    return describe_job(start_imports.import_again(job, member.user, **body.model_dump(exclude_unset=True)))
+
+
+@endpoint("GET", Role.VIEWER)
+def import_report(request: Request, member: Member, job_id: int) -> ReportResource:
+    """Say what came of an import or a dry run that has ended."""
+    job = get_object_or_404(member.project.jobs, pk=job_id, settings__has_key="dry_run")
+    if job.items.filter(state__in=UNFINISHED).exists():
+        raise Refused("Wait for it to end.")
+    return ReportResource.of(report_of(job))
 
 
 @endpoint("GET", Role.VIEWER)
@@ -137,9 +167,14 @@ def preview_export(request: Request, member: Member, body: NewExport) -> Preview
 
 @endpoint("GET", Role.VIEWER, media=["application/zip"])
 def download_export(request: Request, member: Member, job_id: int) -> FileResponse:
-    """Fetch the zip of an export that is done."""
+    """Fetch the zip of an export that is done.
+
+    A `Warning` header says if a certificate that it cites has been revoked since.
+    """
     name, file = write_exports.open_export(member, job_id)
-    return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
+    notice = revocation_notice(member.project, member.project.jobs.get(pk=job_id).created)
+    headers = {"Warning": f'299 - "{notice}"'} if notice else {}
+    return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip", headers=headers)
 
 
 @endpoint("GET", Role.VIEWER, media=list(MEDIA.values()))

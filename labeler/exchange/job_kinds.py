@@ -1,7 +1,14 @@
 from labeler.jobs.kinds import JobKind, register
 from labeler.jobs.models import Lane
 
-IMPORT = register(JobKind("import", "labeler.exchange.imports.read_files.import_item", adds_images=True))
+IMPORT = register(
+    JobKind(
+        "import",
+        "labeler.exchange.imports.read_files.import_item",
+        adds_images=True,
+        template="exchange/import_job.html",
+    )
+)
 DRY_RUN = register(
     JobKind(
         "dry-run",

@@ -11,6 +11,13 @@ from judging.errors import Refused, explain
 from labeler.datasets.filters import FilterForm
 
 SPLITS = ("train", "val", "test")
+YOLO_COLUMNS = ("box", "polygon", "rotated", "keypoints", "angle", "score", "track")
+COLUMN_NAMES = ("image", "label", "score", "split", "xmin", "ymin", "xmax", "ymax", "cx", "cy", "w", "h", "bbox")
+
+
+def _pairs(text: str) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in text.split(",") if pair.strip())
+    return {ours.strip().casefold(): theirs.strip() for ours, _, theirs in pairs}
 
 
 class Options(BaseModel):
@@ -34,7 +41,7 @@ class ImportOptions(Options):
         "",
         title="Column that names images",
         examples=["Found by name"],
-        description="In JSON Lines and Parquet, the column that names each image.",
+        description="In JSON Lines, Parquet and CSV, the column that names each image.",
     )
     inventory_column: str = Field(
         "",
@@ -51,6 +58,92 @@ class ImportOptions(Options):
         examples=["cp1252, or: gbk"],
         description="Of text that is not Unicode, such as `gbk`, `cp932` or `cp1251`.",
     )
+
+    beside: bool = Field(False, description="The marks are predictions: keep them beside the labels, to compare.")
+    coordinates: Literal["auto", "pixels", "fractions"] = Field("auto", title="Coordinates", description="Their unit.")
+    boxes: Literal["auto", "xywh", "xyxy", "cxcywh"] = Field(
+        "auto", title="A box's numbers", description="Their order, in a file that does not name them."
+    )
+    angles: Literal["auto", "degrees", "radians", "ignore"] = Field(
+        "auto", title="Angles", description="How to read a box's `rotation` or `angle` field."
+    )
+    count_from: Literal["auto", "0", "1"] = Field(
+        "auto",
+        title="Count from",
+        description="For VOC's pixels, and for the category ids of results with no COCO file.",
+    )
+    groups: Literal["join", "apart"] = Field(
+        "join",
+        title="Parts with one group id",
+        description="Whether outlines with one label and group id are one object.",
+    )
+    tracks: Literal["interpolate", "keyframes"] = Field(
+        "interpolate", title="CVAT's tracks", description="Whether frames between a track's key frames get its shape."
+    )
+    folders: Literal["auto", "classes", "none"] = Field(
+        "auto", title="Folders are", description="Whether an image's folder is its class."
+    )
+    unlabelled: Literal["unmarked", "empty"] = Field(
+        "unmarked",
+        title="Images with no labels",
+        description="Whether an image that no file marks is known to be empty.",
+    )
+    yolo_columns: str = Field(
+        "",
+        title="YOLO's numbers",
+        examples=["box,score,track"],
+        description=f"What follows the class, in order, from: {', '.join(YOLO_COLUMNS)}.",
+    )
+    kpt_shape: str = Field(
+        "",
+        title="YOLO's keypoints",
+        examples=["17,3"],
+        description="How many, and the numbers that each has, if no data.yaml says.",
+    )
+    columns: str = Field(
+        "",
+        title="A CSV's columns",
+        examples=["image=file, label=kind, xmin=left"],
+        description=f"Ours=theirs, by name or by number, for any of: {', '.join(COLUMN_NAMES)}.",
+    )
+
+    @field_validator("yolo_columns")
+    @classmethod
+    def _are_yolo_columns(cls, text: str) -> str:
+        names = re.findall(r"[^\s,;]+", text.casefold())
+        shapes = [name for name in names if name in YOLO_COLUMNS[:3]]
+        is_sound = len(shapes) == 1 and len(set(names)) == len(names) and set(names) <= set(YOLO_COLUMNS)
+        if names and (not is_sound or (shapes != ["box"] and {"keypoints", "angle"} & set(names))):
+            raise ValueError(
+                "give box, polygon or rotated, with any of score and track, and for a box keypoints or angle"
+            )
+        return ",".join(names)
+
+    @field_validator("kpt_shape")
+    @classmethod
+    def _is_a_keypoint_shape(cls, text: str) -> str:
+        if text and not re.fullmatch(r"\W*[1-9]\d{0,2}[\s,x]+[23]\W*", text):
+            raise ValueError("give how many keypoints there are, and 2 or 3 for the numbers of each, such as 17,3")
+        return text
+
+    @field_validator("columns")
+    @classmethod
+    def _name_columns(cls, text: str) -> str:
+        if text.strip() and not all(ours in COLUMN_NAMES and theirs for ours, theirs in _pairs(text).items()):
+            raise ValueError(
+                f"give pairs such as label=kind, with commas between them, for any of {', '.join(COLUMN_NAMES)}"
+            )
+        return text.strip()
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if self.accepted and self.beside:
+            raise ValueError("Marks that are kept beside the labels cannot be accepted too.")
+        return self
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        return ({"image": self.image_column} if self.image_column else {}) | _pairs(self.columns)
 
     @field_validator("encoding")
     @classmethod

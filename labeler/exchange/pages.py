@@ -13,9 +13,9 @@ from labeler.exchange.exports.fit_formats import fitting_formats
 from labeler.exchange.exports.preview_exports import preview_export
 from labeler.exchange.exports.write_exports import open_export, start_export, writer_of
 from labeler.exchange.formats import WRITERS
-from labeler.exchange.imports.start_imports import import_for_real
+from labeler.exchange.imports.start_imports import import_again
 from labeler.exchange.job_kinds import EXPORT
-from labeler.exchange.options import ExportOptions, shares_in
+from labeler.exchange.options import ExportOptions, ImportOptions, shares_in
 from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member, project_view
@@ -114,5 +114,9 @@ def download(request: HttpRequest, member: Member, job_id: int) -> HttpResponseB
 @project_view(Role.LEAD)
 @require_POST
 def import_dry_run(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
-    job = import_for_real(get_object_or_404(member.project.jobs, pk=job_id), member.user)
-    return redirect("job", member.project.slug, job.pk)
+    options = {name: request.POST[name] for name in ImportOptions.model_fields if name in request.POST}
+    try:
+        job_id = import_again(get_object_or_404(member.project.jobs, pk=job_id), member.user, **options).pk
+    except Refused as cause:
+        messages.error(request, str(cause))
+    return redirect("job", member.project.slug, job_id)

@@ -13,6 +13,7 @@ project_api = [
     route("imports/", api.start_import, name="api-upload"),
     route("imports/<int:job_id>/confirm/", api.confirm_import, name="api-confirm-import"),
     route("imports/<int:job_id>/abandon/", api.abandon_import, name="api-abandon-import"),
+    route("imports/<int:job_id>/report/", api.import_report, name="api-import-report"),
     route("formats/", api.list_formats, name="api-formats"),
     route("exports/", api.start_export, name="api-export"),
     route("exports/preview/", api.preview_export, name="api-export-preview"),

@@ -1,4 +1,7 @@
-RULES = {"viewer": "export GET, export-preview, api-export-preview", "lead": "import-dry-run, api-abandon-import"}
+RULES = {
+    "viewer": "export GET, export-preview, api-import-report, api-export-preview",
+    "lead": "import-dry-run, api-abandon-import",
+}
 
 
 def furnish(project, user, values):

@@ -86,8 +86,8 @@ def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_at
     """On PostgreSQL they are stored by a second thread, while the next is read."""
     add, calls = store_marks.add_first_marks, []
 
-    def fail_once(batch, *arguments):
-        add(batch, *arguments)
+    def fail_once(batch, *arguments, **details):
+        add(batch, *arguments, **details)
         calls.append([one.image.coco_id for one in batch])
         if len(calls) == 2:
             raise OSError("the disk is full")

@@ -8,7 +8,7 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
 from judging.masks import rasterise
-from labeler.exchange.imports.read_files import describe_import
+from labeler.exchange.imports.report_imports import describe_import
 from labeler.exchange.imports.start_imports import import_paths
 from tests.build import box, encoded, export, import_files, make_image, run_jobs
 from tests.exchange.files import PICTURE, as_json, boxes_on, coco, failures, marks_on, mask_png, report
@@ -114,7 +114,11 @@ def panoptic(*segments, folder="panoptic_val"):
 @pytest.mark.parametrize("folder", ["panoptic_val2017", "cityscapes_panoptic_val", "panoptic_examples"])
 def test_panoptic_segments_become_masks_and_their_png_is_no_image(project, tmp_path, folder):
     assert failures(import_files(project, tmp_path, IMAGE | panoptic((3226956, 90), (7, 1), folder=folder))) == {}
-    assert len(list(describe_import(project.jobs.get()))) == 2  # the images, and the JSON file
+    assert [line.partition(":")[0] for line in describe_import(project.jobs.get())][:3] == [
+        "1 image added",
+        f"{folder}.json",
+        "Labels",
+    ]
     assert boxes_on(project) == [("café", (20, 10, 80, 40)), ("cat", (100, 50, 200, 100))]
     assert np.array_equal(marks_on(project)[0].mask.to_array(), ring())
     assert project.images.count() == 1

@@ -11,10 +11,11 @@ from pycocotools.coco import COCO
 
 from judging.errors import Refused
 from judging.marks import Mark
+from labeler.certificates.issue_certificates import revoke_certificate
 from labeler.datasets.change_images import propose_marks
 from labeler.exchange.exports import selection
 from labeler.exchange.exports.bundle import Bundle
-from labeler.exchange.exports.write_exports import write_export
+from labeler.exchange.exports.write_exports import start_export, write_export
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.options import ExportOptions
 from labeler.projects.find_projects import get_or_add_project
@@ -32,6 +33,7 @@ from tests.build import (
     run_jobs,
     street_inventory,
 )
+from tests.certificates.build import herd, issued
 
 EVERY_SHAPE = [
     {"shape": "box", "box": [0.1, 0.2, 0.5, 0.6], "label": "cat", "score": 0.5, "severity": {"level": [1, None]}},
@@ -212,3 +214,15 @@ def test_a_format_refuses_a_choice_that_it_would_ignore(project, tmp_path, name,
     make_image(project, marks=cat_and_dog())
     with pytest.raises(Refused, match="no split"):
         write_export(project, ExportOptions(format=name, **options), Bundle(tmp_path))
+
+
+def test_an_export_whose_certificate_was_revoked_since_says_so(project, lead):
+    herd(project)
+    certificate = issued(project, lead)
+    job = start_export(project, lead.user, "coco")
+    run_jobs()
+    download = f"/api/v1/projects/street/exports/{job.pk}/download/"
+    assert "Warning" not in lead.client.get(download)
+    revoke_certificate(certificate, lead.user, "a mistake")
+    assert "revoked" in lead.client.get(download)["Warning"]
+    assert "revoked" in lead.get(f"jobs/{job.pk}/").text

@@ -21,7 +21,7 @@ def bring(project, samples):
 
 def test_datumaros_data_sets_all_at_once(project, bring):
     skipped = bring("exports/datumaro")
-    assert [name.rpartition("/")[2] for name in skipped] == ["LICENSE", "README.txt", "obj.data", "train.txt"]
+    assert [name.rpartition("/")[2] for name in skipped] == ["LICENSE", "README.txt", "obj.data"]
     for image in project.images.all():
         marks = marks_on(project, image.name)
         assert image.annotation.author.split("/")[:2] == image.name.split("/")[:2]

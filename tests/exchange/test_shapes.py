@@ -124,7 +124,10 @@ def test_yolo_lines_and_class_names_that_look_like_other_things(project, bring):
 
 def test_yolo_keypoints_are_not_taken_for_a_polygon(project, bring):
     bring({"labels/a.txt": b"0 0.3 0.3 0.4 0.4 0.2 0.2 0.4 0.4", "data.yaml": b"kpt_shape: [2, 2]\nnames: {0: cat}"})
-    assert (boxes_on(project), marks_on(project)[0].extra) == (BOXES[:1], {"keypoints": [40, 20, 2, 80, 40, 2]})
+    assert (boxes_on(project), [one.at for one in marks_on(project)[0].keypoints]) == (
+        BOXES[:1],
+        [(0.2, 0.2), (0.4, 0.4)],
+    )
 
 
 @pytest.mark.parametrize(

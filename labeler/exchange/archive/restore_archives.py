@@ -158,7 +158,7 @@ class Loader:
         return rows.exists() and any(rows.filter(pk__in=[r["id"] for r in rs]).exists() for rs in self._chunks(model))
 
     def _make_room(self, model: type[Model]) -> int:
-        if not tables.table_named_by(model._meta.pk):
+        if model._meta.pk.is_relation or not tables.table_named_by(model._meta.pk):
             return 0
         ids = (row["id"] for row in self._rows(model))
         if (first := next(ids, None)) is None:

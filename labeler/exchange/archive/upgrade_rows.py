@@ -34,7 +34,7 @@ def _recover_splits(images: QuerySet[Any], annotations: QuerySet[Any], marks: Qu
     after = 0
     while names := dict(images.filter(pk__gt=after, split="").order_by("pk").values_list("pk", "name")[:2000]):
         after, imported = max(names), annotations.filter(image__in=names, author_kind="import", aside=False)
-        found = {}
+        found: dict[int, str] = {}
         for pk, file in imported.order_by("-pk").values_list("image", "author"):
             stem = names[pk].rpartition("/")[2].rpartition(".")[0]
             is_sidecar = file.rpartition("/")[2].startswith(f"{stem}.")

@@ -17,6 +17,7 @@ class Contents:
     marks: Counter[tuple[str, str]] = field(default_factory=Counter)  # by split and label, which may be empty
     unfinished: int = 0  # images that are exported without their undecided marks
     unsearched: int = 0
+    described: int = 0  # images with fields of their own
     to_deal: bool = False  # the images with no split are yet to get one
 
     @property

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -23,6 +23,7 @@ from labeler.exchange.exports.number_classes import Classes
 from labeler.exchange.exports.risks import Contents
 from labeler.exchange.exports.snapshot import snapshot
 from labeler.exchange.exports.write_pictures import picture_name
+from labeler.exchange.models import ImageFields
 from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.exchange.spool import Spool
 from labeler.projects.models import Project
@@ -45,6 +46,7 @@ class Chosen:
     scene: Scene | None
     split: str  # which may be empty
     name: str  # the image's, with another suffix if the export holds it as another type
+    fields: dict[str, Any] = field(default_factory=dict)  # what its import said of the image, such as its licence
 
     def __iter__(self) -> Iterator[tuple[CurrentMark, MarkValue]]:
         return zip(self.rows, self.marks, strict=True)
@@ -98,6 +100,11 @@ class Selection:
         """How many images each has had so far."""
         return {split: count for split, count in self.contents.splits.items() if split}
 
+    @cached_property
+    def is_split(self) -> bool:
+        """For a writer that has to know before its first image."""
+        return self.options.has_parts or self.images().exclude(split="").exists()
+
     def parts(self) -> Iterator[Self]:
         """One selection for each split. They share this one's counts and classes."""
         shares = dict(zip(SPLITS, self.options.split, strict=False))
@@ -128,6 +135,7 @@ class Selection:
                 splits = splits_of(page, self.options)
                 images = [image for image in page if self.part in ("", splits[image.pk] or "train")]
                 rows = current_marks([image for image in images if self._may_be_chosen(image)])
+                described = dict(ImageFields.objects.filter(image__in=images).values_list("image", "values"))
             if not page:
                 return
             after = page[-1].name
@@ -136,6 +144,8 @@ class Selection:
             crowding = sum(map(len, rows.values())) / (len(rows) or 1)
             size = math.ceil(BATCH_MARKS / max(crowding, 10))
             batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk], splits[image.pk]))]
+            for chosen in batch:
+                chosen.fields.update(described.get(chosen.image.pk, {}))
             self.accepted_by.update(self._judges(batch))
             yield batch
             self._count([chosen for chosen in batch if chosen.image.pk not in self._dropped])
@@ -145,6 +155,7 @@ class Selection:
         for chosen in batch:
             self.names.add(chosen.split or "train", chosen.name)
             self.contents.images[chosen.split] += 1
+            self.contents.described += bool(chosen.fields)
             self.contents.unfinished += chosen.image.state == State.PARTIAL and self.options.marks == "accepted"
             self.contents.marks.update(
                 [(chosen.split, mark.label or "") for mark in chosen.marks if mark.shape != "note"]

@@ -40,7 +40,8 @@ def write_export(
     project: Project, options: ExportOptions, bundle: Bundle, on_image: Callable[[], None] = lambda: None
 ) -> Manifest:
     writer, selection = writer_of(options.format), Selection(project, options, on_image)
-    selection.check()
+    if writer.holds_marks:
+        selection.check()
     if options.format != "archive":  # which is a backup, and holds them whole
         bundle.record["certificates"] = manifest_records(project)  # first, since it may refuse
     bundle.folder.mkdir(parents=True, exist_ok=True)
@@ -51,6 +52,8 @@ def write_export(
         writer.write(selection, bundle)
         for split, names in selection.names if selection.splits and not writer.splits_itself else ():
             bundle.write(f"splits/{split}.txt", "".join(f"{name}\n" for name in names).encode())
+    if not writer.keeps_fields:
+        bundle.losses["images' own fields, such as licences"] += selection.contents.described
     selection.contents.unsearched = selection.count_unsearched() if writer.is_for_training else 0
     manifest = _manifest(selection, bundle) | {"warnings": risks_in(selection.contents, writer) + bundle.warnings}
     bundle.finish(manifest)
@@ -115,7 +118,8 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
 def start_export(project: Project, user: User, format_name: str, **values: Any) -> Job:
     """`values` are those of `ExportOptions`. The caller checks the user's role against the writer's `role`."""
     options, title = ExportOptions.read(format=format_name, **values), f"Export {writer_of(format_name).title}"
-    Selection(project, options).check()
+    if writer_of(format_name).holds_marks:
+        Selection(project, options).check()
     item = Item(name=f"{project.slug}-{format_name}.zip")
     return start_job(project, EXPORT, title, [item], user, **options.model_dump())
 

@@ -2,12 +2,14 @@
 
 import io
 import shutil
+import zlib
 from pathlib import PurePosixPath
 from typing import IO
 
 from judging.pictures import SUFFIXES, looks_as_stored, to_jpeg
 from labeler.datasets.files import load_picture, open_original
 from labeler.datasets.models import Image
+from labeler.exchange.spool import Spool
 
 TYPES = {
     ".jpg": "JPEG",
@@ -35,6 +37,23 @@ def picture_name(image: Image) -> str:
         return image.name
     stem = f"{image.name.removesuffix(suffix)}_{suffix[1:]}" if suffix.lower() in SUFFIXES else image.name
     return stem + picture_suffix(image)
+
+
+def free_stem(image: Image, taken: Spool, folder: str = "", *, is_flat: bool = False) -> tuple[str, str]:
+    """A path without its suffix that no other image in the export has, and that suffix.
+
+    Loaders find a label file by swapping the last `images` in the path and the suffix, so both must be free.
+    """
+    path = PurePosixPath(image.name)
+    suffix = path.suffix if path.suffix.lower() in SUFFIXES else ""
+    folders = [] if is_flat else [part for part in path.parts[:-1] if part not in ("images", "labels", "JPEGImages")]
+    stem = plain = folder + "/".join([*folders, path.name.removesuffix(suffix)])
+    if stem.casefold() in taken:
+        stem = f"{plain}_{suffix[1:]}"
+    if stem.casefold() in taken:  # frames of many videos, say
+        stem += f"_{zlib.crc32(image.name.encode()):08x}"
+    taken.add(stem.casefold())
+    return stem, picture_suffix(image)
 
 
 def write_picture(image: Image, target: IO[bytes]) -> bool:

@@ -7,34 +7,49 @@ from labeler.exchange.archive import write_archives as archive
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats import (
+    ade20k,
     box_table,
+    cityscapes,
+    class_folders,
     class_lists,
     coco,
     coco_panoptic,
     coco_results,
+    createml,
     crops,
     cvat,
+    cvat_writer,
+    dota,
     fx,
     fx_run,
+    huggingface,
+    kitti,
     label_studio,
+    label_studio_writer,
     labelme,
     legends,
     mask_writers,
+    named_lines,
+    open_images,
     png_masks,
     repair_masks,
     rows,
     rpx,
     rpx_release,
+    sa1b,
     split_lists,
     strap,
     trace,
     trace_counts,
     unknown,
     verdicts,
+    via,
     voc,
     yolo,
+    yolo_lines,
 )
 from labeler.exchange.formats.unknown import why_skipped as why_skipped
+from labeler.exchange.imports import last_steps
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.stages import Stage
@@ -48,6 +63,8 @@ class Reader(NamedTuple):
     # transaction and says what it did; a dry run does not call that.
     read: Callable[[Document], Iterable[Entry] | Callable[[], str]]
     stage: Stage = Stage.MARKS
+    # What a file's start shows that matters to the others. It is kept with its item, before any is read.
+    survey: Callable[[Document], str] | None = None
 
 
 class Writer(NamedTuple):
@@ -60,9 +77,9 @@ class Writer(NamedTuple):
     is_for_training: bool = False
     needs_val: bool = False  # it names a val split even when there is none
     holds_marks: bool = True  # those that `Selection` chooses, so that they can be counted beforehand
+    keeps_fields: bool = False  # those of an image, such as its licence
 
 
-YOLO: dict[str, Any] = {"splits_itself": True, "is_for_training": True, "needs_val": True}
 # The first that recognises a file reads it.
 READERS = {
     "rpx-mask": Reader("RPX mask", rpx.recognises_mask, rpx.read_mask, Stage.MASK),
@@ -71,12 +88,18 @@ READERS = {
     "rpx-answers": Reader("RPX questionnaire", rpx.recognises_answers, rpx.read_answers, Stage.LEGEND),
     "rpx-table": Reader("RPX table", rpx.recognises_table, rpx.read_table, Stage.MARKS),
     coco_panoptic.FORMAT: Reader("PNG mask", coco_panoptic.recognises, coco_panoptic.read, Stage.MASK),
+    "cityscapes": Reader("Cityscapes", cityscapes.recognises, cityscapes.read, Stage.MASK),
+    "ade20k": Reader("ADE20K", ade20k.recognises, ade20k.read, Stage.MASK),
     "png-mask": Reader("PNG mask", png_masks.recognises, png_masks.read, Stage.MASK),
     "legend": Reader("Mask legend", legends.recognises, legends.check, Stage.LEGEND),
     "classes": Reader("Class list", class_lists.recognises, class_lists.check, Stage.CONTEXT),
+    open_images.FORMAT: Reader("Open Images classes", open_images.recognises, open_images.check, Stage.CONTEXT),
     "fx-run": Reader("fx run", fx_run.recognises, fx_run.read),
     "fx": Reader("fx", fx.recognises, fx.read),
     "strap": Reader("STRAP", strap.recognises, strap.read),
+    "sa1b": Reader("SA-1B", sa1b.recognises, sa1b.read),
+    "via": Reader("VIA", via.recognises, via.read),
+    "createml": Reader("Create ML", createml.recognises, createml.read),
     "coco": Reader("COCO", coco.recognises, coco.read),
     "coco-results": Reader("COCO results", coco_results.recognises, coco_results.read, Stage.RESULTS),
     "label-studio": Reader("Label Studio", label_studio.recognises, label_studio.read),
@@ -85,30 +108,61 @@ READERS = {
     # Last, so that it adds no picture that the same import holds as a file.
     "trace-parquet": Reader("Trace", trace.recognises_parquet, trace.read, Stage.RESULTS),
     "rows": Reader("Rows", rows.recognises, rows.read),
+    "huggingface": Reader("Hugging Face", huggingface.recognises, huggingface.read),
     "cvat": Reader("CVAT", cvat.recognises, cvat.read),
     "voc": Reader("Pascal VOC", voc.recognises, voc.read),
     "split": Reader("Split", split_lists.recognises, split_lists.read, Stage.RESULTS),
     "csv": Reader("CSV", box_table.recognises, box_table.read),
-    "yolo": Reader("YOLO", yolo.recognises, yolo.read),
+    "dota": Reader("DOTA", dota.recognises, dota.read),
+    "kitti": Reader("KITTI", kitti.recognises, kitti.read),
+    "yolo": Reader("YOLO", yolo.recognises, yolo.read, survey=yolo_lines.survey),
+    "named-lines": Reader("Text with class names", named_lines.recognises, named_lines.read),
+    # No file is one of these two. An import adds them itself.
+    last_steps.FOLDERS: Reader("Class folders", lambda document: False, class_folders.read, Stage.LAST),
+    last_steps.BACKGROUNDS: Reader("Empty images", lambda document: False, last_steps.read_backgrounds, Stage.LAST),
     "unknown": Reader("Unknown", unknown.recognises, unknown.read),
 }
+TRAINING: dict[str, Any] = {"is_for_training": True}
+IN_PARTS: dict[str, Any] = {"splits_itself": True, "is_for_training": True}
+YOLO: dict[str, Any] = IN_PARTS | {"needs_val": True}
+NO_MARKS: dict[str, Any] = {"splits_itself": True, "holds_marks": False}
+FIELDS: dict[str, Any] = {"keeps_fields": True}
 WRITERS = {
     "coco": Writer(
-        "COCO JSON", coco.write, "annotations.json", holds="Boxes, polygons and masks in one file", is_for_training=True
+        "COCO JSON",
+        coco.write,
+        "annotations.json",
+        holds="Boxes, polygons, masks and skeletons in one file",
+        **TRAINING,
+        **FIELDS,
     ),
     "yolo": Writer("YOLO boxes", yolo.write_boxes, holds="Images and labels, to train a detector", **YOLO),
     "yolo-polygons": Writer("YOLO polygons", yolo.write_polygons, holds="To train a segmenter", **YOLO),
+    "yolo-pose": Writer("YOLO pose", yolo.write_poses, holds="Boxes with their keypoints", **YOLO),
+    "yolo-obb": Writer("YOLO rotated boxes", yolo.write_rotated, holds="Four corners for each object", **YOLO),
+    "voc": Writer("Pascal VOC", voc.write, holds="An XML file of boxes for each image", **IN_PARTS),
+    "dota": Writer("DOTA", dota.write, holds="Rotated boxes, in pixels", **IN_PARTS),
+    "huggingface": Writer(
+        "Hugging Face", huggingface.write, holds="An image folder with boxes and labels", **IN_PARTS, **FIELDS
+    ),
+    "class-folders": Writer("A folder for each class", class_folders.write, holds="To train a classifier", **IN_PARTS),
+    "cvat": Writer("CVAT XML", cvat_writer.write, splits_itself=True, holds="Every shape, with attributes"),
+    "label-studio": Writer(
+        "Label Studio", label_studio_writer.write, "", True, holds="Tasks, and their set-up", **FIELDS
+    ),
+    "labelme": Writer("LabelMe", labelme.write, holds="A JSON file for each image", **FIELDS),
+    "csv": Writer("CSV", box_table.write, splits_itself=True, holds="A row for each box or whole-image label"),
     "fx": Writer("fx annotations", fx.write, "{}.annotations.json", holds="Every shape and field, with the verdicts"),
     "strap": Writer("STRAP inventories", strap.write, "{}.strap.json", holds="An inventory for each image"),
     "jsonl": Writer(
-        "JSON Lines", rows.write_lines, "annotations.jsonl", True, holds="A row an image, with every field"
+        "JSON Lines", rows.write_lines, "annotations.jsonl", True, holds="A row an image, with every field", **FIELDS
     ),
-    "parquet": Writer("Parquet", rows.write_parquet, splits_itself=True, holds="The same rows, for data frames"),
+    "parquet": Writer("Parquet", rows.write_parquet, "", True, holds="The same rows, for data frames", **FIELDS),
     "instance-masks": Writer(
-        "Instance masks", mask_writers.write_instances, "{}.png", holds="A value for each object", is_for_training=True
+        "Instance masks", mask_writers.write_instances, "{}.png", holds="A value for each object", **TRAINING
     ),
     "class-masks": Writer(
-        "Class masks", mask_writers.write_classes, "{}.png", holds="A value for each label", is_for_training=True
+        "Class masks", mask_writers.write_classes, "{}.png", holds="A value for each label", **TRAINING
     ),
     "object-masks": Writer("Object masks", mask_writers.write_objects, holds="A black and white PNG for each object"),
     "edit-masks": Writer("Edit masks", mask_writers.write_edit_masks, "{}.png", holds="Transparent where marked"),
@@ -116,22 +170,10 @@ WRITERS = {
     "rpx": Writer("RPX", rpx_release.write, splits_itself=True, holds="Clips' indexed masks and text prompts"),
     "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
     "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
-    "repair-masks": Writer(
-        "Repair masks",
-        repair_masks.write,
-        splits_itself=True,
-        holds="Where each rejected picture fails",
-        holds_marks=False,
-    ),
-    "verdicts": Writer(
-        "Verdicts",
-        verdicts.write_table,
-        splits_itself=True,
-        holds="A CSV of who decided what, and why",
-        holds_marks=False,
-    ),
+    "repair-masks": Writer("Repair masks", repair_masks.write, holds="Where each rejected picture fails", **NO_MARKS),
+    "verdicts": Writer("Verdicts", verdicts.write_table, holds="A CSV of who decided what, and why", **NO_MARKS),
     "archive": Writer(
-        "Archive", archive.write, "", True, Role.OWNER, "The whole project, to restore elsewhere", holds_marks=False
+        "Archive", archive.write, role=Role.OWNER, holds="The whole project, to restore elsewhere", **NO_MARKS
     ),
 }
 

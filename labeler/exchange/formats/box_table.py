@@ -1,110 +1,113 @@
-"""A CSV of boxes, one a row, as scripts and spreadsheets save it."""
+"""A CSV of boxes or of whole-image labels, one a row, as scripts and spreadsheets save it."""
 
 import csv
 import functools
+import io
 import itertools
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from judging.canvas import Canvas, foreign_mark, number
+from judging.canvas import foreign_fields, foreign_mark, number
 from judging.errors import Refused
 from judging.marks import Mark
 from labeler.datasets.models import Image
+from labeler.exchange.exports.bundle import Bundle, to_json
+from labeler.exchange.exports.selection import Selection
+from labeler.exchange.formats import open_images, shapes
+from labeler.exchange.formats.rows import fields_in
+from labeler.exchange.formats.table_columns import DELIMITERS, LAYOUTS, Table, cells_of, find_table
+from labeler.exchange.formats.written_shapes import in_pixels, plain_number, upright_box
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry, marks_of
 from labeler.exchange.spool import Spool
 
-HEADER_WITHIN = 30  # lines
-DELIMITERS = ",;\t|"
-# Each column's names, in lower case with only letters and digits. The earlier name wins.
-COLUMNS = {
-    "image": "filename imagepath imagename imagefile image filepath file path img imgpath imgname photo imageid",
-    "label": "label labelname classname class categoryname category name object classid categoryid",
-    "score": "score confidence conf probability",
-    "x0": "xmin x0 x1 left xtl bboxx x",
-    "y0": "ymin y0 y1 top ytl bboxy y",
-    "x1": "xmax x2 x1 right xbr",
-    "y1": "ymax y2 y1 bottom ybr",
-    "cx": "xcenter xcentre centerx centrex cx xc",
-    "cy": "ycenter ycentre centery centrey cy yc",
-    "w": "bboxwidth boxwidth bboxw boxw bw w width",
-    "h": "bboxheight boxheight bboxh boxh bh h height",
-    "split": "split subset set partition mluse",
-    "width": "imagewidth imgwidth imgw width",
-    "height": "imageheight imgheight imgh height",
-}
-LAYOUTS = (("x0", "y0", "x1", "y1"), ("cx", "cy", "w", "h"), ("x0", "y0", "w", "h"))
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 and 1.234 mean either thing
+FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]")  # noqa: RUF001 - a spreadsheet would run it, unless a quote comes first
+WRITTEN = (
+    "image",
+    "label",
+    "xmin",
+    "ymin",
+    "xmax",
+    "ymax",
+    "rotation",
+    "score",
+    "image_width",
+    "image_height",
+    "split",
+    "shape",
+    "fields",
+)
 Row = dict[str, str]
-
-
-@dataclass
-class Table:
-    skipped: int  # the lines above the header
-    delimiter: str
-    header: list[str]
-    columns: dict[str, str]  # from our name for each to the file's
-    layout: tuple[str, ...]
-    # What all of its coordinates show, since no single one does.
-    decimal_marks: set[str] = field(default_factory=set)
-    largest: float = 0
-
-    @property
-    def is_in_fractions(self) -> bool:
-        return 0 < self.largest < 2
 
 
 def recognises(document: Document) -> bool:
     if document.suffix not in (".csv", ".tsv", ".txt", ".tab"):
         return False
-    return _find_table(document) is not None or (document.suffix != ".txt" and document.chosen)
+    return find_table(document) is not None or (document.suffix != ".txt" and document.chosen)
 
 
-def _find_table(document: Document) -> Table | None:
-    lines = re.split(r"\r\n|\r|\n", document.text_start[:20_000])[:HEADER_WITHIN]
-    for (skipped, line), delimiter in itertools.product(enumerate(lines), DELIMITERS):
-        header = [name.strip() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
-        for layout in LAYOUTS if len(header) > 4 else ():
-            free = {re.sub(r"\(.*?\)|[\W_]", "", name.casefold()): name for name in reversed(header)}
-            columns = {
-                ours: free.pop(found)
-                for ours in ("image", *layout, "label", "score", "width", "height", "split")
-                if (found := next((name for name in COLUMNS[ours].split() if name in free), None))
-            }
-            if columns.keys() >= {"image", *layout}:
-                return Table(skipped, delimiter, header, columns, layout)
-    return None
+def advice(document: Document) -> str:
+    """For a table whose columns are not known."""
+    first = "".join(document.text_start.strip()[:2000].splitlines()[:1])
+    cells = ", ".join(f"`{cell:.30}`" for cell in cells_of(first, max(DELIMITERS, key=first.count))[:20])
+    return (
+        f"its first line has {cells}. It has no header with an image's name and a box or a label that Truemark knows; "
+        "name them, or number them from 1, like --columns image=A,label=B,xmin=C,ymin=D,xmax=E,ymax=F"
+    )
 
 
 def read(document: Document) -> Iterator[Entry]:
-    if (table := _find_table(document)) is None:
-        raise Refused(
-            "it has no header with an image's name and a box, such as `image,label,xmin,ymin,xmax,ymax` "
-            "or `image,label,x,y,width,height`"
-        )
-    if repeated := [name for name in filter(None, table.header) if table.header.count(name) > 1]:
-        raise Refused(f"line {table.skipped + 1}: the header has `{repeated[0]}` twice")
-    if {"x3", "y3"} <= {name.casefold() for name in table.header}:
-        raise Refused(f"line {table.skipped + 1}: it has more than two corners a row, and only upright boxes are read")
-    if "label" not in table.columns:
-        document.left_out["labels, since no column is named `label` or `class`"] = 1
-    rows = Spool()
+    if (table := find_table(document)) is None:
+        raise Refused(advice(document))
+    _check_columns(table, document)
+    rows, units, name_of = Spool(), shapes.Units(document), open_images.namer(document)
     for place, row in _rows(document, table):
-        if name := row[table.columns["image"]]:
+        if name := _text(row[table.columns["image"]]):
             rows.add(name.replace("\\", "/").replace("\0", "?"), (place, row))
-            _learn(table, [row[table.columns[ours]] for ours in table.layout])
+            units.see(_learn(table, _places(row, table)))
         else:
             document.refuse(place, "it names no image")
-    if table.is_in_fractions:
-        document.notes["coordinates read as fractions of the image"] = 1
+    units.has_decimals = units.largest > 0  # a table of only 0 and 1 is of whole images
 
     def marks(own: list[tuple[str, Row]], image: Image) -> list[Mark]:
-        return marks_of(own, lambda row: _read_row(row, table, image))
+        return marks_of(own, lambda row: _read_row(row, table, units, name_of, image))
 
     for name, own in rows:
         split = own[0][1][table.columns["split"]] if "split" in table.columns else ""
-        yield Entry([name], functools.partial(marks, own), objects=len(own), split=split)
+        yield Entry([name], functools.partial(marks, own), objects=len(own), split=split, gives_way=not table.layout)
+
+
+def _check_columns(table: Table, document: Document) -> None:
+    line, told = f"line {table.skipped + 1}", document.options.named_columns
+    if repeated := [name for name in filter(None, table.header) if table.header.count(name) > 1]:
+        raise Refused(f"{line}: the header has `{repeated[0]}` twice")
+    if {"x3", "y3"} <= {name.casefold() for name in table.header}:
+        raise Refused(f"{line}: it has more than two corners a row, and only boxes are read")
+    if missing := [theirs for ours, theirs in told.items() if ours not in table.columns and theirs != "none"]:
+        raise Refused(f"{line}: `{missing[0]}` is no column that can be used, among {', '.join(table.header):.300}")
+    texts = [] if "label" in table.columns.keys() | told.keys() else table.other_columns(of_numbers=False)
+    if len(texts) > 1:
+        raise Refused(
+            f"{line}: any of {', '.join(texts):.200} could be the label; choose with --columns label=NAME or label=none"
+        )
+    if texts:
+        table.columns["label"] = texts[0]
+    if "label" not in table.columns:
+        document.left_out["labels, since no column is named `label` or `class`; name one with --columns"] = 1
+    read_as = ", ".join(f"{ours}={theirs:.30}" for ours, theirs in table.columns.items() if ours != theirs.casefold())
+    if read_as:
+        document.notes[f"columns read as {read_as}; --columns names others"] = 1
+
+
+def _places(row: Row, table: Table) -> list[str]:
+    cells = [row[table.columns[ours]] for ours in table.layout]
+    return re.findall(r"[^\s,;()\[\]]+", cells[0]) if len(cells) == 1 else cells
+
+
+def _text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def _rows(document: Document, table: Table) -> Iterator[tuple[str, Row]]:
@@ -125,16 +128,13 @@ def _rows(document: Document, table: Table) -> Iterator[tuple[str, Row]]:
         raise Refused(f"line {table.skipped + 1 + reader.line_num}: {error}") from None
 
 
-def _learn(table: Table, cells: list[str]) -> None:
+def _learn(table: Table, cells: list[str]) -> list[str]:
+    """Notes their decimal marks, and returns them without grouping marks."""
     for cell in cells:
-        if marks := re.findall("[.,]", cell):
-            if not GROUPED.fullmatch(cell) and marks.count(marks[-1]) == 1:
-                table.decimal_marks.add(marks[-1])
-            cell = re.sub("[.,](?=.*[.,])", "", cell)
-        try:
-            table.largest = max(table.largest, abs(number(cell, "")))
-        except Refused:
-            continue  # it is reported with its row
+        marks = re.findall("[.,]", cell)
+        if marks and not GROUPED.fullmatch(cell) and marks.count(marks[-1]) == 1:
+            table.decimal_marks.add(marks[-1])
+    return [re.sub("[.,](?=.*[.,])", "", cell) for cell in cells]
 
 
 def _value(cell: str, what: str, table: Table) -> float:
@@ -148,24 +148,88 @@ def _value(cell: str, what: str, table: Table) -> float:
     return number(re.sub("[.,](?=.*[.,])", "", cell) if {".", ","} <= set(cell) else cell, what)
 
 
-def _read_row(row: Row, table: Table, image: Image) -> Iterator[Mark]:
+def _read_row(
+    row: Row, table: Table, units: shapes.Units, name_of: Callable[[str], str], image: Image
+) -> Iterator[Mark]:
     if "" in row:
         raise Refused(row[""])
-    cells = {ours: row[theirs] for ours, theirs in table.columns.items()}
-    if not any(cells[ours] for ours in table.layout) and not cells.get("label"):
-        return  # the row only says that the image has no objects
-    size = (_value(cells[side], side, table) if cells.get(side) else 0 for side in ("width", "height"))
-    canvas = Canvas.declared(next(size), next(size), image.size, image.orientation)
-    a, b, c, d = (_value(cells[ours], table.columns[ours], table) for ours in table.layout)
-    if table.is_in_fractions:
-        a, b, c, d = canvas.pixels([a, b, c, d])
-    if "cx" in table.layout:
-        a, b = a - c / 2, b - d / 2
-    score = cells.get("score") or None
-    yield foreign_mark(
-        "box",
-        cells.get("label"),
-        box=canvas.box([a, b, c, d]) if "x1" in table.layout else canvas.box_from_xywh([a, b, c, d]),
-        score=number(score[:-1], "the score") / 100 if score and score.endswith("%") else score,
-        extra={name: cell for name, cell in row.items() if cell and name not in table.columns.values()},
+    cells, places, document = (
+        {ours: row[theirs] for ours, theirs in table.columns.items()},
+        _places(row, table),
+        units.document,
     )
+    if not any(places) and not cells.get("label"):
+        return  # the row only says that the image has no objects
+    label, score = name_of(_text(cells.get("label", ""))), cells.get("score") or None
+    extra: dict[str, Any] = {name: cell for name, cell in row.items() if cell and name not in table.columns.values()}
+    is_note = extra.pop("shape") == "note" if extra.get("shape") in ("note", "box") else not table.layout
+    if own := fields_in(extra):
+        extra = {name: cell for name, cell in extra.items() if name != "fields"} | own
+    if extra.pop("IsGroupOf", "") == "1" or extra.pop("iscrowd", "") in ("1", 1):
+        extra["iscrowd"] = 1
+    details: dict[str, Any] = {
+        "extra": extra,
+        "score": number(score[:-1], "the score") / 100 if score and score.endswith("%") else score,
+    }
+    if is_note and score and open_images.ID.fullmatch(cells["label"]) and not number(score, "the score"):
+        document.left_out["Open Images' labels that say what an image does not show"] += 1
+    elif is_note:
+        yield foreign_mark("note", label, **details)
+    else:
+        size = (_value(cells[side], side, table) if cells.get(side) else 0 for side in ("width", "height"))
+        canvas = units.canvas(image, next(size), next(size))
+        names = [table.columns[ours] for ours in table.layout] * 4
+        values = [_value(cell, name, table) for cell, name in zip(places, names, strict=False)]
+        is_plain = (
+            len(table.layout) == 1 or table.columns[table.layout[0]].casefold() == "x"
+        )  # a corner, or the centre?
+        layout = shapes.layout_of(document, LAYOUTS[table.layout]) if is_plain else LAYOUTS[table.layout]
+        yield shapes.box_mark(label, shapes.corners_of(values, layout), canvas, document, **details)
+
+
+def write(selection: Selection, bundle: Bundle) -> None:
+    with bundle.open("annotations.csv") as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+        table = csv.DictWriter(text, WRITTEN)
+        table.writeheader()
+        for chosen in selection:
+            size = chosen.image.size
+            about = {
+                "image": _guarded(chosen.name),
+                "image_width": size.width,
+                "image_height": size.height,
+                "split": chosen.split,
+            }
+            rows = [
+                cells | {"label": _guarded(mark.label or "")}
+                for mark in chosen.marks
+                if (cells := _cells(mark, chosen.image, bundle))
+            ]
+            table.writerows(about | row for row in rows or [{}])
+            bundle.losses["inventories' scene fields"] += chosen.has_scene_fields
+            if selection.options.images:
+                bundle.write_image(f"images/{chosen.name}", chosen.image)
+
+
+def _guarded(text: str) -> str:
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def _cells(mark: Mark, image: Image, bundle: Bundle) -> dict[str, Any]:
+    cells: dict[str, Any] = {
+        "shape": "note",
+        "score": mark.score,
+        "fields": to_json(foreign_fields(mark)).decode() if mark.extra else "",
+    }
+    bundle.losses["marks' tags, colours, keypoints and STRAP details"] += bool(
+        mark.tag or mark.color or mark.keypoints or mark.strap
+    )
+    if mark.shape == "note":
+        return cells
+    if mark.shape == "rotated":
+        corners, degrees = shapes.box_and_angle(mark, image.size)
+        cells["rotation"] = plain_number(degrees)
+    elif box := upright_box(mark, bundle.losses):
+        corners = in_pixels(box, image.size)
+    else:
+        return {}
+    return cells | {"shape": "box"} | dict(zip(WRITTEN[2:6], map(plain_number, corners), strict=True))

@@ -9,15 +9,18 @@ import yaml
 
 from judging.errors import Refused
 from judging.json_text import check_storable
+from judging.pictures import SUFFIXES
 from labeler.datasets.labels import add_labels, current_labels, rename_label
 from labeler.exchange.imports.assign_splits import state_folders
+from labeler.exchange.imports.await_images import NotYet, resume_label_files
 from labeler.exchange.imports.documents import START_BYTES, Document
 from labeler.exchange.imports.stages import Stage
-from labeler.exchange.job_kinds import IMPORT
 from labeler.exchange.split_names import split_named
 from labeler.jobs.models import Item
 
-TEXT_FILES = re.compile(r".*\.names|(predefined_)?(classes|labels|class_names|names)\.txt|.*darknet\.labels", re.I)
+TEXT_FILES = re.compile(
+    r".*\.names|(predefined_)?(classes|_classes|labels|class_names|names|codes|obj_names)\.txt|.*darknet\.labels", re.I
+)
 MAX_BYTES = 16 * START_BYTES
 
 
@@ -26,12 +29,16 @@ class ClassList:
     names: dict[int, str] = field(default_factory=dict)
     keypoints: tuple[int, int] | None = None  # in a pose data set: how many, and the numbers that each has
     folders: dict[str, list[str]] = field(default_factory=dict)  # by split
+    joints: dict[int, list[str]] = field(default_factory=dict)  # the names of each class's keypoints
 
 
 def recognises(document: Document) -> bool:
     if document.suffix in (".yaml", ".yml"):
         return re.search(r"""(^|[{,\r])\s*["']?names["']?\s*:""", document.text_start, re.MULTILINE) is not None
-    return TEXT_FILES.fullmatch(document.file_name) is not None
+    names_images = any(
+        word.lower().endswith(tuple(SUFFIXES)) for word in re.split(r"[\s,;]", document.text_start[:500])
+    )
+    return TEXT_FILES.fullmatch(document.file_name) is not None and not names_images
 
 
 def check(document: Document) -> Callable[[], str]:
@@ -46,6 +53,7 @@ def check(document: Document) -> Callable[[], str]:
                 if not names.get(number, "0").isdecimal():
                     rename_label(label, names[number])
         add_labels(document.job.project, (names[number] for number in sorted(names)))  # in order, so an export keeps it
+        resume_label_files(document.job)
         state_folders(document, classes.folders)
         return f"{len(names):,} names"
 
@@ -76,12 +84,22 @@ def _from_yaml(text: str) -> ClassList:
             for split in given
             if split
         }
-        return ClassList(names, (int(shape[0]), int(shape[1])) if shape else None, folders)
+        named = data.get("kpt_names") or {}
+        joints = {int(key): list(map(str, one)) for key, one in named.items()} if isinstance(named, dict) else {}
+        return ClassList(names, (int(shape[0]), int(shape[1])) if shape else None, folders, joints)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise Refused(f"not valid YAML{line}: {error.problem}") from None
     except (yaml.YAMLError, LookupError, TypeError, ValueError, RecursionError):
         raise Refused("its `names` is neither a list of names nor a table from numbers to names") from None
+
+
+def require_sound_lists(document: Document) -> None:
+    """Numbers are no labels to accept, if their names came and could not be read."""
+    if broken := document.job.items.filter(
+        state=Item.State.FAILED, stage=Stage.CONTEXT, payload__format="classes"
+    ).first():
+        raise NotYet(f"its classes' names are in {broken.name}, which was refused; the marks come in once that does")
 
 
 def class_list_for(document: Document) -> ClassList | None:
@@ -94,9 +112,7 @@ def class_list_for(document: Document) -> ClassList | None:
             other for other in found if document.distance_to(other.name)[0] == document.distance_to(found[0].name)[0]
         ]
     else:
-        imports = document.job.project.jobs.filter(kind=IMPORT.name)
-        earlier = Item.objects.filter(job__in=imports, state=Item.State.DONE, stage=Stage.CONTEXT)
-        found = [Document.of(item) for item in earlier.filter(payload__format="classes")]
+        found = document.earlier(Stage.CONTEXT, "classes")
     lists = [_read_once(other) for other in found]
     if different := next((other for other, one in zip(found, lists, strict=True) if one.names != lists[0].names), None):
         raise Refused(

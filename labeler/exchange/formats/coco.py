@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from judging.canvas import Canvas
 from judging.errors import Refused
 from judging.marks import Mark
 from judging.masks import has_area
@@ -17,11 +16,13 @@ from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.number_classes import Classes
 from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats.coco_ids import adopt_categories, id_key, image_ids, place_of
-from labeler.exchange.formats.coco_objects import read_object, write_object
+from labeler.exchange.formats.coco_objects import CocoUnits, read_object, write_object
 from labeler.exchange.formats.coco_panoptic import Segments
 from labeler.exchange.imports.documents import Document, Rows
 from labeler.exchange.imports.entries import Entry, marks_of
 from labeler.exchange.spool import Spool
+
+IMAGE_KEYS = {"id", "file_name", "width", "height", "split"}
 
 
 def recognises(document: Document) -> bool:
@@ -38,49 +39,60 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Entry]:
-    objects, images, categories, keys = Spool(), Spool(), [], set()
-    for key, rows in document.json_lists("images", "annotations", "categories"):
+    objects, images, keys, units, used = Spool(), Spool(), set(), CocoUnits(document), set()
+    lists: dict[str, list[dict[str, Any]]] = {"categories": [], "licenses": []}
+    for key, rows in document.json_lists("images", "annotations", "categories", optional="licenses"):
         keys.add(key)
-        if key == "categories":
-            categories += [category for _, category in rows]
+        if key in lists:
+            lists[key] += [entry for _, entry in rows]
         elif key == "images":
             _spool_images(rows, images)
         else:
             for place, entry in rows:
                 objects.add(id_key(entry.get("image_id")), (place_of(entry, place), entry))
+                used.add(id_key(entry.get("category_id")))
+                units.see(entry)
     if "images" not in keys:
         raise Refused("it has no `images` list; a model's results are a bare list, with nothing round it")
-    names = adopt_categories(document, categories)
-    # COCO ships its keypoints beside its objects, and they are of people alone.
-    gives_way = any(category.get("keypoints") for category in categories)
+    names = adopt_categories(document, lists["categories"], used)
+    joints = {
+        id_key(one.get("id")): one["keypoints"]
+        for one in lists["categories"]
+        if isinstance(one.get("keypoints"), list) and one["keypoints"]
+    }
+    licences = {id_key(one.get("id")): one for one in lists["licenses"]}
     segments = Segments(document)
 
     def marks(described: dict[str, Any], own: list[tuple[str, dict[str, Any]]], image: Image) -> list[Mark] | None:
-        canvas = Canvas.declared(described.get("width"), described.get("height"), image.size, image.orientation)
+        canvases = units.canvases(image, described.get("width"), described.get("height"))
         if "annotations" not in keys:
             return None
 
         def convert(entry: dict[str, Any]) -> list[Mark]:
             if "segments_info" in entry:
-                return [read_object(one, _label(one, names), canvas) for one in segments.objects_of(entry)]
-            return [read_object(entry, _label(entry, names), canvas)]
+                return [read_object(one, _label(one, names), canvases) for one in segments.objects_of(entry)]
+            named = joints.get(id_key(entry.get("category_id")), ()) if joints else ()
+            return [read_object(entry, _label(entry, names), canvases, joints=named)]
 
         return marks_of(own, convert)
 
     for place, image in (row for _, rows in images for row in rows):
         own, name = objects.pop(id_key(image.get("id"))), image.get("file_name") or image.get("coco_url")
-        if isinstance(name, str):
-            read_marks, coco_id = functools.partial(marks, image, own), _whole(image.get("id"))
-            yield Entry(
-                [name],
-                read_marks,
-                objects=len(own),
-                coco_id=coco_id,
-                split=str(image.get("split") or ""),
-                gives_way=gives_way,
-            )
-        else:
+        if not isinstance(name, str):
             document.refuse(place, "it has no `file_name`")
+            continue
+        fields = {key: value for key, value in image.items() if key not in IMAGE_KEYS}
+        if "license" in fields:
+            fields["license"] = licences.get(id_key(fields["license"]), fields["license"])
+        yield Entry(
+            [name],
+            functools.partial(marks, image, own),
+            objects=len(own),
+            coco_id=_whole(image.get("id")),
+            split=str(image.get("split") or ""),
+            fields=fields,
+            gives_way=bool(joints),  # COCO ships its keypoints beside its objects, and they are of people alone
+        )
     for key, own in objects:
         document.refuse(own[0][0], f"its `image_id` {key} is not in `images`")
 
@@ -119,26 +131,54 @@ class _List:
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
+    licences: dict[int, dict[str, Any]] = {}
+    outlined, has_joints = Counter[bool](), False
     with bundle.open("annotations.json") as file, tempfile.TemporaryFile() as spool:
-        file.write(b'{"info": %s, "licenses": [], "images": [' % to_json({"description": selection.project.name}))
+        file.write(b'{"info": %s, "images": [' % to_json({"description": selection.project.name}))
         images, annotations, numbers = _List(file), _List(spool), itertools.count(1)
         for batch in selection.batches():
             ids = image_ids([chosen.image for chosen in batch])
             for chosen in batch:
                 image, image_id = chosen.image, ids[chosen.image.pk]
                 described = {"id": image_id, "file_name": chosen.name, "width": image.width, "height": image.height}
-                images.extend([described | ({"split": chosen.split} if chosen.split else {})])
-                annotations.extend(
-                    {"id": next(numbers), "image_id": image_id, **entry}
-                    for entry in _objects(chosen, selection.classes, bundle.losses)
-                )
+                images.extend([described | _fields(chosen, licences)])
+                objects = list(_objects(chosen, selection.classes, bundle.losses))
+                outlined.update([bool(entry["segmentation"]) for entry in objects])
+                has_joints = has_joints or any(mark.keypoints for mark in chosen.marks)
+                annotations.extend({"id": next(numbers), "image_id": image_id, **entry} for entry in objects)
                 if selection.options.images:
                     bundle.write_image(f"images/{chosen.name}", image)
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)
-        categories = [category for _, category in sorted(selection.classes.categories.items())]
-        file.write(b'\n], "categories": %s}\n' % to_json(categories))
+        categories = [
+            _with_joints(one, selection.classes) if has_joints else one
+            for _, one in sorted(selection.classes.categories.items())
+        ]
+        file.write(
+            b'\n], "categories": %s, "licenses": %s}\n' % (to_json(categories), to_json(list(licences.values())))
+        )
+    if outlined[True] and outlined[False]:
+        bundle.warnings.append(
+            f"Of its objects, {outlined[False]:,} of {outlined.total():,} have a box and no outline. pycocotools' "
+            "annToMask fails on their empty `segmentation`, so give them masks before training a segmenter."
+        )
+
+
+def _fields(chosen: Chosen, licences: dict[int, dict[str, Any]]) -> dict[str, Any]:
+    """A licence keeps its id, unless another file's licence has that."""
+    fields = {key: value for key, value in chosen.fields.items() if key not in IMAGE_KEYS}
+    if isinstance(licence := fields.get("license"), dict):
+        number = _whole(licence.get("id")) or 0
+        while licences.setdefault(number, licence | {"id": number}) != licence | {"id": number}:
+            number += 1
+        fields["license"] = number
+    return fields | {"split": chosen.split} if chosen.split else fields
+
+
+def _with_joints(category: dict[str, Any], classes: Classes) -> dict[str, Any]:
+    joints = classes.joints.get(category["name"])
+    return category | {"keypoints": joints, "skeleton": category.get("skeleton", [])} if joints else category
 
 
 def _objects(chosen: Chosen, classes: Classes, losses: Counter[str]) -> Iterator[dict[str, Any]]:
@@ -150,4 +190,5 @@ def _objects(chosen: Chosen, classes: Classes, losses: Counter[str]) -> Iterator
             continue
         if mark.strap:
             losses["objects' STRAP details"] += 1
-        yield {"category_id": classes.category_of(row), **write_object(mark, size, row.judge_score)}
+        joints = classes.joints.get(classes.name_of(row), ()) if mark.keypoints else ()
+        yield {"category_id": classes.category_of(row), **write_object(mark, size, row.judge_score, joints)}

@@ -15,6 +15,7 @@ from labeler.datasets.models import Image, Label
 from labeler.exchange.imports.documents import Document
 
 OWN_IDS = 1_000_000_000  # where our image ids start, so that results for someone else's never match them by chance
+PLACEHOLDER = re.compile(r"_*(background|bg|ignore|n/a)_*", re.IGNORECASE)
 SPARE_IDS = 1_500_000_000  # for images whose own id is another's too
 
 
@@ -59,8 +60,10 @@ def unnamed(key: str) -> str:
     return f"category {key}"
 
 
-def adopt_categories(document: Document, categories: list[dict[str, Any]]) -> dict[str, str]:
-    """Makes a label of each. Returns their names by id."""
+def adopt_categories(
+    document: Document, categories: list[dict[str, Any]], used: Collection[str] = ()
+) -> dict[str, str]:
+    """Makes a label of each but the placeholders. Returns their names by id. `used` has the ids that objects have."""
     check_storable(categories)
     names: dict[str, str] = {}
     for category in categories:
@@ -68,13 +71,26 @@ def adopt_categories(document: Document, categories: list[dict[str, Any]]) -> di
         name = str(category.get("name") or unnamed(key))
         if names.setdefault(key, name) != name:
             raise Refused(f"the categories {names[key]!r} and {name!r} have the same id, {key}")
+    parents = {
+        str(one.get("supercategory")) for one in categories if str(one.get("supercategory")).casefold() != "none"
+    }
+    classes = [one for one in categories if id_key(one.get("id")) in used or not _is_placeholder(one, parents)]
+    if len(classes) < len(categories):
+        unused = ", ".join(f"“{one.get('name')!s:.40}”" for one in categories if one not in classes)
+        document.notes[f"{unused} taken for a placeholder, since no object has it"] = 1
     if not document.options.dry_run:
-        # Roboflow lists a root, which nothing is labelled with, and it may have the name of a class below it.
-        parents = [c.get("supercategory") for c in categories if c.get("supercategory") == c.get("name")]
-        classes = [c for c in categories if not (c.get("supercategory") == "none" and c.get("name") in parents)]
         numbered = [c for c in classes if re.fullmatch(r"\d{1,15}", id_key(c.get("id")))]
         _keep_ids(document, {int(id_key(category["id"])): category for category in numbered}, names)
     return names
+
+
+def _is_placeholder(category: dict[str, Any], parents: set[str]) -> bool:
+    """Roboflow lists a root above the classes, and other tools a background before them."""
+    name, above = str(category.get("name")), category.get("supercategory")
+    is_root = name in parents and (
+        str(above).casefold() == "none" or (above == "" and id_key(category.get("id")) == "0")
+    )
+    return is_root or (id_key(category.get("id")) in ("0", "-1") and PLACEHOLDER.fullmatch(name) is not None)
 
 
 @transaction.atomic
@@ -97,7 +113,10 @@ def _keep_ids(document: Document, categories: dict[int, dict[str, Any]], names: 
             label.category = {key: value for key, value in category.items() if key != "name"} | {"id": number}
             label.save(update_fields=["category"])
         elif label.category is None or label.category["id"] != number:
-            document.left_out["category ids that clash with earlier ones, which exports go on using"] += 1
+            is_known = any(
+                one.category and one.category["id"] == number for one in known if one.current == label.current
+            )
+            document.left_out["category ids that clash with earlier ones, which exports go on using"] += not is_known
     own = Label.objects.filter(project=project_id, category=None, merged_into=None, is_listed=True)
     displaced = own.filter(number__in=categories.keys() - taken).count()
     document.left_out["the ids that earlier labels had in COCO exports, since this file uses them"] += displaced

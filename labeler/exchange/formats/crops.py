@@ -1,16 +1,13 @@
 """A padded crop of each mark, in a folder for each label, as classifiers' loaders expect."""
 
-import re
-
 from judging.crops import crop_pixels
 from judging.errors import Refused
 from judging.pictures import to_png
 from labeler.datasets.files import load_picture
 from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.selection import Selection
+from labeler.exchange.formats.class_folders import folder_for
 from labeler.exchange.formats.mask_writers import describe_object
-
-MAX_FOLDER = 60  # characters
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
@@ -29,19 +26,8 @@ def write(selection: Selection, bundle: Bundle) -> None:
                     bundle.losses["notes, points and other marks with no area"] += 1
                     continue
                 assert pixels is not None
-                name = f"crops/{_folder(selection.classes.name_of(row), folders)}/{image.name}.{place}.png"
+                name = f"crops/{folder_for(selection.classes.name_of(row), folders)}/{image.name}.{place}.png"
                 bundle.write(name, to_png(pixels.crop(window)))
                 index.write(
                     to_json({"file": name, "image": chosen.name, "window": window} | describe_object(mark)) + b"\n"
                 )
-
-
-def _folder(label: str, folders: dict[str, str]) -> str:
-    """A label is any text, and two that differ must not share a folder, even where case is ignored."""
-    if label not in folders:
-        name = re.sub(r"[^\w -]", "_", label)[:MAX_FOLDER].strip() or "_"
-        taken = {folder.casefold() for folder in folders.values()}
-        while name.casefold() in taken:
-            name += "_"
-        folders[label] = name
-    return folders[label]

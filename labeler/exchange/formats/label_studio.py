@@ -1,7 +1,7 @@
-"""Label Studio's JSON and JSON-MIN exports: a task an image, in percentages."""
+"""Label Studio's JSON, JSON-MIN and CSV: a task an image, in percentages. `label_studio_writer.py` writes its JSON."""
 
+import csv
 import functools
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,16 +12,18 @@ from judging import geometry
 from judging.canvas import Canvas, foreign_mark, number, numbers
 from judging.errors import Refused
 from judging.geometry import Size
+from judging.json_text import parse_json
 from judging.marks import Mark
 from judging.pictures import SUFFIXES
 from judging.rle import PixelMask
 from labeler.datasets.models import Image
-from labeler.exchange.imports.documents import Document
+from labeler.exchange.formats.shapes import Units, turned_mark
+from labeler.exchange.imports.documents import MAX_JSON_BYTES, Document
 from labeler.exchange.imports.entries import Entry, listed, marks_of
 from labeler.exchange.imports.pair_images import Reference
 
 Json = dict[str, Any]
-UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # which Label Studio puts before an uploaded file's name
+WHOLE_IMAGE = "whole_image"  # the name of our own exports' choices, which is no tag
 MIN_FIELDS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 ANSWERS = ("choices", "taxonomy", "text", "rating", "number", "datetime")
 
@@ -32,11 +34,19 @@ def recognises(document: Document) -> bool:
         isinstance(task.get(key), list) and (isinstance(task.get("data"), dict) or '"result"' in document.text_start)
         for key in ("annotations", "predictions", "completions")
     )
-    return is_full or task.keys() >= {"annotator", "annotation_id"} or task.keys() >= {"result", "task", "completed_by"}
+    is_table = document.suffix in (".csv", ".tsv") and all(
+        name in document.text_start[:2000].partition("\n")[0] for name in ("annotator", "annotation_id")
+    )
+    return (
+        is_table
+        or is_full
+        or task.keys() >= {"annotator", "annotation_id"}
+        or task.keys() >= {"result", "task", "completed_by"}
+    )
 
 
 def read(document: Document) -> Iterator[Entry]:
-    for place, row in document.rows():
+    for place, row in _table_rows(document) if document.suffix in (".csv", ".tsv") else document.rows():
         try:
             task = _as_task(row, document)
             results = _results(task, document)
@@ -44,7 +54,29 @@ def read(document: Document) -> Iterator[Entry]:
         except Refused as cause:
             document.refuse(place, str(cause))
             continue
-        yield Entry(names, functools.partial(_read_results, results, document), objects=len(results or ()))
+        data = {} if task["data"] is row else task["data"]
+        fields = {
+            key: value
+            for key, value in data.items()
+            if key not in {"split", *_images_in(data)} and not str(value).startswith("data:")
+        }
+        marks = functools.partial(_read_results, results, document)
+        yield Entry(names, marks, objects=len(results or ()), split=str(task["data"].get("split") or ""), fields=fields)
+
+
+def _table_rows(document: Document) -> Iterator[tuple[str, Json]]:
+    """Its CSV is JSON-MIN, with each list in a cell."""
+    csv.field_size_limit(MAX_JSON_BYTES)
+    rows = csv.DictReader(document.lines(), delimiter=max(",;\t", key=document.text_start.partition("\n")[0].count))
+    for row in rows:
+        place = f"line {rows.line_num}"
+        try:
+            yield (
+                place,
+                {key: parse_json(cell) if cell.startswith("[{") else cell for key, cell in row.items() if key and cell},
+            )
+        except Refused as cause:
+            document.refuse(place, str(cause))
 
 
 def _as_task(row: Json, document: Document) -> Json:
@@ -60,7 +92,7 @@ def _as_task(row: Json, document: Document) -> Json:
         if isinstance(value, dict) and "original_width" in value
     ]
     # Its choices and texts cannot be told from the task's own data.
-    unread = row.keys() - MIN_FIELDS - {result["from_name"] for result in results} - set(_images_in(row))
+    unread = row.keys() - MIN_FIELDS - {"split"} - {result["from_name"] for result in results} - set(_images_in(row))
     document.left_out.update(f"JSON-MIN's `{name:.40}`; export as JSON to bring it" for name in unread if row[name])
     return {"data": row, "annotations": [{"result": results}] if results or not unread else []}
 
@@ -81,9 +113,8 @@ def _image_names(task: Json, marked: set[str]) -> list[str]:
         raise Refused(f"it is about several images ({', '.join(images):.100}), and marks here belong to one")
     if not (url := images.get("image") or next(iter(images.values()), None)):
         raise Refused("its `data` names no image")
-    file_names = Reference.parse(url).path.rpartition("/")[2], str(task.get("file_upload") or "")
-    uploaded = [name for name in file_names if UPLOAD_PREFIX.match(name) and name.lower().endswith(tuple(SUFFIXES))]
-    return [url, *dict.fromkeys(f"/{UPLOAD_PREFIX.sub('', name)}" for name in uploaded)]
+    uploaded = str(task.get("file_upload") or "")
+    return [url, f"/{uploaded}"] if uploaded.lower().endswith(tuple(SUFFIXES)) else [url]
 
 
 def _results(task: Json, document: Document) -> list[Json] | None:
@@ -108,10 +139,13 @@ def _read_results(results: list[Json] | None, document: Document, image: Image) 
             regions.setdefault(f"result {result.get('id', place)}", []).append(result)
         else:
             document.left_out[f"{result.get('type')!s:.40} results, which are no kind of mark"] += 1
-    return marks_of(regions.items(), lambda parts: _read_region(parts, image, document))
+    values = [part["value"] for parts in regions.values() for part in parts]
+    units = Units(document, [value.get(name) for value in values for name in ("x", "y", "width", "height", "points")])
+    whole = 1 if document.options.coordinates != "pixels" and units.are_fractions else 100
+    return marks_of(regions.items(), lambda parts: _read_region(parts, image, whole, document))
 
 
-def _read_region(parts: list[Json], image: Image, document: Document) -> Iterator[Mark]:
+def _read_region(parts: list[Json], image: Image, whole: int, document: Document) -> Iterator[Mark]:
     value: Json = {name: entry for part in reversed(parts) for name, entry in part["value"].items()}
     labels = [label for name, entry in value.items() if name.endswith("labels") for label in _as_list(entry)]
     answers = {
@@ -123,44 +157,41 @@ def _read_region(parts: list[Json], image: Image, document: Document) -> Iterato
     if not value.keys() & {"x", "points", "rle"}:
         document.left_out[f"{parts[0].get('type')!s:.40} results, which are no kind of mark"] += not answers
         for name, given in answers.items():
-            yield from (foreign_mark("note", _as_text(answer), tag=name) for answer in given)
+            yield from (
+                foreign_mark("note", _as_text(answer), tag=None if name == WHOLE_IMAGE else name) for answer in given
+            )
         return
     extra: Json = {name: given[0] if len(given) == 1 else given for name, given in answers.items()}
     if labels[1:]:
         extra["other_labels"] = labels[1:]
     if isinstance(meta := parts[0].get("meta"), dict) and meta.get("text"):
         extra["comment"] = "\n".join(map(str, _as_list(meta["text"])))
-    shape, area = _read_area(value, parts[0], image, document)
-    yield foreign_mark(
-        shape, next(iter(labels), None), extra=extra, score=parts[0].get("score", value.get("score")), **area
-    )
+    details = {"extra": extra, "score": parts[0].get("score", value.get("score"))}
+    yield _read_area(next(iter(labels), None), value, _canvas(parts[0], image), whole, document, details)
 
 
-def _read_area(value: Json, result: Json, image: Image, document: Document) -> tuple[Any, Json]:
-    canvas = _canvas(result, image)
-
+def _read_area(label: Any, value: Json, canvas: Canvas, whole: int, document: Document, details: Json) -> Mark:
     def pixels(*names: str) -> list[float]:
-        return canvas.pixels([number(value.get(name), name) for name in names], 100)
+        return canvas.pixels([number(value.get(name), name) for name in names], whole)
+
+    def mark(kind: str, **area: Any) -> Mark:
+        return foreign_mark(kind, label, **details, **area)
 
     rotation = number(value.get("rotation") or 0, "rotation") % 360
     if "rle" in value:
-        return "box", {"mask": PixelMask.from_array(canvas.upright(_brush(value["rle"], canvas.size)))}
+        return mark("box", mask=PixelMask.from_array(canvas.upright(_brush(value["rle"], canvas.size))))
     if "points" in value:
-        outline = [canvas.pixels(numbers(pair, 2, "a point"), 100) for pair in _as_list(value["points"])]
-        return "line" if value.get("closed") is False else "polygon", {"points": canvas.points(outline)}
+        outline = [canvas.pixels(numbers(pair, 2, "a point"), whole) for pair in _as_list(value["points"])]
+        return mark("line" if value.get("closed") is False else "polygon", points=canvas.points(outline))
     if "radiusX" in value:
         document.notes["ellipses, as polygons"] += 1
         x, y, rx, ry = pixels("x", "y", "radiusX", "radiusY")
-        return "polygon", {"points": canvas.ellipse((x, y), (rx, ry), rotation)}
+        return mark("polygon", points=canvas.ellipse((x, y), (rx, ry), rotation))
     if "height" not in value:
-        return "point", {"points": canvas.points([pixels("x", "y")])}
+        return mark("point", points=canvas.points([pixels("x", "y")]))
     x, y, width, height = pixels("x", "y", "width", "height")
-    if rotation:
-        document.notes["rotated boxes, as polygons"] += 1
-        return "polygon", {
-            "points": canvas.rotated_box(geometry.in_order((x, y, x + width, y + height)), rotation, (x, y))
-        }
-    return "box", {"box": canvas.box_from_xywh([x, y, width, height])}
+    corners = (x, y, x + width, y + height)
+    return turned_mark(label, geometry.in_order(corners) if rotation else corners, rotation, canvas, (x, y), **details)
 
 
 def _canvas(result: Json, image: Image) -> Canvas:

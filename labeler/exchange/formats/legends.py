@@ -22,6 +22,8 @@ SHARED = (
     "id2label.json",
     "classes.json",
     "_classes.csv",
+    "objectInfo150.txt",
+    *(COLOUR_TABLES := ("class_dict.csv", "label_class_dict.csv", "label_colors.txt")),
 )
 BACKGROUND = re.compile(r"_*(background|bg|unlabell?ed|void|none)_*", re.IGNORECASE)
 
@@ -34,7 +36,9 @@ class Legend:
 
 def recognises(document: Document) -> bool:
     name = document.file_name.lower()
-    is_shared = name in SHARED and (document.suffix != ".csv" or document.text_start.lower().startswith("pixel"))
+    is_shared = name in map(str.lower, SHARED) and (
+        name != "_classes.csv" or document.text_start.lower().startswith("pixel")
+    )
     return is_shared or document.keys.get("kind") == KIND
 
 
@@ -45,6 +49,11 @@ def check(document: Document) -> Callable[[], str]:
 
 @functools.lru_cache(maxsize=8)  # every mask asks
 def read(document: Document) -> Legend:
+    if document.file_name.lower() in COLOUR_TABLES:
+        return _from_colours(document)
+    if document.file_name.lower() == "objectinfo150.txt":  # ADE20K's: a value, three figures, and its names
+        found = (re.match(r"(\d{1,9})(?:\s+[\d.]+){3}\s+([^,\r\n]+)", line) for line in document.lines())
+        return Legend({int(one[1]): {"label": one[2].strip()} for one in found if one})
     if document.suffix == ".txt":
         return _from_label_map(document)
     if document.suffix == ".csv":  # Roboflow's: `Pixel Value, Class`
@@ -62,6 +71,23 @@ def read(document: Document) -> Legend:
             raise Refused('a legend is a table from values to names, such as {"1": "cat"}')
         values[int(value)] = meaning if isinstance(meaning, dict) else {"label": meaning}
     return Legend(values)
+
+
+def _named(name: str) -> dict[str, Any]:
+    """In a list that may have its background anywhere."""
+    return {"label": name, "is_ground": BACKGROUND.fullmatch(name) is not None}
+
+
+def _from_colours(document: Document) -> Legend:
+    """CamVid's: `name,r,g,b`, or `r g b name`. Masks that hold numbers count its lines from 0."""
+    legend = Legend()
+    pattern = re.compile(r"(.*?)[\s,;]*(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})(?!\S*\d)[\s,;]*(.*)")
+    for value, found in enumerate(filter(None, (pattern.fullmatch(line.strip()) for line in document.lines()))):
+        legend.values[value] = _named((found[1] or found[5]).strip('" '))
+        legend.colours[int(found[2]), int(found[3]), int(found[4])] = value
+    legend.values[spare := len(legend.values)] = _named("background")
+    legend.colours.setdefault((0, 0, 0), spare)
+    return legend
 
 
 def _from_label_map(document: Document) -> Legend:
@@ -98,6 +124,6 @@ def legend_for(mask: Document, *, of_classes: bool) -> Legend:
         mask.notes[f"named by the {item.name} of an earlier import"] = 1
         return read(Document.of(item))
     classes = class_list_for(mask) if mask.others(Stage.CONTEXT, "classes") else None
-    if classes and BACKGROUND.fullmatch(classes.names.get(0, "")):
-        return Legend({value: {"label": name} for value, name in classes.names.items() if value})
+    if classes and any(BACKGROUND.fullmatch(name) for name in classes.names.values()):  # so it is a list for masks
+        return Legend({value: _named(name) for value, name in classes.names.items()})
     return Legend()

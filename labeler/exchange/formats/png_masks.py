@@ -1,4 +1,4 @@
-"""Reads indexed PNG masks, in the folders that segmentation data sets keep them in."""
+"""Reads masks, which are mostly PNG files, in the folders that segmentation data sets keep them in."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,11 +22,21 @@ from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.pair_images import SETS, find_images, words_in
 
 MASK_FOLDER = re.compile(
-    r"((train|val|valid|test|gt|seg|class|instance|semantic|object)[ _-]?)*"
-    r"(masks?|segs?|segmentations?|labels?|annotations?|anns?|gt)([ _-]?(class|object|train|val|valid|test|png|dir))*"
+    r"((train|val|valid|test|gt|seg|sem|class|instance|semantic|object|pixel|stuffthing|colou?r)[ _-]?)*"
+    r"(masks?|segs?|segmentations?|labels?|annot(ation)?s?|anns?|gts?|(tri)?maps|ground[ _-]?truths?"
+    r"|semantics?|instances?|labeledapproved|gtfine)"
+    r"([ _-]?(class|object|instance|train|val|valid|test|png|dir|ids?|rgb|colou?r|full))*"
 )
-OBJECT_FOLDER = re.compile(r"(seg\w*|masks?)[ _-]?(object|instance)|(object|instance)[ _-]?(seg|mask)", re.IGNORECASE)
-MASK_ENDING = re.compile(r"[._-](mask|seg|segmentation|label|gt)$", re.IGNORECASE)
+OBJECT_FOLDER = re.compile(
+    r"(seg\w*|masks?|annotations?)[ _-]?(object|instance)|(object|instance)[ _-]?(seg|mask)|(^|/)instances?(/|$)",
+    re.IGNORECASE,
+)
+MASK_ENDING = re.compile(r"[._-](masks?|seg|segmentation|labels?|labelids|gt|anno?|trimap)$", re.IGNORECASE)
+SHORT_ENDING = re.compile(r"_(L|P|m|lab|manual\d|1stHO|train_id|color)$")  # these count only in a folder of masks
+PHOTO_ENDINGS = ("_sat", "_img", "_image", "_rgb", "_training")
+LOSSLESS = (b"\x89PNG", b"GIF8", b"BM", b"II*\0", b"MM\0*")
+JPEG = b"\xff\xd8"
+BRUSH_EXPORT = re.compile(r"task-\d+-annotation-\d+-by-.*\.png")
 VOID = 255  # in a palette, VOC's value for what was left undecided
 BUSY = 0.3  # a picture in which more of the neighbouring pixels differ than this is no mask
 
@@ -37,13 +47,16 @@ class NotAMask(Exception):
 
 def recognises(document: Document) -> bool:
     """By name, since the pixels of a mask are those of a picture too."""
-    if not document.start.startswith(b"\x89PNG") or document.options.pngs != "auto":
-        return document.start.startswith(b"\x89PNG") and document.options.pngs == "masks"
+    is_png, told = document.start.startswith(b"\x89PNG"), document.options.pngs
+    if told == "images" or not document.start.startswith((*LOSSLESS, JPEG)) or document.suffix not in SUFFIXES:
+        return is_png and told == "masks"
+    if is_png and (told == "masks" or BRUSH_EXPORT.fullmatch(document.file_name)):
+        return True
     stem = document.file_name.casefold().rpartition(".")[0]
     nearest_first = [document.within, *document.name.split("/")[:-1]][:-4:-1]
     kinds = (_holds_masks(folder.casefold()) for folder in nearest_first)
     is_in_masks = next((kind for kind in kinds if kind is not None), False)
-    return is_in_masks or stem.endswith(tuple(SUFFIXES)) or MASK_ENDING.search(stem) is not None
+    return is_in_masks or (is_png and stem.endswith(tuple(SUFFIXES))) or MASK_ENDING.search(stem) is not None
 
 
 def _holds_masks(folder: str) -> bool | None:
@@ -52,11 +65,17 @@ def _holds_masks(folder: str) -> bool | None:
 
 def read(document: Document) -> Iterator[Entry]:
     stem, _, suffix = document.file_name.rpartition(".")
-    names = list(dict.fromkeys([stem or suffix, MASK_ENDING.sub("", stem) or suffix]))
+    if BRUSH_EXPORT.fullmatch(document.file_name):
+        raise Refused(
+            "it looks like Label Studio's brush export, which does not name its image; export as JSON instead"
+        )
+    plain = SHORT_ENDING.sub("", MASK_ENDING.sub("", stem)) or suffix
+    names = list(dict.fromkeys([stem or suffix, plain, *(plain + ending for ending in PHOTO_ENDINGS)]))
     of_objects = OBJECT_FOLDER.search(document.folder or document.within) is not None
     legend = legends.legend_for(document, of_classes=not of_objects)
     beside = [f"{document.folder}{stem}{ending}" for ending in (".json", ".xml", ".txt")]
-    if document.job.items.filter(name__in=beside).exists() and _may_be_a_picture(document, names):
+    is_doubtful = not document.start.startswith(b"\x89PNG") or document.job.items.filter(name__in=beside).exists()
+    if is_doubtful and _may_be_a_picture(document, names):
         raise NotAMask
     with document.open() as file, open_picture(file) as picture:
         picture.load()
@@ -66,14 +85,15 @@ def read(document: Document) -> Iterator[Entry]:
         if _may_be_a_picture(document, names):
             raise NotAMask from None
         raise Refused(f"{cause}. If it is a picture, import it with --pngs images") from None
-    mask = MaskFile(document, values, legend, of_objects, has_palette=picture.mode == "P")
+    mask = MaskFile(document, values, legend, of_objects, has_palette=picture.mode == "P" and picture.format != "GIF")
     yield Entry(names, mask.marks, is_sidecar=True)
 
 
 def _may_be_a_picture(document: Document, names: list[str]) -> bool:
     """So long as the project has no image that it could be the mask of."""
     alone = Entry(names, lambda image: None, is_sidecar=True)
-    return document.options.pngs == "auto" and not any(find_images(document, [alone], document.job))
+    is_told = document.options.pngs == "masks" and document.suffix == ".png"
+    return not is_told and not any(find_images(document, [alone], document.job))
 
 
 @dataclass(frozen=True)
@@ -95,7 +115,9 @@ class MaskFile:
         if masks.keys() == {VOID}:  # black and white, where the number means nothing
             meanings.setdefault(VOID, {})
         if unnamed := masks.keys() - meanings.keys():
-            self.document.notes["values that no legend names, labelled by number"] = len(unnamed)
+            self.document.notes["values that no legend names, labelled by number, with 0 as the background"] = len(
+                unnamed
+            )
         return [_read_mark(meanings.get(value, {"label": value}), mask) for value, mask in masks.items()]
 
     def _masks(self, upright: Indexed) -> dict[int, PixelMask]:
@@ -103,6 +125,7 @@ class MaskFile:
         ground = str(self.legend.values.get(0, {}).get("label", "background"))
         if not legends.BACKGROUND.fullmatch(ground) and not upright.all():
             masks = {0: PixelMask.from_array(upright == 0)} | masks
+        masks = {value: mask for value, mask in masks.items() if not self.legend.values.get(value, {}).get("is_ground")}
         if self.has_palette and VOID not in self.legend.values and VOID in masks:
             del masks[VOID]
             self.document.notes[f"value {VOID} is taken for void, as in VOC"] = 1
@@ -147,6 +170,8 @@ def _read_mark(meaning: dict[str, Any], mask: PixelMask) -> Mark:
 
 
 def _values(picture: Pillow.Image, legend: Legend, document: Document, *, of_objects: bool) -> Indexed:
+    if picture.format == "JPEG":
+        return _black_and_white(np.asarray(picture.convert("L")), document)
     pixels = np.asarray(picture)
     changes = pixels[:, 1:] != pixels[:, :-1]
     is_busy = changes.size > 4096 and (changes.any(axis=2) if pixels.ndim == 3 else changes).mean() > BUSY
@@ -154,17 +179,33 @@ def _values(picture: Pillow.Image, legend: Legend, document: Document, *, of_obj
         raise NotAMask
     if picture.mode == "RGBA" and not pixels[..., :3].any():  # an edit mask
         return np.where(pixels[..., 3] == 0, VOID, 0)
-    if picture.mode in ("RGB", "RGBA") and legend.colours:
+    if picture.mode in ("RGB", "RGBA") and legend.colours and not _holds_values(pixels, legend):
         return _by_colour(pixels[..., :3], legend)
     if picture.mode == "RGB" and of_objects and (pixels != pixels[..., :1]).any():  # a colour for each object
         colours, places = _colours_in(pixels)
         return places + int(any(colours[0]))
     values = values_of(picture)
+    if picture.format == "GIF" and len(picture.convert("L").getcolors() or ()) <= 2:  # its palette is in no fixed order
+        return np.where(np.asarray(picture.convert("L")) > 127, VOID, 0)
     if picture.mode != "P" and not legend.values and values.max() == VOID:
         counts = np.bincount(values.ravel())
         if np.count_nonzero(counts) > 32 and counts[1:VOID].max() < counts[VOID] / 10:
             raise Refused("its edges are blended, so each grey would be an object; save it with no smoothing")
     return values
+
+
+def _holds_values(pixels: Any, legend: Legend) -> bool:
+    """Whether it is greys that its legend does not list as colours."""
+    is_grey = not (pixels[..., :3] != pixels[..., :1]).any()
+    return is_grey and any((grey,) * 3 not in legend.colours for grey in np.unique(pixels[..., 0]).tolist() if grey)
+
+
+def _black_and_white(greys: Any, document: Document) -> Indexed:
+    """JPEG blurs a mask's values, so only two can be told apart. Anything else is a photo."""
+    if ((greys > 32) & (greys < 224)).mean() > 0.05:
+        raise NotAMask
+    document.notes["a JPEG mask, read as black and white"] = 1
+    return np.where(greys > 127, VOID, 0)
 
 
 def _colours_in(pixels: Any) -> tuple[list[tuple[int, int, int]], Indexed]:

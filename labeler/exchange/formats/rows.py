@@ -74,7 +74,7 @@ def read(document: Document) -> Iterator[Entry]:
         raise Refused(f"`{columns[0]}` and `{columns[1]}` both hold inventories; choose one with --inventory-column")
     for place, row in document.rows():
         try:
-            name, picture = _image_in(row, document)
+            name, picture = image_in(row, document)
             marks, scene = _own_marks(row) if _has_our_marks(row) else _inventory_in(row, columns, document)
         except Refused as cause:
             document.refuse(place, str(cause))
@@ -86,14 +86,20 @@ def read(document: Document) -> Iterator[Entry]:
             picture=picture,
             objects=len(marks),
             split=str(row.get("split") or ""),
+            fields=fields_in(row),
         )
+
+
+def fields_in(row: Row) -> Row:
+    """The image's own fields, as our exports hold them."""
+    return fields if isinstance(fields := _parsed(row.get("fields")), dict) else {}
 
 
 def _given(marks: list[Mark], image: Image) -> list[Mark]:
     return marks
 
 
-def _image_in(row: Row, document: Document) -> tuple[str, bytes | None]:
+def image_in(row: Row, document: Document) -> tuple[str, bytes | None]:
     """Its name, and its bytes if the row holds them, as Hugging Face's data sets do."""
     pictures = [value if isinstance(value, dict) else {"bytes": value} for value in row.values()]
     picture = next((one for one in pictures if isinstance(one.get("bytes"), bytes)), {})
@@ -157,7 +163,7 @@ def _rows(selection: Selection, bundle: Bundle) -> Iterator[Row]:
             "split": chosen.split or None,
             "marks": _marks(chosen),
             "inventory": marks_to_inventory(chosen.marks, chosen.scene).model_dump() if chosen.scene else None,
-        }
+        } | ({"fields": to_json(chosen.fields).decode()} if chosen.fields else {})
 
 
 def _marks(chosen: Chosen) -> list[Row]:
@@ -201,10 +207,11 @@ def write_parquet(selection: Selection, bundle: Bundle) -> None:
         {"shape": text, "box": pa.list_(real), "points": pa.list_(pa.list_(real))}
         | {"label": text, "tag": text, "color": text, "score": real, "judge_score": real}
         | {"mask": pa.struct({"size": pa.list_(pa.int32()), "counts": text}), "extra": text, "strap": text}
+        | {"keypoints": pa.list_(pa.struct({"name": text, "at": pa.list_(real), "state": text}))}
     )
     schema = pa.schema(
         {"image": text, "width": pa.int32(), "height": pa.int32(), "sha256": text, "split": text}
-        | {"marks": pa.list_(mark), "inventory": text}
+        | {"marks": pa.list_(mark), "inventory": text, "fields": text}
     )
     rows = map(_with_json_as_text, _rows(selection, bundle))
     with bundle.open("annotations.parquet") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, ParseError
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
 from xml.parsers.expat import ErrorString
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -10,6 +11,8 @@ from defusedxml import DefusedXmlException, ElementTree
 from judging.errors import Refused
 from judging.json_text import MAX_DEPTH
 from labeler.exchange.imports.documents import Document
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def root_tag(document: Document) -> str:
@@ -59,3 +62,19 @@ class _Text:
             if len(text) >= size:
                 break
         return text
+
+
+def add_element(parent: Element, tag: str, content: Any = "") -> Element:
+    """Its content is text, or a table of children."""
+    element = SubElement(parent, tag)
+    if isinstance(content, dict):
+        for name, value in content.items():
+            add_element(element, name, value)
+    else:
+        element.text = str(content)
+    return element
+
+
+def as_xml(element: Element) -> bytes:
+    indent(element)
+    return NOT_XML.sub("\ufffd", tostring(element, "unicode")).encode() + b"\n"

@@ -45,10 +45,11 @@ def store_splits(document: Document, pairs: Iterable[tuple[Entry, Image]]) -> No
     if (chosen := document.options.split) == "none":
         return
     of_file, of_folder = split_of_file(document.name), split_of_folders(document.name)
+    is_results = document.result.get("format") == "coco-results" or document.options.beside
     moved = defaultdict(list)
     for entry, image in pairs:
         stated = chosen if chosen != "auto" else split_named(entry.split or entry.subset)
-        split = stated or ("" if entry.gives_way else of_folder if entry.is_sidecar else of_file)
+        split = stated or ("" if is_results else of_folder if entry.is_sidecar else of_file)
         if entry.split and not stated:
             document.left_out[f"the split {entry.split!r:.40}, which is none of train, val and test"] += 1
         elif split and split != image.split:

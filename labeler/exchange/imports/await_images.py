@@ -6,10 +6,14 @@ from django.db.models import QuerySet
 
 from labeler.datasets.models import Image
 from labeler.exchange.imports.entries import Entry
-from labeler.exchange.imports.pair_images import Reference
+from labeler.exchange.imports.pair_images import Reference, references_of
 from labeler.exchange.models import Waiting
 from labeler.jobs.control import add_items
 from labeler.jobs.models import Item, Job
+
+
+class NotYet(Exception):
+    """An entry has its image, and waits for something else. The message says what."""
 
 
 def keep(origin: Item, entries: Sequence[Entry]) -> None:
@@ -34,7 +38,16 @@ def end(origin: Item, entries: Sequence[Entry]) -> None:
 
 def resume_files(job: Job, image: Image) -> None:
     """Has the job read again each file that may be waiting for its new image."""
-    waiting = Waiting.objects.filter(project=job.project, stem=image.stem)
+    _resume(job, Waiting.objects.filter(project=job.project, stem=image.stem))
+
+
+def resume_label_files(job: Job) -> None:
+    """The same, for those that may be waiting for its list of classes."""
+    stems = job.project.images.values("stem")
+    _resume(job, Waiting.objects.filter(project=job.project, item__payload__format="yolo", stem__in=stems))
+
+
+def _resume(job: Job, waiting: QuerySet[Waiting]) -> None:
     for origin in Item.objects.filter(pk__in=waiting.values("item")).exclude(job=job).order_by("pk"):
         again = {"name": origin.name, "stage": origin.stage, "payload": {"resumes": origin.pk}}
         if not job.items.filter(state=Item.State.PENDING, **again).exists():
@@ -48,4 +61,4 @@ def _rows_for(origin: Item, entries: Sequence[Entry]) -> QuerySet[Waiting]:
 
 
 def _references(entries: Sequence[Entry]) -> list[Reference]:
-    return [Reference.parse(name) for entry in entries for name in entry.names]
+    return [reference for entry in entries for reference in references_of(entry)]

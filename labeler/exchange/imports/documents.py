@@ -17,6 +17,7 @@ from labeler.datasets.files import open_linked, open_original
 from labeler.datasets.models import LinkedFile
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.options import ImportOptions
+from labeler.jobs.kinds import kinds_where
 from labeler.jobs.models import Item, Job
 
 START_BYTES = 2**18  # what a format is told by
@@ -97,6 +98,16 @@ class Document:
         items = self.job.items.filter(state=Item.State.DONE, stage=stage, payload__format=format_name)
         return sorted(map(self.of, items), key=lambda other: self.distance_to(other.name))
 
+    def earlier(self, stage: Stage, format_name: str) -> list[Self]:
+        """The files of one format in all of the project's imports."""
+        imports = self.job.project.jobs.filter(kind__in=kinds_where(lambda kind: kind.adds_images))
+        return list(
+            map(
+                self.of,
+                Item.objects.filter(job__in=imports, state=Item.State.DONE, stage=stage, payload__format=format_name),
+            )
+        )
+
     def distance_to(self, name: str) -> tuple[int, int]:
         """How many folders up, and then down, another file lies."""
         own, other = self.name.split("/")[:-1], name.split("/")[:-1]
@@ -172,11 +183,19 @@ class Document:
         with self.open() as file:
             json_stream.check(file, self._json_encoding())
 
-    def json_lists(self, *keys: str) -> Iterator[tuple[str, Rows]]:
-        """The lists under those of the keys that its object has. Store nothing until the last has been read."""
+    def json_lists(self, *keys: str, optional: str = "") -> Iterator[tuple[str, Rows]]:
+        """The lists under those of the keys that its object has. Store nothing until the last has been read.
+
+        Whatever is wrong with the `optional` one is passed over.
+        """
         with self.open() as file:
-            for key, values in json_stream.lists(file, keys, self._json_encoding()):
-                yield key, _objects(values, f" of `{key}`")
+            for key, values in json_stream.lists(file, keys, self._json_encoding(), optional):
+                yield (
+                    key,
+                    _objects(
+                        (one for one in values if isinstance(one, dict)) if key == optional else values, f" of `{key}`"
+                    ),
+                )
 
     def _json_rows(self) -> Rows:
         self.check_json()  # first, so that a file that was cut short is not half imported

@@ -1,7 +1,7 @@
 """What a format module makes of a file: one entry for each image in it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from judging.errors import Refused
@@ -26,6 +26,7 @@ class Entry:
     image: Image | None = None  # if the reader has found it by other means
     picture: bytes | None = None  # the image itself, which is added if the project lacks it
     objects: int = 0  # roughly how many marks it has, so that crowded images go in smaller batches
+    fields: Mapping[str, Any] = field(default_factory=dict)  # what else the file says of the image, such as its licence
     coco_id: int | None = None
     gives_way: bool = False  # to marks from another file in the same import
     may_repeat: bool = False  # other entries in the file may be about the same image

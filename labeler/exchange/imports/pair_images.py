@@ -23,16 +23,19 @@ from labeler.jobs.models import Item, Job
 KIND_WORDS = re.compile(
     r"((image|img|photo|picture|pic|jpe?g|png|frame|rgb|label(me|img)?|annotation|annot|anno|ann|mask|segmentation|seg"
     r"|class|object|instance|semantic|gt|ground|truth|xml|jsonl?|txt|csv|yolo|voc|coco|cvat|strap|fx|bbox|box"
-    r"|data(set)?)(e?s)?)+"
+    r"|data(set)?|fine|coarse|trimap|sem|map|labeledapproved|stillsraw|full|raw|id|color|pixel)(e?s)?)+"
 )
-SAME_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+# Label Studio puts this before an uploaded file's name, in every one of its exports.
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)(?=.)")
+SAME_WORDS = {f"{name}annot": name for name in ("train", "val", "test")}
+SAME_WORDS |= {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 MANY = 20  # images of one stem, past which folders narrow them down first
 SETS = {"train", "val", "test"}
 SAME_SUFFIXES = {".jpeg": ".jpg", ".tiff": ".tif"}
 
 
 def words_in(path: str) -> set[str]:
-    words = re.findall(r"[^\W\d_]+|\d+", path.casefold())
+    words = re.findall(r"[^\W\d_]+|\d+", path.casefold().replace("leftimg8bit", ""))
     return {SAME_WORDS.get(word, word) for word in words if not KIND_WORDS.fullmatch(word)}
 
 
@@ -64,9 +67,16 @@ class Reference:
         return posixpath.normpath(document.folder + self.path)
 
 
+def references_of(entry: Entry) -> list[Reference]:
+    """Its names, and then the same as they were before an upload, which also turns spaces into underscores."""
+    given = [Reference.parse(name) for name in entry.names]
+    plain = [UPLOAD_PREFIX.sub("", name) for one in given if UPLOAD_PREFIX.match(name := one.path.rpartition("/")[2])]
+    return given + [Reference(name, True) for name in dict.fromkeys(plain + [name.replace("_", " ") for name in plain])]
+
+
 def find_images(document: Document, entries: Sequence[Entry], job: Job) -> list[Image | Refused | None]:
     """Each entry's image, why it has several, or None. `job` is the import that is running now."""
-    references = [[Reference.parse(name) for name in entry.names] for entry in entries]
+    references = list(map(references_of, entries))
     beside = [named[0].beside(document) for named in references]
     exact = {image.name: image for image in job.project.images.filter(name__in=beside)}
     found = [entry.image or exact.get(name) for entry, name in zip(entries, beside, strict=True)]
@@ -103,12 +113,13 @@ def _choose(
     doubt = None
     for reference in references:
         ranks = defaultdict(list)
-        if entry.is_sidecar and reference.stem != references[0].stem and _has_own_file(document, reference):
+        is_borrowed = entry.is_sidecar and reference.stem not in (own := references[0].stem, UPLOAD_PREFIX.sub("", own))
+        if is_borrowed and _has_own_file(document, reference):
             continue
         for image in ("/" in reference.path and by_stem.get(_folder_and_stem(reference.path))) or by_stem[
             reference.stem
         ]:
-            if entry.is_sidecar and reference.stem != references[0].stem and _is_marked_by_another(document, image):
+            if is_borrowed and _is_marked_by_another(document, image):
                 continue
             if rank := _rank(document, entry, reference, image.name):
                 ranks[rank].append(image)

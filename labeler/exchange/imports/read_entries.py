@@ -30,6 +30,7 @@ from labeler.jobs.kinds import Skipped
 from labeler.jobs.models import Item
 
 BATCH = 500
+SHOWN = 6
 BATCH_BYTES = 32 * 2**20
 MARK_BYTES = 6000  # of memory, for a polygon as it was read and as a mark
 
@@ -43,6 +44,9 @@ class Reading:
     origin: Item
     counts: Counter[str] = field(default_factory=Counter)
     first_waiting: str = ""
+    awaited: str = ""  # what entries wait for, if not their images
+    labels: Counter[str] = field(default_factory=Counter)
+    shown: list[int] = field(default_factory=list)  # a few images that got marks, for the report to draw
     _seen: Spool = field(default_factory=Spool)
 
     @property
@@ -83,7 +87,13 @@ class Reading:
                 if len(marks or ()) > MAX_MARKS:
                     raise Refused(f"an image takes at most {MAX_MARKS:,} marks")
                 require_fitting_masks(marks or (), image.size)
+                self.labels.update([mark.label or "" for mark in marks or ()])
+                if marks and image.pk and len(self.shown) < SHOWN:
+                    self.shown.append(image.pk)
                 yield Ready.of(entry, image, marks)
+            except await_images.NotYet as reason:
+                self.awaited = str(reason)
+                self._wait([entry])
             except Refused as cause:
                 refuse_entry(self.document, entry, cause)
 

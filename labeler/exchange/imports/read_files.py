@@ -1,6 +1,6 @@
 """Runs one item of an import: an archive, an image or an annotation file."""
 
-from collections.abc import Iterator
+from collections import Counter
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -17,14 +17,17 @@ from labeler.exchange.imports.add_images import KNOWN, prepare_image
 from labeler.exchange.imports.assign_splits import split_of_new_image
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.find_files import Source
+from labeler.exchange.imports.last_steps import add_last_steps
 from labeler.exchange.imports.read_entries import Reading
-from labeler.exchange.imports.sort_files import Intake, failed_item, skipped_item
+from labeler.exchange.imports.report_imports import describe_import as describe_import
+from labeler.exchange.imports.report_imports import many
+from labeler.exchange.imports.sort_files import Intake, failed_item
 from labeler.exchange.imports.stages import Stage
 from labeler.jobs.control import add_items
 from labeler.jobs.kinds import Skipped, Store
-from labeler.jobs.models import Item, Job
+from labeler.jobs.models import Item
 
-SHOWN_FILES = 20
+MAX_LABELS = 1000  # of one file, in the report
 
 
 def import_item(item: Item) -> Store:
@@ -47,14 +50,19 @@ def import_item(item: Item) -> Store:
 
 
 def _unpack(item: Item) -> Store:
-    upload = item.payload["upload"]
-    archive = Source(item.name, lambda: default_storage.open(upload), default_storage.size(upload))
-    items = list(Intake(item.job).items([archive]))
+    """An uploaded archive, or the files of an earlier import that are to be read another way."""
+    if upload := item.payload.get("upload"):
+        archive = Source(item.name, lambda: default_storage.open(upload), default_storage.size(upload))
+        items = list(Intake(item.job).items([archive]))
+    else:
+        items = list(Intake(item.job).again(item.job.project.jobs.get(pk=item.payload["again"])))
 
     def store() -> str:
         add_items(item.job, items)
-        transaction.on_commit(lambda: default_storage.delete(upload), robust=True)
-        return "unpacked"
+        add_last_steps(item.job)
+        if upload:
+            transaction.on_commit(lambda: default_storage.delete(upload), robust=True)
+        return "unpacked" if upload else "found"
 
     return store
 
@@ -68,8 +76,8 @@ def _read_image(item: Item, document: Document) -> Store:
             where = {name: item.payload[name] for name in ("path", "stamp")}
             LinkedFile.objects.update_or_create(where, sha256=document.sha256)
         added = add()
-        if not added.is_new:
-            _keep_result(item, {"is_known": True})
+        if not added.is_new or item.stage != Stage.IMAGE:
+            _keep_result(item, {"is_known": not added.is_new, "is_picture": True})
         return added.outcome
 
     return store
@@ -82,6 +90,7 @@ def _keep_result(item: Item, result: dict[str, Any]) -> None:
 
 def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
     reader, reading = READERS[origin.payload["format"]], Reading(document, item, origin)
+    document.result["format"] = origin.payload["format"]
     result = reader.read(document)
     if not callable(result):
         reading.store(result)
@@ -89,18 +98,25 @@ def _read_annotations(item: Item, origin: Item, document: Document) -> Store:
 
     def store() -> str:
         told = _describe_marks(reading) if not callable(result) else [] if reading.is_dry_run else [result()]
-        outcome = "; ".join(told + [note + f" ({count:,})" * (count > 1) for note, count in document.notes.items()])
-        report = [failed_item(f"{item.name}: {place}".rstrip(": "), cause) for place, cause in document.problems]
-        report += [skipped_item(item.name, f"left out: {what} ({n:,})") for what, n in document.left_out.items() if n]
-        if reading.counts["waiting"] and reading.is_first:
-            report.append(skipped_item(item.name, _describe_waiting(reading)))
-        if document.result:
-            _keep_result(item, document.result)
-        if report:
-            add_items(item.job, report)
-        return f"{reader.title}: {outcome}" if outcome else reader.title
+        told += [note + f" ({count:,})" * (count > 1) for note, count in (+document.notes).items()]
+        told += [f"left out: {what} ({count:,})" for what, count in (+document.left_out).items()]
+        told += [_describe_waiting(reading)] if reading.counts["waiting"] and reading.is_first else []
+        _keep_result(item, _result_of(reading))
+        if document.problems:
+            add_items(
+                item.job, (failed_item(f"{item.name}: {place}".rstrip(": "), why) for place, why in document.problems)
+            )
+        return f"{reader.title}: {'; '.join(told)}" if told else reader.title
 
     return store
+
+
+def _result_of(reading: Reading) -> dict[str, Any]:
+    document = reading.document
+    details = {"notes": list(+document.notes), "left_out": +document.left_out, "shown": reading.shown}
+    details |= {"labels": dict(reading.labels.most_common(MAX_LABELS)), "first_waiting": reading.first_waiting}
+    counts = +reading.counts if reading.is_first else +reading.counts - Counter(waiting=reading.counts["waiting"])
+    return document.result | counts | {name: value for name, value in details.items() if value}
 
 
 def _require_something_stored(reading: Reading, title: str) -> None:
@@ -110,6 +126,7 @@ def _require_something_stored(reading: Reading, title: str) -> None:
         if len(problems) == 1 and not waiting:
             raise Refused(": ".join(filter(None, problems[0])))
         if waiting and not problems:
+            _keep_result(reading.item, _result_of(reading))
             raise Skipped(f"{title}: {_describe_waiting(reading)}")
 
 
@@ -117,39 +134,22 @@ def _describe_marks(reading: Reading) -> list[str]:
     counts = reading.counts
     is_many = counts["images"] + counts["unchanged"] > 1
     parts = {
-        "pictures": f"{_many(counts['pictures'], 'image')} inside it",
-        "images": _many(counts["marks"], "mark") + f" on {_many(counts['images'], 'image')}" * is_many,
-        "unchanged": f"{_many(counts['unchanged'], 'image')} " * is_many + KNOWN,
-        "listed": f"{_many(counts['listed'], 'image')} listed",
-        "findings": f"{_many(counts['findings'], 'image')} with rule findings",
+        "pictures": f"{many(counts['pictures'], 'image')} inside it",
+        "images": many(counts["marks"], "mark") + f" on {many(counts['images'], 'image')}" * is_many,
+        "unchanged": f"{many(counts['unchanged'], 'image')} " * is_many + KNOWN,
+        "listed": f"{many(counts['listed'], 'image')} listed",
+        "findings": f"{many(counts['findings'], 'image')} with rule findings",
         "accepted": "accepted",
     }
     return [text for name, text in parts.items() if counts[name]] or ["no marks"]
 
 
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{pluralize(count)}"
-
-
 def _describe_waiting(reading: Reading) -> str:
+    if reading.awaited:
+        return reading.awaited
     more = reading.counts["waiting"] - 1
     others = f", nor for {more:,} other name{pluralize(more)}" if more else ""
     told = f"there is no image yet for {reading.first_waiting}{others}; the marks are kept, and join it when it comes"
     if near := reading.item.job.project.images.filter(stem=stem_of(reading.first_waiting)).first():
         told += f". {near.name} was not taken for it, since its folder or its suffix differs"
     return told + (". If this is a picture, import it with --pngs images" if reading.item.stage == Stage.MASK else "")
-
-
-def describe_import(job: Job) -> Iterator[str]:
-    """What came of the files that were read, in a few lines."""
-    done = job.items.filter(state=Item.State.DONE).exclude(stage=Stage.ARCHIVE).order_by("stage", "pk")
-    images, files = done.filter(stage=Stage.IMAGE), done.exclude(stage=Stage.IMAGE)
-    files = files.exclude(pk__in=files.filter(payload__result__is_part=True).values("pk"))
-    if total := images.count():
-        known = images.filter(payload__result__is_known=True).count()
-        verb = "would be added" if job.settings["dry_run"] else "added"
-        yield f"{total - known:,} image{pluralize(total - known)} {verb}" + f", {known:,} {KNOWN}" * bool(known)
-    shown = files if job.settings["dry_run"] else files[:SHOWN_FILES]
-    yield from (f"{item.name}: {item.outcome}" for item in shown.iterator())
-    if not job.settings["dry_run"] and (more := files.count() - SHOWN_FILES) > 0:
-        yield f"and {more:,} more annotation file{pluralize(more)}"

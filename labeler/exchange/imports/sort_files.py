@@ -54,7 +54,19 @@ class Intake:
                 detail = getattr(error, "strerror", None) or error
                 yield failed_item(source.name, f"it could not be read or stored: {detail}", Stage.IMAGE)
 
-    def _item(self, source: Source, document: Document) -> Item:
+    def again(self, earlier: Job) -> Iterator[Item]:
+        """An earlier import's stored files, sorted by this one's options."""
+        for item in earlier.items.filter(payload__has_key="sha256", stage__lt=Stage.LAST).order_by("pk").iterator():
+            document = Document.of(Item(job=self.job, name=item.name, payload=item.payload))
+            kept = {key: value for key, value in item.payload.items() if key in ("path", "stamp", "sha256")}
+            try:
+                yield self._item(
+                    Source(item.name, document.open, document.size, document.chosen, document.within), document, kept
+                )
+            except Refused as cause:
+                yield failed_item(item.name, str(cause), Stage.IMAGE)
+
+    def _item(self, source: Source, document: Document, kept: dict[str, Any] | None = None) -> Item:
         if source.size == 0 and document.suffix in NEVER_EMPTY:
             raise Refused("the file is empty")
         if reason := why_skipped(document):
@@ -72,7 +84,9 @@ class Intake:
         if source.size > limit:
             raise Refused(f"the file is over the limit of {limit // 2**30} GiB")
         payload = {"format": format_name, "size": source.size, "chosen": source.chosen, "within": source.within}
-        return Item(name=document.name, stage=stage, payload=payload | self._keep(source, stage))
+        if format_name and (survey := READERS[format_name].survey):
+            payload["survey"] = survey(document)
+        return Item(name=document.name, stage=stage, payload=payload | (kept or self._keep(source, stage)))
 
     def _keep(self, source: Source, stage: Stage) -> dict[str, Any]:
         path = source.path if source.path and str(source.path).isprintable() else None

@@ -12,3 +12,4 @@ class Stage(IntEnum):
     MASK = 5
     MARKS = 6
     RESULTS = 7  # these refer to ids that other files give
+    LAST = 8  # what is left to do for the images, once every file has been read

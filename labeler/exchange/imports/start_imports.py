@@ -15,7 +15,9 @@ from django.utils import timezone
 
 from judging.errors import Refused
 from labeler.accounts.models import User
+from labeler.datasets.labels import lock_project
 from labeler.exchange.imports.find_files import Source, is_system_file, sources_in_paths
+from labeler.exchange.imports.last_steps import add_last_steps
 from labeler.exchange.imports.sort_files import Intake
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.imports.unpack_archives import is_archive
@@ -94,16 +96,26 @@ def stop_waiting(job: Job) -> None:
 
 
 @transaction.atomic
-def import_for_real(dry_run: Job, user: User) -> Job:
-    """Imports the files that a dry run was given, with no second upload."""
-    if dry_run.kind != DRY_RUN.name or dry_run.user is None:
-        raise Refused(f"Job {dry_run.pk} is not a dry run of uploaded files.")
-    if dry_run.items.filter(state__in=UNFINISHED).exists():
-        raise Refused("Wait for the dry run to end.")
-    what = dry_run.title.removeprefix(DRY_RUN_OF).strip()
-    job = _start(dry_run.project, user, what, dry_run.settings | {"dry_run": False})
-    files = dry_run.items.filter(payload__has_key="sha256").order_by("pk").iterator()
-    _add(job, (Item(name=item.name, stage=item.stage, payload=item.payload) for item in files), more=False)
+def import_again(earlier: Job, user: User, **options: Any) -> Job:
+    """Imports the files that a dry run or an import was given, with no second upload, and perhaps other options."""
+    is_stored = earlier.kind == IMPORT.name or (earlier.kind == DRY_RUN.name and earlier.user is not None)
+    if not is_stored or not earlier.items.exists():
+        raise Refused(f"Job {earlier.pk} is not an import or a dry run whose files are still known.")
+    if earlier.kind == IMPORT.name and not options:
+        raise Refused(f"Job {earlier.pk} is not a dry run. To read its files another way, give the options to change.")
+    if earlier.items.filter(state__in=UNFINISHED).exists():
+        raise Refused("Wait for it to end.")
+    lock_project(earlier.project_id)
+    wanted = ImportOptions.read(**earlier.settings | {"dry_run": False} | options).model_dump()
+    latest = earlier.project.jobs.latest("pk")
+    if latest.settings == wanted and latest.items.filter(stage=Stage.ARCHIVE, payload__again=earlier.pk).exists():
+        return latest  # the form was sent twice
+    job = _start(earlier.project, user, earlier.title.removeprefix(DRY_RUN_OF).removeprefix("Import").strip(), wanted)
+    _add(
+        job,
+        [Item(name=f"The files of job {earlier.pk}", stage=Stage.ARCHIVE, payload={"again": earlier.pk})],
+        more=False,
+    )
     return job
 
 
@@ -130,6 +142,7 @@ def _require_awaited(job: Job) -> None:
 def _add(job: Job, items: Iterable[Item], *, more: bool) -> None:
     job.items.filter(stage=Stage.ARRIVAL).delete()
     add_items(job, itertools.chain(items, [_arrival()] if more else []))
+    add_last_steps(job, COMMAND_LANE if job.settings["dry_run"] and job.user is None else Lane.FILES)
     wake_workers([Lane.FILES])
 
 

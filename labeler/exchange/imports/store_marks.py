@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.db import connection, transaction
 from pydantic import TypeAdapter
@@ -20,6 +20,7 @@ from labeler.exchange.imports.assign_splits import store_splits
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.pair_images import Reference
+from labeler.exchange.models import ImageFields
 from labeler.jobs.models import Item
 from labeler.review.record_reviews import accept_undecided
 from labeler.statements import update_rows
@@ -51,7 +52,14 @@ def refuse_entry(document: Document, entry: Entry, cause: Refused) -> None:
     document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
 
 
-def _parts(batch: list[Ready]) -> Iterator[list[Ready]]:
+def _store_fields(described: dict[int, dict[str, Any]]) -> None:
+    earlier = dict(ImageFields.objects.filter(image__in=described).values_list("image", "values"))
+    rows = [ImageFields(image_id=pk, values=earlier.get(pk, {}) | values) for pk, values in described.items()]
+    changed = [row for row in rows if row.values != earlier.get(row.image_id)]
+    ImageFields.objects.bulk_create(changed, update_conflicts=True, update_fields=["values"], unique_fields=["image"])
+
+
+def _parts(batch: list[Ready], *, is_beside: bool) -> Iterator[list[Ready]]:
     part: list[Ready] = []
     alone = 0
     for ready in batch:
@@ -59,7 +67,7 @@ def _parts(batch: list[Ready]) -> Iterator[list[Ready]]:
             yield part
             part, alone = [], 0
         part.append(ready)
-        alone += bool(ready.image.annotation_id or ready.entry.then)
+        alone += bool(ready.image.annotation_id or ready.entry.then or is_beside)
     yield part
 
 
@@ -81,7 +89,7 @@ class Storing:
                 self._note_what_becomes_of(ready)
 
     def store(self, batch: list[Ready]) -> None:
-        for part in _parts(batch):
+        for part in _parts(batch, is_beside=self.document.options.beside):
             started = time.monotonic()
             self._store_part(part)
             # SQLite keeps no line of writers, so without a pause the next part would take the lock again.
@@ -90,7 +98,8 @@ class Storing:
 
     @transaction.atomic
     def _store_part(self, batch: list[Ready]) -> None:
-        unmarked = lock_unmarked([ready.image.pk for ready in batch])
+        is_beside = self.document.options.beside
+        unmarked = {} if is_beside else lock_unmarked([ready.image.pk for ready in batch])
         self._store_first([ready for ready in batch if ready.source and ready.image.pk in unmarked], unmarked)
         settled = unmarked.keys() | self._repeated([ready for ready in batch if ready.image.pk not in unmarked])
         for ready in batch:
@@ -103,6 +112,8 @@ class Storing:
         given = [(entry.coco_id, image.pk) for entry, image, *_ in batch if image.coco_id is None]
         if coco_ids := [row for row in given if row[0] is not None]:
             update_rows(Image, ["coco_id"], coco_ids)
+        if described := {image.pk: dict(entry.fields) for entry, image, *_ in batch if entry.fields}:
+            _store_fields(described)
         store_splits(self.document, ((ready.entry, ready.image) for ready in batch))
         if self.item != self.origin:
             await_images.end(self.origin, [ready.entry for ready in batch])
@@ -157,21 +168,31 @@ class Storing:
 
     def _stored_before(self, ready: Ready) -> Annotation | None:
         """It is known by its content, so another name or encoding does not make a file new."""
-        if (image := ready.image).annotation_id is None:
+        image, is_beside = ready.image, self.document.options.beside
+        if image.pk is None or (image.annotation_id is None and not is_beside):
             return None
         imported = image.annotations.filter(author_kind=Kind.IMPORT).order_by("-pk")
         latest = imported.filter(author=self.document.name).first(), imported.first()
         same = next((annotation for annotation in latest if annotation and annotation.source == ready.source), None)
         # Marks that gave way to another file's become current when their file is imported by itself.
-        if same and same.aside and not is_reviewed(image) and self.origin.job.items.all()[:2].count() == 1:
+        if (
+            same
+            and same.aside
+            and not is_beside
+            and not is_reviewed(image)
+            and self.origin.job.items.all()[:2].count() == 1
+        ):
             return None
         self.counts["unchanged"] += bool(same)
         return same
 
     def _note_what_becomes_of(self, ready: Ready) -> bool:
-        """Returns whether they give way to the marks of another file in this import."""
+        """Returns whether they are stored aside, by choice or behind the marks of another file in this import."""
         current, notes = ready.image.annotation, self.document.notes
         self.counts.update(images=1, marks=len(ready.marks))
+        if self.document.options.beside:
+            notes["kept beside the labels, to compare"] = 1
+            return True
         if current and is_reviewed(ready.image, self._overruled):
             notes["kept in the history only, since the image was already reviewed"] += 1
         elif current and ready.entry.gives_way and current.created > self.item.job.created:

@@ -8,7 +8,7 @@ from django.conf import settings
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
 from labeler.exchange.archive.restore_archives import Restored, find_archive, restore_archive
-from labeler.exchange.imports.read_files import describe_import
+from labeler.exchange.imports.report_imports import describe_import
 from labeler.exchange.imports.start_imports import import_paths
 from labeler.exchange.job_kinds import DRY_RUN
 from labeler.exchange.options import ImportOptions
