@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import yaml
+from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from judging.json_text import check_storable
@@ -55,7 +56,7 @@ def check(document: Document) -> Callable[[], str]:
         add_labels(document.job.project, (names[number] for number in sorted(names)))  # in order, so an export keeps it
         resume_label_files(document.job)
         state_folders(document, classes.folders)
-        return f"{len(names):,} names"
+        return f"{len(names):,} name{pluralize(len(names))}"
 
     return store
 

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import functools
 import itertools
 import math
 from collections.abc import Iterator

@@ -5,6 +5,8 @@ import functools
 import re
 from collections.abc import Callable
 
+from django.template.defaultfilters import pluralize
+
 from judging.errors import Refused
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Label
@@ -27,7 +29,7 @@ def check(document: Document) -> Callable[[], str]:
         for label in Label.objects.filter(project=document.job.project_id, merged_into=None, name__startswith="/"):
             if label.name in names:  # its boxes came first
                 rename_label(label, names[label.name])
-        return f"{len(names):,} names"
+        return f"{len(names):,} name{pluralize(len(names))}"
 
     return store
 
