@@ -14,7 +14,7 @@ class StorageFailed(Exception):
     """The storage is full, down or refusing. It is no OSError, which readers would take for a fault of the input."""
 
 
-def require_room(folder: Path | str) -> None:
+def require_room(folder: str | os.PathLike[str]) -> None:
     if (free := shutil.disk_usage(folder).free) < MIN_FREE_BYTES:
         raise StorageFailed(f"The disk that holds {folder} is full: {free / 2**20:.1f} MiB are free. Make room on it.")
 

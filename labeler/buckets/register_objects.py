@@ -1,6 +1,5 @@
 """Imports what is under a bucket's prefix. Images stay there, and annotation files are copied."""
 
-import functools
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -135,4 +134,4 @@ def _fetched(one: Object, copy: Path) -> Source:
             return refused_source(one.name, f"the bucket does not give it out: {error.response['Error']['Code']}")
         with copy.open("wb") as file:
             file.writelines(answer["Body"].iter_chunks(2**20))
-    return Source(one.name, functools.partial(copy.open, "rb"), copy.stat().st_size, link=(one.address, one.etag))
+    return Source(one.name, lambda: copy.open("rb"), copy.stat().st_size, link=(one.address, one.etag))

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from labeler.buckets.register_objects import register_prefix
 from labeler.commands import TruemarkCommand
-from labeler.exchange.imports.read_files import describe_import
+from labeler.exchange.imports.report_imports import describe_import
 from labeler.jobs.terminal import finish_job, report_job
 from labeler.projects.find_projects import get_or_add_project
 
