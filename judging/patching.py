@@ -25,7 +25,9 @@ def patch_original(file: IO[bytes], repaired: Image.Image) -> bytes:
     changed = (shown != edit).any(axis=-1)
     file.seek(0)
     with open_picture(file) as image:
-        is_deep = image.format == "PNG" and any(str(tile.args).endswith(("RGB;16B", "A;16B")) for tile in image.tile)
+        is_deep = image.format == "PNG" and any(
+            str(tile.args).endswith(("RGB;16B", "A;16B")) for tile in getattr(image, "tile", ())
+        )
         profile = image.info.get("icc_profile")
         original = ImageOps.exif_transpose(image) if picture.orientation != 1 else image.copy()
     if original.mode == "CMYK":

@@ -9,6 +9,7 @@ from labeler.buckets.prefixes import export_prefixes, import_prefixes
 from labeler.buckets.register_objects import address_of, register_prefix
 from labeler.buckets.send_exports import send_export
 from labeler.exchange.job_kinds import EXPORT
+from labeler.exchange.options import ImportOptions
 from labeler.forms import cleaned
 from labeler.jobs.models import Item
 from labeler.jobs.progress import progress_of
@@ -20,7 +21,6 @@ SHOWN = 10
 
 class ImportForm(forms.Form):
     address = forms.CharField()
-    accepted = forms.BooleanField(required=False)
 
 
 class SendForm(forms.Form):
@@ -32,7 +32,8 @@ class SendForm(forms.Form):
 def buckets(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST":
-        job = register_prefix(project, member.user, **cleaned(ImportForm(request.POST)))
+        options = {name: value for name in ImportOptions.model_fields if (value := request.POST.get(name))}
+        job = register_prefix(project, member.user, cleaned(ImportForm(request.POST))["address"], **options)
         return redirect("job", project.slug, job.pk)
     jobs = project.jobs.order_by("-pk")
     latest = jobs.filter(kind=REGISTER.name).values("title").annotate(latest=Max("pk")).order_by("-latest")[:SHOWN]

@@ -17,6 +17,7 @@ from labeler.buckets.prefixes import import_prefixes, within
 from labeler.datasets.bucket_objects import SCHEME, bucket_and_key, bucket_client, reaching_bucket
 from labeler.datasets.models import LinkedFile
 from labeler.exchange.imports.find_files import Source, is_system_file, refused_source
+from labeler.exchange.imports.last_steps import add_last_steps
 from labeler.exchange.imports.read_files import import_item
 from labeler.exchange.imports.sort_files import Intake, skipped_item
 from labeler.exchange.imports.stages import Stage
@@ -90,6 +91,7 @@ def register_item(item: Item) -> Store:
 
     def store() -> str:
         add_items(item.job, [*items, *([_listing(address, token)] if token else [])])
+        add_last_steps(item.job)
         known = len(files) - len(new)
         return f"{len(files):,} object{pluralize(len(files))} listed" + f", {known:,} already in the project" * bool(
             known
