@@ -20,8 +20,9 @@ from judging.marks import Mark as MarkValue
 from judging.masks import require_fitting_masks
 from judging.strap.inventory import Scene, empty_scene
 from labeler.accounts.models import User
+from labeler.datasets.check_marks import on_arrival
 from labeler.datasets.labels import names_for
-from labeler.datasets.models import Annotation, Image, Mark, Review, Verdict, Who
+from labeler.datasets.models import Annotation, Image, Kind, Mark, Review, Verdict, Who
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.events.record_events import record_event
 from labeler.statements import insert
@@ -107,6 +108,10 @@ class Change:
         """Returns the annotation and the rows of `marks`."""
         image = self._image
         require_storable(image, [mark.value for mark in marks], len(kept))
+        labels, tags = names_for(image.project_id, [mark.value for mark in marks])
+        if parent is None and author.kind != Kind.PERSON:
+            values, scene = on_arrival([mark.value for mark in marks], scene, labels, author.kind)
+            marks = [NewMark(value) for value in values]
         if scene is None and any(mark.value.strap for mark in marks):
             scene = empty_scene()
         annotation = image.annotations.create(
@@ -121,7 +126,6 @@ class Change:
             source=source,
             left_out=left_out,
         )
-        labels, tags = names_for(image.project_id, [mark.value for mark in marks])
         taken = [row.position for row in (*kept, *(mark.replaces for mark in marks)) if row]
         free = itertools.count(max(taken, default=-1) + 1)
         rows = Mark.objects.bulk_create(

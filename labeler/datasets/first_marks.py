@@ -3,20 +3,23 @@
 With no history to weigh, their state follows from the marks alone. A test holds it to what `refresh_state` derives.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene, empty_scene
+from labeler.datasets.check_marks import on_arrival
 from labeler.datasets.labels import names_for
 from labeler.datasets.models import (
     OPEN_STATES,
     Annotation,
     Decision,
     Image,
+    Kind,
     Mark,
+    Name,
     Review,
     State,
     Verdict,
@@ -48,6 +51,11 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     if not batch:
         return
     project_id, now = batch[0].image.project_id, timezone.now()
+    labels, tags = names_for(project_id, [mark for one in batch for mark in one.marks])
+    if author.kind == Kind.MODEL or any(label.current.hold for label in labels.values()):
+        batch = [
+            FirstMarks(one.image, *on_arrival(one.marks, one.scene, labels, author.kind), one.source) for one in batch
+        ]
     scenes = [one.scene or (empty_scene() if any(mark.strap for mark in one.marks) else None) for one in batch]
     insert_rows(
         Annotation,
@@ -59,7 +67,7 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     )
     image_ids = [one.image.pk for one in batch]
     annotations = dict(Annotation.objects.filter(image__in=image_ids).order_by("pk").values_list("image", "pk"))
-    _add_marks(batch, annotations, Decision.ACCEPT.value if accepted_by else "")
+    _add_marks(batch, annotations, (labels, tags), Decision.ACCEPT.value if accepted_by else "")
     versions = _accept(annotations, accepted_by) if accepted_by else {}
     state = State.REVIEWED if accepted_by else State.UNREVIEWED
     is_open, rows = state in OPEN_STATES, []
@@ -74,8 +82,9 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     record_event(project_id, "images.changed", author.user, old=State.UNMARKED, new=state, **details)
 
 
-def _add_marks(batch: Sequence[FirstMarks], annotations: dict[int, int], decision: str) -> None:
-    names = names_for(batch[0].image.project_id, [mark for one in batch for mark in one.marks])
+def _add_marks(
+    batch: Sequence[FirstMarks], annotations: dict[int, int], names: Sequence[Mapping[str | None, Name]], decision: str
+) -> None:
     labels, tags = ({name: row.pk for name, row in rows.items()} for rows in names)
     rows = (
         (one.image.pk, annotations[one.image.pk], position, True, decision, *mark_to_columns(mark, labels, tags))

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
 from judging.marks import Mark as MarkValue
-from labeler.datasets.models import Label, Name, Tag
+from labeler.datasets.models import Hold, Label, LabelSchema, Name, Tag
 from labeler.projects.models import Project
 
 N = TypeVar("N", bound=Name)
@@ -48,6 +48,22 @@ def current_labels(project: Project) -> QuerySet[Label]:
     )
 
 
+def label_named(project_id: int, name: str) -> Label | None:
+    """The label that marks with this name show under."""
+    row = Label.objects.filter(project=project_id, digest=_digest(name)).select_related("merged_into").first()
+    return row and row.current
+
+
+def labels_named(project_id: int, names: Iterable[str]) -> dict[str, Label]:
+    """`label_named` for several. Those that the project has never had are left out."""
+    rows = Label.objects.filter(project=project_id, digest__in=map(_digest, set(names))).select_related("merged_into")
+    return {row.name: row.current for row in rows}
+
+
+def is_closed(project_id: int) -> bool:
+    return LabelSchema.objects.filter(project=project_id, is_closed=True).exists()
+
+
 def label_ids(project: Project, name: str) -> list[int]:
     """Every row whose marks show under the same label as this name."""
     label = Label.objects.filter(project=project, digest=_digest(name)).first()
@@ -57,17 +73,30 @@ def label_ids(project: Project, name: str) -> list[int]:
 
 
 @transaction.atomic
-def add_labels(project: Project, names: Iterable[str]) -> None:
-    put_in_list(rows_named(Label, project.pk, (name.strip() for name in names if name.strip())).values())
+def add_labels(project: Project, names: Iterable[str], *, by_lead: bool = False) -> None:
+    """Unless a lead asks for them, a closed list holds new names and a dropped name stays out."""
+    labels = rows_named(Label, project.pk, (name.strip() for name in names if name.strip())).values()
+    (admit if by_lead else put_in_list)(labels)
 
 
 def put_in_list(labels: Iterable[Label]) -> None:
-    if new := [label for label in labels if not label.is_listed]:
-        _fix_class_numbers(new[0].project_id)
-        Label.objects.filter(pk__in=[label.pk for label in new]).update(is_listed=True)
+    """Labels that have come into use join an open list, and are held out of a closed one."""
+    if new := [label for label in (one.current for one in labels) if not (label.is_listed or label.hold)]:
+        lock_project(new[0].project_id)
+        if is_closed(new[0].project_id):
+            Label.objects.filter(pk__in=[label.pk for label in new], is_listed=False, hold="").update(hold=Hold.HELD)
+        else:
+            admit(new)
 
 
-def _fix_class_numbers(project_id: int) -> None:
+def admit(labels: Iterable[Label]) -> None:
+    """Lists them, whatever kept them out. Call inside a transaction."""
+    if new := [label for label in (one.current for one in labels) if not label.is_listed]:
+        fix_class_numbers(new[0].project_id)
+        Label.objects.filter(pk__in=[label.pk for label in new]).update(is_listed=True, hold="")
+
+
+def fix_class_numbers(project_id: int) -> None:
     """Stores the numbers that exports give the labels now, so that the coming change moves none of them."""
     lock_project(project_id)
     labels = Label.objects.filter(project_id=project_id)
@@ -79,8 +108,8 @@ def _fix_class_numbers(project_id: int) -> None:
 
 
 def _swap_numbers(one: Label, other: Label) -> None:
-    """Their colours, digit keys, COCO category ids and class numbers."""
-    fields = ["number", "place", "category", "class_number"]
+    """Their colours, digit keys, COCO category ids, class numbers and definitions."""
+    fields = ["number", "place", "category", "class_number", "color", "defined"]
     for name in fields:
         own = getattr(one, name)
         setattr(one, name, getattr(other, name))
@@ -91,19 +120,18 @@ def _swap_numbers(one: Label, other: Label) -> None:
 @transaction.atomic
 def rename_label(label: Label, name: str) -> bool:
     """Returns whether this merged it into another label, as a name already in use does."""
-    _fix_class_numbers(label.project_id)
+    fix_class_numbers(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     if name == label.name:
         return False
-    is_new = not Label.objects.filter(project_id=label.project_id, digest=_digest(name)).exists()
     target = rows_named(Label, label.project_id, [name])[name]
     if target.merged_into and target.merged_into != label:
         raise Refused(f"“{name}” is an earlier name of “{target.merged_into.name}”. Separate it first.")
-    merges = not is_new and target.merged_into is None
+    merges = target.is_listed and target.merged_into is None
     if not merges:
         _swap_numbers(label, target)  # the label keeps them under its new name
     Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label)).update(merged_into=target)
-    Label.objects.filter(pk=target.pk).update(merged_into=None, is_listed=True)
+    Label.objects.filter(pk=target.pk).update(merged_into=None, is_listed=True, hold="")
     return merges
 
 
@@ -120,12 +148,16 @@ def put_on_digit(label: Label, digit: int) -> None:
 @transaction.atomic
 def separate_label(alias: Label) -> None:
     """Undo a merge or a rename: marks that were made with this name show it again, with the numbers that it had."""
-    _fix_class_numbers(alias.project_id)
+    fix_class_numbers(alias.project_id)
     alias = Label.objects.get(pk=alias.pk)
     was_renamed = alias.class_number is None and alias.category is None and alias.number > alias.current.number
     if was_renamed and alias.pk < alias.current.pk:
         _swap_numbers(alias, alias.current)
-    Label.objects.filter(pk=alias.pk).update(merged_into=None)
+    # A name that was held, and then mapped, goes back to being held.
+    is_listed = alias.is_listed or (alias.hold == Hold.HELD and not is_closed(alias.project_id))
+    Label.objects.filter(pk=alias.pk).update(
+        merged_into=None, is_listed=is_listed, hold="" if is_listed else alias.hold
+    )
 
 
 def _digest(name: str) -> str:

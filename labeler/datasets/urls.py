@@ -11,7 +11,13 @@ project_pages = [
 ]
 project_api = [
     route("labels/", labels.list_labels, labels.add_label, name="api-labels"),
-    route("labels/<int:label_id>/", labels.get_label, name="api-label"),
+    route("labels/<int:label_id>/", labels.get_label, labels.change_label, labels.delete_label, name="api-label"),
+    route("labels/<int:label_id>/map/", labels.map_label, name="api-map-label"),
+    route("labels/<int:label_id>/examples/", labels.add_label_example, name="api-examples"),
+    route(
+        "label-examples/<int:example_id>/", labels.get_label_example, labels.remove_label_example, name="api-example"
+    ),
+    route("label-list/", labels.get_label_list, labels.change_label_list, name="api-label-list"),
     route("labels/<int:label_id>/rename/", labels.rename_label, name="api-rename-label"),
     route("labels/<int:label_id>/separate/", labels.separate_label, name="api-separate-label"),
     route("labels/<int:label_id>/digit/", labels.put_label_on_digit, name="api-label-digit"),

@@ -4,15 +4,20 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('datasets', '0001_initial'),
+        ("datasets", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='image',
-            name='split',
-            field=models.CharField(blank=True, choices=[('train', 'Train'), ('val', 'Val'), ('test', 'Test')], db_default='', default='', max_length=5),
+            model_name="image",
+            name="split",
+            field=models.CharField(
+                blank=True,
+                choices=[("train", "Train"), ("val", "Val"), ("test", "Test")],
+                db_default="",
+                default="",
+                max_length=5,
+            ),
         ),
     ]

@@ -3,7 +3,7 @@
 from labeler.datasets.models.annotations import Annotation, Mark, MarkQuerySet, scene_of
 from labeler.datasets.models.images import Image, LinkedFile, Tally
 from labeler.datasets.models.mark_codec import StoredMark
-from labeler.datasets.models.names import Label, Name, Tag
+from labeler.datasets.models.names import Hold, Label, LabelExample, LabelSchema, Name, Tag
 from labeler.datasets.models.questions import Question, Score
 from labeler.datasets.models.reviews import Review, Verdict
 from labeler.datasets.models.words import OPEN_STATES, Decision, Kind, Reason, Split, State, Who
@@ -12,9 +12,12 @@ __all__ = [
     "OPEN_STATES",
     "Annotation",
     "Decision",
+    "Hold",
     "Image",
     "Kind",
     "Label",
+    "LabelExample",
+    "LabelSchema",
     "LinkedFile",
     "Mark",
     "MarkQuerySet",

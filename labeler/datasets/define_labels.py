@@ -1,0 +1,193 @@
+"""The label schema: defining labels, closing their list, and taking them out of it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from judging.errors import Refused
+from judging.label_schema import Definition, ancestors
+from judging.palette import checked_colour
+from labeler.datasets.labels import (
+    admit,
+    current_labels,
+    fix_class_numbers,
+    label_named,
+    labels_named,
+    lock_project,
+    put_in_list,
+    rename_label,
+    rows_named,
+)
+from labeler.datasets.models import Decision, Hold, Label, LabelExample, LabelSchema, Mark
+from labeler.projects.models import Project
+
+MAX_EXAMPLES = 12
+
+
+@transaction.atomic
+def define_label(project: Project, name: str, definition: Definition | None = None, color: str | None = None) -> Label:
+    """Adds the label if it is new. What is None stays as it is, and an empty colour means the automatic one.
+
+    No stored mark changes. Marks are held to a definition when they are next submitted.
+    """
+    lock_project(project.pk)
+    label = rows_named(Label, project.pk, [name])[name].current
+    admit([label])
+    if color is not None:
+        if color and not checked_colour(color):
+            raise Refused(f"“{color:.40}” is no colour. Write it as #rrggbb.")
+        label.color = checked_colour(color) or ""
+    if definition is not None:
+        if _is_own_ancestor(label, definition):
+            raise Refused(f"“{definition.parent}” cannot be the parent of “{label.name}”, which would be its own.")
+        label.defined = definition.model_dump(mode="json", exclude_defaults=True)
+    label.save(update_fields=["color", "defined"])
+    return Label.objects.get(pk=label.pk)
+
+
+@transaction.atomic
+def adopt_definitions(project: Project, definitions: Mapping[str, Definition], colors: Mapping[str, str] = {}) -> None:
+    """Takes in a file's labels. The file fills in what the schema does not say, and changes nothing that it does.
+
+    A closed schema is its lead's alone, so there only the new labels, which are held, take their definitions.
+    """
+    lock_project(project.pk)
+    rows = rows_named(Label, project.pk, definitions)
+    put_in_list(rows.values())
+    closed = LabelSchema.objects.filter(project=project, is_closed=True).exists()
+    for name, definition in definitions.items():
+        label = rows[name].current
+        if not (closed and label.is_listed):
+            filled = label.definition.filled_from(definition)
+            if filled != label.definition and not _is_own_ancestor(label, filled):
+                label.defined = filled.model_dump(mode="json", exclude_defaults=True)
+            label.color = label.color or checked_colour(colors.get(name)) or ""
+            label.save(update_fields=["color", "defined"])
+
+
+def _is_own_ancestor(label: Label, definition: Definition) -> bool:
+    above = label_named(label.project_id, definition.parent) if definition.parent else None
+    return above is not None and label.name in (above.name, *ancestors(above.name, parents_in(label.project).get))
+
+
+def parents_in(project: Project) -> dict[str, str]:
+    """The parent of each label that has one, both by their names today."""
+    rows = Label.objects.filter(project=project, merged_into=None, defined__has_key="parent")
+    given = dict(rows.values_list("name", "defined"))
+    named = labels_named(project.pk, (one["parent"] for one in given.values())) if given else {}
+    parents = {
+        name: named[one["parent"]].name if one["parent"] in named else one["parent"] for name, one in given.items()
+    }
+    return {name: parent for name, parent in parents.items() if name != parent}
+
+
+@transaction.atomic
+def close_list(project: Project, is_closed: bool) -> None:
+    """Opening it adds the held labels that marks have."""
+    lock_project(project.pk)
+    LabelSchema.objects.update_or_create(project=project, defaults={"is_closed": is_closed})
+    if not is_closed:
+        admit(held_labels(project))
+        Label.objects.filter(project=project, merged_into=None, hold=Hold.HELD).update(hold="")
+
+
+def held_labels(project: Project) -> QuerySet[Label]:
+    """Those that await a lead. A name that a file only listed is not worth a decision until a mark has it."""
+    held = Label.objects.filter(project=project, merged_into=None, hold=Hold.HELD)
+    used = Mark.objects.filter(is_current=True, decision__in=["", Decision.ACCEPT])
+    through_alias = used.filter(label__merged_into__in=held).values("label__merged_into")
+    return held.filter(Q(pk__in=used.filter(label__in=held).values("label")) | Q(pk__in=through_alias)).order_by(
+        "number"
+    )
+
+
+def dropped_labels(project: Project) -> QuerySet[Label]:
+    return Label.objects.filter(project=project, merged_into=None, hold=Hold.DROPPED).order_by("number")
+
+
+@transaction.atomic
+def map_label(label: Label, name: str) -> Label:
+    """Its marks, and any that come later, show under a label of the list. Separating it undoes that."""
+    lock_project(label.project_id)
+    target = label_named(label.project_id, name)
+    if not (target and target.is_listed):
+        raise Refused(f"“{name:.80}” is not in the list of labels.")
+    if Label.objects.get(pk=label.pk).current != target:
+        rename_label(label, target.name)
+    return target
+
+
+@transaction.atomic
+def mark_dropped(label: Label) -> Label:
+    """Exports leave its marks out, and those that models and files bring later are not stored."""
+    fix_class_numbers(label.project_id)
+    label = Label.objects.get(pk=label.pk).current
+    Label.objects.filter(pk=label.pk).update(is_listed=False, hold=Hold.DROPPED)
+    return label
+
+
+@transaction.atomic
+def delete_label(label: Label) -> None:
+    """Its row stays for the sake of the history, with no definition. No other label's class number moves."""
+    fix_class_numbers(label.project_id)
+    label = Label.objects.get(pk=label.pk).current
+    rows = Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label))
+    marks = Mark._base_manager.filter(label__in=rows, is_current=True).exclude(decision=Decision.REJECT)
+    if count := marks.count():
+        raise Refused(
+            f"“{label.name}” still has marks: {count:,}, counting rejected and deleted images. Merge it or drop it."
+        )
+    LabelExample.objects.filter(mark__label__in=rows).delete()
+    rows.update(is_listed=False, hold="", class_number=None, category=None, place=None, color="", defined=None)
+
+
+def in_export_order(project: Project) -> list[Label]:
+    labels = current_labels(project).order_by("number")
+    return sorted(labels, key=lambda label: (label.class_number is None, label.class_number or 0))
+
+
+@transaction.atomic
+def set_export_order(project: Project, names: Sequence[str]) -> None:
+    """Numbers the labels afresh, with no gaps: classes from 0 and COCO's ids from 1. Those not named come last."""
+    lock_project(project.pk)
+    listed = {label.name: label for label in in_export_order(project)}
+    if unknown := [name for name in names if name not in listed]:
+        raise Refused(f"“{unknown[0]:.80}” is not in the list of labels.")
+    if len(set(names)) < len(names):
+        raise Refused("A label is in the order twice.")
+    ordered = [listed[name] for name in dict.fromkeys([*names, *listed])]
+    Label.objects.filter(project=project).update(class_number=None, category=None)
+    for number, label in enumerate(ordered):
+        label.class_number, label.category = number, (label.category or {}) | {"id": number + 1}
+    Label.objects.bulk_update(ordered, ["class_number", "category"], batch_size=500)
+
+
+def examples_in(project: Project) -> QuerySet[LabelExample]:
+    """Those that still show what they were chosen for."""
+    examples = LabelExample.objects.filter(project=project, mark__image__in=project.images.all())
+    return examples.exclude(mark__decision=Decision.REJECT).select_related("mark__label__merged_into").order_by("pk")
+
+
+def examples_by_label(project: Project) -> defaultdict[int, list[LabelExample]]:
+    found = defaultdict(list)
+    for example in examples_in(project):
+        if example.mark.label:
+            found[example.mark.label.current.pk].append(example)
+    return found
+
+
+def examples_of(label: Label) -> QuerySet[LabelExample]:
+    return examples_in(label.project).filter(Q(mark__label=label) | Q(mark__label__merged_into=label))
+
+
+@transaction.atomic
+def add_example(label: Label, mark_id: int) -> LabelExample:
+    lock_project(label.project_id)
+    own = Mark.objects.filter(Q(label=label) | Q(label__merged_into=label), image__in=label.project.images.all())
+    if not own.filter(pk=mark_id, is_current=True).exclude(decision=Decision.REJECT).exists():
+        raise Refused(f"An example has to be a current mark of “{label.name}” that is not rejected.")
+    if examples_of(label).exclude(mark=mark_id).count() >= MAX_EXAMPLES:
+        raise Refused(f"A label has at most {MAX_EXAMPLES} examples.")
+    return LabelExample.objects.get_or_create(project=label.project, mark_id=mark_id)[0]
