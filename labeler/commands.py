@@ -13,7 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from judging.errors import Refused
-from labeler.storage import StorageFailed
+from labeler.storage import StorageFailed, require_room
 
 MIGRATION_LOCK = zlib.crc32(b"truemark migrations")
 
@@ -39,10 +39,18 @@ class TruemarkCommand(BaseCommand):
                 prepare_database()
             return super().execute(*args, **options)
         except OperationalError as error:
-            where = f" in {settings.DATA_DIR}" * (connection.vendor == "sqlite")
-            raise CommandError(f"The database{where} cannot be used: {error}") from error
+            raise CommandError(_why_unusable(error)) from error
         except (Refused, StorageFailed) as error:
             raise CommandError(str(error)) from error
+
+
+def _why_unusable(error: OperationalError) -> str:
+    if connection.vendor == "sqlite":  # which calls a full disk an "I/O error"
+        try:
+            require_room(settings.DATA_DIR)
+        except StorageFailed as cause:
+            return str(cause)
+    return f"The database cannot be used: {error}"
 
 
 def prepare_database() -> None:

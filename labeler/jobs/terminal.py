@@ -2,10 +2,12 @@
 
 import sys
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import Error
 from django.db.models import Q
 from filelock import Timeout
 from rich import progress as bars
@@ -16,9 +18,10 @@ from labeler.jobs.loops import outlasting_the_database, side_by_side
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.jobs.progress import Progress, progress_of, record_ended_jobs
 from labeler.jobs.run_items import lane_lock, run_next
-from labeler.storage import require_room
+from labeler.storage import StorageFailed, require_room
 
 POLL_SECONDS = 0.3
+DISK_FULL = "53100"  # PostgreSQL's code
 
 
 def progress_bar() -> bars.Progress:
@@ -38,8 +41,7 @@ def finish_job(job: Job) -> Progress:
         task = bar.add_task(job.title)
         try:
             while True:
-                require_room(settings.DATA_DIR)  # a worker waits for someone to make room, but that someone is here
-                with outlasting_the_database():
+                with outlasting_the_database(), _stopping_if_full():
                     asked = time.monotonic()
                     if not (progress := progress_of([job])[0]).left:
                         record_ended_jobs()
@@ -48,6 +50,18 @@ def finish_job(job: Job) -> Progress:
                     _help_for(job, max(POLL_SECONDS, 9 * (time.monotonic() - asked)))  # a large job is slow to count
         except KeyboardInterrupt:
             raise CommandError(f"Interrupted. What is done is kept, and a worker will finish job {job.pk}.") from None
+
+
+@contextmanager
+def _stopping_if_full() -> Iterator[None]:
+    """A worker waits for someone to make room. Here that someone is waiting for the command."""
+    require_room(settings.DATA_DIR)
+    try:
+        yield
+    except Error as error:
+        if getattr(error.__cause__, "sqlstate", None) == DISK_FULL:
+            raise StorageFailed(f"PostgreSQL's disk is full: {error}") from error
+        raise
 
 
 def _help_for(job: Job, seconds: float) -> None:

@@ -5,9 +5,14 @@ from pathlib import Path
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from labeler.accounts.models import User
+from labeler.clips.models import CatalogueObject
+from labeler.gallery.job_kinds import BULK
+from labeler.jobs.control import start_job
+from labeler.jobs.models import Item
 from labeler.projects.models import Role
 from labeler.projects.team import add_invitation
 from labeler.teams.deactivate_people import set_active
@@ -109,3 +114,14 @@ def test_forms_are_sent_once_and_keep_what_was_typed(live_server, visit, project
     page.locator("#act .primary").click()
     expect(page.locator(".notice.error")).to_be_visible()
     expect(page.locator(".tile input")).to_be_checked()
+
+
+def test_at_phone_width_a_failed_items_cause_and_the_catalogues_headers_can_be_read(live_server, visit, project, lead):
+    failed = Item(name="a_long_name_from_a_camera_" * 3, state="failed", outcome="the image is damaged")
+    page = visit(lead, f"jobs/{start_job(project, BULK, 'Some work', [failed], None).pk}/")
+    page.set_viewport_size({"width": 375, "height": 800})
+    expect(page.get_by_text("the image is damaged")).to_be_in_viewport(ratio=1)
+    CatalogueObject.objects.create(project=project, source_id="1", name="hammer")
+    page.goto(live_server.url + reverse("catalogue", args=[project.slug]))
+    assert page.locator("th").evaluate_all("all => all.map(th => th.scrollWidth <= th.clientWidth)") == [True] * 6
+    assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -8,6 +8,7 @@ from judging.marks import Mark
 from labeler.exchange.exports.write_exports import start_export
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
+from labeler.webhooks.change_webhooks import send_test
 from tests.browser.editor import Editor
 from tests.build import box, cat_and_dog, make_image, picture_bytes, run_jobs, run_plan, street_inventory
 
@@ -33,6 +34,7 @@ def paths(transactional_db, project, first, second):
     run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
     call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", error=MARKUP, reply=MARKUP)
     disputed.takes.create(job=job, number=1, picture=disputed, verdict=disputed.verdicts.last())
+    webhook = project.webhooks.create(url=MARKUP, events=["job.ended"], secret="whsec_AAAA", since=0)
     models = ["models/?pipeline", "models/routes/", "models/takes/"]
     models += [f"jobs/{call.job_id}/calls/", f"images/{disputed.pk}/takes/"]
     in_project = [
@@ -45,6 +47,9 @@ def paths(transactional_db, project, first, second):
         "export/?label=cat",
         "guidelines/",
         "team/",
+        "buckets/",
+        "webhooks/",
+        f"webhooks/{webhook.pk}/?delivery={send_test(webhook, first.user).pk}",
         "jobs/",
         f"jobs/{job.pk}/",
     ]

@@ -5,6 +5,7 @@ import threading
 import pytest
 from django.db import connection
 from django.db.models import Q
+from psycopg.errors import DiskFull
 
 from labeler.exchange.imports import add_images, read_files
 from labeler.exchange.imports.start_imports import import_paths
@@ -255,3 +256,12 @@ def test_on_a_full_disk_a_command_stops_at_once_and_the_server_is_not_ready(job,
     with pytest.raises(StorageFailed, match=f"The disk that holds {settings.DATA_DIR} is full"):
         finish_job(job)
     assert client.get("/readyz").status_code == 503
+
+
+def test_a_command_does_not_wait_for_a_postgresql_whose_disk_is_full(job):
+    def refuse(*arguments):
+        with connection.wrap_database_errors:
+            raise type("Full", (connection.Database.OperationalError,), {"sqlstate": DiskFull.sqlstate})("no space")
+
+    with connection.execute_wrapper(refuse), pytest.raises(StorageFailed, match="PostgreSQL's disk is full"):
+        finish_job(job)
