@@ -1,7 +1,7 @@
 """Pairs a detector's boxes with people's, for a confusion matrix."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ class Pair(NamedTuple):
 
     @property
     def labels(self) -> tuple[str | None, str | None]:
-        return self.truth and self.truth.label, self.predicted and self.predicted.label
+        return self.truth.label if self.truth else None, self.predicted.label if self.predicted else None
 
     @property
     def is_right(self) -> bool:
@@ -42,8 +42,8 @@ def pair_up(truth: Sequence[Mark], predicted: Sequence[Mark], crowds: Sequence[M
                 pairs.append(Pair(truth[column], predicted[row]))
                 free_predicted[row] = free_truth[column] = False
     in_crowd = ((_overlaps(predicted, crowds, are_crowds=True) >= FITS) & _same_label(predicted, crowds)).any(axis=1)
-    pairs += [Pair(truth[column], None) for column in np.flatnonzero(free_truth)]
-    return pairs + [Pair(None, predicted[row]) for row in np.flatnonzero(free_predicted & ~in_crowd)]
+    pairs += [Pair(truth[column], None) for column in np.flatnonzero(free_truth).tolist()]
+    return pairs + [Pair(None, predicted[row]) for row in np.flatnonzero(free_predicted & ~in_crowd).tolist()]
 
 
 def _overlaps(marks: Sequence[Mark], others: Sequence[Mark], *, are_crowds: bool) -> NDArray[np.float64]:
@@ -53,7 +53,7 @@ def _overlaps(marks: Sequence[Mark], others: Sequence[Mark], *, are_crowds: bool
     return np.asarray(mask.iou(_xywh(marks), _xywh(others), [are_crowds] * len(others)))
 
 
-def _xywh(marks: Sequence[Mark]) -> NDArray[np.float64]:
+def _xywh(marks: Sequence[Mark]) -> NDArray[Any]:
     boxes: list[Box] = [mark.bounds or (0, 0, 0, 0) for mark in marks]
     return np.array([(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1 in boxes], np.float64)
 

@@ -80,4 +80,4 @@ def choose_ladders(terms: Terms, audits: int, rates: Floats, weights: Floats) ->
 
 def _at_errors_tried(rung: Rung, size: int) -> Floats:
     usable = [length for length in rung.needed if length <= size * MOST_DRAWN]
-    return np.append(usable, NEVER)[ERRORS_TRIED.clip(max=len(usable))]
+    return np.asarray(np.append(usable, NEVER)[ERRORS_TRIED.clip(max=len(usable))])

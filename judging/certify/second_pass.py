@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageStat
 
 from judging import geometry
 from judging.detections import Detection
@@ -35,9 +35,8 @@ def detect_again(
     if route.kind == "detector":
         return detect_mirrored(detect, route, picture)
     left, top = (round(side * MARGIN) for side in picture.size)
-    framed = ImageOps.expand(
-        picture, (left, top, 0, 0), fill=picture.resize((1, 1), Image.Resampling.BOX).getpixel((0, 0))
-    )
+    colour = tuple(round(mean) for mean in ImageStat.Stat(picture).mean)
+    framed = ImageOps.expand(picture, (left, top, 0, 0), fill=colour)
 
     def in_picture(box: Box) -> Box:
         x0, x1 = ((x * framed.width - left) / picture.width for x in box[::2])

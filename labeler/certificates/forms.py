@@ -56,7 +56,7 @@ class TermsForm(forms.Form):
 
 
 class AuditsForm(forms.Form):
-    audits = forms.IntegerField(label="More audits", initial=100, min_value=1, max_value=MOST_AUDITS)
+    audits = forms.IntegerField(label="More audits", initial=300, min_value=1, max_value=MOST_AUDITS)
 
 
 class SampleForm(forms.Form):

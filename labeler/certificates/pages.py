@@ -125,9 +125,7 @@ def audit_images(request: HttpRequest, member: Member) -> HttpResponse:
         "next": reverse("api-take-image-audit", args=[project.slug]),
         "empty": f"{request.path}?part=empty",
     }
-    return render(
-        request, "review/editor.html", {"config": config, "queue": {"name": "Audits"}}
-    )
+    return render(request, "review/editor.html", {"config": config, "queue": {"name": "Audits"}})
 
 
 def _show(found: Certificate) -> HttpResponse:

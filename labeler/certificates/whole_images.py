@@ -45,7 +45,7 @@ def as_frozen(certificate: Certificate) -> Q:
     is_masked = Q(image__annotation__parent=F("annotation"), image__annotation__author_kind="model")
     same = Q(image__annotation=F("annotation")) | is_masked
     if changed := certificate.changed_labels():
-        same &= ~Exists(Mark.objects.filter(image=OuterRef("image"), is_current=True, label__in=changed))
+        same &= ~Q(Exists(Mark.objects.filter(image=OuterRef("image"), is_current=True, label__in=changed)))
     return same
 
 

@@ -1,7 +1,7 @@
 """The comparison of two models or files, and the images behind each of its figures."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from judging.confusion import Pair
 from judging.errors import Refused
+from judging.learning.scores import LabelScores
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.quality.comparison import (
@@ -114,7 +115,7 @@ def _linker(project: Project, query: ComparisonQuery) -> Link:
 def _figures(found: Comparison, link: Link) -> dict[str, Any]:
     by_label = [source.scores.labels for source in found.sources]
     labels = sorted(by_label[0], key=lambda label: (-by_label[0][label].objects, label))
-    rows = [
+    rows: list[tuple[str, Sequence[LabelScores], dict[str, str]]] = [
         ("All labels", [source.scores for source in found.sources], {}),
         *((label, [scores[label] for scores in by_label], {"label": label}) for label in labels[:MAX_LABELS]),
     ]
