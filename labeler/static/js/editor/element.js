@@ -54,10 +54,16 @@ class ReviewEditor extends HTMLElement {
     panels.push(...[AdvicePanel, PenPanel, MarkList, MarkDetails, ImagePanel].map((Panel) => new Panel(editor)));
     connectTone(editor, memoryOf(sessionStorage, `tone:${config.api}`));
 
+    let drawn = null;
+
     function update() {
+      const hasMovedOn = drawn && store.item !== drawn;
+      drawn = store.item;
       if (store.item) editor.renderer.draw();
       if (store.isDragging) return; // the panels catch up on the drop
-      for (const part of store.item ? [...frame, ...panels] : frame) part.update();
+      for (const part of store.item && !hasMovedOn ? [...frame, ...panels] : frame) part.update();
+      // The next image and its marks are painted first, and the panels in the frame after.
+      if (hasMovedOn) requestAnimationFrame(() => setTimeout(() => store.set({})));
     }
 
     store.addEventListener("change", update, { signal });

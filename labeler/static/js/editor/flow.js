@@ -181,7 +181,9 @@ export class Flow {
     if (store.drawsFaults && !store.sketch) store.set({ tool: "select" }); // or a drag to pan would reject the image
     edits.look();
     if (store.predictionsBy) this.editor.later.keepPredictions(this.editor);
-    if (!this.editor.later) requestAnimationFrame(() => setTimeout(this.editor.complete)); // after the paint
+    // After the paint. A model's tool has a worker read the image before the first click.
+    const goOn = () => this.editor.complete().then(() => store.item === item && this.editor.toolbox.tool.start?.());
+    requestAnimationFrame(() => setTimeout(goOn));
   }
 
   async #explainEmpty() {

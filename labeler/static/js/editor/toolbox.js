@@ -4,7 +4,7 @@
 //   start()       when it is chosen
 //   place(near)   Enter before it is used: a shape with no mouse. `near(dx, dy)` is a point by the middle of the view.
 //   end()         Enter on its sketch
-//   next()        any other Enter. Returns whether it had a use for it.
+//   next(isFresh) any other Enter. Returns whether it had a use for it.
 //   unfinished()  what submitting now would lose, in words
 //   adjusts       the focused mark's handles can be dragged without a change of tool
 
@@ -70,7 +70,7 @@ export class Toolbox {
     pen.isFresh = false;
     if (store.sketch?.clicks) tool.end();
     else if (isFresh && tool.place) tool.place((dx, dy) => viewport.toImage([viewport.room[0] / 2 + dx, viewport.room[1] / 2 + dy]));
-    else return Boolean(tool.next?.());
+    else return Boolean(tool.next?.(isFresh));
     return true;
   }
 

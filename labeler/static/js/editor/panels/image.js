@@ -109,7 +109,7 @@ export class ImagePanel extends Form {
 
   #markWhere(criterion) {
     return button("Mark where", () => {
-      this.store.set({ tool: "box", evidenceFor: criterion, tip: "Draw where the image fails, with this tool or any other." });
+      this.store.set({ tool: "box", sketch: null, evidenceFor: criterion, tip: "Draw where the image fails, with this tool or any other." });
       this.parts.stage.focus();
     });
   }

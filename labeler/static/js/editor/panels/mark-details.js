@@ -1,6 +1,6 @@
 // The focused mark: its label, its verdict's reason and comment, and its other fields. Or what to do with a selection.
 
-import { button, html, swatch } from "../../dom.js";
+import { button, html, plural, swatch } from "../../dom.js";
 import { REASON_KEYS } from "../actions.js";
 import { STATES } from "../shapes/skeleton.js";
 import { verdict } from "../work.js";
@@ -41,7 +41,7 @@ export class MarkDetails extends Form {
     const { store, edits } = this;
     const keyed = (text, key, run) => button([text, html("kbd", {}, key)], run, { "data-id": text });
     return [
-      html("strong", {}, `${store.selected.length} marks selected`),
+      html("strong", {}, `${plural(store.selected.length, "mark")} selected`),
       html("div", { class: "chips" },
         keyed("Accept", "A", () => edits.decide("accept")),
         keyed("Reject", "X", () => edits.decide("reject")),

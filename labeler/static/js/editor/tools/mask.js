@@ -35,7 +35,23 @@ export function masked(mark, edges, image) {
   return { mask, box: isMaskOnly ? box : around(box, value.box) };
 }
 
-export function brushTool(erases, { store, viewport, pen }) {
+/** Whether the label schema keeps this polygon from becoming a mask. If so, it says why. */
+export function isKeptAsPolygon({ store, names }, mark) {
+  const tip = mark?.value.shape === "polygon" && !mark.isEvidence && names.about(mark.value.label).shapes.length && names.objection(mark.value.label, "box");
+  if (tip) store.set({ tip });
+  return Boolean(tip);
+}
+
+/** Enter ends the mask that is being made, so that the next stroke or click starts another. Returns whether there was one. */
+export function endMask(store) {
+  const { focused } = store;
+  const isInHand = Boolean(focused?.value.mask && (focused.isAdded || focused.was));
+  if (isInHand) store.choose([]);
+  return isInHand;
+}
+
+export function brushTool(erases, editor) {
+  const { store, viewport, pen } = editor;
   return {
     get tip() {
       if (erases) return "Drag to erase from the focused mark. [ and ] change the size.";
@@ -47,7 +63,7 @@ export function brushTool(erases, { store, viewport, pen }) {
       const mark = target(store, [-1, 1].flatMap((way) => viewport.toImage(at.map((value) => value + way * store.brush))));
       let edges = pixelsOf(mark, image, erases);
       let last = at;
-      if (erases && !mark) return null;
+      if ((erases && !mark) || isKeptAsPolygon(editor, mark)) return { click() {} };
 
       function drag(to) {
         const steps = Math.ceil(Math.hypot(to[0] - last[0], to[1] - last[1]) / (store.brush / 3)) || 1;
@@ -72,6 +88,6 @@ export function brushTool(erases, { store, viewport, pen }) {
       return { drag, drop, click: () => drop(drag(at)) };
     },
 
-    next: () => Boolean(store.focused?.value.mask && (store.focused.isAdded || store.focused.was)) && (store.choose([]), true),
+    next: () => endMask(store),
   };
 }

@@ -5,10 +5,11 @@ import { bounds, hasArea } from "../shapes.js";
 import { around, boxAround, inImage } from "../shapes/plane.js";
 import { outlineAt } from "../trace.js";
 import { isRejected, withFix } from "../work.js";
-import { masked, pixelsOf, target } from "./mask.js";
+import { endMask, isKeptAsPolygon, masked, pixelsOf, target } from "./mask.js";
 
 /** Returns the three tools, which share one line of clicks. `segment(item, prompt)` resolves to the model's mask, if any. */
-export function modelTools({ store, viewport, pen }, segment) {
+export function modelTools(editor, segment) {
+  const { store, viewport, pen } = editor;
   let turn = Promise.resolve(); // clicks are answered in order, each on the mask that the last one left
   let waiting = null; // the item whose last click is not answered yet
   let given = { key: null, mask: null, clicks: [] };
@@ -51,6 +52,7 @@ export function modelTools({ store, viewport, pen }, segment) {
   function askForRegion(click) {
     const mark = target(store, click ? boxAround([click]) : [0, 0, 1, 1]);
     const before = given;
+    if (isKeptAsPolygon(editor, mark)) return;
     // A second click may come before the first has made its mark, and is meant for that mark.
     return queue((item) => region(item, mark?.key ?? (given !== before && given.key === store.focus ? given.key : null), mark && isRejected(mark), click));
   }
@@ -86,14 +88,14 @@ export function modelTools({ store, viewport, pen }, segment) {
       ...common,
       get tip() {
         if (store.focused?.value.mask) return "Click to add a region to this mask, Shift-click to remove one. Enter ends it.";
-        return `Click an object, and a model makes its mask.${target(store, [0, 0, 1, 1]) ? " Enter fills the focused mark." : ""}`;
+        return `Click an object, and a model makes its mask.${pen.isFresh && target(store, [0, 0, 1, 1]) ? " Enter fills the focused mark." : ""}`;
       },
       press: (at, event) => ({ click: () => askForRegion([...inImage(viewport.toImage(at)), !event.shiftKey && !event.altKey]) }),
-      next() {
+      next(isFresh) {
         const mark = target(store, [0, 0, 1, 1]);
-        if (mark?.value.mask) store.choose([]);
-        else if (mark) askForRegion(null);
-        return Boolean(mark);
+        if (!isFresh || !mark || mark.value.mask) return endMask(store);
+        askForRegion(null);
+        return true;
       },
     },
   };
