@@ -1,7 +1,7 @@
 """What a project says of a label: its parent, shapes, description, typed attributes and skeleton."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -133,11 +133,3 @@ class Definition(_Part):
         added = (attribute for attribute in other.attributes if attribute.field not in own)
         values = {name: value or getattr(other, name) for name, value in self}
         return Definition.model_validate(values | {"attributes": (*self.attributes, *added)[:MAX_ATTRIBUTES]})
-
-
-def ancestors(label: str, parent_of: Callable[[str], str | None]) -> list[str]:
-    """The closest first. It stops short of any name that would come round again."""
-    chain = [label]
-    while (parent := parent_of(chain[-1])) and parent not in chain:
-        chain.append(parent)
-    return chain[1:]

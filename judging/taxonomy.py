@@ -1,6 +1,6 @@
 """Wider classes for the labels that detectors trained on COCO give."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 COCO_CLASSES = 80
 _CHILDREN = {
@@ -59,3 +59,11 @@ def coarser_labels(label: str) -> list[str]:
     """The closest first. Empty for a label that is not in the table."""
     parent = _PARENT.get(COCO_NAMES.get(label.casefold(), label.casefold()))
     return [parent, *coarser_labels(parent)] if parent else []
+
+
+def ancestors(label: str, parent_of: Callable[[str], str | None]) -> list[str]:
+    """The closest first. It stops short of any name that would come round again."""
+    chain = [label]
+    while (parent := parent_of(chain[-1])) and parent not in chain:
+        chain.append(parent)
+    return chain[1:]

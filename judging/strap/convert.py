@@ -15,6 +15,7 @@ from judging.geometry import Box
 from judging.marks import Mark
 from judging.strap.describe import describe_box
 from judging.strap.inventory import Inventory, Object, Scene, empty_scene
+from judging.strap.levels import Parents, with_levels
 
 UNNAMED = "object"
 
@@ -24,11 +25,18 @@ def inventory_to_marks(inventory: Inventory) -> tuple[list[Mark], Scene]:
     return [object_to_mark(entry) for entry in inventory.objects], scene
 
 
-def marks_to_inventory(marks: Sequence[Mark], scene: Scene | None) -> Inventory:
+def marks_to_inventory(marks: Sequence[Mark], scene: Scene | None, parents: Parents | None = None) -> Inventory:
     """A mark with no STRAP details gets those that its box gives. Notes have no place and are left out."""
     ids = unused_ids(marks)
-    objects = [mark_to_object(mark, ids) for mark in marks if mark.bounds]
+    objects = [with_levels(mark_to_object(mark, ids), parents or {}) for mark in marks if mark.bounds]
     return Inventory(objects=objects, **dict(scene or empty_scene()))
+
+
+def under_parents(mark: Mark, parents: Parents) -> Mark:
+    """With the coarser levels that its label's parents give, if it is an inventory's object."""
+    if not (mark.strap and mark.bounds and mark.label in parents):
+        return mark
+    return mark.model_copy(update={"strap": object_details(with_levels(mark_to_object(mark, iter(())), parents))})
 
 
 def object_to_mark(entry: Object) -> Mark:

@@ -6,9 +6,10 @@ from typing import Any, Protocol
 from judging.errors import Refused
 from judging.label_schema import Definition
 from judging.marks import Mark as MarkValue
+from judging.strap.convert import under_parents
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
-from labeler.datasets.labels import is_closed, labels_named
+from labeler.datasets.labels import is_closed, labels_named, parents_in
 from labeler.datasets.models import Decision, Hold, Kind, Label, Mark
 
 
@@ -63,14 +64,19 @@ def check_submitted(project_id: int, entries: Sequence[Submitted], *, needs_attr
 def on_arrival(
     marks: Sequence[MarkValue], scene: Scene | None, labels: Mapping[str | None, Label], author_kind: str
 ) -> tuple[Sequence[MarkValue], Scene | None]:
-    """Without the marks of dropped labels. A model's get the attributes' defaults; a file's stay as it had them."""
+    """Without the marks of dropped labels. A model's get defaults and coarser levels; a file's stay as they were."""
     current = {name: label.current for name, label in labels.items()}
     if dropped := {name for name, label in current.items() if label.hold == Hold.DROPPED}:
         gone = [mark for mark in marks if mark.label in dropped]
         marks, scene = without([mark for mark in marks if mark.label not in dropped], gone, scene)
     if author_kind == Kind.MODEL and (defined := {name: one for name, one in current.items() if one.defined}):
+        has_levels = scene is not None and any(one.definition.parent for one in defined.values())
+        parents = parents_in(next(iter(defined.values())).project_id) if has_levels else {}
+        parents |= {name: parents[one.name] for name, one in defined.items() if name and one.name in parents}
         marks = [
-            defined[mark.label].definition.with_defaults(mark) if mark.label in defined and mark.bounds else mark
+            under_parents(defined[mark.label].definition.with_defaults(mark), parents)
+            if mark.label in defined and mark.bounds
+            else mark
             for mark in marks
         ]
     return marks, scene

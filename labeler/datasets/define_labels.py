@@ -7,15 +7,16 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from judging.errors import Refused
-from judging.label_schema import Definition, ancestors
+from judging.label_schema import Definition
 from judging.palette import checked_colour
+from judging.taxonomy import ancestors
 from labeler.datasets.labels import (
     admit,
     current_labels,
     fix_class_numbers,
     label_named,
-    labels_named,
     lock_project,
+    parents_in,
     put_in_list,
     rename_label,
     rows_named,
@@ -69,18 +70,7 @@ def adopt_definitions(project: Project, definitions: Mapping[str, Definition], c
 
 def _is_own_ancestor(label: Label, definition: Definition) -> bool:
     above = label_named(label.project_id, definition.parent) if definition.parent else None
-    return above is not None and label.name in (above.name, *ancestors(above.name, parents_in(label.project).get))
-
-
-def parents_in(project: Project) -> dict[str, str]:
-    """The parent of each label that has one, both by their names today."""
-    rows = Label.objects.filter(project=project, merged_into=None, defined__has_key="parent")
-    given = dict(rows.values_list("name", "defined"))
-    named = labels_named(project.pk, (one["parent"] for one in given.values())) if given else {}
-    parents = {
-        name: named[one["parent"]].name if one["parent"] in named else one["parent"] for name, one in given.items()
-    }
-    return {name: parent for name, parent in parents.items() if name != parent}
+    return above is not None and label.name in (above.name, *ancestors(above.name, parents_in(label.project_id).get))
 
 
 @transaction.atomic

@@ -60,6 +60,29 @@ def labels_named(project_id: int, names: Iterable[str]) -> dict[str, Label]:
     return {row.name: row.current for row in rows}
 
 
+def defined_labels(project_id: int) -> QuerySet[Label]:
+    """The labels in the list of which the schema says more than their names."""
+    return Label.objects.filter(project=project_id, merged_into=None, is_listed=True, defined__isnull=False).order_by(
+        "number"
+    )
+
+
+def parents_in(project_id: int) -> dict[str, str]:
+    """The parent of each label that has one, both by their names today."""
+    rows = Label.objects.filter(project=project_id).select_related("merged_into")
+    children = list(rows.filter(merged_into=None, defined__has_key="parent"))
+    above = rows.filter(digest__in={_digest(child.definition.parent or "") for child in children})
+    return parents_among([*children, *above])
+
+
+def parents_among(labels: Sequence[Label]) -> dict[str, str]:
+    """`parents_in`, for rows that are read already. A parent that was renamed is found through its old row."""
+    today = {label.name: label.current.name for label in labels}
+    given = {one.name: one.definition.parent for one in labels if one.defined and not one.merged_into_id}
+    parents = {name: today.get(parent, parent) for name, parent in given.items() if parent}
+    return {name: parent for name, parent in parents.items() if name != parent}
+
+
 def is_closed(project_id: int) -> bool:
     return LabelSchema.objects.filter(project=project_id, is_closed=True).exists()
 

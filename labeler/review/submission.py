@@ -1,6 +1,6 @@
 """What a reviewer sends, and the marks that it amounts to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -10,11 +10,12 @@ from judging import fx
 from judging.errors import Refused, explain
 from judging.marks import MAX_MARKS, Mark
 from judging.questions.answers import MAX_ANSWER
-from judging.strap.convert import details_to_object, unused_ids
+from judging.strap.convert import details_to_object, under_parents, unused_ids
 from judging.strap.inventory import Scene
 from judging.strap.repair import described, follow_fix
 from labeler.api import Body, RowId
 from labeler.datasets import models
+from labeler.datasets.labels import parents_in
 from labeler.datasets.models import Decision, Reason
 
 
@@ -86,7 +87,18 @@ def resolve(submission: Submission, base: models.Annotation | None) -> list[Entr
     if added and base and base.scene is not None:
         ids = unused_ids([*(entry.value for entry in entries), *added.values()])
         added = {key: described(mark, ids) for key, mark in added.items()}
-    return entries + [_entry(submission, key, None, _checked(key, mark)) for key, mark in added.items()]
+    entries += [_entry(submission, key, None, _checked(key, mark)) for key, mark in added.items()]
+    return _with_levels(entries, base.image.project_id) if base and any(map(_is_named_anew, entries)) else entries
+
+
+def _is_named_anew(entry: Entry) -> bool:
+    """Whether it is an inventory's object that was added or relabelled."""
+    return bool(entry.new and entry.new.strap) and (entry.row is None or entry.row.to_mark().label != entry.value.label)
+
+
+def _with_levels(entries: list[Entry], project_id: int) -> list[Entry]:
+    parents = parents_in(project_id)
+    return [replace(one, new=under_parents(one.value, parents)) if _is_named_anew(one) else one for one in entries]
 
 
 def _entry(submission: Submission, key: str, row: models.Mark | None, new: Mark | None) -> Entry:

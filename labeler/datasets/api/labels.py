@@ -249,7 +249,7 @@ def _label(label: Label) -> LabelResource:
 
 
 def _describe(project: Project, rows: Sequence[Label]) -> list[LabelResource]:
-    parents, examples = define_labels.parents_in(project), define_labels.examples_by_label(project)
+    parents, examples = labels.parents_in(project.pk), define_labels.examples_by_label(project)
     return [
         LabelResource.of(
             label,

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from pydantic import ValidationError
@@ -67,6 +68,14 @@ class Label(Name):
                     joined = [(start - first, end - first) for start, end in lines]
                     return Definition(skeleton=Skeleton(points=list(map(str, points)), edges=joined))
         return Definition()
+
+    @property
+    def in_coco(self) -> dict[str, Any]:
+        """Its COCO category without the name: what a file gave, with the schema's skeleton."""
+        if not (self.defined and (skeleton := self.definition.skeleton)):
+            return self.category or {}
+        edges = [[start + 1, end + 1] for start, end in skeleton.edges]
+        return (self.category or {}) | {"keypoints": list(skeleton.points), "skeleton": edges}
 
     @property
     def current(self) -> "Label":

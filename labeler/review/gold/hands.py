@@ -63,6 +63,7 @@ def as_annotation(project_id: int, held: Held) -> Annotation | None:
         return None
     annotation = Annotation(
         pk=held.annotation,
+        image=Image(project_id=project_id),
         author=held.author,
         author_kind=held.author_kind,
         scene=held.scene.model_dump() if held.scene else None,

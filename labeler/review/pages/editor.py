@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from judging.palette import PALETTE
 from judging.strap.inventory import Inventory
-from labeler.datasets.labels import current_labels
+from labeler.datasets.editor_schema import labels_for_editor
 from labeler.datasets.models import Reason, Tag
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
@@ -70,7 +70,7 @@ def editor_config(member: Member) -> dict[str, Any]:
     return {
         "leases": reverse("api-submit", args=[0]).removesuffix("0/submit/"),
         "gallery": reverse("gallery", args=[project.slug]),
-        "labels": [[label.name, label.colour] for label in current_labels(project)[:MAX_SUGGESTED]],
+        **labels_for_editor(project),
         "tags": [[tag.name, tag.colour] for tag in Tag.objects.filter(project=project)[:MAX_SUGGESTED]],
         "palette": PALETTE,
         "reasons": Reason.choices,
