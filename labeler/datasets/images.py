@@ -38,9 +38,11 @@ def stem_of(name: str) -> str:
     return path.stem if path.suffix in SUFFIXES else path.name
 
 
-def add_image(project: Project, name: str, sha256: str, picture: Picture) -> tuple[Image, bool]:
+def add_image(project: Project, name: str, sha256: str, picture: Picture, job: int | None = None) -> tuple[Image, bool]:
     """Also returns whether it is new. The same bytes under the same name change nothing."""
-    image, is_new = project.images.get_or_create(name=name, defaults=image_fields(name, sha256, picture))
+    image, is_new = project.images.get_or_create(
+        name=name, defaults=image_fields(name, sha256, picture) | {"job_id": job}
+    )
     if image.sha256 != sha256:
         raise Refused(NAME_IS_TAKEN)
     tally(project.pk, "", image.state, is_new)

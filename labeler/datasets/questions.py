@@ -68,8 +68,10 @@ def add_question(image: Image, instance: Instance) -> tuple[Image, bool]:
 
     Marks on an image with a question are its witnesses, so one that has marks or a question already gets a twin.
     """
-    known = Question.objects.filter(project=image.project_id, instance_id=instance.id).select_related("image").first()
-    if known:
+    same = Question.with_deleted.filter(project=image.project_id, instance_id=instance.id)
+    if known := same.select_related("image").first():
+        if known.image.binned:
+            raise Refused(f"the question {instance.id:.80} is on {known.image.name}, in the bin; restore or erase that")
         if (known.instance.text, known.instance.truth) != (instance.text, instance.truth):
             raise Refused(f"the project has a different question with the id {instance.id:.80}")
         return known.image, False
@@ -84,7 +86,7 @@ def add_question(image: Image, instance: Instance) -> tuple[Image, bool]:
 def _twin(image: Image, instance_id: str) -> Image:
     path, digest = PurePosixPath(image.name), hashlib.sha256(instance_id.encode()).hexdigest()
     name = clean_name(str(path.with_stem(f"{path.stem}~{digest[:10]}")))
-    same = {field: getattr(image, field) for field in ("sha256", "format", "width", "height", "orientation")}
+    same = {field: getattr(image, field) for field in ("sha256", "format", "width", "height", "orientation", "job_id")}
     own = {"stem": stem_of(name), "shuffle": int(digest[:8], 16) >> 1}
     twin, is_new = Image.objects.get_or_create(same | own, project_id=image.project_id, name=name)
     if twin.sha256 != image.sha256 or question_of(twin):

@@ -78,9 +78,13 @@ def member_of(user: User, project: Project, needs: Role) -> Member:
 
 def _member_by_slug(user: User, slug: str, needs: Role) -> Member:
     if user.is_superuser:
-        return _checked([Member(user, project, Role.OWNER) for project in select(Project, slug=slug)], needs)
-    memberships = select(Membership, "project", user_id=user.pk, project__slug=slug)
-    return _checked([Member(user, one.project, Role(one.role)) for one in memberships], needs)
+        found = [Member(user, project, Role.OWNER) for project in select(Project, slug=slug)]
+    else:
+        memberships = select(Membership, "project", user_id=user.pk, project__slug=slug)
+        found = [Member(user, one.project, Role(one.role)) for one in memberships]
+    if not found and (renamed := Project.objects.filter(former_slugs__slug=slug).first()):
+        return member_of(user, renamed, needs)
+    return _checked(found, needs)
 
 
 def _checked(found: list[Member], needs: Role) -> Member:

@@ -33,6 +33,13 @@ class Project(models.Model):
         return list(dict.fromkeys(line.strip() for line in self.criteria.splitlines() if line.strip()))
 
 
+class FormerSlug(models.Model):
+    """What a project was called before a rename. Links and scripts that use it keep working."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="former_slugs")
+    slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
+
+
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")

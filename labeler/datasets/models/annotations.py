@@ -14,11 +14,12 @@ from labeler.datasets.models.images import Image
 from labeler.datasets.models.mark_codec import COLUMNS, mark_to_columns
 from labeler.datasets.models.mark_codec import StoredMark as StoredMark  # the first migration names it here
 from labeler.datasets.models.names import Label, Tag
+from labeler.datasets.models.undoable import Undoable, by_job
 from labeler.datasets.models.words import Decision, Kind
 from labeler.statements import select
 
 
-class Annotation(models.Model):
+class Annotation(Undoable):
     image = models.ForeignKey(Image, models.CASCADE, related_name="annotations")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     author_kind = models.CharField(max_length=12, choices=Kind)
@@ -33,6 +34,9 @@ class Annotation(models.Model):
     source = models.CharField(max_length=64, blank=True)  # a hash of the file or the model run
     left_out = models.FloatField(null=True)  # the best score among the detections that the threshold left out
     created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [by_job("annotations")]
 
     @property
     def only_adds_masks(self) -> bool:

@@ -11,6 +11,11 @@ from labeler.datasets.models.words import Kind
 from labeler.projects.models import Project
 
 
+class OnLiveImages(models.Manager["Question"]):
+    def get_queryset(self) -> models.QuerySet["Question"]:
+        return super().get_queryset().filter(image__binned=0)
+
+
 class Question(models.Model):
     """An image has at most one. A second question on a picture gets its own image, which shares the stored file."""
 
@@ -19,6 +24,9 @@ class Question(models.Model):
     instance_id = models.TextField()
     task = models.TextField(blank=True)
     row = models.JSONField()  # as it was imported. It holds the truth, so no reviewer is sent it.
+
+    objects = OnLiveImages()
+    with_deleted = models.Manager["Question"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "instance_id"], name="question_is_unique")]

@@ -1,0 +1,1 @@
+"""The bin, erasing for good, undoing jobs, and renaming and deleting projects."""
