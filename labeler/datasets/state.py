@@ -111,7 +111,7 @@ def refresh_state(image: Image, *, may_have_new_marks: bool = True) -> None:
     marks = _refresh_marks(image, standing, scored)
 
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
-    old, image.state = image.state, _state(image, marks, standing, _latest_opinions(reviews, image.version))
+    old, image.state = image.state, _state(image, marks, standing, reviews)
     image.is_open = image.state in OPEN_STATES
     image.sureness = sureness_of(mark.score for mark in marks if not mark.decision)
     image.judge_rejected = any(
@@ -174,11 +174,23 @@ def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[M
     return [mark for mark in marks if mark.is_current]
 
 
-def _state(image: Image, marks: list[Mark], standing: Standing, opinions: list[Review]) -> State:
-    if opinions:
+def _state(image: Image, marks: list[Mark], standing: Standing, reviews: list[Review]) -> State:
+    if opinions := _latest_opinions(reviews, image.version):
         # Opinions that agree are settled in the transaction that brings the last one.
         return State.COLLECTING if len(opinions) < max(o.opinions for o in opinions) else State.DISPUTED
-    return decided_state(image.annotation, [bool(mark.decision) for mark in marks], standing)
+    state = decided_state(image.annotation, [bool(mark.decision) for mark in marks], standing)
+    if not (waiting := {review.pk for review in unapproved(reviews)}):
+        return state
+    if state == State.REJECTED and (rejection := standing.on_image()):
+        return State.PENDING if rejection.review_id in waiting else state
+    # Exports take the accepted marks of a partly reviewed image, so unapproved work must not make it one.
+    return {State.REVIEWED: State.PENDING, State.PARTIAL: State.UNREVIEWED}.get(state, state)
+
+
+def unapproved(reviews: list[Review]) -> list[Review]:
+    """Of an image's reviews, oldest first, those that need an approval and have had none."""
+    last = max((review.pk for review in reviews if review.approval == Review.Approval.GIVEN), default=0)
+    return [review for review in reviews if review.approval and review.pk > last]
 
 
 def decided_state(annotation: Annotation | None, are_decided: list[bool], standing: Standing) -> State:

@@ -25,6 +25,7 @@ class Queue(models.Model):
     since = models.BigIntegerField(default=0)
     is_by_referral = models.BooleanField(default=False)  # holds only what a pipeline or a check has sent to it
     referred = models.ManyToManyField(Image, related_name="referrals")
+    has_work = models.BooleanField(default=False, db_default=False)  # when last seen, so that its end is noticed once
 
     class Meta:
         constraints = [
@@ -148,3 +149,84 @@ class Draft(models.Model):
     revision = models.PositiveIntegerField()
     work = models.JSONField()  # the editor's own state
     saved = models.DateTimeField(auto_now=True)
+
+
+class Assignment(models.Model):
+    """Images that only some people get, until all are finished or a lead ends it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="assignments")
+    name = models.CharField(max_length=80)
+    note = models.TextField(blank=True)
+    queue = models.ForeignKey(Queue, models.SET_NULL, null=True, related_name="+")  # that it was made from
+    is_divided = models.BooleanField(default=False)
+    due = models.DateField(null=True)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")  # who made it
+    created = models.DateTimeField(auto_now_add=True)
+    ended = models.DateTimeField(null=True)
+
+
+class Part(models.Model):
+    """The images of an assignment that the same people get. A shared assignment starts with one part."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="parts")
+    people = models.ManyToManyField(User, related_name="+")
+    reached = models.PositiveIntegerField(default=0)  # the place where the search for its next image starts
+    final_counts = models.JSONField(null=True)  # once the assignment has ended, and its allotments are gone
+
+
+class Allotment(models.Model):
+    """One image of an assignment that has not ended."""
+
+    image = models.OneToOneField(Image, models.CASCADE, related_name="allotment")
+    part = models.ForeignKey(Part, models.CASCADE, related_name="allotments", db_index=False)
+    place = models.PositiveIntegerField()
+    # A finished image is assigned for a second pass, and is to do while this is still its last review.
+    finished_by = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["part", "place"])]
+
+
+class Reservation(models.Model):
+    """Keeps an image for the person who asked about it, or whose work was sent back, until its next review."""
+
+    image = models.OneToOneField(Image, models.CASCADE, related_name="reservation")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    after = models.ForeignKey(Review, models.CASCADE, null=True, related_name="+")  # the image's version, if it had one
+
+
+class ApprovalRule(models.Model):
+    """How much of whose work has to be approved by someone else. See `approvals.py`."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="approval_rules")
+    queue = models.ForeignKey(Queue, models.CASCADE, null=True, related_name="+")  # null for the whole project
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # null for every reviewer
+    share = models.FloatField()
+    needs_lead = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(share__range=(0, 1)), name="approval_share_is_a_share")]
+
+
+class Thread(models.Model):
+    """A question or a comment on an image or one place in it, with the replies. It is open until resolved."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="threads")
+    name = models.TextField()  # of the image, as its author was shown it
+    mark = models.ForeignKey(Mark, models.SET_NULL, null=True, related_name="+")
+    box = models.JSONField(null=True)  # where it is pinned
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    addressee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # whose work it is about
+    is_question = models.BooleanField(default=False)
+    awaits_answer = models.BooleanField(default=False)
+    is_blind = models.BooleanField(default=False)  # begun in a blind review, so it could give an opinion away
+    is_rework = models.BooleanField(default=False)  # came with work that was sent back, and ends with its approval
+    created = models.DateTimeField(auto_now_add=True)
+    resolved = models.DateTimeField(null=True)
+
+
+class Comment(models.Model):
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="comments")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    text = models.TextField()
+    created = models.DateTimeField(auto_now_add=True)

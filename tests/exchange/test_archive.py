@@ -133,7 +133,7 @@ def test_an_archive_is_for_owners_and_holds_no_secret(worked_on, owner, lead):
 def test_a_new_column_that_could_hold_an_id_is_thought_about():
     """Add it to `IDS` if it holds ids of rows, and here if it does not."""
     plain = "settings plan filters category coco_id scene geometry mask extra strap row criteria evidence signals"
-    plain += " place mistakes shown content work ranking sizes forecast rungs ladders values keypoints"
+    plain += " box place mistakes shown content work ranking sizes forecast rungs ladders values keypoints"
     plain += " colors materials functions categories edited indices imported given final_counts labels examples scores"
     for model in tables.archived_models():
         for column in tables.columns_of(model):

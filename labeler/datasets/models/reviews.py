@@ -19,11 +19,20 @@ class Review(models.Model):
         OPINION = "opinion", "Gave a blind opinion"
         AGREEMENT = "agreement", "Agreed"
         SETTLEMENT = "settlement", "Settled a dispute"
+        DISMISSAL = "dismissal", "Ended a round of blind reviews"
+        APPROVAL = "approval", "Approved"
         REWORK = "rework", "Sent back"
         RESTORE = "restore", "Restored a version"
         AUDIT = "audit", "Audited"
         CERTIFY = "certify", "Decided by a certificate"
         REVOKE = "revoke", "Certificate revoked"
+
+    class Approval(models.TextChoices):
+        """Whose approval a review needs, or that it approves the reviews before it."""
+
+        BY_LEAD = "by-lead"
+        BY_ANYONE = "by-anyone"
+        GIVEN = "given"
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="reviews")
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # with the fixes applied
@@ -33,6 +42,7 @@ class Review(models.Model):
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     version = models.BigIntegerField()  # the image's version before it; opinions that share one are a round
     opinions = models.PositiveSmallIntegerField(default=1)  # how many the round asks for
+    approval = models.CharField(max_length=10, choices=Approval, blank=True, default="", db_default="")
     # The certificate that decided or was revoked. `judge` is only its name.
     certificate = models.ForeignKey(
         "certificates.Certificate", models.RESTRICT, null=True, related_name="reviews", db_index=False

@@ -55,6 +55,7 @@ class State(models.TextChoices):
     REWORK = "rework", "Sent back"
     COLLECTING = "collecting", "Awaiting opinions"
     DISPUTED = "disputed"
+    PENDING = "pending", "Awaiting approval"
     REVIEWED = "reviewed"
     REJECTED = "rejected"
 
