@@ -254,6 +254,7 @@ def _select(
     read = reader(model, "t", related, omit)
     locking = " FOR NO KEY UPDATE OF t" if lock and connection.vendor == "postgresql" else ""
     source = f"{' LEFT JOIN '.join(tables)} WHERE {_conditions('t', lookups)}"
+    source += " AND NOT t.is_undone" if hasattr(model, "is_undone") else ""  # as its default manager does
     # Sorted by an expression, or PostgreSQL may walk a whole index in order to find a few rows.
     by = ", ".join(f"t.{name.lstrip('-')} * {-1 if name[0] == '-' else 1}" for name in order.split())
     tail = f"{f' ORDER BY {by}' if by else ''}{f' LIMIT {limit}' if limit else ''}{locking}"

@@ -24,6 +24,7 @@ from labeler.datasets.models import (
 )
 from labeler.datasets.questions import is_miscounted
 from labeler.datasets.tallies import tally
+from labeler.errors import Deleted
 from labeler.statements import select, update, update_rows
 
 IMAGE_COLUMNS = ("state", "is_open", "annotation_id", "version", "sureness", "judge_rejected", "findings")
@@ -63,10 +64,12 @@ def advice_by_judge(verdicts: Iterable[Verdict]) -> list[Standing]:
     return [Standing(v for v in advice if v.judge == judge) for judge in dict.fromkeys(v.judge for v in advice)]
 
 
-def lock_image(image_id: int) -> Image:
+def lock_image(image_id: int, *, even_deleted: bool = False) -> Image:
     """For leases and drafts, inside a transaction. To add to the image's history, use `change_image`."""
     if not (found := select(Image, id=image_id, lock=True)):
         raise Image.DoesNotExist(f"There is no image {image_id}.")
+    if found[0].binned and not even_deleted:
+        raise Deleted(f"{found[0].name} has been deleted.")
     return found[0]
 
 
@@ -112,6 +115,8 @@ def refresh_state(image: Image, *, may_have_new_marks: bool = True) -> None:
 
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
     old, image.state = image.state, _state(image, marks, standing, reviews)
+    if image.binned:
+        image.state = ""
     image.is_open = image.state in OPEN_STATES
     image.sureness = sureness_of(mark.score for mark in marks if not mark.decision)
     image.judge_rejected = any(
@@ -140,7 +145,7 @@ def findings_of(marks: list[tuple[MarkValue, bool]], scene: Scene | None, *, is_
 def _save(image: Image, old: str) -> None:
     values = {name: getattr(image, name) for name in IMAGE_COLUMNS}
     if not update(Image, values, id=image.pk, state=old):  # the caller's copy was out of date
-        old = lock_image(image.pk).state
+        old = lock_image(image.pk, even_deleted=True).state
         update(Image, values, id=image.pk)
     tally(image.project_id, old, image.state)
 
@@ -166,7 +171,8 @@ def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[M
     changed = []
     for mark in marks:
         verdict, advised = standing.on_mark(mark), advice.on_mark(mark)
-        values = mark.pk in ids, verdict.decision if verdict else "", _judge_score(advised) if advised else None
+        is_current = mark.pk in ids and not image.binned
+        values = is_current, verdict.decision if verdict else "", _judge_score(advised) if advised else None
         if (mark.is_current, mark.decision, mark.judge_score) != values:
             changed.append((*values, mark.pk))
         mark.is_current, mark.decision, mark.judge_score = values

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from judging.errors import Refused
 from labeler.datasets.change_images import Change, change_image
+from labeler.datasets.check_marks import check_submitted
 from labeler.datasets.models import Annotation, Decision, Image, Review, State, Who
 from labeler.errors import Conflict
 from labeler.review.choose_work import work_of
@@ -14,7 +15,7 @@ from labeler.review.drafts import drafts_of
 from labeler.review.leases import skip_image
 from labeler.review.models import Lease
 from labeler.review.record_reviews import accepted, record_review
-from labeler.review.submission import ImageVerdict, MarkVerdict, Submission, resolve
+from labeler.review.submission import Entry, ImageVerdict, MarkVerdict, Submission, resolve
 from labeler.review.work import Work
 from labeler.statements import select, update
 
@@ -26,7 +27,10 @@ def submit_review(lease: Lease, submission: Submission) -> Review:
         if _is_stored(work, change.image, digest):
             return work.recorded()
         base = work.base(submission)
-        is_whole = lease.marks is None and _decides_everything(lease, submission, base)
+        entries = resolve(submission, base)
+        is_whole = lease.marks is None and _decides_everything(lease, submission, entries)
+        rejects_image = submission.image is not None and submission.image.decision == Decision.REJECT
+        check_submitted(change.image.project_id, entries, needs_attributes=lease.marks is None and not rejects_image)
         work.record(change, _action(lease), submission, base, accepted() if is_whole else None)
         if work.shown(change.image).is_open and not lease.is_blind and lease.marks is None:
             skip_image(lease.user, change.image)  # or the marks that they left undecided would come straight back
@@ -41,6 +45,7 @@ def send_back(lease: Lease, comment: str, so_far: Submission) -> Review:
         if lease.is_blind:
             raise Refused("A blind review cannot be sent back. Skip it instead.")
         base = work.base(so_far)
+        check_submitted(change.image.project_id, resolve(so_far, base), needs_attributes=False)
         submission, whole = _as_rework(work.shown(change.image).state, comment, so_far)
         work.record(change, Review.Action.REWORK, submission, base, whole)
         skip_image(lease.user, change.image)
@@ -77,8 +82,7 @@ def _as_rework(state: str, comment: str, work: Submission) -> tuple[Submission, 
     return work.model_copy(update={"image": lifted}), MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
 
 
-def _decides_everything(lease: Lease, submission: Submission, base: Annotation | None) -> bool:
-    entries = resolve(submission, base)
+def _decides_everything(lease: Lease, submission: Submission, entries: list[Entry]) -> bool:
     undecided = [e.key for e in entries if not e.verdict and (lease.is_blind or not (e.row and e.row.decision))]
     rejects_image = submission.image is not None and submission.image.decision == Decision.REJECT
     if undecided and lease.is_blind and not rejects_image:

@@ -6,10 +6,11 @@ from django.db.models import Q
 from labeler.accounts.models import User
 from labeler.datasets.models.annotations import Annotation, Mark
 from labeler.datasets.models.images import Image
+from labeler.datasets.models.undoable import Undoable, by_job
 from labeler.datasets.models.words import Decision, Kind, Reason
 
 
-class Review(models.Model):
+class Review(Undoable):
     """One entry in an image's history: the verdicts and the fix that a judge gave at one time."""
 
     class Action(models.TextChoices):
@@ -50,10 +51,13 @@ class Review(models.Model):
     created = models.DateTimeField(auto_now_add=True, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=["certificate"], condition=Q(certificate__isnull=False), name="certified")]
+        indexes = [
+            models.Index(fields=["certificate"], condition=Q(certificate__isnull=False), name="certified"),
+            by_job("reviews"),
+        ]
 
 
-class Verdict(models.Model):
+class Verdict(Undoable):
     class Subject(models.TextChoices):
         MARK = "mark"
         ANNOTATION = "annotation"  # accepted: complete as it is. Rejected: sent back for rework.
@@ -81,6 +85,7 @@ class Verdict(models.Model):
     is_revoked = models.BooleanField(default=False)  # given by a certificate that has been revoked
 
     class Meta:
+        indexes = [by_job("verdicts")]
         constraints = [
             models.CheckConstraint(
                 condition=Q(subject="mark", mark__isnull=False, annotation=None)
