@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "labeler.versions",
     "labeler.quality",
     "labeler.teamwork",
+    "labeler.likeness",
     "labeler.learning",
     "labeler.certificates",
     "labeler.questions",

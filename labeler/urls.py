@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from django.apps import apps
-from django.urls import URLPattern, include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from labeler.api import pages
 
@@ -17,7 +17,7 @@ def _gathered(name: str) -> list[URLPattern]:
     return [pattern for module in _modules for pattern in getattr(module, name, [])]
 
 
-_api = [
+_api: list[URLPattern | URLResolver] = [
     path("schema/", pages.schema, name="api-schema"),
     path("docs/", pages.docs, name="api-docs"),
     *_gathered("root_api"),
