@@ -16,6 +16,7 @@ from judging.learning.examples import Example, count_labels
 
 LOWEST_SCORE = 0.03  # worth asking a detector for, to measure it
 THRESHOLDS = np.arange(15, 71) / 100
+USUAL_THRESHOLD = 0.45
 
 
 class LabelScores(BaseModel):
@@ -72,10 +73,11 @@ def score(examples: Sequence[Example], found: Sequence[Sequence[Detection]], thr
 
 
 def _best_threshold(marks: Any, objects: int) -> float:
-    """The middle of those that come near the best F1, since on a few images the very best is luck."""
+    """The middle of those that come near the best F1. On few objects that is luck, so it leans to the usual one."""
     shown = marks[:, 1] >= THRESHOLDS[:, None]
     f1 = 2 * (shown @ marks[:, 2]) / (shown.sum(1) + objects)
-    return round(float(np.median(THRESHOLDS[f1 >= f1.max() - 0.02])), 2)
+    best = float(np.median(THRESHOLDS[f1 >= f1.max() - 0.02]))
+    return round((best * objects + USUAL_THRESHOLD * 15) / (objects + 15), 2)
 
 
 def _evaluate(examples: Sequence[Example], found: Sequence[Sequence[Detection]], names: list[str]) -> Any:
