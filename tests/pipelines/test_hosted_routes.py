@@ -195,6 +195,15 @@ def test_a_service_that_takes_no_schema_is_given_each_in_the_prompt_after_one_re
     assert (len(service.refusals), ['"required"' in seen.prompt for seen in service.seen]) == (1, [True, True])
 
 
+def test_a_server_of_ones_own_shows_the_model_each_fields_description(service, routes_file):
+    routes_file.write_text(f'[vllm]\nkind = "openai"\nmodel = "m"\nbase_url = "{service.url}/v1"\nkey_env = "TEST_KEY"')
+    service.will({"colour": "teal"})
+    schema = record(colour={"type": "string", "description": "of the largest area"})
+    Model(load_routes(routes_file)["vllm"]).ask("Look.", [WIDE], schema, dict)
+    assert "of the largest area" in service.seen[0].prompt
+    assert service.seen[0].schema is not None
+
+
 def test_a_routes_test_sends_the_real_schemas_and_says_what_came_of_each(service, model):
     service.will({"colour": "red"}, {"marks": []}, "junk")
     said = probe(changed(model("anthropic"), tries=1))
