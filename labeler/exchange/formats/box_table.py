@@ -165,8 +165,9 @@ def _read_row(
     is_note = extra.pop("shape") == "note" if extra.get("shape") in ("note", "box") else not table.layout
     if own := fields_in(extra):
         extra = {name: cell for name, cell in extra.items() if name != "fields"} | own
-    if extra.pop("IsGroupOf", "") == "1" or extra.pop("iscrowd", "") in ("1", 1):
-        extra["iscrowd"] = 1
+    for name in [name for name in extra if re.sub(r"[\W_]", "", name.casefold()) in ("isgroupof", "iscrowd")]:
+        if re.fullmatch(r"(?i)1([.,]0*)?|true|yes", str(extra.pop(name))):
+            extra["iscrowd"] = 1
     details: dict[str, Any] = {
         "extra": extra,
         "score": number(score[:-1], "the score") / 100 if score and score.endswith("%") else score,

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,7 +36,7 @@ def recognises(document: Document) -> bool:
         for key in ("annotations", "predictions", "completions")
     )
     is_table = document.suffix in (".csv", ".tsv") and all(
-        name in document.text_start[:2000].partition("\n")[0] for name in ("annotator", "annotation_id")
+        name in document.text_start[:2000].lower().partition("\n")[0] for name in ("annotator", "annotation_id")
     )
     return (
         is_table
@@ -70,10 +71,17 @@ def _table_rows(document: Document) -> Iterator[tuple[str, Json]]:
     rows = csv.DictReader(document.lines(), delimiter=max(",;\t", key=document.text_start.partition("\n")[0].count))
     for row in rows:
         place = f"line {rows.line_num}"
+        row = {key.strip().lower(): cell.strip() for key, cell in row.items() if key and cell and cell.strip()}
+        if not row:
+            continue
         try:
             yield (
                 place,
-                {key: parse_json(cell) if cell.startswith("[{") else cell for key, cell in row.items() if key and cell},
+                {
+                    key: parse_json(cell) if re.match(r"\[\s*\{", cell) else cell
+                    for key, cell in row.items()
+                    if key and cell
+                },
             )
         except Refused as cause:
             document.refuse(place, str(cause))

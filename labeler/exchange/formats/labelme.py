@@ -88,7 +88,7 @@ def _read_shape(shape: dict[str, Any], canvas: Canvas, document: Document) -> It
     if not isinstance(shape.get("points"), list) or not shape["points"]:
         raise Refused("it has no points")
     pixels = [(x, y) for x, y in (numbers(pair, 2, "a point") for pair in shape["points"])]
-    match "rotation" if shape.get(ROTATED) else shape.get("shape_type") or "polygon":
+    match "rotation" if shape.get(ROTATED) else str(shape.get("shape_type") or "polygon").strip().lower():
         case "rectangle":  # its corners are in the order that they were dragged
             yield box_mark(label, geometry.bounds(pixels), canvas, document, **details)
         case "rotation" | "oriented_rectangle" if len(pixels) == 4:

@@ -2,15 +2,18 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from judging.canvas import number
 from judging.errors import Refused
 from labeler.exchange.formats.class_lists import class_list_for
+from labeler.exchange.formats.table_columns import cells_of
+from labeler.exchange.formats.text_lines import NUMBER
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.stages import Stage
-from labeler.exchange.job_kinds import IMPORT
+from labeler.jobs.kinds import kinds_where
 from labeler.jobs.models import Item
 
 KIND = "mask-legend"
@@ -81,13 +84,28 @@ def _named(name: str) -> dict[str, Any]:
 def _from_colours(document: Document) -> Legend:
     """CamVid's: `name,r,g,b`, or `r g b name`. Masks that hold numbers count its lines from 0."""
     legend = Legend()
-    pattern = re.compile(r"(.*?)[\s,;]*(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})(?!\S*\d)[\s,;]*(.*)")
-    for value, found in enumerate(filter(None, (pattern.fullmatch(line.strip()) for line in document.lines()))):
-        legend.values[value] = _named((found[1] or found[5]).strip('" '))
-        legend.colours[int(found[2]), int(found[3]), int(found[4])] = value
+    for value, (name, colour) in enumerate(_colour_rows(document)):
+        legend.values[value], legend.colours[colour] = _named(name), value
     legend.values[spare := len(legend.values)] = _named("background")
     legend.colours.setdefault((0, 0, 0), spare)
     return legend
+
+
+def _colour_rows(document: Document) -> Iterator[tuple[str, tuple[int, ...]]]:
+    delimiter = " " if document.suffix == ".txt" else max(",;\t|", key=document.text_start.count)
+    order: list[str] = []
+    for line in document.lines():
+        cells = [cell for cell in cells_of(" ".join(line.split()) if delimiter == " " else line, delimiter) if cell]
+        values = [round(number(cell, "a colour")) for cell in cells if NUMBER.fullmatch(cell)][:3]
+        words = [cell for cell in cells if not NUMBER.fullmatch(cell)]
+        if sorted(
+            initials := [word[0].lower() for word in words if re.fullmatch("(?i)r(ed)?|g(reen)?|b(lue)?", word)]
+        ) == ["b", "g", "r"]:
+            order = initials
+        elif len(values) == 3 and words:
+            yield " ".join(words), tuple(values[order.index(one)] for one in "rgb") if order else tuple(values)
+        elif values and order:
+            raise Refused(f"the line {line.strip()!r:.60} is not a name and a colour's three numbers")
 
 
 def _from_label_map(document: Document) -> Legend:
@@ -117,7 +135,7 @@ def legend_for(mask: Document, *, of_classes: bool) -> Legend:
         return read(Document.of(item))
     if not of_classes:
         return Legend()
-    imports = mask.job.project.jobs.filter(kind=IMPORT.name).exclude(pk=mask.job.pk)
+    imports = mask.job.project.jobs.filter(kind__in=kinds_where(lambda kind: kind.adds_images)).exclude(pk=mask.job.pk)
     earlier = Item.objects.filter(job__in=imports, name__in=SHARED, state=Item.State.DONE, stage=Stage.LEGEND)
     if len(only := {item.payload["sha256"]: item for item in earlier}) == 1:
         [item] = only.values()

@@ -18,7 +18,7 @@ ID = re.compile(r"/[mg]/\w+")
 
 
 def recognises(document: Document) -> bool:
-    start = re.match(r'\s*(LabelName\W+DisplayName\s+)?"?/[mg]/\w+"?[,;\t]', document.text_start[:200])
+    start = re.search(r'(?m)^"?/[mg]/\w+"?[,;\t][^,;\t]', document.text_start[:500])
     return document.suffix in (".csv", ".tsv", ".txt") and start is not None
 
 
