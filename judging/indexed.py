@@ -7,11 +7,12 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from pycocotools import mask as coco_mask
 
 from judging.errors import Refused
 from judging.geometry import Size
 from judging.marks import MAX_MARKS, Mark
-from judging.masks import pixel_area, rasterise
+from judging.masks import union_of
 from judging.pictures import open_picture, to_png
 from judging.rle import PixelMask
 
@@ -57,10 +58,12 @@ def masks_in(values: Indexed) -> dict[int, PixelMask]:
 def paint(marks: Sequence[tuple[Mark, int]], size: Size) -> Indexed:
     """Each mark's area in its value. Smaller ones go on top, so that an object inside another stays visible."""
     values = np.zeros((size.height, size.width), np.uint16, order="F")
-    for mark, value in sorted(marks, key=lambda pair: -pixel_area(pair[0], size)):
+    regions = [(mask, value) for mark, value in marks if (mask := union_of([mark], size))]
+    for mask, value in sorted(regions, key=lambda pair: -int(coco_mask.area(pair[0].to_coco()))):
         if value > MAX_VALUE:
             raise Refused(f"a mask holds at most {MAX_VALUE:,} values")
-        values[rasterise([mark], size)] = value
+        for x, top, length in mask.columns():  # so the cost follows its own area, and not the image's
+            values[top : top + length, x] = value
     return values
 
 
