@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from judging.errors import Refused
+from judging.geometry import Size
 
 # A closed list: some of Pillow's other readers start outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000", "PPM")
@@ -28,12 +29,25 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # `read_picture` refuses these itself
 
 
+class Header(NamedTuple):
+    """What is known of a picture without its pixels."""
+
+    size: Size  # upright
+    format: str
+    orientation: int
+    frames: int
+
+
 @dataclass(frozen=True)
 class Picture:
     pixels: Image.Image
     format: str
     orientation: int  # the file's EXIF orientation, already applied to `pixels`
     frames: int
+
+    @property
+    def header(self) -> Header:
+        return Header(Size(*self.pixels.size), self.format, self.orientation, self.frames)
 
 
 def is_picture(file: IO[bytes]) -> bool:
@@ -49,15 +63,17 @@ def is_picture(file: IO[bytes]) -> bool:
     return True
 
 
-def read_picture(file: IO[bytes]) -> Picture:
+def read_picture(file: IO[bytes], colours_above: int = 0) -> Picture:
+    """For a caller that only checks small pictures, one with no side over `colours_above` keeps its own colours."""
     with open_picture(file) as image:
         # A JPEG's further frames are previews and depth maps, not pictures of their own.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-        orientation = _orientation(image)
+        orientation = orientation_of(image)
         image.load()
         if orientation != 1:
             ImageOps.exif_transpose(image, in_place=True)
-        return Picture(_to_srgb(image), image.format or "", orientation, frames)
+        is_only_checked = max(image.size) <= colours_above and image.mode in ("RGB", "L")
+        return Picture(image if is_only_checked else _to_srgb(image), image.format or "", orientation, frames)
 
 
 @contextmanager
@@ -85,7 +101,8 @@ def looks_as_stored(file: IO[bytes]) -> bool:
     """Whether a loader that ignores depth, transparency and colour profiles gets the picture that people saw."""
     with open_picture(file) as image:
         profile = image.info.get("icc_profile")
-        is_deep = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))  # Pillow narrows these, and OpenCV may not
+        # Pillow narrows these, and OpenCV may not.
+        is_deep = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
         is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and not is_deep
         return is_plain and getattr(image, "n_frames", 1) == 1 and (not profile or _is_srgb(profile))
 
@@ -113,7 +130,7 @@ def to_png(pixels: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
-def _orientation(image: Image.Image) -> int:
+def orientation_of(image: Image.Image) -> int:
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError):  # broken metadata is no reason to refuse good pixels

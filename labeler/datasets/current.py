@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import make_dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import JSONField, TextField
+from django.db.models import JSONField, QuerySet, TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
@@ -28,8 +28,14 @@ else:
 
 def current_marks(images: Sequence[Image], *, shapes_only: bool = False) -> defaultdict[int, list[CurrentMark]]:
     """By image, in order. With `shapes_only`, every JSON column but the geometry is None."""
+    rows = Mark.objects.filter(image__in=[image.pk for image in images], is_current=True)
+    return read_marks(rows, shapes_only=shapes_only)
+
+
+def read_marks(rows: QuerySet[Mark], *, shapes_only: bool = False) -> defaultdict[int, list[CurrentMark]]:
+    """The same for any marks, such as those that a version holds."""
     texts = [Cast(name, TextField()) for name in JSON[: 1 if shapes_only else None]]
-    rows = Mark.objects.filter(image__in=[image.pk for image in images], is_current=True).order_by("position", "pk")
+    rows = rows.order_by("position", "pk")
     marks = [
         CurrentMark(*row[: len(PLAIN)], *[text and from_json(text) for text in row[len(PLAIN) :]])
         for row in rows.values_list(*PLAIN, *texts)

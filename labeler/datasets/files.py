@@ -115,5 +115,10 @@ def original_name(sha256: str) -> str:
     return f"{ORIGINALS}/{sha256[:2]}/{sha256}"
 
 
+def derived_prefix(sha256: str) -> str:
+    """Erasing a picture deletes every stored file whose name starts with this."""
+    return f"derived/{sha256[:2]}/{sha256}-"
+
+
 def _derived(sha256: str, variant: str) -> str:
-    return f"derived/{sha256[:2]}/{sha256}-{variant}.jpg"
+    return f"{derived_prefix(sha256)}{variant}.jpg"

@@ -37,6 +37,7 @@ class FirstMarks(NamedTuple):
     marks: Sequence[MarkValue]  # within the limit, and with masks that fit
     scene: Scene | None
     source: str
+    author: str = ""  # a name of its own, in place of the batch's
 
 
 def lock_unmarked(image_ids: Sequence[int]) -> dict[int, int | None]:
@@ -54,14 +55,15 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     labels, tags = names_for(project_id, [mark for one in batch for mark in one.marks])
     if author.kind == Kind.MODEL or any(label.current.hold for label in labels.values()):
         batch = [
-            FirstMarks(one.image, *on_arrival(one.marks, one.scene, labels, author.kind), one.source) for one in batch
+            FirstMarks(one.image, *on_arrival(one.marks, one.scene, labels, author.kind), one.source, one.author)
+            for one in batch
         ]
     scenes = [one.scene or (empty_scene() if any(mark.strap for mark in one.marks) else None) for one in batch]
     insert_rows(
         Annotation,
         ("image_id", "author_kind", "author", "scene", "source", "created"),
         [
-            (one.image.pk, author.kind.value, author.name, scene and scene.model_dump(), one.source, now)
+            (one.image.pk, author.kind.value, one.author or author.name, scene and scene.model_dump(), one.source, now)
             for one, scene in zip(batch, scenes, strict=True)
         ],
     )
@@ -71,7 +73,7 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     versions = _accept(annotations, accepted_by) if accepted_by else {}
     state = State.REVIEWED if accepted_by else State.UNREVIEWED
     is_open, rows = state in OPEN_STATES, []
-    for (image, marks, _, _), scene in zip(batch, scenes, strict=True):
+    for (image, marks, *_), scene in zip(batch, scenes, strict=True):
         sureness = sureness_of(() if accepted_by else (mark.score for mark in marks))
         findings = findings_of([(mark, False) for mark in marks], scene) if scene else ""
         version = versions.get(image.pk, 0)

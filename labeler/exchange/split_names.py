@@ -1,5 +1,6 @@
 """The split that a folder, a file or a column names. Imports use it, and so do projects stored before splits were."""
 
+import functools
 import re
 from typing import Any
 
@@ -22,6 +23,7 @@ def split_of_folders(name: str, within: str = "") -> str:
     return next(filter(None, map(split_named, folders)), "")
 
 
+@functools.lru_cache(maxsize=8)  # each of its entries asks
 def split_of_file(name: str) -> str:
     """Of a file about many images, such as `instances_val2017.json` or `valid/_annotations.coco.json`."""
     words = re.findall("[a-z]+", name.rpartition("/")[2].casefold())

@@ -17,8 +17,14 @@ class Spool:
     def __init__(self) -> None:
         self._held: defaultdict[str, list[bytes]] = defaultdict(list)
         self._size = 0
-        self._rows = sqlite3.connect("", check_same_thread=False)
-        self._rows.executescript("CREATE TABLE rows (key TEXT, packed BLOB); CREATE INDEX by_key ON rows (key)")
+        self._database: sqlite3.Connection | None = None
+
+    @property
+    def _rows(self) -> sqlite3.Connection:
+        if self._database is None:
+            self._database = sqlite3.connect("", check_same_thread=False)
+            self._database.executescript("CREATE TABLE rows (key TEXT, packed BLOB); CREATE INDEX by_key ON rows (key)")
+        return self._database
 
     def add(self, key: str, value: Any = None) -> None:
         self._held[key].append(packed := marshal.dumps(value))
@@ -27,7 +33,9 @@ class Spool:
             self._spill()
 
     def __contains__(self, key: str) -> bool:
-        return key in self._held or bool(self._rows.execute("SELECT 1 FROM rows WHERE key = ?", (key,)).fetchone())
+        if key in self._held or self._database is None:
+            return key in self._held
+        return bool(self._rows.execute("SELECT 1 FROM rows WHERE key = ?", (key,)).fetchone())
 
     def get(self, key: str) -> list[Any]:
         """The key's values, in the order that they were added."""
@@ -55,4 +63,5 @@ class Spool:
         self._size = 0
 
     def __del__(self) -> None:
-        self._rows.close()
+        if self._database:
+            self._database.close()

@@ -96,7 +96,7 @@ def free_abandoned_items() -> None:
 def run_item(item: Item) -> None:
     held, started = Item.objects.filter(pk=item.pk, lease=item.lease), time.monotonic()
     try:
-        with _renewing(held):
+        with _keeping_lease(item):
             run = import_string(kind_of(item.job).function)
             with _time_limit(item, held):
                 store = run(item)
@@ -125,6 +125,20 @@ def run_item(item: Item) -> None:
         raise
     seconds = round(time.monotonic() - started, 3)
     logger.info("Ran item %s of job %s", item.pk, item.job_id, extra=_fields(item) | {"seconds": seconds})
+
+
+@contextmanager
+def _keeping_lease(item: Item) -> Iterator[None]:
+    """An item may take others along under its lease. If the batch fails, each runs alone, to find the guilty one."""
+    batch = Item.objects.filter(job=item.job_id, state=Item.State.RUNNING, lease=item.lease)
+    try:
+        with _renewing(batch):
+            yield
+    except BaseException as error:
+        had_others = batch.exclude(pk=item.pk).update(state=Item.State.PENDING, lease=None)
+        if had_others and isinstance(error, Refused | Skipped):
+            raise Later("to be run alone", 0, is_setback=False) from error
+        raise
 
 
 @contextmanager

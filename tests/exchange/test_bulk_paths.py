@@ -13,6 +13,8 @@ from judging.marks import Mark
 from labeler.datasets.models import Mark as MarkRow
 from labeler.datasets.tallies import count_states
 from labeler.exchange import spool
+from labeler.exchange.formats import yolo
+from labeler.exchange.formats.text_lines import placed_lines
 from labeler.exchange.imports import read_entries, store_marks
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.spool import Spool
@@ -116,3 +118,31 @@ def test_marks_that_replace_others_are_stored_in_short_transactions(project, tmp
         }
         import_files(project, tmp_path, {f"{n}.jpg": PICTURE for n in range(5)} | {"c.json": as_json(file)})
     assert (sizes, MarkRow.objects.filter(is_current=False).count()) == ([5, 2, 2, 1], 5)
+
+
+def folder_of(count):
+    return {f"images/{n}.jpg": PICTURE for n in range(count)} | {
+        f"labels/{n}.txt": b"0 .3 .3 .4 .4" for n in range(count)
+    }
+
+
+def test_a_folder_costs_few_queries_and_each_file_keeps_its_own_outcome(
+    project, tmp_path, django_assert_max_num_queries
+):
+    files = folder_of(60) | {"classes.txt": b"cat", "images/0.jpg": PICTURE[:99], "labels/7.txt": b"3 .3 .3 .4 .4"}
+    with django_assert_max_num_queries(200):  # a file at a time took over 2,000
+        items = import_files(project, tmp_path, files)
+    assert (list(failures(items)), items["labels/0.txt"][0]) == (["images/0.jpg", "labels/7.txt"], "skipped")
+    assert (items["labels/8.txt"], project.images.get(stem="8").annotation.author) == (
+        ("done", "YOLO: 1 mark"),
+        "labels/8.txt",
+    )
+
+
+def test_a_file_that_crashes_its_reader_fails_alone(project, tmp_path, monkeypatch):
+    def lines(document):
+        return 1 / 0 if document.name == "labels/1.txt" else placed_lines(document)
+
+    monkeypatch.setattr(yolo, "placed_lines", lines)
+    assert list(failures(import_files(project, tmp_path, folder_of(3)))) == ["labels/1.txt"]
+    assert project.images.filter(state="unreviewed").count() == 2

@@ -7,7 +7,8 @@ from django.db import connection
 from django.db.models import Q
 from psycopg.errors import DiskFull
 
-from labeler.exchange.imports import add_images, read_files
+from judging.errors import Refused
+from labeler.exchange.imports import add_images, claim_batches, read_files
 from labeler.exchange.imports.start_imports import import_paths
 from labeler.exchange.job_kinds import IMPORT
 from labeler.gallery.job_kinds import BULK
@@ -32,7 +33,9 @@ from tests.build import (
 
 
 @pytest.fixture
-def job(project, tmp_path):
+def job(project, tmp_path, monkeypatch):
+    """Three items, which run one at a time."""
+    monkeypatch.setattr(claim_batches, "MOST_FILES", 1)
     return import_paths(project, [write_files(tmp_path, {f"{name}.png": picture_bytes() for name in "abc"})])
 
 
@@ -139,19 +142,28 @@ def test_counts_that_a_retry_overtook_are_not_kept(project):
     assert summary(project.jobs.get()) == "1,000 waiting"
 
 
-def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch):
-    add_image = add_images.add_image
-
-    def add_then_fail(project, name, *rest):
-        added = add_image(project, name, *rest)
-        if name == "b.png":
+@pytest.mark.parametrize("together", [1, 3])
+def test_an_unexpected_error_is_retried_then_shown_and_stores_nothing(project, job, lead, monkeypatch, together):
+    def fail_after_adding(image):
+        if image.name == "b.png":
             raise OSError("disk full")
-        return added
 
-    monkeypatch.setattr(add_images, "add_image", add_then_fail)
+    monkeypatch.setattr(claim_batches, "MOST_FILES", together)
+    monkeypatch.setattr(add_images, "adopt_frame", fail_after_adding)
     run_jobs()
     assert (job.items.get(name="b.png").attempts, project.images.count()) == (MAX_ATTEMPTS, 2)
     assert "OSError: disk full" in lead.get(f"jobs/{job.pk}/").text
+
+
+def test_a_refusal_that_ends_a_batch_fails_only_the_guilty_item(job, monkeypatch):
+    def refuse(image):
+        if image.name == "b.png":
+            raise Refused("not this one")
+
+    monkeypatch.setattr(claim_batches, "MOST_FILES", 3)
+    monkeypatch.setattr(add_images, "adopt_frame", refuse)
+    run_jobs()
+    assert list(job.items.order_by("pk").values_list("state", flat=True)) == ["done", "failed", "done"]
 
 
 def test_cancelling_keeps_what_is_done_and_retrying_does_the_rest(project, job, lead):

@@ -227,7 +227,7 @@ def test_postgresql_crashes_in_mid_submit_and_mid_job(composed):
 def test_storage_refuses_writes_for_a_while(site):
     work = Work(site)
     with site.refusing_writes():
-        job = work.upload(3)
+        job = work.upload(3, size=(2100, 60))  # large enough for the import to store previews
         wait_for(lambda: work.items(job, "waits > 0 AND outcome LIKE '%cannot be written to%'"))
         assert work.call("GET", f"{work.path}/images/").json()["results"] == []
     work.finish(job)

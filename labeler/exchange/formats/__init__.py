@@ -63,6 +63,7 @@ class Reader(NamedTuple):
     # transaction and says what it did; a dry run does not call that.
     read: Callable[[Document], Iterable[Entry] | Callable[[], str]]
     stage: Stage = Stage.MARKS
+    is_sidecar: bool = False  # each file is about one image, so many are read at a time
     # What a file's start shows that matters to the others. It is kept with its item, before any is read.
     survey: Callable[[Document], str] | None = None
 
@@ -95,28 +96,28 @@ READERS = {
     "classes": Reader("Class list", class_lists.recognises, class_lists.check, Stage.CONTEXT),
     open_images.FORMAT: Reader("Open Images classes", open_images.recognises, open_images.check, Stage.CONTEXT),
     "fx-run": Reader("fx run", fx_run.recognises, fx_run.read),
-    "fx": Reader("fx", fx.recognises, fx.read),
-    "strap": Reader("STRAP", strap.recognises, strap.read),
-    "sa1b": Reader("SA-1B", sa1b.recognises, sa1b.read),
+    "fx": Reader("fx", fx.recognises, fx.read, is_sidecar=True),
+    "strap": Reader("STRAP", strap.recognises, strap.read, is_sidecar=True),
+    "sa1b": Reader("SA-1B", sa1b.recognises, sa1b.read, is_sidecar=True),
     "via": Reader("VIA", via.recognises, via.read),
     "createml": Reader("Create ML", createml.recognises, createml.read),
     "coco": Reader("COCO", coco.recognises, coco.read),
     "coco-results": Reader("COCO results", coco_results.recognises, coco_results.read, Stage.RESULTS),
     "label-studio": Reader("Label Studio", label_studio.recognises, label_studio.read),
-    "labelme": Reader("LabelMe", labelme.recognises, labelme.read),
+    "labelme": Reader("LabelMe", labelme.recognises, labelme.read, is_sidecar=True),
     "trace": Reader("Trace", trace.recognises_lines, trace.read),
     # Last, so that it adds no picture that the same import holds as a file.
     "trace-parquet": Reader("Trace", trace.recognises_parquet, trace.read, Stage.RESULTS),
     "rows": Reader("Rows", rows.recognises, rows.read),
     "huggingface": Reader("Hugging Face", huggingface.recognises, huggingface.read),
     "cvat": Reader("CVAT", cvat.recognises, cvat.read),
-    "voc": Reader("Pascal VOC", voc.recognises, voc.read),
+    "voc": Reader("Pascal VOC", voc.recognises, voc.read, is_sidecar=True),
     "split": Reader("Split", split_lists.recognises, split_lists.read, Stage.RESULTS),
     "csv": Reader("CSV", box_table.recognises, box_table.read),
-    "dota": Reader("DOTA", dota.recognises, dota.read),
-    "kitti": Reader("KITTI", kitti.recognises, kitti.read),
-    "yolo": Reader("YOLO", yolo.recognises, yolo.read, survey=yolo_lines.survey),
-    "named-lines": Reader("Text with class names", named_lines.recognises, named_lines.read),
+    "dota": Reader("DOTA", dota.recognises, dota.read, is_sidecar=True),
+    "kitti": Reader("KITTI", kitti.recognises, kitti.read, is_sidecar=True),
+    "yolo": Reader("YOLO", yolo.recognises, yolo.read, is_sidecar=True, survey=yolo_lines.survey),
+    "named-lines": Reader("Text with class names", named_lines.recognises, named_lines.read, is_sidecar=True),
     # No file is one of these two. An import adds them itself.
     last_steps.FOLDERS: Reader("Class folders", lambda document: False, class_folders.read, Stage.LAST),
     last_steps.BACKGROUNDS: Reader("Empty images", lambda document: False, last_steps.read_backgrounds, Stage.LAST),

@@ -1,21 +1,34 @@
-"""Adds an incoming image, or only notes it in a dry run."""
+"""Adds incoming images, or only notes them in a dry run."""
 
-from collections.abc import Callable
-from typing import IO, NamedTuple
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import IO, Any, NamedTuple
 
 from judging.errors import Refused
 from judging.pictures import read_picture
 from labeler.clips.import_clips import adopt_frame
-from labeler.datasets.files import prepare_previews
-from labeler.datasets.images import NAME_IS_TAKEN, add_image, image_fields
+from labeler.datasets.files import PREVIEW_SIDE, prepare_previews
+from labeler.datasets.images import NAME_IS_TAKEN, image_fields
 from labeler.datasets.labels import lock_project
-from labeler.datasets.models import Image
+from labeler.datasets.models import Image, State
+from labeler.datasets.tallies import tally
 from labeler.exchange.imports.await_images import resume_files
 from labeler.exchange.models import Staged
 from labeler.jobs.models import Job
+from labeler.pipelines.models import Pipeline
 from labeler.pipelines.start_plans import pipe_in
 
 KNOWN = "already in the project"
+THREADS = min(os.cpu_count() or 1, 4)  # Pillow decodes without Python's lock
+
+
+class Incoming(NamedTuple):
+    name: str
+    sha256: str
+    open: Callable[[], IO[bytes]]
+    split: str
 
 
 class Added(NamedTuple):
@@ -24,43 +37,74 @@ class Added(NamedTuple):
     is_new: bool
 
 
-def prepare_image(job: Job, name: str, sha256: str, file: IO[bytes], split: str) -> Callable[[], Added]:
-    """Decodes it now. Call the result inside a transaction."""
-    if known := job.project.images.filter(name=name).first():
-        if known.sha256 != sha256:
-            raise Refused(NAME_IS_TAKEN)
+def prepare_images(job: Job, files: Sequence[Incoming]) -> Callable[[], list[Added | Refused]]:
+    """Decodes them now. Call the result inside a transaction, to get what became of each."""
+    known = set(job.project.images.filter(name__in=[file.name for file in files]).values_list("name", flat=True))
+    with ExitStack() as opened, ThreadPoolExecutor(THREADS) as threads:
+        tasks: list[Any] = []
+        for file in files:
+            try:  # here, since opening one may ask the database
+                tasks.append(
+                    None
+                    if file.name in known
+                    else threads.submit(_decode, job, file, opened.enter_context(file.open()))
+                )
+            except Refused as cause:
+                tasks.append(cause)
+        decoded = [task if task is None or isinstance(task, Refused) else task.result() for task in tasks]
+    return lambda: _add(job, files, decoded)
 
-        def keep() -> Added:
-            if split and not known.split and not job.settings["dry_run"]:
-                Image.objects.filter(pk=known.pk).update(split=split)
-            return Added(known, KNOWN, is_new=False)
 
-        return keep
-    file.seek(0)
-    picture = read_picture(file)
-    is_dry_run = job.settings["dry_run"]
-    if not is_dry_run:
-        prepare_previews(sha256, picture)
+def _decode(job: Job, file: Incoming, content: IO[bytes]) -> Added | Refused:
+    """A small picture's previews are made when first asked for, which takes a few milliseconds."""
+    try:
+        picture = read_picture(content, colours_above=PREVIEW_SIDE)
+    except Refused as cause:
+        return cause
+    if max(picture.pixels.size) > PREVIEW_SIDE and not job.settings["dry_run"]:
+        prepare_previews(file.sha256, picture)
     outcome = f"{picture.pixels.width}x{picture.pixels.height} {picture.format}"
     outcome += f", the first of {picture.frames} frames" if picture.frames > 1 else ""
+    fields = image_fields(file.name, file.sha256, picture)
+    return Added(Image(project=job.project, job=job, name=file.name, split=file.split, **fields), outcome, is_new=True)
 
-    def add() -> Added:
-        lock_project(job.project_id)
-        if is_dry_run:
-            fields = image_fields(name, sha256, picture)
-            row, _ = Staged.objects.get_or_create(job=job, stem=fields["stem"], name=name, defaults={"fields": fields})
-            if row.fields["sha256"] != sha256:
-                raise Refused(NAME_IS_TAKEN)
-            image = Image(project=job.project, name=name, **fields)
+
+def _add(job: Job, files: Sequence[Incoming], decoded: list[Added | Refused | None]) -> list[Added | Refused]:
+    lock_project(job.project_id)
+    names, is_dry_run = [file.name for file in files], job.settings["dry_run"]
+    images = {image.name: image for image in job.project.images.filter(name__in=names)}
+    for row in Staged.objects.filter(job=job, name__in=names) if is_dry_run else ():
+        images[row.name] = Image(project=job.project, name=row.name, **row.fields)
+    results: list[Added | Refused] = []
+    new = []
+    for file, added in zip(files, decoded, strict=True):
+        if image := images.get(file.name):
+            results.append(Added(image, KNOWN, is_new=False) if image.sha256 == file.sha256 else Refused(NAME_IS_TAKEN))
+            if file.split and not image.split and image.sha256 == file.sha256 and not is_dry_run:
+                Image.objects.filter(pk=image.pk).update(split=file.split)
         else:
-            image, is_new = add_image(job.project, name, sha256, picture)
-            if split and not image.split:
-                image.split = split
-                image.save(update_fields=["split"])
-            if is_new:
-                adopt_frame(image)
-                pipe_in(image, job)
-        resume_files(job, image)
-        return Added(image, outcome, is_new=True)
+            results.append(added or Refused("the project's image of this name was deleted just now; try again"))
+            if isinstance(added, Added):
+                new.append(images.setdefault(file.name, added.image))
+    if new:
+        (_stage if is_dry_run else _store)(job, new)
+        resume_files(job, new)
+    return results
 
-    return add
+
+def _stage(job: Job, images: list[Image]) -> None:
+    columns = ("stem", "sha256", "format", "width", "height", "orientation", "shuffle")
+    Staged.objects.bulk_create(
+        Staged(job=job, name=image.name, stem=image.stem, fields={name: getattr(image, name) for name in columns})
+        for image in images
+    )
+
+
+def _store(job: Job, images: list[Image]) -> None:
+    Image.objects.bulk_create(images)
+    tally(job.project_id, "", State.UNMARKED, len(images))
+    has_pipeline = Pipeline.objects.filter(project=job.project_id).exists()
+    for image in images:
+        adopt_frame(image)
+        if has_pipeline:
+            pipe_in(image, job)

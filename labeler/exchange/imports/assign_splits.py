@@ -40,16 +40,17 @@ def _stated_folders(job: Job, started: datetime) -> dict[str, str]:
     return {folder: split for one in lists for folder, split in one.get("result", {}).get("folders", {}).items()}
 
 
-def store_splits(document: Document, pairs: Iterable[tuple[Entry, Image]]) -> None:
+def store_splits(found: Iterable[tuple[Document, Entry, Image]]) -> None:
     """What an entry states outranks the folder of an image that came with it. The file's own name only fills gaps."""
-    if (chosen := document.options.split) == "none":
-        return
-    of_file, of_folder = split_of_file(document.name), split_of_folders(document.name)
-    is_results = document.result.get("format") == "coco-results" or document.options.beside
     moved = defaultdict(list)
-    for entry, image in pairs:
+    for document, entry, image in found:
+        if (chosen := document.options.split) == "none":
+            return
         stated = chosen if chosen != "auto" else split_named(entry.split or entry.subset)
-        split = stated or ("" if is_results else of_folder if entry.is_sidecar else of_file)
+        is_results = document.result.get("format") == "coco-results" or document.options.beside
+        split = stated or (
+            "" if is_results else (split_of_folders if entry.is_sidecar else split_of_file)(document.name)
+        )
         if entry.split and not stated:
             document.left_out[f"the split {entry.split!r:.40}, which is none of train, val and test"] += 1
         elif split and split != image.split:

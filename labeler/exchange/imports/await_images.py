@@ -36,9 +36,9 @@ def end(origin: Item, entries: Sequence[Entry]) -> None:
     _rows_for(origin, entries).filter(item=origin).delete()
 
 
-def resume_files(job: Job, image: Image) -> None:
-    """Has the job read again each file that may be waiting for its new image."""
-    _resume(job, Waiting.objects.filter(project=job.project, stem=image.stem))
+def resume_files(job: Job, images: Sequence[Image]) -> None:
+    """Has the job read again each file that may be waiting for one of its new images."""
+    _resume(job, Waiting.objects.filter(project=job.project, stem__in={image.stem for image in images}))
 
 
 def resume_label_files(job: Job) -> None:

@@ -1,10 +1,12 @@
 """One incoming file, as the format modules see it."""
 
 import contextlib
+import functools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
@@ -24,6 +26,7 @@ START_BYTES = 2**18  # what a format is told by
 MAX_JSON_BYTES = 64 * 2**20  # of one value that is read whole: a file about one image, or one line
 MAX_PROBLEMS = 1000  # listed for one file; the rest are counted
 ROWS_AT_ONCE = 64  # they may hold whole images
+PHOTOS = (b"\xff\xd8\xff", b"\x89PNG")  # how most files start, which saves trying them as text
 Rows = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
 
 
@@ -71,7 +74,7 @@ class Document:
 
     @cached_property
     def options(self) -> ImportOptions:
-        return ImportOptions(**self.job.settings)
+        return _options(tuple(self.job.settings.items()))
 
     @property
     def folder(self) -> str:
@@ -95,7 +98,7 @@ class Document:
 
     def others(self, stage: Stage, format_name: str) -> list[Self]:
         """The files of one format in the same import, the nearest first."""
-        items = self.job.items.filter(state=Item.State.DONE, stage=stage, payload__format=format_name)
+        items = _done_items(self.job, self.job.created, self.job.revision, stage, format_name)
         return sorted(map(self.of, items), key=lambda other: self.distance_to(other.name))
 
     def earlier(self, stage: Stage, format_name: str) -> list[Self]:
@@ -130,6 +133,8 @@ class Document:
     @cached_property
     def text_start(self) -> str:
         """Empty if the file is not text."""
+        if self.start.startswith(PHOTOS):
+            return ""
         text = self.start.decode(self.encoding, errors="replace").lstrip("\ufeff")
         return "" if "\0" in text[:1000] else text
 
@@ -248,6 +253,16 @@ class Document:
                 yield from ((f"row {number}", row) for number, row in enumerate(rows, start=1))
         except (pyarrow.ArrowException, OSError) as error:
             raise Refused(f"the Parquet file is damaged: {error}") from None
+
+
+@functools.lru_cache(maxsize=8)  # every label file asks, after that stage has ended. A retry raises the revision.
+def _done_items(job: Job, started: datetime, revision: int, stage: Stage, format_name: str) -> list[Item]:
+    return list(job.items.filter(state=Item.State.DONE, stage=stage, payload__format=format_name))
+
+
+@functools.lru_cache(maxsize=8)
+def _options(settings: tuple[tuple[str, Any], ...]) -> ImportOptions:
+    return ImportOptions(**dict(settings))
 
 
 def _objects(values: Iterable[Any], where: str = "") -> Rows:

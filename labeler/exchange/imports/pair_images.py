@@ -7,7 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from judging.errors import Refused
@@ -34,9 +34,10 @@ SETS = {"train", "val", "test"}
 SAME_SUFFIXES = {".jpeg": ".jpg", ".tiff": ".tif"}
 
 
-def words_in(path: str) -> set[str]:
+@functools.lru_cache(maxsize=256)  # every file in a folder asks about the same few
+def words_in(path: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d_]+|\d+", path.casefold().replace("leftimg8bit", ""))
-    return {SAME_WORDS.get(word, word) for word in words if not KIND_WORDS.fullmatch(word)}
+    return frozenset(SAME_WORDS.get(word, word) for word in words if not KIND_WORDS.fullmatch(word))
 
 
 @dataclass(frozen=True)
@@ -74,15 +75,41 @@ def references_of(entry: Entry) -> list[Reference]:
     return given + [Reference(name, True) for name in dict.fromkeys(plain + [name.replace("_", " ") for name in plain])]
 
 
-def find_images(document: Document, entries: Sequence[Entry], job: Job) -> list[Image | Refused | None]:
+class Nearby(NamedTuple):
+    """The images that a batch of files may be about."""
+
+    images: dict[str, list[Image]]  # by stem
+    refused: set[str]
+
+
+def images_near(job: Job, entries: Sequence[Entry]) -> Nearby | None:
+    """None if their stems are too common, as those of videos' frames are."""
+    by_stem: dict[str, list[Image]] = {reference.stem: [] for entry in entries for reference in references_of(entry)}
+    images = list(job.project.images.filter(stem__in=by_stem)[: (most := MANY * len(by_stem)) + 1])
+    for image in images:
+        by_stem[image.stem].append(image)
+    return Nearby(by_stem, refused_among(job, [image.name for image in images])) if len(images) <= most else None
+
+
+def refused_among(job: Job, names: list[str]) -> set[str]:
+    """The names under which the import brought another image than the project's."""
+    failed = job.items.filter(name__in=names, stage=Stage.IMAGE, state=Item.State.FAILED)
+    return set(failed.values_list("name", flat=True))
+
+
+def find_images(
+    document: Document, entries: Sequence[Entry], job: Job, nearby: Nearby | None = None
+) -> list[Image | Refused | None]:
     """Each entry's image, why it has several, or None. `job` is the import that is running now."""
     references = list(map(references_of, entries))
     beside = [named[0].beside(document) for named in references]
-    exact = {image.name: image for image in job.project.images.filter(name__in=beside)}
+    own = {reference.stem for named in references for reference in named}
+    near = [image for stem in own for image in nearby.images[stem]] if nearby else []
+    exact = {image.name: image for image in (near if nearby else job.project.images.filter(name__in=beside))}
     found = [entry.image or exact.get(name) for entry, name in zip(entries, beside, strict=True)]
     stems = {reference.stem for named, image in zip(references, found, strict=True) if not image for reference in named}
     by_stem = defaultdict(list)
-    for image in _with_stems(job, stems, document if len(entries) == 1 else None) if stems else ():
+    for image in near if nearby else _with_stems(job, stems, document if len(entries) == 1 else None) if stems else ():
         by_stem[image.stem].append(image)
         by_stem[_folder_and_stem(image.name)].append(image)  # frames of videos share their stems by the thousand
     return [
@@ -173,7 +200,7 @@ def _rank(document: Document, entry: Entry, reference: Reference, name: str) -> 
     return is_beside, shared, -up, len(hints & rest), -len(own ^ rest), is_spelled_alike
 
 
-def _nested(a: set[str], b: set[str]) -> bool:
+def _nested(a: frozenset[str], b: frozenset[str]) -> bool:
     return a <= b or b <= a
 
 

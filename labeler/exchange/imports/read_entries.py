@@ -17,14 +17,13 @@ from labeler.datasets.images import clean_name
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image
 from labeler.exchange.imports import await_images
-from labeler.exchange.imports.add_images import prepare_image
+from labeler.exchange.imports.add_images import Incoming, prepare_images
 from labeler.exchange.imports.assign_splits import split_of_new_image
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.overlap import Overlap
-from labeler.exchange.imports.pair_images import Reference, find_images
-from labeler.exchange.imports.stages import Stage
-from labeler.exchange.imports.store_marks import Ready, Storing, refuse_entry
+from labeler.exchange.imports.pair_images import Nearby, Reference, find_images, images_near, refused_among
+from labeler.exchange.imports.store_marks import Ready, Storing, refuse_entry, store_together
 from labeler.exchange.spool import Spool
 from labeler.jobs.kinds import Skipped
 from labeler.jobs.models import Item
@@ -47,6 +46,7 @@ class Reading:
     awaited: str = ""  # what entries wait for, if not their images
     labels: Counter[str] = field(default_factory=Counter)
     shown: list[int] = field(default_factory=list)  # a few images that got marks, for the report to draw
+    nearby: Nearby | None = None  # if the images that it may be about were fetched with other files'
     _seen: Spool = field(default_factory=Spool)
 
     @property
@@ -58,15 +58,19 @@ class Reading:
         """Later passes are for the entries that had to wait for their image."""
         return self.item == self.origin
 
+    @property
+    def storing(self) -> Storing:
+        return Storing(self.document, self.item, self.origin, self.counts)
+
     def store(self, entries: Iterable[Entry]) -> None:
         if self.is_first:  # from an attempt that was cut short
             self.item.waiting.all().delete()
-        storing = Storing(self.document, self.item, self.origin, self.counts)
+        storing = self.storing
         with Overlap() as overlap:
             for batch, is_full in _batches(entries):
                 if not Item.objects.filter(pk=self.item.pk, lease=self.item.lease).exists():
                     raise Skipped("cancelled")
-                ready = list(self._check(batch if self.is_first else await_images.among(self.origin, batch)))
+                ready = list(self.check(batch if self.is_first else await_images.among(self.origin, batch)))
                 if self.is_dry_run:
                     storing.count(ready)
                 else:
@@ -74,7 +78,7 @@ class Reading:
                     meanwhile = is_full and not any(entry.then or entry.picture for entry in batch)
                     overlap.write(functools.partial(storing.store, ready), meanwhile=meanwhile)
 
-    def _check(self, batch: list[Entry]) -> Iterator[Ready]:
+    def check(self, batch: list[Entry]) -> Iterator[Ready]:
         for entry, found in self._pair(batch):
             try:
                 if isinstance(found, Refused):
@@ -100,7 +104,7 @@ class Reading:
     def _pair(self, batch: list[Entry]) -> list[tuple[Entry, Image | Refused | None]]:
         """Leaves out the entries that have to wait for their image."""
         job = self.item.job
-        pairs = list(zip(batch, find_images(self.document, batch, job), strict=True))
+        pairs = list(zip(batch, find_images(self.document, batch, job, self.nearby), strict=True))
         if missing := [entry for entry, found in pairs if not (found or entry.picture)]:
             pairs = [(entry, found) for entry, found in pairs if found or entry.picture]
             with transaction.atomic():
@@ -109,8 +113,9 @@ class Reading:
                 self._wait([entry for entry, found in again if not found])
             pairs += [(entry, found) for entry, found in again if found]
         names = [found.name for _, found in pairs if isinstance(found, Image)]
-        failed = self.origin.job.items.filter(name__in=names, stage=Stage.IMAGE, state=Item.State.FAILED)
-        refused = set(failed.values_list("name", flat=True)) if self.is_first else set()
+        refused = (
+            self.nearby.refused if self.nearby else refused_among(self.origin.job, names) if self.is_first else set()
+        )
         return [
             (entry, Refused(f"its image was refused, and the {found.name} in the project is a different one"))
             if isinstance(found, Image) and found.name in refused
@@ -130,13 +135,29 @@ class Reading:
         reference = Reference.parse(entry.names[0])
         is_outside = reference.is_foreign or ".." in reference.path.split("/")
         name = clean_name(self.document.folder + (reference.path.rpartition("/")[2] if is_outside else reference.path))
-        file = io.BytesIO(entry.picture)
-        sha256 = hashlib.sha256(entry.picture).hexdigest() if self.is_dry_run else store_original(file)
-        add = prepare_image(self.item.job, name, sha256, file, split_of_new_image(self.document, name))
+        content = functools.partial(io.BytesIO, entry.picture)
+        sha256 = hashlib.sha256(entry.picture).hexdigest() if self.is_dry_run else store_original(content())
+        add = prepare_images(self.item.job, [Incoming(name, sha256, content, split_of_new_image(self.document, name))])
         with transaction.atomic():
-            image = add().image
+            [added] = add()
+        if isinstance(added, Refused):
+            raise added
         self.counts["pictures"] += 1
-        return image
+        return added.image
+
+
+def store_sidecars(files: list[tuple[Reading, list[Entry]]]) -> None:
+    """Files about one image each. They share their queries, unless they are read again or only tried."""
+    if len(files) < 2 or files[0][0].is_dry_run:
+        for reading, entries in files:
+            reading.store(entries)
+        return
+    nearby = images_near(files[0][0].item.job, [entry for _, entries in files for entry in entries])
+    checked = []
+    for reading, entries in files:
+        reading.nearby = nearby
+        checked += [(reading.storing, ready) for ready in reading.check(entries)]
+    store_together(checked)
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], bool]]:

@@ -24,6 +24,7 @@ from labeler.exchange.imports.unpack_archives import is_archive
 from labeler.exchange.job_kinds import DRY_RUN, IMPORT
 from labeler.exchange.options import ImportOptions
 from labeler.jobs.control import BATCH, add_items, start_job, wake_workers
+from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job, Lane
 from labeler.jobs.run_items import holding
 from labeler.projects.models import Project
@@ -98,10 +99,10 @@ def stop_waiting(job: Job) -> None:
 @transaction.atomic
 def import_again(earlier: Job, user: User, **options: Any) -> Job:
     """Imports the files that a dry run or an import was given, with no second upload, and perhaps other options."""
-    is_stored = earlier.kind == IMPORT.name or (earlier.kind == DRY_RUN.name and earlier.user is not None)
+    is_stored = kind_of(earlier).adds_images or (earlier.kind == DRY_RUN.name and earlier.user is not None)
     if not is_stored or not earlier.items.exists():
         raise Refused(f"Job {earlier.pk} is not an import or a dry run whose files are still known.")
-    if earlier.kind == IMPORT.name and not options:
+    if kind_of(earlier).adds_images and not options:
         raise Refused(f"Job {earlier.pk} is not a dry run. To read its files another way, give the options to change.")
     if earlier.items.filter(state__in=UNFINISHED).exists():
         raise Refused("Wait for it to end.")

@@ -52,6 +52,45 @@ def refuse_entry(document: Document, entry: Entry, cause: Refused) -> None:
     document.refuse("" if entry.is_sidecar else Reference.parse(entry.names[0]).path, str(cause))
 
 
+def store_together(batch: list[tuple["Storing", Ready]]) -> None:
+    """Those of many files, in order. Images that get their first marks share one transaction."""
+    first: list[tuple[Storing, Ready]] = []
+    later: list[tuple[Storing, Ready]] = []
+    with transaction.atomic():
+        unmarked = lock_unmarked([ready.image.pk for storing, ready in batch if not storing.document.options.beside])
+        free = set(unmarked)
+        for storing, ready in batch:
+            is_first = ready.source and ready.image.pk in free and not ready.entry.then
+            (first if is_first else later).append((storing, ready))
+            free.discard(ready.image.pk)
+        _store_first(first, unmarked)
+        _store_details(first)
+    for storing, ready in later:
+        storing.store([ready])
+
+
+def _store_first(batch: list[tuple["Storing", Ready]], coco_ids: dict[int, int | None]) -> None:
+    if not batch:
+        return
+    first, is_accepted, job = [], batch[0][0].document.options.accepted, batch[0][0].item.job_id
+    for storing, (entry, image, marks, source) in batch:
+        # Set with the state, since writing an image's row is slow.
+        image.coco_id = entry.coco_id if coco_ids[image.pk] is None else coco_ids[image.pk]
+        first.append(FirstMarks(image, marks, entry.scene, source, storing.document.name))
+        storing.counts.update(images=1, marks=len(marks), accepted=is_accepted)
+    add_first_marks(first, Who(Kind.IMPORT, batch[0][0].document.name), ON_IMPORT if is_accepted else None, job=job)
+
+
+def _store_details(batch: list[tuple["Storing", Ready]]) -> None:
+    """The images' own fields and splits, and the count of those with rule findings."""
+    if inventories := {ready.image.pk: storing for storing, ready in batch if ready.entry.scene}:
+        for pk in Image.objects.filter(pk__in=inventories).exclude(findings="").values_list("pk", flat=True):
+            inventories[pk].counts["findings"] += 1
+    if described := {ready.image.pk: dict(ready.entry.fields) for _, ready in batch if ready.entry.fields}:
+        _store_fields(described)
+    store_splits((storing.document, ready.entry, ready.image) for storing, ready in batch)
+
+
 def _store_fields(described: dict[int, dict[str, Any]]) -> None:
     earlier = dict(ImageFields.objects.filter(image__in=described).values_list("image", "values"))
     rows = [ImageFields(image_id=pk, values=earlier.get(pk, {}) | values) for pk, values in described.items()]
@@ -100,32 +139,19 @@ class Storing:
     def _store_part(self, batch: list[Ready]) -> None:
         is_beside = self.document.options.beside
         unmarked = {} if is_beside else lock_unmarked([ready.image.pk for ready in batch])
-        self._store_first([ready for ready in batch if ready.source and ready.image.pk in unmarked], unmarked)
+        _store_first([(self, ready) for ready in batch if ready.source and ready.image.pk in unmarked], unmarked)
         settled = unmarked.keys() | self._repeated([ready for ready in batch if ready.image.pk not in unmarked])
         for ready in batch:
             has_news = bool(ready.source) and ready.image.pk not in settled
             if has_news or ready.entry.then:
                 self._store_alone(ready, with_marks=has_news)
         self.counts["listed"] += sum(not ready.source for ready in batch)
-        if inventories := [ready.image.pk for ready in batch if ready.entry.scene]:
-            self.counts["findings"] += Image.objects.filter(pk__in=inventories).exclude(findings="").count()
         given = [(entry.coco_id, image.pk) for entry, image, *_ in batch if image.coco_id is None]
         if coco_ids := [row for row in given if row[0] is not None]:
             update_rows(Image, ["coco_id"], coco_ids)
-        if described := {image.pk: dict(entry.fields) for entry, image, *_ in batch if entry.fields}:
-            _store_fields(described)
-        store_splits(self.document, ((ready.entry, ready.image) for ready in batch))
+        _store_details([(self, ready) for ready in batch])
         if self.item != self.origin:
             await_images.end(self.origin, [ready.entry for ready in batch])
-
-    def _store_first(self, batch: list[Ready], coco_ids: dict[int, int | None]) -> None:
-        for entry, image, *_ in batch:  # set with the state, since writing an image's row is slow
-            image.coco_id = entry.coco_id if coco_ids[image.pk] is None else coco_ids[image.pk]
-        first = [FirstMarks(image, marks, entry.scene, source) for entry, image, marks, source in batch]
-        is_accepted = self.document.options.accepted
-        add_first_marks(first, self._author, ON_IMPORT if is_accepted else None, job=self.item.job_id)
-        marks = sum(len(ready.marks) for ready in batch)
-        self.counts.update(images=len(batch), marks=marks, accepted=is_accepted * len(batch))
 
     def _repeated(self, batch: list[Ready]) -> set[int]:
         """The images whose last import was of these very marks. It makes importing a file again quick."""
