@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "labeler.buckets",
     "labeler.gallery",
     "labeler.inspection",
+    "labeler.deleting",
     "labeler.exchange",
     "labeler.versions",
     "labeler.quality",

@@ -1,7 +1,7 @@
 """Rows here are only ever added. The columns under "State" are the exception: see `state.py`."""
 
 from labeler.datasets.models.annotations import Annotation, Mark, MarkQuerySet, scene_of
-from labeler.datasets.models.images import Image, LinkedFile, Tally
+from labeler.datasets.models.images import Image, ImageTag, LinkedFile, Tally
 from labeler.datasets.models.mark_codec import StoredMark
 from labeler.datasets.models.names import Hold, Label, LabelExample, LabelSchema, Name, Tag
 from labeler.datasets.models.questions import Question, Score
@@ -14,6 +14,7 @@ __all__ = [
     "Decision",
     "Hold",
     "Image",
+    "ImageTag",
     "Kind",
     "Label",
     "LabelExample",

@@ -16,6 +16,7 @@ KIND, VERSION = "truemark-project", 1
 USERS = "accounts.User"
 # Secrets, and work that only means something to the install that it is running on.
 LEFT_OUT = {"projects.Invitation", "jobs.Item", "events.Event", "exchange.Waiting", "exchange.Staged"}
+LEFT_OUT |= {"versions.Comparison", "versions.Difference"}  # which are worked out again
 LEFT_OUT |= {"webhooks.Webhook", "webhooks.Delivery"}
 # Columns that hold a row's id, or a list of them, without being foreign keys. 0 stands for none.
 IDS = {
@@ -30,6 +31,10 @@ IDS = {
     "review.Lease.version": "datasets.Review",
     "review.Queue.since": "datasets.Review",
     "review.Skip.version": "datasets.Review",
+    "versions.VersionImage.annotation": "datasets.Annotation",
+    "versions.VersionImage.marks": "datasets.Mark",
+    "versions.VersionImage.revoked": "datasets.Verdict",
+    "versions.VersionImage.verdicts": "datasets.Verdict",
 }
 # Columns that hold the hash of a stored original.
 FILES = {
