@@ -73,7 +73,9 @@ def load_backbone() -> Any:
         backbone = transformers.AutoModel.from_pretrained(BACKBONE, local_files_only=True)
     except OSError:
         backbone = transformers.AutoModel.from_pretrained(BACKBONE)
-    return backbone.to(device).eval().requires_grad_(False)
+    # bfloat16 takes about half the time on a processor that has it, and barely changes the features.
+    is_half = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return backbone.to(device, torch.bfloat16 if is_half else torch.float32).eval().requires_grad_(False)
 
 
 def as_tensor(pictures: Sequence[Image.Image]) -> Any:
@@ -88,7 +90,7 @@ def normalised(pixels: Any) -> Any:
 def describe_cells(backbone: Any, pixels: Any) -> tuple[Any, Any]:
     """The features of each cell, as a map with its channels last in memory, and those of each whole picture."""
     states = backbone(normalised(pixels.to(backbone.device)), output_hidden_states=True).hidden_states
-    tokens = torch.cat([functional.layer_norm(states[layer], (WIDTH,)) for layer in LAYERS], -1)
+    tokens = torch.cat([functional.layer_norm(states[layer].float(), (WIDTH,)) for layer in LAYERS], -1)
     return tokens[:, 1:].unflatten(1, (pixels.shape[2] // CELL, -1)).permute(0, 3, 1, 2), tokens[:, 0]
 
 
