@@ -36,13 +36,13 @@ class NewMark:
 
 
 @contextmanager
-def change_image(image_id: int, job: int | None = None) -> Iterator["Change"]:
+def change_image(image_id: int, job: int | None = None, *, even_deleted: bool = False) -> Iterator["Change"]:
     """Locks the image in a transaction. If anything was added, derives its state and records an `image.changed` event.
 
-    The event holds the ids of what was added, and of the job that did it.
+    The event holds the ids of what was added, and of the job that did it, which can then be undone.
     """
     with transaction.atomic():
-        change = Change(lock_image(image_id))
+        change = Change(lock_image(image_id, even_deleted=even_deleted), job)
         old = change.image.state
         yield change
         if change.added:
@@ -60,8 +60,8 @@ def change_image(image_id: int, job: int | None = None) -> Iterator["Change"]:
 class Change:
     """A locked image, and what can be added to it. Only `change_image` makes one."""
 
-    def __init__(self, image: Image) -> None:
-        self._image, self._is_stale = image, False
+    def __init__(self, image: Image, job: int | None) -> None:
+        self._image, self._job, self._is_stale = image, job, False
         self.added: dict[str, list[int]] = {}
         self.user: User | None = None
 
@@ -125,6 +125,7 @@ class Change:
             aside=aside,
             source=source,
             left_out=left_out,
+            job_id=self._job,
         )
         taken = [row.position for row in (*kept, *(mark.replaces for mark in marks)) if row]
         free = itertools.count(max(taken, default=-1) + 1)
@@ -145,13 +146,25 @@ class Change:
         return annotation, rows
 
     def add_review(
-        self, judge: Who, action: Review.Action, annotation: Annotation, verdicts: Sequence[Verdict], opinions: int = 1
+        self,
+        judge: Who,
+        action: Review.Action,
+        annotation: Annotation,
+        verdicts: Sequence[Verdict],
+        opinions: int = 1,
+        approval: str = "",
     ) -> Review:
         """Stores a review with its unsaved `verdicts`. Those of an opinion are advisory."""
-        by = {"judge": judge.name, "user": judge.user, "certificate_id": judge.certificate_id}
+        by = {"judge": judge.name, "user": judge.user, "certificate_id": judge.certificate_id, "job_id": self._job}
         image = self.image if "reviews" in self.added else self._image  # only a review changes the version
         review = Review(
-            image=image, annotation=annotation, action=action, version=image.version, opinions=opinions, **by
+            image=image,
+            annotation=annotation,
+            action=action,
+            version=image.version,
+            opinions=opinions,
+            approval=approval,
+            **by,
         )
         insert(review)
         if annotation.pk == image.annotation_id:
@@ -165,6 +178,8 @@ class Change:
     def add_verdicts(self, judge: Who, verdicts: Sequence[Verdict]) -> None:
         """Stores unsaved verdicts that belong to no review, such as a model's advice. They get their ids."""
         if verdicts:
+            for verdict in verdicts:
+                verdict.job_id = self._job
             self._store(judge, verdicts)
             self._note("verdicts", judge, verdicts)
 

@@ -56,7 +56,7 @@ class Audit:
         yield from (Problem("a stored file", cause) for cause in unused.values())
 
     def states(self) -> Iterator[Problem]:
-        for image_id, project, name in _rows(Image.objects.all(), "project__slug", "name"):
+        for image_id, project, name in _rows(Image.with_deleted.all(), "project__slug", "name"):
             self._count("images")
             if wrong := self._wrong_columns(image_id):
                 more = f"; and {len(wrong) - SHOWN_COLUMNS:,} more" * (len(wrong) > SHOWN_COLUMNS)
@@ -100,7 +100,7 @@ class Audit:
     def _wrong_columns(self, image_id: int) -> list[str]:
         """Runs the one writer of state and sees what it changes, so that the audit has no rules of its own."""
         try:
-            image = lock_image(image_id)
+            image = lock_image(image_id, even_deleted=True)
         except Image.DoesNotExist:
             return []
         stored = _columns(image)
@@ -132,7 +132,7 @@ class Audit:
 
 def _columns(image: Image) -> dict[str, Any]:
     tables: dict[str, QuerySet[Any]] = {
-        "the image": Image.objects.filter(pk=image.pk),
+        "the image": Image.with_deleted.filter(pk=image.pk),
         "mark {id}": image.marks.all(),
         "verdict {id}": image.verdicts.all(),
     }
@@ -146,7 +146,9 @@ def _columns(image: Image) -> dict[str, Any]:
 
 def _uses() -> Iterator[tuple[str, str]]:
     """Everything that needs a stored file, with that file's hash."""
-    for _, project, name, sha256 in _rows(Image.objects.all(), "project__slug", "name", "sha256"):
+    for _, project, name, sha256 in _rows(
+        Image.with_deleted.filter(is_erased=False), "project__slug", "name", "sha256"
+    ):
         yield f"{project}: {name}", sha256
     for label in sorted(FILES.keys() - {Image._meta.label}):
         model, column = apps.get_model(label), FILES[label]

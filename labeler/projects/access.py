@@ -23,7 +23,7 @@ OPEN_TO_TESTED = frozenset(
     {"overview", "review", "edit-image", "queues", "unskip", "guidelines", "team"}
     | {"api-next", "api-open", "api-image-file", "api-project", "api-members", "api-labels", "api-queues", "api-skips"}
     | {"grid", "grid-next", "grid-crop", "audit", "api-take-audits", "api-answer-audit"}
-    | {"audit-images", "api-take-image-audit"}
+    | {"audit-images", "api-take-image-audit", "api-example"}
     | {"my-work", "review-assignment", "review-returned", "approve", "inbox", "open-notice", "threads", "thread"}
     | {"api-my-work", "api-next-assigned", "api-next-returned", "api-next-approval", "api-inbox", "api-read-inbox"}
     | {"api-threads", "api-thread", "api-comments"}
