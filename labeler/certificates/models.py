@@ -84,6 +84,11 @@ class Certificate(models.Model):
         return self.unit == Unit.IMAGES
 
     @property
+    def of_deleted(self) -> Q:
+        """Of its entries: the image has been deleted."""
+        return Q(image__binned__gt=0) if self.is_on_images else Q(mark__image__binned__gt=0)
+
+    @property
     def marks(self) -> int:
         """Or images: the size of the frozen set."""
         return int(self.sizes[-1]) if self.sizes else 0
