@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from judging.geometry import Size
+from judging.geometry import Size, bounds
 from judging.marks import Keypoint, Mark
 from judging.masks import union_of
+from judging.shapes.skeleton import MAX_KEYPOINTS
 
 VISIBILITY = {"absent": 0, "hidden": 1, "visible": 2}
 STATES = {number: state for state, number in VISIBILITY.items()}
@@ -33,13 +34,15 @@ def pixels_to_keypoints(values: Any, size: Size, names: Sequence[str] = ()) -> l
 
 
 def as_skeleton(mark: Mark, size: Size, names: Sequence[str] = ()) -> Mark:
-    """A box or polygon whose extra field `keypoints` is such a list, as a skeleton. Any other mark is left as it is.
+    """A box, polygon or note whose extra field `keypoints` is such a list, as a skeleton. Any other stays as it is.
 
     A polygon's area becomes the skeleton's mask.
     """
     keypoints = pixels_to_keypoints(mark.extra.get("keypoints"), size, names)
-    if not keypoints or mark.shape not in ("box", "polygon"):
+    placed = [one.at for one in keypoints or () if one.at]
+    box = mark.bounds or (bounds(placed) if placed else None)
+    if not (keypoints and box and len(keypoints) <= MAX_KEYPOINTS and mark.shape in ("box", "polygon", "note")):
         return mark
     extra = {name: value for name, value in mark.extra.items() if name not in ("keypoints", "num_keypoints")}
-    mask = mark.mask if mark.box else union_of([mark], size)
-    return mark.changed(shape="skeleton", box=mark.bounds, points=(), mask=mask, keypoints=keypoints, extra=extra)
+    mask = union_of([mark], size) if mark.points else mark.mask
+    return mark.changed(shape="skeleton", box=box, points=(), mask=mask, keypoints=keypoints, extra=extra)

@@ -4,15 +4,17 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from labeler.exchange.archive.upgrade_keypoints import upgrade_keypoints
 from labeler.exchange.split_names import split_named, split_of_file, split_of_folders
 
 UNEXPLAINED = "undirected-without-note"
 
 
 def upgrade_rows(images: QuerySet[Any], annotations: QuerySet[Any], marks: QuerySet[Any]) -> None:
-    """It takes a migration's models too, so it uses only the columns that the release had, and `split`."""
+    """It takes a migration's models too, so it uses only the release's columns, and those that it fills."""
     _recover_splits(images, annotations, marks)
     _recover_findings(images, marks)
+    upgrade_keypoints(marks.filter(image__in=images))
 
 
 def _recover_findings(images: QuerySet[Any], marks: QuerySet[Any]) -> None:

@@ -10,5 +10,5 @@ def recover(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("exchange", "0002_image_fields"), ("datasets", "0002_image_split")]
+    dependencies = [("exchange", "0002_image_fields"), ("datasets", "0005_keypoints_and_left_out")]
     operations = [migrations.RunPython(recover, migrations.RunPython.noop)]
