@@ -12,7 +12,9 @@ from judging.shapes.skeleton import MAX_KEYPOINTS
 
 MAX_ATTRIBUTES, MAX_OPTIONS, MAX_DESCRIPTION = 100, 2000, 5000
 # Marks already use these fields for something else.
-TAKEN = frozenset({"image", "keypoints", "mask_index", "repaired", "rotated_box", "skeleton"})
+TAKEN = frozenset(
+    {"image", "keypoints", "mask_index", "repaired", "rotated_box", "rotation", "score", "skeleton", "skeleton_box"}
+)
 
 Word = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]*$")
@@ -104,6 +106,16 @@ class Skeleton(_Part):
         if not all(0 <= end < len(self.points) for edge in self.edges for end in edge):
             raise ValueError("an edge ends at a keypoint that the skeleton lacks")
         return self
+
+
+_SIDED = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_JOINED = "15 13,13 11,16 14,14 12,11 12,5 11,6 12,5 6,5 7,6 8,7 9,8 10,1 2,0 1,0 2,1 3,2 4,3 5,4 6"
+PERSON = Skeleton.model_validate(  # COCO's
+    {
+        "points": ["nose", *(f"{side}_{part}" for part in _SIDED for side in ("left", "right"))],
+        "edges": [pair.split() for pair in _JOINED.split(",")],
+    }
+)
 
 
 class Definition(_Part):

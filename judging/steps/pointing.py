@@ -31,6 +31,7 @@ class Pointing:
     shapes: Sequence[ModelShape] = get_args(ModelShape)
     fields: Mapping[str, FieldType] = field(default_factory=dict)
     longest_side: int | None = None
+    labels: Sequence[str] = ()  # the only ones that it may give, if there are any
 
     def __post_init__(self) -> None:
         self.pictures = [self.model.sized(picture, self.longest_side) for picture in self.originals]
@@ -85,7 +86,8 @@ class Pointing:
             for name, kind in self.fields.items()
         }
         text = {"type": "string"}
-        return record(label=text, shape=text | {"enum": [shape]}, **where, tag=text, **fields)
+        label: Schema = {**text, "enum": list(self.labels)} if self.labels and shape != "note" else text
+        return record(label=label, shape=text | {"enum": [shape]}, **where, tag=text, **fields)
 
     def _mark(self, entry: dict[str, Any]) -> Mark:
         extra = {name: entry[name] for name in (*self.fields, "image") if name in entry}

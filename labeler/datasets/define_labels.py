@@ -4,16 +4,21 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
+from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from judging.label_schema import Definition
 from judging.palette import checked_colour
+from judging.steps.vocabulary import Vocabulary
 from judging.taxonomy import ancestors
 from labeler.datasets.labels import (
     admit,
     current_labels,
+    defined_labels,
     fix_class_numbers,
+    is_closed,
+    label_ids,
     label_named,
     lock_project,
     parents_in,
@@ -21,7 +26,7 @@ from labeler.datasets.labels import (
     rename_label,
     rows_named,
 )
-from labeler.datasets.models import Decision, Hold, Label, LabelExample, LabelSchema, Mark
+from labeler.datasets.models import Decision, Hold, Image, Label, LabelExample, LabelSchema, Mark
 from labeler.projects.models import Project
 
 MAX_EXAMPLES = 12
@@ -57,7 +62,7 @@ def adopt_definitions(project: Project, definitions: Mapping[str, Definition], c
     lock_project(project.pk)
     rows = rows_named(Label, project.pk, definitions)
     put_in_list(rows.values())
-    closed = LabelSchema.objects.filter(project=project, is_closed=True).exists()
+    closed = is_closed(project.pk)
     for name, definition in definitions.items():
         label = rows[name].current
         if not (closed and label.is_listed):
@@ -73,12 +78,19 @@ def _is_own_ancestor(label: Label, definition: Definition) -> bool:
     return above is not None and label.name in (above.name, *ancestors(above.name, parents_in(label.project_id).get))
 
 
+def vocabulary_of(project_id: int) -> Vocabulary:
+    """What vision models are told: every label of a closed list, or the defined ones of an open list."""
+    closed = is_closed(project_id)
+    labels = current_labels(project_id) if closed else defined_labels(project_id)
+    return Vocabulary({label.name: label.definition for label in labels if closed or label.defined}, closed)
+
+
 @transaction.atomic
-def close_list(project: Project, is_closed: bool) -> None:
+def close_list(project: Project, closed: bool) -> None:
     """Opening it adds the held labels that marks have."""
     lock_project(project.pk)
-    LabelSchema.objects.update_or_create(project=project, defaults={"is_closed": is_closed})
-    if not is_closed:
+    LabelSchema.objects.update_or_create(project=project, defaults={"is_closed": closed})
+    if not closed:
         admit(held_labels(project))
         Label.objects.filter(project=project, merged_into=None, hold=Hold.HELD).update(hold="")
 
@@ -120,17 +132,25 @@ def mark_dropped(label: Label) -> Label:
 
 @transaction.atomic
 def delete_label(label: Label) -> None:
-    """Its row stays for the sake of the history, with no definition. No other label's class number moves."""
+    """Its row stays for the sake of the history, with no definition. Once there are images, no class number moves."""
     fix_class_numbers(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     rows = Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label))
-    marks = Mark._base_manager.filter(label__in=rows, is_current=True).exclude(decision=Decision.REJECT)
-    if count := marks.count():
-        raise Refused(
-            f"“{label.name}” still has marks: {count:,}, counting rejected and deleted images. Merge it or drop it."
-        )
+    marks = Mark.objects.filter(label__in=rows).exclude(decision=Decision.REJECT)
+    if count := marks.filter(is_current=True).count():
+        raise Refused(f"“{label.name}” still has {count:,} mark{pluralize(count)}. Merge it or drop it.")
+    if marks.exclude(image__binned=0).exists():
+        raise Refused(f"Images in the bin have marks of “{label.name}”. Merge it or drop it.")
     LabelExample.objects.filter(mark__label__in=rows).delete()
     rows.update(is_listed=False, hold="", class_number=None, category=None, place=None, color="", defined=None)
+    if not Image._base_manager.filter(project=label.project_id).exists():
+        _number_classes(label.project, in_export_order(label.project))
+
+
+def count_gaps(project: Project) -> int:
+    """The class numbers that exports keep for labels which have left the list."""
+    last = Label.objects.filter(project=project).aggregate(last=Max("class_number", default=-1))["last"]
+    return int(last) + 1 - current_labels(project).exclude(class_number=None).count()
 
 
 def in_export_order(project: Project) -> list[Label]:
@@ -148,10 +168,18 @@ def set_export_order(project: Project, names: Sequence[str]) -> None:
     if len(set(names)) < len(names):
         raise Refused("A label is in the order twice.")
     ordered = [listed[name] for name in dict.fromkeys([*names, *listed])]
-    Label.objects.filter(project=project).update(class_number=None, category=None)
+    for number, label in enumerate(ordered, start=1):
+        label.category = (label.category or {}) | {"id": number}
+    Label.objects.filter(project=project).update(category=None)
+    Label.objects.bulk_update(ordered, ["category"], batch_size=500)
+    _number_classes(project, ordered)
+
+
+def _number_classes(project: Project, ordered: Sequence[Label]) -> None:
+    Label.objects.filter(project=project).update(class_number=None)
     for number, label in enumerate(ordered):
-        label.class_number, label.category = number, (label.category or {}) | {"id": number + 1}
-    Label.objects.bulk_update(ordered, ["class_number", "category"], batch_size=500)
+        label.class_number = number
+    Label.objects.bulk_update(ordered, ["class_number"], batch_size=500)
 
 
 def examples_in(project: Project) -> QuerySet[LabelExample]:
@@ -170,6 +198,12 @@ def examples_by_label(project: Project) -> defaultdict[int, list[LabelExample]]:
 
 def examples_of(label: Label) -> QuerySet[LabelExample]:
     return examples_in(label.project).filter(Q(mark__label=label) | Q(mark__label__merged_into=label))
+
+
+def example_candidates(label: Label) -> QuerySet[Mark]:
+    """Its accepted marks that are not examples yet."""
+    own = Mark.objects.filter(label__in=label_ids(label.project, label.name), image__in=label.project.images.all())
+    return own.filter(is_current=True, decision=Decision.ACCEPT, example=None).exclude(shape="note").order_by("pk")
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ def labels_for_editor(project: Project) -> dict[str, Any]:
     parents = parents_in(project.pk) if any(label.definition.parent for label in labels) else {}
     examples = examples_by_label(project)
     described = {
-        label.name: label.definition.model_dump(mode="json")
+        label.name: label.definition.model_dump(mode="json", include={"description", "shapes", "skeleton"})
         | {
             "parent": parents.get(label.name),
             "attributes": [

@@ -40,7 +40,7 @@ def names_for(project_id: int, marks: Sequence[MarkValue]) -> tuple[dict[str | N
     return labels, rows_named(Tag, project_id, dict.fromkeys(mark.tag for mark in marks))
 
 
-def current_labels(project: Project) -> QuerySet[Label]:
+def current_labels(project: Project | int) -> QuerySet[Label]:
     return (
         Label.objects.filter(project=project, merged_into=None, is_listed=True)
         .exclude(name="")
@@ -173,9 +173,16 @@ def separate_label(alias: Label) -> None:
     """Undo a merge or a rename: marks that were made with this name show it again, with the numbers that it had."""
     fix_class_numbers(alias.project_id)
     alias = Label.objects.get(pk=alias.pk)
-    was_renamed = alias.class_number is None and alias.category is None and alias.number > alias.current.number
-    if was_renamed and alias.pk < alias.current.pk:
-        _swap_numbers(alias, alias.current)
+    if alias.merged_into is None:
+        return
+    former, rows = alias.merged_into, Label.objects.filter(project=alias.project_id)
+    # Rows are numbered as they are added, and a rename hands the number on. So this finds the name that it was given.
+    heirs = rows.filter(Q(pk=former.pk) | Q(merged_into=former), class_number__isnull=False)
+    heir = heirs.filter(number=rows.filter(pk__lte=alias.pk).count()).first()
+    if heir and alias.class_number is None and alias.is_listed:
+        _swap_numbers(alias, heir)
+        if heir == former and not (former.marks.exists() or former.aliases.exclude(pk=alias.pk).exists()):
+            rows.filter(pk=former.pk).update(is_listed=False)  # the new name was never used
     # A name that was held, and then mapped, goes back to being held.
     is_listed = alias.is_listed or (alias.hold == Hold.HELD and not is_closed(alias.project_id))
     Label.objects.filter(pk=alias.pk).update(

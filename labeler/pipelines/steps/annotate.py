@@ -20,6 +20,7 @@ from judging.steps.inventory import take_inventory
 from judging.steps.prompts import fill_in
 from judging.strap.inventory import Scene, empty_scene
 from labeler.datasets.change_images import describe_proposal, propose_marks
+from labeler.datasets.define_labels import vocabulary_of
 from labeler.datasets.models import Annotation, Image, Kind, Question, State, Who
 from labeler.datasets.questions import question_of, record_score
 from labeler.jobs.kinds import Skipped
@@ -135,10 +136,12 @@ def _make(run: Run, feedback: str = "", take: int = 1) -> Made:
     assert settings is not None
     if not model.route.does("talk"):
         return _detected(run, model, settings.min_score, settings.labels)
+    vocabulary = vocabulary_of(run.image.project_id)
     if not settings.prompt:
-        return Made(*take_inventory(model, run.pictures[0], feedback=feedback, take=take))
+        told = f"{vocabulary.explain()}\n{feedback}".strip()
+        return Made(*take_inventory(model, run.pictures[0], feedback=told, take=take))
     options = settings.model_dump(include={"shapes", "fields", "grounding"})
-    options |= {"variables": run.variables, "feedback": feedback, "take": take}
+    options |= {"variables": run.variables, "feedback": feedback, "take": take, "vocabulary": vocabulary}
     return Made(annotate(model, run.pictures, settings.prompt, **options))
 
 

@@ -23,6 +23,7 @@ from judging.steps.yes_no import review_crops
 from judging.strap.convert import marks_to_inventory
 from judging.strap.inventory import Scene
 from judging.strap.repair import without
+from labeler.datasets.define_labels import vocabulary_of
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Image, scene_of
 from labeler.pipelines.advice import store_advice
@@ -106,7 +107,9 @@ def judge(
         return _judge_json(run, marks_to_inventory(plain, scene).model_dump() if scene else fx.write_marks(plain))
     if model.route.yes_no:
         return review_crops(model, pictures[0], marks, _candidates(run))
-    return review_marks(model, pictures[0], marks, run.item.job.project.guidelines)
+    project = run.item.job.project
+    guidelines = f"{project.guidelines}\n\n{vocabulary_of(project.pk).explain()}".strip()
+    return review_marks(model, pictures[0], marks, guidelines)
 
 
 def refer(run: Run, image: Image) -> None:

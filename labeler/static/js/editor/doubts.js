@@ -8,7 +8,7 @@ const AGAIN = "Submit again to go on";
 /** The first required attribute that a mark lacks, with the mark. */
 function lacking({ store, names }) {
   const isUnset = (mark) => (one) => one.required && (mark.value.extra[one.name] ?? "") === "";
-  const missing = (mark) => !mark.isEvidence && !isRejected(mark) && names.about(mark.value.label).attributes.find(isUnset(mark));
+  const missing = (mark) => !mark.isEvidence && !mark.isCertified && mark.value.shape !== "note" && !isRejected(mark) && names.about(mark.value.label).attributes.find(isUnset(mark));
   const mark = store.work.marks.find(missing);
   return mark ? [mark, missing(mark)] : [];
 }
@@ -33,7 +33,7 @@ export function* doubts(editor) {
     yield { tip, show: () => edits.focusOn(unlabelled[0]) };
   }
   const [mark, attribute] = lacking(editor);
-  if (mark) yield { tip: `This ${nameOf(mark)} needs its “${attribute.name}”.`, show: () => (store.set({ chosenTab: "marks", revealed: true }), edits.focusOn(mark)), isFirm: true };
+  if (mark) yield { tip: `This ${nameOf(mark)} needs its “${attribute.title ?? attribute.name}”.`, show: () => (store.set({ chosenTab: "marks", revealed: true }), edits.focusOn(mark)), isFirm: true };
 
   const shown = new Set(store.hidden ? [] : store.visible);
   const unseen = work.marks.filter((one) => isUndecided(one) && !shown.has(one)).length;

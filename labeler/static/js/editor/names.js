@@ -2,14 +2,14 @@
 
 const EVIDENCE = "#ff7a70";
 const MAX_OPTIONS = 9;
-const UNDEFINED = { description: "", shapes: [], attributes: [], skeleton: null };
+const UNDEFINED = { description: "", shapes: [], attributes: [], skeleton: null, examples: [] };
 
 export class Names {
   constructor({ labels, tags, palette, label_schema: schema }) {
     this.labels = new Map(labels);
     this.tags = new Map(tags);
     this.palette = palette;
-    this.schema = new Map(Object.entries(schema?.labels ?? {}));
+    this.schema = new Map(Object.entries(schema?.labels ?? {}).map(([label, about]) => [label, { ...UNDEFINED, ...about }]));
     this.isClosed = Boolean(schema?.is_closed);
   }
 

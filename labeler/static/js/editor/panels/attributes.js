@@ -27,11 +27,11 @@ export function stepAttribute(editor, place) {
   queueMicrotask(() => parts.details.querySelector(`input:not([type=checkbox])[data-id="attribute ${place}"]`)?.select());
 }
 
-export function attributeControl(form, edits, { name, type, options, required, min, max, held }, place) {
-  const common = { "data-id": `attribute ${place}`, "aria-label": name };
+export function attributeControl(form, edits, { name, title = name, type, options, required, min, max, held }, place) {
+  const common = { "data-id": `attribute ${place}`, "aria-label": title };
   let control;
   if (type === "boolean") {
-    control = html("input", { ...common, type: "checkbox", checked: held === true, onchange: ({ target }) => edits.setExtra(name, target.checked) });
+    control = html("input", { ...common, type: "checkbox", checked: held === true || held === 1, onchange: ({ target }) => edits.setExtra(name, target.checked) });
     control.indeterminate = held === undefined;
   } else if (type === "choice") {
     const stray = held !== undefined && !options.includes(held) ? [[held, `${held} (not in the list)`]] : [];
@@ -41,9 +41,9 @@ export function attributeControl(form, edits, { name, type, options, required, m
     const oninput = form.typed(({ value }) => edits.setExtra(name, value === "" ? undefined : type === "number" ? Number(value) : value, `extra ${name}`));
     control = html("input", { ...common, ...(type === "number" && { type, min, max, step: "any" }), value: held, oninput });
   }
-  const isLacking = required && held === undefined;
+  const isLacking = required && (held ?? "") === "";
   return html("label", { class: "attribute" },
-    html("span", { class: isLacking && "errorlist" }, name, isLacking && " (needed)"),
+    html("span", { class: isLacking && "errorlist" }, title, isLacking && " (needed)"),
     control,
     place < 9 && html("kbd", {}, `⇧${place + 1}`),
   );

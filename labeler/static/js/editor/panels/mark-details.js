@@ -7,6 +7,7 @@ import { verdict } from "../work.js";
 import { attributeControl, sharedAttributes } from "./attributes.js";
 import { Form, field, select, verdictText } from "./form.js";
 
+const FEW_EXAMPLES = 6; // the Guide tab has them all
 const OWN_FIELDS = ["shape", "box", "at", "points", "closed", "label", "tag", "color", "score", "strap", "mask", "skeleton", "rotated_box"];
 
 /** A new field's text is a number, true, false or a list if it reads as one. */
@@ -27,10 +28,10 @@ export class MarkDetails extends Form {
       const mark = store.focused;
       const { label, tag, color, extra, mask, keypoints } = mark?.value ?? {};
       const states = keypoints?.map(({ state }) => state);
-      return [mark?.key ?? store.selected.length, sharedAttributes(editor), mark?.verdict, mark?.isLocked, label, tag, color, extra, Boolean(mask), states];
+      return [mark?.key ?? store.selected.length, sharedAttributes(editor), mark?.verdict, mark?.isLocked, label, tag, color, extra, Boolean(mask), states, Boolean(editor.later) && names.about(label).examples.length > 0];
     };
     super(parts.details, data, ([subject, attributes]) => Boolean(subject) && (store.focused ? this.#build(store.focused, attributes) : this.#several(attributes)));
-    Object.assign(this, { store, edits, names, reasons: config.reasons });
+    Object.assign(this, { editor, store, edits, names, reasons: config.reasons });
   }
 
   #attributes(attributes) {
@@ -63,7 +64,7 @@ export class MarkDetails extends Form {
     const label = [swatch(this.names.paintOf(mark)), html("span", { class: "grow" }, value.label || "No label"), html("kbd", {}, "E")];
     const extra = Object.entries(value.extra).filter(([name]) => !attributes.some((attribute) => attribute.name === name));
     const count = extra.length;
-    const { description } = this.names.about(value.label);
+    const about = this.names.about(value.label);
     const objection = value.label && !mark.isEvidence && value.shape !== "note" && this.names.objection(value.label, value.shape);
     return [
       html("div", { class: "pair" },
@@ -75,9 +76,10 @@ export class MarkDetails extends Form {
           !mark.isAdded && button(["Reject", html("kbd", {}, "X")], () => this.edits.decide("reject"), { "data-id": "reject" }),
         ],
       ),
-      description && html("p", { class: "hint" }, description),
       objection && html("p", { class: "finding" }, `⚠ ${objection}`),
       this.#attributes(attributes),
+      about.description && html("p", { class: "hint clamped", title: about.description }, about.description),
+      this.editor.later?.examplesOf(value.label, about, FEW_EXAMPLES),
       value.keypoints && html("div", { class: "keypoints", role: "group", "aria-label": "Keypoints" }, value.keypoints.map((one, place) => this.#keypoint(one, place))),
       mark.advice.map((advice) => html("p", {}, verdictText(advice))),
       !mark.isAdded && html("div", { class: "chips", role: "group", "aria-label": "Reject because" }, this.reasons.map((reason) => this.#reason(mark, ...reason))),

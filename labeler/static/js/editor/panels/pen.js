@@ -24,7 +24,7 @@ export class PenPanel extends Form {
         offered.map(chip),
         button([offered.length ? "Other…" : "Choose a label…", html("kbd", {}, "0")], () => pen.ask(), { class: "quiet" }),
       ),
-      pen.label && names.about(pen.label).description && html("p", { class: "hint" }, names.about(pen.label).description),
+      pen.label && names.about(pen.label).description && html("p", { class: "hint clamped" }, names.about(pen.label).description),
     ];
   }
 }
