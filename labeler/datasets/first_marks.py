@@ -51,7 +51,7 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     """For images of one project that `lock_unmarked` returned, in the same transaction. Saves their `coco_id` too."""
     if not batch:
         return
-    project_id, now = batch[0].image.project_id, timezone.now()
+    project_id, now, kind, job = batch[0].image.project_id, timezone.now(), author.kind.value, details.get("job")
     labels, tags = names_for(project_id, [mark for one in batch for mark in one.marks])
     if author.kind == Kind.MODEL or any(label.current.hold for label in labels.values()):
         batch = [
@@ -61,16 +61,16 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
     scenes = [one.scene or (empty_scene() if any(mark.strap for mark in one.marks) else None) for one in batch]
     insert_rows(
         Annotation,
-        ("image_id", "author_kind", "author", "scene", "source", "created"),
+        ("image_id", "author_kind", "author", "scene", "source", "created", "job_id"),
         [
-            (one.image.pk, author.kind.value, one.author or author.name, scene and scene.model_dump(), one.source, now)
+            (one.image.pk, kind, one.author or author.name, scene and scene.model_dump(), one.source, now, job)
             for one, scene in zip(batch, scenes, strict=True)
         ],
     )
     image_ids = [one.image.pk for one in batch]
     annotations = dict(Annotation.objects.filter(image__in=image_ids).order_by("pk").values_list("image", "pk"))
     _add_marks(batch, annotations, (labels, tags), Decision.ACCEPT.value if accepted_by else "")
-    versions = _accept(annotations, accepted_by) if accepted_by else {}
+    versions = _accept(annotations, accepted_by, job) if accepted_by else {}
     state = State.REVIEWED if accepted_by else State.UNREVIEWED
     is_open, rows = state in OPEN_STATES, []
     for (image, marks, *_), scene in zip(batch, scenes, strict=True):
@@ -96,14 +96,14 @@ def _add_marks(
     insert_rows(Mark, ("image_id", "annotation_id", "position", "is_current", "decision", *COLUMNS), rows)
 
 
-def _accept(annotations: dict[int, int], judge: Who) -> dict[int, int]:
+def _accept(annotations: dict[int, int], judge: Who, job: int | None) -> dict[int, int]:
     """Returns each image's review."""
     now = timezone.now()
     insert_rows(
         Review,
-        ("image_id", "annotation_id", "action", "judge", "version", "created"),
+        ("image_id", "annotation_id", "action", "judge", "version", "created", "job_id"),
         [
-            (image, annotation, Review.Action.BULK.value, judge.name, 0, now)
+            (image, annotation, Review.Action.BULK.value, judge.name, 0, now, job)
             for image, annotation in annotations.items()
         ],
     )
