@@ -12,6 +12,7 @@ from judging.errors import Refused
 from judging.marks import Mark as MarkValue
 from labeler.datasets.models import Hold, Label, LabelSchema, Name, Tag
 from labeler.projects.models import Project
+from labeler.statements import select
 
 N = TypeVar("N", bound=Name)
 
@@ -89,10 +90,11 @@ def is_closed(project_id: int) -> bool:
 
 def label_ids(project: Project, name: str) -> list[int]:
     """Every row whose marks show under the same label as this name."""
-    label = Label.objects.filter(project=project, digest=_digest(name)).first()
-    current = label and (label.merged_into_id or label.pk)
-    same = Label.objects.filter(Q(pk=current) | Q(merged_into=current)) if current else Label.objects.none()
-    return list(same.values_list("pk", flat=True))
+    # Each take from a queue with a label asks, so these are plain statements.
+    if not (found := select(Label, project_id=project.pk, digest=_digest(name))):
+        return []
+    current = found[0].merged_into_id or found[0].pk
+    return [current, *(alias.pk for alias in select(Label, order="id", merged_into_id=current))]
 
 
 @transaction.atomic
