@@ -52,6 +52,7 @@ KINDS = {
     "python-detector": Kind("python_detector", {"annotate"}, "a Python function that marks", {"min_score": 0}),
     "open-detector": Kind("open_detector", {"annotate"}, "finds what a prompt lists", {"min_score": 0.15}),
     "segmenter": Kind("segmenter", {"segment"}, "turns boxes into pixel masks"),
+    "embedder": Kind("embedder", {"embed"}, "finds images by words"),
     "inpainter": Kind("inpainter", {"edit"}, "fills in from the surroundings"),
     "rules": Kind("", {"judge"}, "checks inventories by STRAP's rules"),
     "python": Kind("", {"judge"}, "a Python function"),
@@ -66,10 +67,11 @@ BUILT_IN: dict[str, dict[str, Any]] = {
         "image_size": 512,
         "max_tokens": 1024,
     },
+    "siglip": {"kind": "embedder", "model": "google/siglip2-base-patch16-224"},
     "inpaint": {"kind": "inpainter", "model": "biharmonic"},
     "rules": {"kind": "rules", "model": "STRAP's written rules"},
 }
-DEFAULTS = {"annotate": "detr", "segment": "sam", "judge": "smolvlm", "edit": "inpaint"}
+DEFAULTS = {"annotate": "detr", "segment": "sam", "judge": "smolvlm", "edit": "inpaint", "embed": "siglip"}
 JUDGES_GROUP = "truemark.judges"
 
 

@@ -38,6 +38,10 @@ def probe(model: Model, take: int = 1) -> str:
         segmenter = back_end(route)
         mask = segmenter.segment(route, segmenter.embed(route, picture), SIZE, SQUARE)
         return f"it found {mask.sum():,} pixels of a square of 9,216"
+    if route.does("embed"):
+        seen, colours = back_end(route).embed_pictures(route, [picture])[0], ("red", "green", "blue")
+        best = max(colours, key=lambda colour: float(seen @ back_end(route).embed_words(route, f"a {colour} square")))
+        return f"it calls a red square “a {best} square”"
     if route.does("annotate"):
         back_end(route).detect(route, picture, route.min_score, ["square"] if route.kind == "open-detector" else [])
     elif route.kind == "python":

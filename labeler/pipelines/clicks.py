@@ -56,7 +56,11 @@ def segment_clicks(
 
 def ask_worker(member: Member, lease: Lease, kind: JobKind, question: Body) -> str | None:
     """The outcome of a job about the leased image, or None if it takes too long."""
-    item = Item(name=lease.image.name, image=lease.image, payload=question.model_dump())
+    return wait_for_worker(member, kind, Item(name=lease.image.name, image=lease.image, payload=question.model_dump()))
+
+
+def wait_for_worker(member: Member, kind: JobKind, item: Item) -> str | None:
+    """The item's outcome, or None if it takes too long. Its job is not kept."""
     job = start_job(member.project, kind, "Click", [item], member.user)
     try:
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -2,64 +2,117 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextChoices
 from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
 from labeler.accounts.models import User
-from labeler.datasets.filters import filter_marks
+from labeler.datasets.filters import filter_images, filter_marks
 from labeler.datasets.labels import current_labels, label_ids
-from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet
+from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet, State, Verdict
+from labeler.datasets.state import looked_at
 from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.crops import answer_gold, mix_in_gold
 from labeler.review.gold.keys import without_gold
+from labeler.review.grid_orders import BY_SCORE, GridOrder, first_marks
 from labeler.review.leases import available, grant, live_leases, lock_first, release_leases
 from labeler.review.models import Lease, Queue
-from labeler.review.queues import default_queue, queue_images
+from labeler.review.queues import blind_queues, default_queue, queue_images
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submit_reviews import submit_review
 
 SHEET_SIZE = 24  # three rows of eight fit a 1280x720 screen
-MAX_LABELS = 500
 MAX_COUNTED = 10_000  # marks, so that the page costs the same in any larger project
+WITH_ACCEPTED_MARKS = (State.PARTIAL, State.REWORK, State.REVIEWED)
 
 
-def count_undecided(queue: Queue, label: str) -> int:
+class Show(TextChoices):
+    UNDECIDED = "undecided"
+    UNSEEN = "unseen", "Accepted, unseen"  # by a file, a certificate or a bulk action
+    ACCEPTED = "accepted", "All accepted"
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Which marks the grid goes through. An accepted one leaves the pass when a person looks at it."""
+
+    queue: Queue
+    show: Show = Show.UNDECIDED
+    since: int = 0  # for all accepted marks, the id of the last verdict before the pass began
+
+    @property
+    def images(self) -> QuerySet[Image]:
+        queue = self.queue
+        if self.show == Show.UNDECIDED:
+            return queue_images(queue)
+        images = filter_images(queue.project, queue.filters).filter(state__in=WITH_ACCEPTED_MARKS)
+        for blind in blind_queues(queue.project):
+            images = images.filter(~Exists(queue_images(blind).filter(pk=OuterRef("pk"))))
+        return images.filter(referrals=queue) if queue.is_by_referral else images
+
+    def marks(self, images: QuerySet[Image], label: str | None = None) -> MarkQuerySet:
+        """With a label or scores in the queue's filter, only the marks that match."""
+        project = self.queue.project
+        marks = filter_marks(project, self.queue.filters).filter(Exists(images.filter(pk=OuterRef("image"))))
+        if label is not None:
+            marks = marks.filter(label__in=label_ids(project, label))
+        if self.show == Show.UNDECIDED:
+            return marks.filter(decision="").exclude(shape="note")
+        seen = looked_at(Verdict.objects.filter(pk__gt=self.since, image=OuterRef("image")))
+        seen = seen.filter(Q(mark=OuterRef("pk")) | Q(mark=OuterRef("basis")))
+        return marks.filter(~Exists(seen), decision=Decision.ACCEPT).exclude(shape="note")
+
+
+def begin_pass(member: Member, queue: Queue, show: Show = Show.UNDECIDED, since: int | None = None) -> Pass:
+    """Give the `since` of an earlier one to go on with it."""
+    if show != Show.UNDECIDED and member.is_tested:
+        raise Refused("While this project mixes gold into its queues, reviewers see only undecided marks.")
+    if show != Show.ACCEPTED:
+        return Pass(queue, show)
+    return Pass(queue, show, Verdict.objects.aggregate(last=Max("pk", default=0))["last"] if since is None else since)
+
+
+def count_left(through: Pass, label: str) -> int:
     """It stops just above MAX_COUNTED."""
-    return _undecided(queue, queue_images(queue), label).values("pk")[: MAX_COUNTED + 1].count()
+    return through.marks(through.images, label).values("pk")[: MAX_COUNTED + 1].count()
 
 
-def labels_for(member: Member, queue: Queue) -> list[tuple[str, int | None]]:
+def labels_for(member: Member, through: Pass) -> list[tuple[str, int | None]]:
     """The labels of which this person can get a sheet, and how many marks each has, the commonest first.
 
     With too many marks to count, it gives every label and no count, starting with one that has marks.
     """
-    marks = _undecided(queue, _free_images(member, queue)).filter(label__project=queue.project)
+    project = member.project
+    marks = through.marks(_free_images(member, through)).filter(label__project=project)
     names = marks.values_list(Coalesce("label__merged_into__name", "label__name"), flat=True)
     counts = Counter(names[: MAX_COUNTED + 1])
     if counts.total() <= MAX_COUNTED:
-        return [*counts.most_common(MAX_LABELS)]
-    listed = current_labels(queue.project).values_list("name", flat=True)[:MAX_LABELS]
-    return list(dict.fromkeys([*counts, *listed]).items())
+        return [*counts.most_common()]
+    return list(dict.fromkeys([*counts, *current_labels(project).values_list("name", flat=True)[:MAX_COUNTED]]).items())
+
+
+def take_sheet(
+    member: Member, label: str, *, surest_first: bool, queue: Queue | None
+) -> tuple[list[Lease], list[Mark]]:
+    order = GridOrder.SUREST if surest_first else GridOrder.LEAST_SURE
+    return take_next_sheet(member, label, order, Pass(queue or default_queue(member.project)))
 
 
 @transaction.atomic
-def take_sheet(
-    member: Member, label: str, *, surest_first: bool, queue: Queue | None = None
-) -> tuple[list[Lease], list[Mark]]:
-    user, queue = member.user, queue or default_queue(member.project)
+def take_next_sheet(member: Member, label: str, order: GridOrder, through: Pass) -> tuple[list[Lease], list[Mark]]:
+    user, queue = member.user, through.queue
     if queue.opinions > 1:
         raise Refused(f"“{queue.name}” is reviewed blind, a whole image at a time, so it is not in the grid.")
+    if member.is_tested and order not in BY_SCORE:  # a gold crop would stand out among look-alikes
+        raise Refused("While this project mixes gold into its queues, reviewers get the grid by score only.")
     release_leases(live_leases() & sheet_leases(user, member.project))
-    free = _free_images(member, queue)
-    candidates = _undecided(queue, free, label).named().select_related("image")
-    # Those with no score come last, by a query of their own, so that each can follow the index and stop early.
-    marks = list(candidates.exclude(score=None).order_by("-score" if surest_first else "score", "pk")[:SHEET_SIZE])
-    marks += candidates.filter(score=None).order_by("pk")[: SHEET_SIZE - len(marks)]
+    free = _free_images(member, through)
+    marks = first_marks(member.project, order, SHEET_SIZE, through.marks(free, label))
     leases = []
     for image_id in sorted({mark.image_id for mark in marks}):
         own = [mark for mark in marks if mark.image_id == image_id]
@@ -86,18 +139,10 @@ def submit_sheet(leases: Iterable[Lease], flagged: Collection[int]) -> list[str]
     return conflicts
 
 
-def _free_images(member: Member, queue: Queue) -> QuerySet[Image]:
+def _free_images(member: Member, through: Pass) -> QuerySet[Image]:
     in_own_editor = live_leases().filter(user=member.user, marks__isnull=True).values("image")
-    images = available(queue_images(queue), member.user).exclude(pk__in=in_own_editor)
+    images = available(through.images, member.user).exclude(pk__in=in_own_editor)
     return without_gold(images) if member.is_tested else images
-
-
-def _undecided(queue: Queue, images: QuerySet[Image], label: str | None = None) -> MarkQuerySet:
-    """With a label or scores in the queue's filter, only the marks that match."""
-    marks = filter_marks(queue.project, queue.filters)
-    if label is not None:
-        marks = marks.filter(label__in=label_ids(queue.project, label))
-    return marks.filter(Exists(images.filter(pk=OuterRef("image"))), decision="").exclude(shape="note")
 
 
 def _is_unchanged(locked: Image, seen: Image) -> bool:

@@ -67,6 +67,7 @@ class CropGrid extends HTMLElement {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
     if (step) boxes[at + step]?.focus();
     else if (event.key.toLowerCase() === "x") boxes[at].click();
+    else if (event.key.toLowerCase() === "l" && this.dataset.search) location.assign(`${this.dataset.search}?mark=${boxes[at].value}`);
     else if (event.key !== "Enter") return;
     else if (!event.repeat) this.sheet.requestSubmit();
     event.preventDefault();

@@ -1,0 +1,1 @@
+"""What looks like what: vectors of pictures, their nearest neighbours, and copies of a picture."""
