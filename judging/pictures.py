@@ -1,8 +1,9 @@
 """Decodes any supported image file to the one frame: upright, 8-bit sRGB, opaque."""
 
 import io
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -23,6 +24,7 @@ SUFFIXES = frozenset(
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 65_000
 BACKGROUND = "white"
+UNUSUAL_JPEG = re.compile(rb"\xff[\xc3\xc9-\xcb]\x00\x11")  # the frame of a lossless or an arithmetic one
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -63,8 +65,7 @@ def is_picture(file: IO[bytes]) -> bool:
     return True
 
 
-def read_picture(file: IO[bytes], colours_above: int = 0) -> Picture:
-    """For a caller that only checks small pictures, one with no side over `colours_above` keeps its own colours."""
+def read_picture(file: IO[bytes]) -> Picture:
     with open_picture(file) as image:
         # A JPEG's further frames are previews and depth maps, not pictures of their own.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
@@ -72,8 +73,20 @@ def read_picture(file: IO[bytes], colours_above: int = 0) -> Picture:
         image.load()
         if orientation != 1:
             ImageOps.exif_transpose(image, in_place=True)
-        is_only_checked = max(image.size) <= colours_above and image.mode in ("RGB", "L")
-        return Picture(image if is_only_checked else _to_srgb(image), image.format or "", orientation, frames)
+        return Picture(_to_srgb(image), image.format or "", orientation, frames)
+
+
+def check_picture(file: IO[bytes], on_large: Callable[[IO[bytes]], Header], above: int) -> Header:
+    """Refuses what `read_picture` would, at less cost. A picture with a side `above` that is left to `on_large`."""
+    with open_picture(file) as image:
+        size = Size(*image.size)
+        if max(size) <= above and image.format == "JPEG":
+            orientation = orientation_of(image)
+            image.draft("L", (1, 1))  # all of its data is still read
+            image.load()
+            return Header(Size(*size[::-1]) if orientation > 4 else size, "JPEG", orientation, frames=1)
+    file.seek(0)
+    return on_large(file) if max(size) > above else read_picture(file).header
 
 
 @contextmanager
@@ -105,6 +118,17 @@ def looks_as_stored(file: IO[bytes]) -> bool:
         is_deep = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
         is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and not is_deep
         return is_plain and getattr(image, "n_frames", 1) == 1 and (not profile or _is_srgb(profile))
+
+
+def suits_browsers(file: IO[bytes]) -> bool:
+    """Whether it is a JPEG that every browser shows as `read_picture` decodes it."""
+    with open_picture(file) as image:
+        is_plain = (image.format, image.mode, orientation_of(image)) == ("JPEG", "RGB", 1)
+        profile, length = image.info.get("icc_profile"), file.tell()
+    file.seek(0)
+    is_usual = not UNUSUAL_JPEG.search(file.read(length))
+    file.seek(0)
+    return is_plain and is_usual and (not profile or _is_srgb(profile))
 
 
 def _is_srgb(profile: bytes) -> bool:

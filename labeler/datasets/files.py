@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import threading
 from pathlib import Path
 from typing import IO
 
@@ -13,13 +14,15 @@ from PIL import Image as Pillow
 from judging.crops import square_window
 from judging.errors import Refused
 from judging.geometry import Box, Size
-from judging.pictures import Picture, read_picture, to_jpeg
+from judging.pictures import Picture, read_picture, suits_browsers, to_jpeg
 from labeler.datasets.bucket_objects import is_in_bucket, open_object
 from labeler.datasets.models import Image, LinkedFile
 
 ORIGINALS = "originals"
 PREVIEW_SIDE = 2048
 LONGEST_SIDE = {"thumbnail": 480, "preview": PREVIEW_SIDE, "full": None}
+MOST_PREVIEW_BYTES = 2 * 2**20  # a larger original is slower to send than its copy
+DECODING = threading.BoundedSemaphore(2)  # pictures that a web process has in memory at once
 CROP_SIDE = 320
 CROP_PADDING = 0.12
 MIN_CROP = 0.08  # of the image's longer side, so that a point or a speck has some surroundings
@@ -77,7 +80,7 @@ def load_picture(sha256: str) -> Picture:
 
 
 def prepare_previews(sha256: str, picture: Picture) -> None:
-    """Done at import, while the picture is decoded, so that no reviewer waits for one."""
+    """For a large picture, while it is decoded, so that no reviewer waits. A small one's are made when asked for."""
     for variant in ("preview", "thumbnail"):
         if not default_storage.exists(name := _derived(sha256, variant)):
             default_storage.save(name, ContentFile(to_jpeg(picture.pixels, LONGEST_SIDE[variant])))
@@ -85,8 +88,21 @@ def prepare_previews(sha256: str, picture: Picture) -> None:
 
 def open_variant(image: Image, variant: str) -> IO[bytes]:
     if not default_storage.exists(name := _derived(image.sha256, variant)):
-        default_storage.save(name, ContentFile(to_jpeg(load_picture(image.sha256).pixels, LONGEST_SIDE[variant])))
+        if original := _original_as(image, variant):
+            return original
+        with DECODING:
+            content = to_jpeg(load_picture(image.sha256).pixels, LONGEST_SIDE[variant])
+        default_storage.save(name, ContentFile(content))
     return default_storage.open(name)
+
+
+def _original_as(image: Image, variant: str) -> IO[bytes] | None:
+    """Where it will do, no copy is made."""
+    if image.format != "JPEG" or max(image.size) > (LONGEST_SIDE[variant] or PREVIEW_SIDE):
+        return None
+    with open_original(image.sha256) as file:
+        content = io.BytesIO(file.read(MOST_PREVIEW_BYTES + 1))
+    return content if len(content.getvalue()) <= MOST_PREVIEW_BYTES and suits_browsers(content) else None
 
 
 def crop_window(box: Box, size: Size) -> tuple[int, int, int, int]:

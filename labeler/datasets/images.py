@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from judging.errors import Refused
-from judging.pictures import SUFFIXES, Picture
+from judging.pictures import SUFFIXES, Header, Picture
 from labeler.datasets.models import Image
 from labeler.datasets.tallies import tally
 from labeler.projects.models import Project
@@ -41,7 +41,7 @@ def stem_of(name: str) -> str:
 def add_image(project: Project, name: str, sha256: str, picture: Picture, job: int | None = None) -> tuple[Image, bool]:
     """Also returns whether it is new. The same bytes under the same name change nothing."""
     image, is_new = project.images.get_or_create(
-        name=name, defaults=image_fields(name, sha256, picture) | {"job_id": job}
+        name=name, defaults=image_fields(name, sha256, picture.header) | {"job_id": job}
     )
     if image.sha256 != sha256:
         raise Refused(NAME_IS_TAKEN)
@@ -49,14 +49,14 @@ def add_image(project: Project, name: str, sha256: str, picture: Picture, job: i
     return image, is_new
 
 
-def image_fields(name: str, sha256: str, picture: Picture) -> dict[str, Any]:
+def image_fields(name: str, sha256: str, header: Header) -> dict[str, Any]:
     return {
         "stem": stem_of(name),
         "sha256": sha256,
-        "format": picture.format,
-        "width": picture.pixels.width,
-        "height": picture.pixels.height,
-        "orientation": picture.orientation,
+        "format": header.format,
+        "width": header.size.width,
+        "height": header.size.height,
+        "orientation": header.orientation,
         "shuffle": zlib.crc32(f"{name}{sha256}".encode()) >> 1,
     }
 

@@ -119,7 +119,7 @@ def test_the_web_server_is_killed_in_mid_submit(site):
 def test_a_worker_is_killed_in_mid_job(site):
     work = Work(site)
     worker, job = site.processes("files"), work.upload(6, LARGE)
-    wait_for(lambda: work.items(job, "state = 'done'") > 1)
+    wait_for(lambda: work.items(job, "state = 'done'"))  # the zip; its pictures are one batch
     when_caught(worker, lambda: work.items(job, "state = 'running'"), lambda: site.kill_and_replace("files"))
     work.finish(job)
     work.assert_each_is_stored_once()

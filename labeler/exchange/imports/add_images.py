@@ -1,15 +1,16 @@
 """Adds incoming images, or only notes them in a dry run."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from judging.errors import Refused
-from judging.pictures import read_picture
+from judging.pictures import Header, check_picture, read_picture
 from labeler.clips.import_clips import adopt_frame
-from labeler.datasets.files import PREVIEW_SIDE, prepare_previews
+from labeler.datasets.files import DECODING, PREVIEW_SIDE, prepare_previews
 from labeler.datasets.images import NAME_IS_TAKEN, image_fields
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image, State
@@ -41,31 +42,36 @@ def prepare_images(job: Job, files: Sequence[Incoming]) -> Callable[[], list[Add
     """Decodes them now. Call the result inside a transaction, to get what became of each."""
     known = set(job.project.images.filter(name__in=[file.name for file in files]).values_list("name", flat=True))
     with ExitStack() as opened, ThreadPoolExecutor(THREADS) as threads:
-        tasks: list[Any] = []
-        for file in files:
-            try:  # here, since opening one may ask the database
-                tasks.append(
-                    None
-                    if file.name in known
-                    else threads.submit(_decode, job, file, opened.enter_context(file.open()))
-                )
+        tasks: dict[int, Future[Header]] = {}
+        decoded: list[Added | Refused | None] = [None] * len(files)
+        for place, file in enumerate(files):
+            try:
+                if file.name not in known:
+                    content = opened.enter_context(file.open())  # here, since opening one may ask the database
+                    large = functools.partial(_read_large, file.sha256, keep=not job.settings["dry_run"])
+                    tasks[place] = threads.submit(check_picture, content, large, PREVIEW_SIDE)
             except Refused as cause:
-                tasks.append(cause)
-        decoded = [task if task is None or isinstance(task, Refused) else task.result() for task in tasks]
+                decoded[place] = cause
+        for place, task in tasks.items():
+            try:
+                decoded[place] = _new_image(job, files[place], task.result())
+            except Refused as cause:
+                decoded[place] = cause
     return lambda: _add(job, files, decoded)
 
 
-def _decode(job: Job, file: Incoming, content: IO[bytes]) -> Added | Refused:
-    """A small picture's previews are made when first asked for, which takes a few milliseconds."""
-    try:
-        picture = read_picture(content, colours_above=PREVIEW_SIDE)
-    except Refused as cause:
-        return cause
-    if max(picture.pixels.size) > PREVIEW_SIDE and not job.settings["dry_run"]:
-        prepare_previews(file.sha256, picture)
-    outcome = f"{picture.pixels.width}x{picture.pixels.height} {picture.format}"
-    outcome += f", the first of {picture.frames} frames" if picture.frames > 1 else ""
-    fields = image_fields(file.name, file.sha256, picture)
+def _read_large(sha256: str, file: IO[bytes], *, keep: bool) -> Header:
+    with DECODING:
+        picture = read_picture(file)
+        if keep:
+            prepare_previews(sha256, picture)
+        return picture.header
+
+
+def _new_image(job: Job, file: Incoming, header: Header) -> Added:
+    outcome = f"{header.size.width}x{header.size.height} {header.format}"
+    outcome += f", the first of {header.frames} frames" if header.frames > 1 else ""
+    fields = image_fields(file.name, file.sha256, header)
     return Added(Image(project=job.project, job=job, name=file.name, split=file.split, **fields), outcome, is_new=True)
 
 

@@ -17,7 +17,7 @@ from labeler.jobs.models import Item, Job
 def split_of_new_image(document: Document, name: str) -> str:
     if (chosen := document.options.split) != "auto":
         return "" if chosen == "none" else chosen
-    stated = _stated_folders(document.job, document.job.created)
+    stated = _stated_folders(document.job, document.job.created, document.job.revision)
     found = (stated[folder] for folder in sorted(stated, key=len, reverse=True) if name.startswith(folder))
     return next(found, "") or split_of_folders(name, document.within)
 
@@ -34,8 +34,10 @@ def state_folders(document: Document, parts: dict[str, list[str]]) -> None:
         document.job.project.images.filter(split="", name__startswith=folder).update(split=folders[folder])
 
 
-@functools.lru_cache(maxsize=4)  # every image asks. A deleted job's id can come again, but not its time.
-def _stated_folders(job: Job, started: datetime) -> dict[str, str]:
+@functools.lru_cache(
+    maxsize=4
+)  # every image asks. More files raise the revision.
+def _stated_folders(job: Job, started: datetime, revision: int) -> dict[str, str]:
     lists = job.items.filter(state=Item.State.DONE, stage=Stage.CONTEXT).values_list("payload", flat=True)
     return {folder: split for one in lists for folder, split in one.get("result", {}).get("folders", {}).items()}
 

@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, Self
 
 from judging import json_stream
@@ -87,7 +88,7 @@ class Document:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
+        return posixpath.splitext(self.name)[1].lower()
 
     def refuse(self, place: str, cause: str) -> None:
         """Report one part of the file as failed. The rest go on."""

@@ -3,8 +3,10 @@
 import io
 import shutil
 import uuid
+from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +23,8 @@ from labeler.jobs.models import Item, Job
 
 MAX_IMAGE_BYTES = 2**30
 MAX_FILE_BYTES = 64 * 2**30
+WRITERS = 4  # threads, which hash and wait for the disk or the bucket without Python's lock
+MOST_IN_MEMORY = 8 * 2**20
 NEVER_EMPTY = {".json", ".xml", ".zip", ".tar", ".parquet", *pictures.SUFFIXES}
 ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
 
@@ -30,9 +34,18 @@ class Intake:
     job: Job
     in_place: bool = False
     scratch: Path | None = None  # where a dry run unpacks archives, so that it stores nothing
+    _writers: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(WRITERS))
 
-    def items(self, sources: Iterable[Source], depth: int = 0, allowance: Allowance | None = None) -> Iterator[Item]:
-        """One bad file becomes one failed item, and the rest go on."""
+    def items(self, sources: Iterable[Source]) -> Iterator[Item]:
+        """One bad file becomes one failed item, and the rest go on. Files are stored while the next are sorted."""
+        ahead: deque[Item] = deque()
+        for item in self._sorted(sources):
+            ahead.append(item)
+            if len(ahead) > 2 * WRITERS:
+                yield _once_stored(ahead.popleft())
+        yield from map(_once_stored, ahead)
+
+    def _sorted(self, sources: Iterable[Source], depth: int = 0, allowance: Allowance | None = None) -> Iterator[Item]:
         for source in sources:
             try:
                 document = Document(source.name, source.open, source.size, self.job, source.chosen, source.within)
@@ -43,7 +56,7 @@ class Intake:
                     raise Refused("archives this deep inside others are not unpacked; import it by itself")
                 else:
                     shared = allowance or Allowance(source.size)
-                    yield from self.items(
+                    yield from self._sorted(
                         sources_in_archive(source, shared, document.options.encoding), depth + 1, shared
                     )
                     for used in sorted(shared.encodings - {"utf_8"}) if not depth else ():
@@ -101,7 +114,16 @@ class Intake:
                     shutil.copyfileobj(file, target)
                 file.seek(0)
                 return _link_to(copy, file)
-            return ({"path": str(path)} if path else {}) | {"sha256": store_original(file)}
+            # A source can be read only until the next is asked for, so a writer gets a copy in memory.
+            is_small = source.size <= MOST_IN_MEMORY
+            stored = self._writers.submit(store_original, io.BytesIO(file.read())) if is_small else store_original(file)
+            return ({"path": str(path)} if path else {}) | {"sha256": stored}
+
+
+def _once_stored(item: Item) -> Item:
+    if isinstance(stored := item.payload.get("sha256"), Future):
+        item.payload["sha256"] = stored.result()
+    return item
 
 
 def _link_to(path: Path, file: IO[bytes]) -> dict[str, Any]:

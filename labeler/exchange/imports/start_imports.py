@@ -1,5 +1,6 @@
 """Starts imports, from the command line's paths or from uploads. `read_files.py` runs their items."""
 
+import functools
 import io
 import itertools
 import uuid
@@ -80,9 +81,7 @@ def import_uploads(
         _require_awaited(job)
     # If this process dies, the lease runs out and the job says that the rest never arrived.
     with holding(job.items.filter(stage=Stage.ARRIVAL)):
-        items = [
-            item for name, file in files if not is_system_file(name) for item in _uploaded(job, name, file, folder)
-        ]
+        items = list(_uploaded(job, [(name, file) for name, file in files if not is_system_file(name)], folder))
     with transaction.atomic():
         _require_awaited(job)
         _add(job, items, more=more)
@@ -147,13 +146,16 @@ def _add(job: Job, items: Iterable[Item], *, more: bool) -> None:
     wake_workers([Lane.FILES])
 
 
-def _uploaded(job: Job, name: str, file: UploadedFile, folder: str) -> Iterator[Item]:
-    if is_archive(name, file.read(512)):  # unpacking can take minutes, which is a worker's job
-        upload = default_storage.save(f"uploads/{uuid.uuid4()}", file)
-        yield Item(name=name.replace("\0", "?")[-600:], stage=Stage.ARCHIVE, payload={"upload": upload})
-    else:
-        is_chosen = not folder and "/" not in name
-        yield from Intake(job).items([Source(name, lambda: _reopened(file), file.size or 0, is_chosen, folder)])
+def _uploaded(job: Job, files: list[tuple[str, UploadedFile]], folder: str) -> Iterator[Item]:
+    sources = []
+    for name, file in files:
+        if is_archive(name, file.read(512)):  # unpacking can take minutes, which is a worker's job
+            upload = default_storage.save(f"uploads/{uuid.uuid4()}", file)
+            yield Item(name=name.replace("\0", "?")[-600:], stage=Stage.ARCHIVE, payload={"upload": upload})
+        else:
+            is_chosen = not folder and "/" not in name
+            sources.append(Source(name, functools.partial(_reopened, file), file.size or 0, is_chosen, folder))
+    yield from Intake(job).items(sources)
 
 
 def _reopened(file: UploadedFile) -> IO[bytes]:
