@@ -14,7 +14,7 @@ SPARE_KEYS = 2**62  # above any row's id
 
 
 class VectorIndex:
-    """It keeps a coarse copy of each vector, so ask for more than is needed, and rank those by the vectors themselves."""
+    """It keeps only coarse copies, so ask for more than is needed, and rank those by the vectors themselves."""
 
     def __init__(self, index: Index) -> None:
         self._index = index

@@ -39,7 +39,7 @@ def known_copies(project: Project) -> QuerySet[Copy]:
 
 @transaction.atomic
 def forget_copies(images: QuerySet[Image]) -> None:
-    """Their partners are compared again, since those may have been paired only through them. So are they, if restored."""
+    """Their partners, which may be paired only through them, are compared again. So are they, if restored."""
     pairs = Copy.objects.filter(Q(image__in=images) | Q(other__in=images))
     for involved in (images.values("pk"), pairs.values("image"), pairs.values("other")):
         Fingerprint.objects.filter(image__in=involved, is_compared=True).update(is_compared=False)

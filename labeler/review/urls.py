@@ -3,6 +3,7 @@ from django.urls import path
 from labeler.api import route
 from labeler.review.api import annotations, leases
 from labeler.review.api import disputes as disputes_api
+from labeler.review.api import grid as grid_api
 from labeler.review.api import history as history_api
 from labeler.review.api import queues as queues_api
 from labeler.review.pages import crops, disputes, editor, grid, history, queues
@@ -44,7 +45,7 @@ project_api = [
     route("queues/<int:queue_id>/", queues_api.get_queue, queues_api.delete_queue, name="api-queue"),
     route("skips/", queues_api.clear_skips, name="api-skips"),
     route("drafts/", queues_api.list_drafts, name="api-drafts"),
-    route("grid/next/", queues_api.lease_sheet, name="api-sheet"),
+    route("grid/next/", grid_api.lease_sheet, name="api-sheet"),
     route("disputes/", disputes_api.list_disputes, name="api-disputes"),
     route("disputes/<int:image_id>/", disputes_api.get_dispute, name="api-dispute"),
     route("disputes/<int:image_id>/settle/", disputes_api.settle_dispute, name="api-settle"),
