@@ -1,22 +1,53 @@
 """Pairs the marks of two people, to tell whether they saw the same things."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from judging import geometry
 from judging.assignment import best_pairs
 from judging.geometry import Size
 from judging.marks import Mark
 from judging.masks import rasterise
 from judging.shapes.kind import SAME_PLACE
+from judging.strap import describe
 
 RASTER = Size(512, 512)
 FROM_THE_BOX = {"id", "location", "salience", "visibility", "bounding_description", "brief_description"}
+SAME_SALIENCE = 0.05
+SAME_ANCHOR = 0.2  # of the box's diagonal
 
 
 def same_mark(a: Mark, b: Mark) -> bool:
     """Whether the two say the same thing about the same place, allowing for two people's hands."""
-    if (a.shape, a.label, a.tag, a.extra) != (b.shape, b.label, b.tag, b.extra) or _stated(a) != _stated(b):
+    return (a.shape, a.label) == (b.shape, b.label) and same_place(a, b) and not differing_fields(a, b)
+
+
+def differing_fields(a: Mark, b: Mark) -> list[str]:
+    """The names in `fields_of` on which they differ, apart from what merely follows from two slightly unlike boxes."""
+    ours, theirs = fields_of(a), fields_of(b)
+    names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+    return [name for name in names if not (a.strap and b.strap and _follows_from_boxes(name, a, b))]
+
+
+def fields_of(mark: Mark) -> dict[str, Any]:
+    """All that it says besides its place, by dotted names such as `strap.attributes.colors`."""
+    own = {"shape": mark.shape, "label": mark.label, "tag": mark.tag, "color": mark.color}
+    return own | {f"extra.{name}": value for name, value in mark.extra.items()} | flattened(mark.strap or {}, "strap.")
+
+
+def flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    def leaves(inner: dict[str, Any], path: str) -> Iterator[tuple[str, Any]]:
+        for name, value in inner.items():
+            yield from leaves(value, f"{path}{name}.") if isinstance(value, dict) else [(path + name, value)]
+
+    return dict(leaves(fields, prefix))
+
+
+def same_place(a: Mark, b: Mark) -> bool:
+    if a.shape != b.shape:
         return False
     if a.mask != b.mask and not (a.mask and b.mask and area_overlap(a, b, a.mask.image_size) >= SAME_PLACE):
         return False
@@ -39,6 +70,26 @@ def area_overlap(a: Mark, b: Mark, size: Size) -> float:
     return float((first & second).sum() / max(1, (first | second).sum()))
 
 
-def _stated(mark: Mark) -> dict[str, object]:
-    """The STRAP details that do not shift when a box is drawn a little differently."""
-    return {name: value for name, value in (mark.strap or {}).items() if name not in FROM_THE_BOX}
+def _follows_from_boxes(name: str, a: Mark, b: Mark) -> bool:
+    """Whether a STRAP detail differs only as the boxes do. One that a person has set is their own statement."""
+    kind, _, path = name.partition(".")
+    field = path.partition(".")[0]
+    if kind != "strap" or field not in FROM_THE_BOX or not (a.strap and b.strap and a.bounds and b.bounds):
+        return False
+    if name == "strap.location.anchor_point":
+        anchors = [mark.strap["location"]["anchor_point"] for mark in (a, b) if mark.strap]
+        is_near = math.dist(*anchors) <= SAME_ANCHOR * math.dist(a.bounds[:2], a.bounds[2:])
+        return is_near or anchors == [list(geometry.centre(a.bounds)), list(geometry.centre(b.bounds))]
+    if field in ("id", "location") or (field == "salience" and abs(a.strap[field] - b.strap[field]) <= SAME_SALIENCE):
+        return True
+    derived = _from_box(field, a.label or "", a.bounds), _from_box(field, b.label or "", b.bounds)
+    return (a.strap[field], b.strap[field]) == derived
+
+
+def _from_box(field: str, label: str, box: geometry.Box) -> object:
+    return {
+        "salience": describe.salience(box),
+        "visibility": describe.visibility(box),
+        "bounding_description": describe.position_in_words(box),
+        "brief_description": describe.brief_description(label, box),
+    }[field]

@@ -171,10 +171,29 @@ class Condition(Func):
     def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, list[Any]]:
         return self.about(compiler.compile(self.get_source_expressions()[0])[0].rpartition(".")[0])
 
+    def also(self, sql: str, **values: Any) -> "Condition":
+        return Condition(f"{self.sql} AND {sql}", **self.values, **values)
+
     def about(self, row: str) -> tuple[str, list[Any]]:
-        values = [self.values[name] for name in re.findall(r"{(?!row})(\w+)}", self.sql)]
-        adapted = [connection.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in values]
-        return f"({self.sql.format(row=row, **dict.fromkeys(self.values, '%s'))})", adapted
+        sql, values = _filled(self.sql, row, self.values)
+        return f"({sql})", values
+
+
+def run_query(sql: str, **values: Any) -> list[Any]:
+    """The rows of a statement in which each `{name}` stands for one of `values`."""
+    return _run(*_filled(sql, "", values))
+
+
+def _filled(sql: str, row: str, values: dict[str, Any]) -> tuple[str, list[Any]]:
+    text, names = _with_places(sql, row)
+    adapt = connection.ops.adapt_datetimefield_value
+    return text, [adapt(value) if isinstance(value := values[name], datetime) else value for name in names]
+
+
+@functools.lru_cache(512)
+def _with_places(sql: str, row: str) -> tuple[str, list[str]]:
+    names = re.findall(r"{(?!row})(\w+)}", sql)
+    return sql.format(row=row, **dict.fromkeys(names, "%s")), names
 
 
 class _Kept(threading.local):

@@ -17,7 +17,7 @@ from labeler.datasets.models import Decision, Image, Kind, Review, Who
 from labeler.datasets.state import Standing, open_opinions
 from labeler.errors import Conflict
 from labeler.projects.models import Project
-from labeler.review.leases import grant, live_leases, lock_first, release_leases, with_room
+from labeler.review.leases import grant, live_leases, lock_first, open_to, release_leases, with_room
 from labeler.review.models import Lease
 from labeler.review.queues import blind_queues, queue_images
 from labeler.review.record_reviews import record_review
@@ -55,7 +55,7 @@ def audits_left(project: Project, user: User | None = None, unit: Unit | None = 
 
 def audits_left_in(certificate: Certificate, user: User | None = None) -> int:
     """At most, since drawing ends once the whole set has passed. What one person skipped is left for the others."""
-    done = Q(outcome__in=[Outcome.RIGHT, Outcome.WRONG])
+    done = Q(outcome__in=[Outcome.RIGHT, Outcome.WRONG]) | certificate.of_deleted
     if certificate.is_on_images:
         done |= Q(outcome=Outcome.SKIPPED)
     elif user:
@@ -114,12 +114,20 @@ def draw_round(certificate: Certificate) -> bool:
     # No mark may be passed over, whatever has happened to it since the freeze, or the sample would not be random.
     undrawn = certificate.entries.filter(outcome=None, band__lte=index).order_by("turn")
     chosen = list(undrawn.values_list("pk", flat=True)[: min(ROUND, room)])
-    return bool(Entry.objects.filter(pk__in=chosen).update(source=index, outcome=Outcome.WAITING))
+    Entry.objects.filter(pk__in=chosen).update(source=index, outcome=Outcome.WAITING)
+    skip_deleted(certificate.project)
+    return bool(chosen)
+
+
+def skip_deleted(project: Project) -> None:
+    """Nobody can audit what was drawn from a deleted image. It counts as wrong, so deleting never proves a bound."""
+    for certificate in being_audited(project):
+        certificate.entries.filter(certificate.of_deleted, outcome=Outcome.WAITING).update(outcome=Outcome.SKIPPED)
 
 
 def _lease(user: User, certificate: Certificate, count: int, holding: Collection[int]) -> list[Audit]:
     in_own_editor = live_leases().filter(user=user, marks__isnull=True).values("image")
-    free = with_room(certificate.project.images.all(), user, 1).exclude(pk__in=in_own_editor)
+    free = with_room(open_to(certificate.project.images.all(), user), user, 1).exclude(pk__in=in_own_editor)
     busy = Q(lease__in=live_leases()) | Q(pk__in=holding) | Q(lease__user=user, answer=Audit.Answer.SKIP)
     entries = certificate.entries.filter(
         Exists(free.filter(pk=OuterRef("mark__image"))),

@@ -80,7 +80,8 @@ def is_advice(verdict: Verdict) -> bool:
 def looked_at(verdicts: QuerySet[Verdict]) -> QuerySet[Verdict]:
     """Those that a person gave on seeing the mark, and that count."""
     by_people = verdicts.filter(judge_kind=Kind.PERSON, advisory=False, mark__isnull=False)
-    return by_people.exclude(review__action__in=[Review.Action.BULK, Review.Action.RESTORE])
+    counted = by_people.exclude(image__state=State.PENDING)
+    return counted.exclude(review__action__in=[Review.Action.BULK, Review.Action.RESTORE])
 
 
 def rejects(verdict: Verdict | None) -> bool:
@@ -185,6 +186,8 @@ def _state(image: Image, marks: list[Mark], standing: Standing, reviews: list[Re
         # Opinions that agree are settled in the transaction that brings the last one.
         return State.COLLECTING if len(opinions) < max(o.opinions for o in opinions) else State.DISPUTED
     state = decided_state(image.annotation, [bool(mark.decision) for mark in marks], standing)
+    if reviews and reviews[-1].action == Review.Action.CLEAR and reviews[-1].annotation_id == image.annotation_id:
+        return state if state == State.REJECTED else State.UNMARKED
     if not (waiting := {review.pk for review in unapproved(reviews)}):
         return state
     if state == State.REJECTED and (rejection := standing.on_image()):

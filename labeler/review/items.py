@@ -7,14 +7,15 @@ from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.files import PREVIEW_SIDE
 from labeler.datasets.links import file_url
-from labeler.datasets.models import Decision, Mark, State, Verdict, scene_of
+from labeler.datasets.models import Annotation, Decision, Image, Mark, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
-from labeler.datasets.state import Standing, advice_by_judge, rejects
+from labeler.datasets.state import Standing, advice_by_judge, decided_state, rejects
 from labeler.projects.access import Member
+from labeler.review.approvals import awaiting_approval, may_approve
 from labeler.review.authors import authors_of
 from labeler.review.choose_work import work_of
 from labeler.review.drafts import drafts_to_offer
-from labeler.review.models import Lease
+from labeler.review.models import Lease, Thread
 from labeler.review.resources import (
     CheckedSubmission,
     DraftResource,
@@ -27,6 +28,8 @@ from labeler.review.resources import (
     ItemResource,
 )
 from labeler.review.submission import Submission, resolve
+from labeler.review.visible import visible_threads
+from labeler.statements import select
 
 
 def describe_item(member: Member, lease: Lease) -> ItemResource:
@@ -46,7 +49,7 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
         is_blind=lease.is_blind,
         image=ItemImage.of(
             image,
-            state=State.COLLECTING if lease.is_blind else image.state,
+            state=_state_shown(member, lease, image, annotation, [bool(verdict) for *_, verdict in marks], standing),
             version=lease.version,
             preview=file_url(member.project, image, "preview"),
             full=file_url(member.project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
@@ -62,7 +65,29 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
         findings=_findings(decided, scene),
         rework=ItemImageVerdict.of(on_whole) if rejects(on_whole) else None,
         drafts=[DraftResource.of(draft) for draft in drafts],
+        approves=_whose_work(member, image),
+        open_threads=_count_threads(member, image),
     )
+
+
+def _state_shown(
+    member: Member, lease: Lease, image: Image, annotation: Annotation | None, decided: list[bool], standing: Standing
+) -> str:
+    if lease.is_blind:
+        return State.COLLECTING
+    # Gold never awaits approval, so a tested member is shown the state that their work would have without it.
+    return decided_state(annotation, decided, standing) if member.is_tested and not lease.hand_id else image.state
+
+
+def _count_threads(member: Member, image: Image) -> int:
+    ids = [thread.pk for thread in select(Thread, image_id=image.pk, resolved=None)]
+    return visible_threads(member).filter(pk__in=ids).count() if ids else 0
+
+
+def _whose_work(member: Member, image: Image) -> list[str]:
+    if image.state != State.PENDING or not may_approve(member.user, image):
+        return []
+    return list(dict.fromkeys(review.judge for review in awaiting_approval(image)))
 
 
 def check_submission(lease: Lease, submission: Submission) -> CheckedSubmission:

@@ -10,14 +10,19 @@ from django.utils import timezone
 
 from labeler.accounts.models import User
 from labeler.datasets.models import Image, State
+from labeler.datasets.models.words import WAITING_STATES
 from labeler.datasets.state import lock_image, open_opinions
 from labeler.errors import Conflict
 from labeler.jobs.kinds import JobKind, kinds_where
 from labeler.jobs.models import UNFINISHED, Item
 from labeler.projects.access import Member
 from labeler.projects.models import Project
-from labeler.review.models import Lease, Skip
-from labeler.review.queues import blind_queues, queue_images
+from labeler.review.approvals import awaiting_approval, may_approve
+from labeler.review.models import Lease, Part, Skip
+from labeler.review.opinions import agreed_annotation
+from labeler.review.queues import blind_queues, holds
+from labeler.review.reservations import reservations
+from labeler.review.roles import is_lead
 from labeler.statements import Condition, insert, lock_first_row, select
 
 LEASE_TIME = timedelta(minutes=10)
@@ -34,6 +39,14 @@ HAS_ROOM_IN_ROUND = f"""NOT EXISTS (SELECT 1 {HELD_BY_OTHERS} AND l.opinions = 1
     + (SELECT COUNT(DISTINCT r.user_id) {IN_ROUND} AND r.user_id <> {{user}}) < {{opinions}}"""
 GAVE_OPINION = f"EXISTS (SELECT 1 {IN_ROUND} AND r.user_id = {{user}})"
 SKIPS = "FROM review_skip s WHERE s.image_id = {row}.id AND s.version = {row}.version AND s.user_id = {user}"
+# A reservation outranks an assignment, and an image with neither is anyone's.
+IS_THEIRS = """COALESCE(
+    (SELECT v.user_id = {user} FROM review_reservation v
+        WHERE v.image_id = {row}.id AND COALESCE(v.after_id, 0) = {row}.version AND {row}.is_open),
+    (SELECT EXISTS (SELECT 1 FROM review_part_people p WHERE p.part_id = a.part_id AND p.user_id = {user})
+        FROM review_allotment a WHERE a.image_id = {row}.id
+        AND ({row}.is_open OR (a.is_second_pass AND COALESCE(a.finished_by_id, 0) = {row}.version))),
+    TRUE)"""
 
 
 def live_leases() -> QuerySet[Lease]:
@@ -46,6 +59,11 @@ def with_room(images: QuerySet[Image], user: User, opinions: int) -> QuerySet[Im
     return images.filter(_has_room(user, opinions))
 
 
+def open_to(images: QuerySet[Image], user: User) -> QuerySet[Image]:
+    """The images that are not assigned to other people, or kept for someone else."""
+    return images.filter(Condition(IS_THEIRS, user=user.pk))
+
+
 def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySet[Image]:
     """The images that a queue may hand to this person now."""
     return images.filter(_has_room(user, opinions, *_hindrances(opinions)))
@@ -53,11 +71,13 @@ def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySe
 
 def may_come_next(member: Member, opinions: int, in_hand: Collection[int]) -> Condition:
     """It is available and not in their hands. While an import runs, an unmarked image's marks may be on the way."""
-    held = {f"held{number}": image_id for number, image_id in enumerate(in_hand)}
     importing = _unfinished(lambda kind: kind.adds_images, "j.project_id = {project}")
     unless = [f"{{row}}.state = 'unmarked' AND {importing}", *_hindrances(opinions)]
-    unless += ["{row}.id IN ({" + "}, {".join(held) + "})"] if held else []
-    return _has_room(member.user, opinions, *unless, project=member.project.pk, **held)
+    return _has_room(member.user, opinions, *unless, in_hand=in_hand, project=member.project.pk)
+
+
+def is_free_to_approve(member: Member, in_hand: Collection[int]) -> Condition:
+    return _has_room(member.user, 1, f"EXISTS (SELECT 1 {SKIPS})", in_hand=in_hand)
 
 
 def awaiting_model() -> QuerySet[Item]:
@@ -71,8 +91,11 @@ def lock_first(images: QuerySet[Image], condition: Condition | None = None) -> I
 
 def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None, *, settles: bool = False) -> Lease:
     """The caller holds the image's lock and has seen that there is room."""
-    own = next((o for o in open_opinions(image) if o.user_id == user.pk), None) if opinions > 1 else None
-    annotation, terms = own.annotation if own else image.annotation, {"settles": settles, "opinions": opinions}
+    annotation, terms = image.annotation, {"settles": settles, "opinions": opinions}
+    if settles:
+        annotation = agreed_annotation(image, user)
+    elif opinions > 1:
+        annotation = next((one.annotation for one in open_opinions(image) if one.user_id == user.pk), annotation)
     live: dict[str, Any] = {"review_id": None, "hand_id": None, "expires__gt": timezone.now()}
     same = {
         "image_id": image.pk,
@@ -106,12 +129,12 @@ def open_image(member: Member, image: Image, *, own_opinion: bool = False) -> Le
     if image.state == State.DISPUTED and not settles and not gave_one:
         raise Conflict(f"Reviewers disagree on {image.name}, and a lead has to settle it.")
     opinions = max(opinion.opinions for opinion in round_) if round_ and not settles else 1
-    if not round_ and not member.can_lead:
-        holding_it = (
-            queue for queue in blind_queues(member.project) if queue_images(queue).filter(pk=image.pk).exists()
-        )
-        opinions = next((queue.opinions for queue in holding_it), 1)
+    if image.state == State.PENDING:
+        _require_author_or_approver(image, member.user)
+    elif not round_ and not member.can_lead:
+        opinions = next((queue.opinions for queue in blind_queues(member.project) if holds(queue, image)), 1)
     if not gave_one or settles:
+        require_theirs(image, member.user)
         require_room(image, member.user, opinions)
     return grant(member.user, image, opinions, settles=settles)
 
@@ -137,7 +160,7 @@ def skip_image(user: User, image: Image) -> None:
 
 
 def skips_of(user: User, project: Project) -> QuerySet[Skip]:
-    return Skip.objects.filter(user=user, image__project=project, version=F("image__version"))
+    return Skip.objects.filter(user=user, image__project=project, image__binned=0, version=F("image__version"))
 
 
 def extended(lease: Lease) -> Lease:
@@ -152,14 +175,35 @@ def require_room(image: Image, user: User, opinions: int) -> None:
         raise Conflict(f"{holder.user if holder else 'Someone else'} has {image.name} open. Try again in a while.")
 
 
-def _has_room(user: User, opinions: int, *unless: str, **values: int) -> Condition:
-    sql = " AND ".join([HAS_ROOM if opinions == 1 else HAS_ROOM_IN_ROUND, *(f"NOT ({reason})" for reason in unless)])
-    return Condition(sql, user=user.pk, now=timezone.now(), opinions=opinions, **values)
+def require_theirs(image: Image, user: User) -> None:
+    """A lead may open an image that is kept for someone, to answer their question or to step in."""
+    if image.state in WAITING_STATES or open_to(Image.objects.filter(pk=image.pk), user).exists():
+        return
+    if kept := reservations().filter(image=image).first():
+        if not is_lead(user, image.project_id):
+            raise Conflict(f"{image.name} is kept for {kept.user}, who asked about it or had it sent back.")
+    elif part := Part.objects.filter(allotments__image=image).first():
+        names = ", ".join(part.people.order_by("username").values_list("username", flat=True))
+        raise Conflict(f"{image.name} is assigned to {names}, in “{part.assignment.name}”. A lead can reassign it.")
+
+
+def _require_author_or_approver(image: Image, user: User) -> None:
+    if not (may_approve(user, image) or any(review.user_id == user.pk for review in awaiting_approval(image))):
+        raise Conflict(f"{image.name} awaits a lead's approval.")
+
+
+def _has_room(user: User, opinions: int, *unless: str, in_hand: Collection[int] = (), **values: int) -> Condition:
+    held = {f"held{number}": image_id for number, image_id in enumerate(in_hand)}
+    reasons = [*unless, "{row}.id IN ({" + "}, {".join(held) + "})"] if held else unless
+    sql = " AND ".join([HAS_ROOM if opinions == 1 else HAS_ROOM_IN_ROUND, *(f"NOT ({reason})" for reason in reasons)])
+    return Condition(sql, user=user.pk, now=timezone.now(), opinions=opinions, **values, **held)
 
 
 def _hindrances(opinions: int) -> list[str]:
     awaits_model = _unfinished(lambda kind: kind.holds_images, "i.image_id = {row}.id")
-    return [f"EXISTS (SELECT 1 {SKIPS})", awaits_model, *([GAVE_OPINION] if opinions > 1 else [])]
+    is_waiting = "NOT {row}.is_open AND {row}.state IN ('pending', 'disputed')"
+    reasons = [f"EXISTS (SELECT 1 {SKIPS})", awaits_model, is_waiting, f"NOT {IS_THEIRS}"]
+    return [*reasons, GAVE_OPINION] if opinions > 1 else reasons
 
 
 def _unfinished(is_wanted: Callable[[JobKind], bool], condition: str) -> str:

@@ -163,15 +163,15 @@ class Assignment(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")  # who made it
     created = models.DateTimeField(auto_now_add=True)
     ended = models.DateTimeField(null=True)
+    final_counts = models.JSONField(null=True)  # once it has ended, and its allotments are gone
 
 
 class Part(models.Model):
-    """The images of an assignment that the same people get. A shared assignment starts with one part."""
+    """The images of an assignment that the same people get. A shared assignment has one part."""
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="parts")
     people = models.ManyToManyField(User, related_name="+")
     reached = models.PositiveIntegerField(default=0)  # the place where the search for its next image starts
-    final_counts = models.JSONField(null=True)  # once the assignment has ended, and its allotments are gone
 
 
 class Allotment(models.Model):
@@ -180,7 +180,8 @@ class Allotment(models.Model):
     image = models.OneToOneField(Image, models.CASCADE, related_name="allotment")
     part = models.ForeignKey(Part, models.CASCADE, related_name="allotments", db_index=False)
     place = models.PositiveIntegerField()
-    # A finished image is assigned for a second pass, and is to do while this is still its last review.
+    # An image that was finished already is to do for as long as `finished_by` is still its version.
+    is_second_pass = models.BooleanField(default=False)
     finished_by = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="+")
 
     class Meta:

@@ -1,5 +1,6 @@
 """Blind reviews: comparing them, and settling them."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from judging.questions.answers import same_answer
 from judging.strap.convert import object_ids
 from labeler.accounts.models import User
 from labeler.datasets.change_images import Change, change_image
-from labeler.datasets.models import Image, Kind, Mark, Review, State, Verdict, Who, scene_of
+from labeler.datasets.models import Annotation, Image, Kind, Mark, Review, State, Verdict, Who, scene_of
 from labeler.datasets.state import Standing, open_opinions, rejects
 from labeler.errors import Conflict
 from labeler.review.record_reviews import accepted, record_review
@@ -42,10 +43,11 @@ class Matter:
 
     original: Mark | None
     answers: list[Answer | None]
+    voices: list[int]  # the opinions that count on it. Whoever rejects the image has no say on its marks.
 
     @property
     def is_agreed(self) -> bool:
-        first, *others = (answer and answer.kept for answer in self.answers)
+        first, *others = (answer and answer.kept for answer in map(self.answers.__getitem__, self.voices))
         return all(same_mark(first, other) if first and other else first is other for other in others)
 
 
@@ -58,7 +60,9 @@ def load_opinions(image: Image) -> list[Opinion]:
 
 def compare(image: Image, opinions: list[Opinion]) -> list[Matter]:
     originals = image.annotation.mark_rows() if image.annotation else []
-    handed_out = {row.pk: Matter(row, [None] * len(opinions)) for row in originals}
+    everyone = list(range(len(opinions)))
+    voices = [index for index in everyone if not rejects(opinions[index].verdicts.on_image())] or everyone
+    handed_out = {row.pk: Matter(row, [None] * len(opinions), voices) for row in originals}
     added: list[Matter] = []
     for index, opinion in enumerate(opinions):
         own = []
@@ -72,7 +76,7 @@ def compare(image: Image, opinions: list[Opinion]) -> list[Matter]:
         pairs = dict(pair_marks([answer.row.to_mark() for answer in own], known))
         for place, answer in enumerate(own):
             if place not in pairs:
-                added.append(Matter(None, [None] * len(opinions)))
+                added.append(Matter(None, [None] * len(opinions), voices))
             added[pairs.get(place, -1)].answers[index] = answer
     return [*handed_out.values(), *added]
 
@@ -120,6 +124,51 @@ def settle(image_id: int, lead: User, seen: list[int], whole: int, choices: Mapp
         return record_review(
             change, Who.person(lead), Review.Action.SETTLEMENT, submission, image.annotation, whole=accepted()
         )
+
+
+def agreed_annotation(image: Image, lead: User) -> Annotation | None:
+    """What a lead starts from in the editor: the marks as all left them, and the disputed ones as they were handed out.
+
+    It is stored aside, so that the lead's fixes and drafts have marks to refer to.
+    """
+    opinions = load_opinions(image)
+    matters = compare(image, opinions)
+    rows = [answer.row if (answer := _agreed_answer(matter)) else matter.original for matter in matters]
+    source = opinions[0].review.annotation if agree_on_scene(opinions) else image.annotation
+    scene, answer_text, kept = scene_of(source), source.answer if source else "", list(filter(None, rows))
+    old = image.annotation
+    if rows == [m.original for m in matters] and (scene, answer_text) == (scene_of(old), old.answer if old else ""):
+        return old
+    key = hashlib.sha256(f"agreed in {[opinion.review.created for opinion in opinions]}".encode()).hexdigest()
+    with change_image(image.pk) as change:
+        if stored := image.annotations.filter(source=key, user=lead).first():
+            return stored
+        judges = Who(Kind.PERSON, " + ".join(opinion.review.judge for opinion in opinions), lead)
+        return change.add_annotation(
+            judges, [], scene, parent=old, kept=kept, aside=True, source=key, answer=answer_text
+        )[0]
+
+
+def agreed_verdicts(image: Image) -> list[Verdict]:
+    """On the marks of `agreed_annotation` that are not in dispute."""
+    opinions = load_opinions(image)
+    answers = map(_agreed_answer, compare(image, opinions) if opinions else [])
+    return [answer.verdict for answer in answers if answer and answer.verdict]
+
+
+def with_agreed_verdicts(image: Image, submission: Submission, base: Annotation | None) -> Submission:
+    """Those verdicts are only advice until the lead's review gives them, where it gives no other."""
+    keys = {row.pk for row in base.marks_as_read} if base else set()
+    agreed = {
+        str(verdict.mark_id): MarkVerdict.model_validate(verdict, from_attributes=True)
+        for verdict in agreed_verdicts(image)
+        if verdict.mark_id in keys and str(verdict.mark_id) not in submission.fixes
+    }
+    return submission.model_copy(update={"verdicts": agreed | submission.verdicts})
+
+
+def _agreed_answer(matter: Matter) -> Answer | None:
+    return matter.answers[matter.voices[0]] if matter.is_agreed else None
 
 
 def _matter_of(row: Mark | None, handed_out: dict[int, Matter]) -> Matter | None:

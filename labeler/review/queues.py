@@ -1,16 +1,22 @@
 """Which images a queue holds, and in what order. `leases.py` decides who gets them."""
 
 import functools
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
 from labeler.datasets.filters import Filters, filter_images
+from labeler.datasets.labels import label_ids
 from labeler.datasets.models import OPEN_STATES, Image, Review, State
+from labeler.datasets.models.words import FINISHED_STATES, WAITING_STATES
 from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
-from labeler.review.models import Order, Queue
+from labeler.review.models import Gold, Order, Part, Queue
 from labeler.statements import select
 
 ORDERINGS = {
@@ -21,6 +27,13 @@ ORDERINGS = {
     Order.NAME: ("name",),
 }
 NOT_OF_THE_WHOLE = (*UNVERSIONED, Review.Action.AUDIT, Review.Action.GRID)
+# Of an assigned image: it has yet to be reviewed.
+TO_DO = Q(is_open=True) | Q(
+    allotment__is_second_pass=True, version=Coalesce("allotment__finished_by_id", 0), state__in=FINISHED_STATES
+)
+KEPT_SECONDS = 300  # after which a search is built again, since a label may no longer be rare
+MOST_COUNTED = 2000  # images that an estimate looks at
+FEW_SAMPLED = 20  # too few to estimate from
 
 
 def default_queue(project: Project) -> Queue:
@@ -31,11 +44,15 @@ def default_queue(project: Project) -> Queue:
 def add_queue(project: Project, name: str, filters: Filters, order: Order, opinions: int) -> Queue:
     if filters.get("state") == State.DISPUTED:
         raise Refused("Disputes already have their own list, on the queues page.")
+    if filters.get("state") == State.PENDING:
+        raise Refused("Work that awaits approval already has its own list, under My work.")
     since = Review.objects.aggregate(last=Max("pk"))["last"] or 0
     defaults = {"filters": filters, "order": order, "opinions": opinions, "since": since}
     queue, is_new = project.queues.get_or_create(name=name, defaults=defaults)
     if not is_new:
         raise Refused(f"There is already a queue named “{name}”.")
+    queue.has_work = has_work(queue)
+    queue.save(update_fields=["has_work"])
     return queue
 
 
@@ -45,16 +62,75 @@ def blind_queues(project: Project) -> list[Queue]:
 
 def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:
     """`blind` is the project's blind queues, if the caller has them."""
-    if blind == [] and not (queue.filters or queue.is_by_referral or queue.opinions > 1):
-        return _all_open(queue.project, queue.order)
-    filters = {name: value for name, value in queue.filters.items() if name != "state"}
-    return still_in(queue, filter_images(queue.project, filters), blind)
+    return still_in(queue, _matching(queue), blind)
+
+
+def holds(queue: Queue, image: Image) -> bool:
+    return queue_images(queue).filter(pk=image.pk).exists()
+
+
+def has_work(queue: Queue) -> bool:
+    """Whether anything in it is left to review, approve or settle."""
+    waiting = _matching(queue).filter(state__in=WAITING_STATES)
+    if queue.is_by_referral:
+        waiting = waiting.filter(referrals=queue)
+    return queue_images(queue).exists() or waiting.exists()
+
+
+def images_to_take(
+    queue: Queue, blind: list[Queue], part: Part | None = None, *, is_tested: bool = False
+) -> QuerySet[Image]:
+    """A queue's images, or those of an assignment's part that are reviewed on the queue's terms.
+
+    Building such a query takes longer than running it, so it is kept for a while, and `lock_first` keeps its SQL.
+    Filter it before reading it, or it keeps its rows too.
+    """
+    others = blind if queue.opinions == 1 else []
+    key = (*map(_all_that_shapes, [queue, *others]), part and part.pk, is_tested, time.monotonic() // KEPT_SECONDS)
+    return _kept(_Search(key, lambda: _to_take(queue, others, part, is_tested)))
+
+
+@dataclass(frozen=True)
+class _Search:
+    key: Hashable
+    build: Callable[[], QuerySet[Image]] = field(compare=False)
 
 
 @functools.lru_cache(256)
-def _all_open(project: Project, order: str) -> QuerySet[Image]:
-    """Built once, so that `lock_first` writes its SQL once. Filter it before reading it, or it keeps its rows."""
-    return still_in(Queue(order=order), filter_images(project, {}), [])
+def _kept(search: _Search) -> QuerySet[Image]:
+    return search.build()
+
+
+def _all_that_shapes(queue: Queue) -> Hashable:
+    labels = label_ids(queue.project, queue.filters["label"]) if "label" in queue.filters else []
+    terms = queue.order, queue.opinions, queue.since, queue.is_by_referral
+    return queue.project_id, queue.pk, repr(queue.filters), *terms, *labels
+
+
+def _to_take(queue: Queue, blind: list[Queue], part: Part | None, is_tested: bool) -> QuerySet[Image]:
+    if part is None:
+        images = queue_images(queue, blind)
+    elif queue.pk:
+        images = queue_images(queue, blind).filter(allotment__part=part).order_by("allotment__place")
+    else:
+        images = _not_blind(Image.objects.filter(TO_DO, allotment__part=part), blind).order_by("allotment__place")
+    if not is_tested:
+        return images
+    images = images.filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
+    is_by_name = part is None and queue.order == Order.NAME  # an order in which gold would be out of place
+    return images.order_by(*ORDERINGS[Order.RANDOM]) if is_by_name else images
+
+
+def _matching(queue: Queue) -> QuerySet[Image]:
+    return filter_images(queue.project, {name: value for name, value in queue.filters.items() if name != "state"})
+
+
+def _not_blind(images: QuerySet[Image], blind: list[Queue]) -> QuerySet[Image]:
+    """Or one review would end an image that needs several."""
+    images = images.exclude(state=State.COLLECTING)
+    for other in blind:
+        images = images.filter(~Exists(queue_images(other).filter(pk=OuterRef("pk"))))
+    return images
 
 
 def still_in(queue: Queue, images: QuerySet[Image], blind: list[Queue] | None) -> QuerySet[Image]:
@@ -73,10 +149,7 @@ def still_in(queue: Queue, images: QuerySet[Image], blind: list[Queue] | None) -
     if queue.is_by_referral:
         images = images.filter(referrals=queue)
     if queue.opinions == 1:
-        images = images.exclude(in_round)
-        for other in blind_queues(queue.project) if blind is None else blind:
-            # Or one review here would end an image that needs several.
-            images = images.filter(~Exists(queue_images(other).filter(pk=OuterRef("pk"))))
+        images = _not_blind(images, blind_queues(queue.project) if blind is None else blind)
     return images.filter(_in_state(queue, state) | in_round) if state else images
 
 
@@ -93,3 +166,20 @@ def count_left(queue: Queue) -> int:
         return queue_images(queue).count()
     counts = count_states(queue.project)
     return sum(counts[state] for state in OPEN_STATES)
+
+
+def estimate_left(queue: Queue) -> tuple[int, bool]:
+    """How many images it holds, and whether that is exact. The cost is the same in any larger project."""
+    counts, state = count_states(queue.project), queue.filters.get("state")
+    among = counts[state] if state and state not in OPEN_STATES else sum(counts[one] for one in OPEN_STATES)
+    if not queue.pk:
+        return among, True
+    images = queue_images(queue).order_by()
+    if among <= MOST_COUNTED:
+        return images.count(), True
+    # `shuffle` is a hash of 31 bits, so those below a bound are a random sample that an index finds.
+    share = MOST_COUNTED / among
+    sampled = images.filter(shuffle__lt=int(2**31 * share)).count()
+    if sampled < FEW_SAMPLED and (exact := images.values("pk")[: MOST_COUNTED + 1].count()) <= MOST_COUNTED:
+        return exact, True
+    return min(among, int(float(f"{max(sampled / share, MOST_COUNTED * (sampled < FEW_SAMPLED)):.2g}"))), False

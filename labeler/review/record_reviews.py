@@ -7,6 +7,8 @@ from labeler.datasets.questions import checked_answer, record_score
 from labeler.review.submission import Entry, MarkVerdict, Submission, resolve
 from labeler.statements import unsaved
 
+SCORED = (Review.Action.REVIEW, Review.Action.OPINION, Review.Action.APPROVAL)
+
 
 def record_review(
     change: Change,
@@ -17,6 +19,7 @@ def record_review(
     *,
     whole: MarkVerdict | None = None,
     opinions: int = 1,
+    approval: str = "",
 ) -> Review:
     """`whole` is a verdict on the annotation itself."""
     image, entries = change.image, resolve(submission, base)
@@ -31,8 +34,8 @@ def record_review(
     if submission.image:
         require_fitting_masks(submission.image.evidence, image.size)
         verdicts.append(Verdict(subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
-    review = change.add_review(judge, action, annotation, verdicts, opinions)
-    if whole and whole.decision == Decision.ACCEPT and action in (Review.Action.REVIEW, Review.Action.OPINION):
+    review = change.add_review(judge, action, annotation, verdicts, opinions, approval)
+    if whole and whole.decision == Decision.ACCEPT and action in SCORED:
         _score(image, judge, annotation, entries, rows, submission)
     return review
 

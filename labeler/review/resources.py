@@ -114,6 +114,8 @@ class ItemResource(Resource):
     findings: list[Finding]
     rework: ItemImageVerdict | None = Field(description="Why it was sent back.")
     drafts: list[DraftResource]
+    approves: list[str] = Field(description="Whose work your submission would approve, if any.")
+    open_threads: int = Field(description="How many of the threads that you may read on it are not resolved.")
 
 
 class StoredReview(Resource):

@@ -9,12 +9,15 @@ from judging.errors import Refused
 from labeler.datasets.change_images import Change, change_image
 from labeler.datasets.check_marks import check_submitted
 from labeler.datasets.models import Annotation, Decision, Image, Review, State, Who
+from labeler.datasets.state import stands_rejected
 from labeler.errors import Conflict
 from labeler.review.choose_work import work_of
 from labeler.review.drafts import drafts_of
 from labeler.review.leases import skip_image
 from labeler.review.models import Lease
+from labeler.review.opinions import with_agreed_verdicts
 from labeler.review.record_reviews import accepted, record_review
+from labeler.review.reservations import return_to_author
 from labeler.review.submission import Entry, ImageVerdict, MarkVerdict, Submission, resolve
 from labeler.review.work import Work
 from labeler.statements import select, update
@@ -27,6 +30,8 @@ def submit_review(lease: Lease, submission: Submission) -> Review:
         if _is_stored(work, change.image, digest):
             return work.recorded()
         base = work.base(submission)
+        if lease.settles:
+            submission = with_agreed_verdicts(change.image, submission, base)
         entries = resolve(submission, base)
         is_whole = lease.marks is None and _decides_everything(lease, submission, entries)
         rejects_image = submission.image is not None and submission.image.decision == Decision.REJECT
@@ -46,7 +51,7 @@ def send_back(lease: Lease, comment: str, so_far: Submission) -> Review:
             raise Refused("A blind review cannot be sent back. Skip it instead.")
         base = work.base(so_far)
         check_submitted(change.image.project_id, resolve(so_far, base), needs_attributes=False)
-        submission, whole = _as_rework(work.shown(change.image).state, comment, so_far)
+        submission, whole = _as_rework(work.shown(change.image), comment, so_far)
         work.record(change, Review.Action.REWORK, submission, base, whole)
         skip_image(lease.user, change.image)
         return _close(work, digest, so_far)
@@ -58,8 +63,10 @@ def require_rework_comment(comment: str) -> None:
 
 
 def record_rework(change: Change, judge: Who, comment: str, work: Submission, base: Annotation | None) -> Review:
-    submission, whole = _as_rework(change.image.state, comment, work)
-    return record_review(change, judge, Review.Action.REWORK, submission, base, whole=whole)
+    submission, whole = _as_rework(change.image, comment, work)
+    review = record_review(change, judge, Review.Action.REWORK, submission, base, whole=whole)
+    return_to_author(change, review)
+    return review
 
 
 def _is_stored(work: Work, image: Image, digest: str) -> bool:
@@ -75,10 +82,11 @@ def _is_stored(work: Work, image: Image, digest: str) -> bool:
     return bool(now.digest)
 
 
-def _as_rework(state: str, comment: str, work: Submission) -> tuple[Submission, MarkVerdict]:
+def _as_rework(image: Image, comment: str, work: Submission) -> tuple[Submission, MarkVerdict]:
     require_rework_comment(comment)
     # A rejected image is in no queue, so sending it back also lifts the rejection.
-    lifted = ImageVerdict(decision=Decision.ACCEPT) if state == State.REJECTED else None
+    is_rejected = image.state == State.REJECTED or (image.state == State.PENDING and stands_rejected(image))
+    lifted = ImageVerdict(decision=Decision.ACCEPT) if is_rejected else None
     return work.model_copy(update={"image": lifted}), MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
 
 

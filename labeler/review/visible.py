@@ -1,9 +1,11 @@
-"""Which annotations and verdicts a member may see: all but other people's opinions in a round that is not settled."""
+"""What a member may see of others' work: all but what would give away gold, or an opinion in an unsettled round."""
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from labeler.datasets.models import Annotation, Kind, Review, State, Verdict
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.projects.access import Member
+from labeler.review.models import Thread
 
 
 def hidden_opinions(member: Member) -> QuerySet[Review]:
@@ -24,3 +26,13 @@ def visible_annotations(member: Member) -> QuerySet[Annotation]:
         annotation=OuterRef("pk"), annotation__aside=True, annotation__author_kind=Kind.PERSON
     )
     return Annotation.objects.filter(~Exists(hidden), image__project=member.project)
+
+
+def visible_threads(member: Member) -> QuerySet[Thread]:
+    """Leads read all, and a tested member only their own. One from a blind review shows once its image is done."""
+    threads = Thread.objects.filter(image__project=member.project, image__binned=0)
+    if member.can_lead:
+        return threads
+    own = Q(user=member.user) | Q(addressee=member.user)
+    is_over = Q(image__state__in=FINISHED_STATES)
+    return threads.filter(own if member.is_tested else own | Q(is_blind=False) | is_over)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Q
+from django.utils import timezone
 
 from judging.errors import Refused
 from labeler.datasets.change_images import Change
@@ -11,10 +12,12 @@ from labeler.datasets.models import Annotation, Image, Kind, Review, State, Verd
 from labeler.datasets.state import Standing, open_opinions
 from labeler.errors import Conflict
 from labeler.projects.access import Member
-from labeler.review.leases import OVERTAKEN, live_leases, open_image, require_room
+from labeler.review.approvals import approval_for
+from labeler.review.leases import OVERTAKEN, live_leases, open_image, require_room, require_theirs
 from labeler.review.models import Lease
-from labeler.review.opinions import settle_if_agreed
+from labeler.review.opinions import agreed_verdicts, settle_if_agreed
 from labeler.review.record_reviews import record_review
+from labeler.review.reservations import return_to_author
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.statements import select
 
@@ -40,6 +43,8 @@ class Work:
         opinions = open_opinions(lease.image) if lease.is_blind else []
         own = {opinion.pk for opinion in opinions if opinion.user_id == lease.user_id}
         standing = Standing(v for v in verdicts if (v.review_id in own if lease.is_blind else not v.advisory))
+        if lease.settles:
+            standing = Standing(agreed_verdicts(lease.image))
         return lease.image, lease.annotation, verdicts, standing
 
     def base(self, submission: Submission) -> Annotation | None:
@@ -59,7 +64,9 @@ class Work:
             raise Conflict(f"Another take of {image.name} was kept while you had it open.")
         if lease.version != image.version:
             raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
-        if lease.is_blind:
+        if lease.expires <= timezone.now():  # whoever held it when it was assigned to others may finish
+            require_theirs(image, lease.user)
+        if lease.is_blind or (lease.settles and image.state == State.DISPUTED):
             return
         if not lease.settles and image.state in (State.COLLECTING, State.DISPUTED):
             raise Conflict(f"Blind reviews of {image.name} began while you had it open.")
@@ -83,10 +90,19 @@ class Work:
         whole: MarkVerdict | None,
     ) -> None:
         """`whole` is a verdict on the annotation itself."""
-        lease, judge = self.lease, Who.person(self.lease.user)
-        lease.review = record_review(change, judge, action, submission, base, whole=whole, opinions=lease.opinions)
+        lease, image, approval = self.lease, change.image, ""
+        if action in (Review.Action.REVIEW, Review.Action.GRID):
+            approval = approval_for(lease.user, image, sees_all=lease.marks is None, finishes=whole is not None)
+        if approval == Review.Approval.GIVEN and image.state == State.PENDING:
+            action = Review.Action.APPROVAL
+        terms: dict[str, Any] = {"whole": whole, "opinions": lease.opinions, "approval": approval}
+        lease.review = record_review(change, Who.person(lease.user), action, submission, base, **terms)
         if lease.is_blind:
             settle_if_agreed(change)
+        elif action == Review.Action.REWORK:
+            return_to_author(change, lease.review)
+        elif approval == Review.Approval.GIVEN:
+            image.threads.filter(is_rework=True, resolved=None).update(resolved=timezone.now())
 
     def recorded(self) -> Review:
         assert self.lease.review

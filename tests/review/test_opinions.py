@@ -3,7 +3,16 @@ import pytest
 from labeler.review.leases import release_leases
 from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
-from tests.build import box, cat_and_dog, export, exported_labels, exported_marks, make_image, state_of
+from tests.build import (
+    box,
+    cat_and_dog,
+    export,
+    exported_labels,
+    exported_marks,
+    make_image,
+    state_of,
+    street_inventory,
+)
 
 
 @pytest.fixture
@@ -121,3 +130,89 @@ def test_a_rejected_image_stays_out_of_exports_during_a_second_pass(project, ima
     first.review(image="reject")
     second.review(add_queue(project, "again", {"state": "rejected"}, Order.NAME, 2))
     assert exported_labels(project, everything=True) is None
+
+
+@pytest.fixture
+def inventory(project):
+    image = make_image(project, inventory=street_inventory())
+    add_queue(project, "blind", {}, Order.NAME, 2)
+    return image
+
+
+def with_details(reviewer, **details):
+    item = reviewer.next()
+    person = item["marks"][0]
+    assert reviewer.submit(item, fix={"person": {"strap": person["strap"] | details}}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("details", "shown"),
+    [
+        ({"visibility": "occluded"}, ["Visibility: <strong>mostly_visible", "Visibility: <strong>occluded"]),
+        ({"salience": 0.1}, ["Salience: <strong>0.1<"]),
+        ({"brief_description": "a courier"}, ["Brief description: <strong>a courier"]),
+        ({"count": 3}, ["Count: <strong>1<", "Count: <strong>3<"]),
+    ],
+)
+def test_a_detail_that_a_person_set_is_disputed_and_named(inventory, first, second, lead, details, shown):
+    first.review()
+    with_details(second, **details)
+    assert state_of(inventory) == "disputed"
+    page = lead.get(f"disputes/{inventory.pk}/").text
+    assert [text for text in shown if text not in page] == []
+
+
+def test_details_that_only_follow_two_hands_boxes_agree(inventory, first, second):
+    for reviewer, left in ((first, 0.004), (second, 0.006)):  # on either side of "cut by the frame"
+        reviewer.review(added={"a": box("bird", (left, 0.1, 0.3, 0.4)).model_dump()})
+    assert state_of(inventory) == "reviewed"
+
+
+def test_a_tag_a_colour_and_an_interaction_are_named(inventory, first, second, lead):
+    first.review()
+    item = second.next()
+    item["scene"]["interactions"][0]["kind"] = "pushing"
+    second.submit(item, fix={"bicycle": {"tag": "old", "color": "red"}}, scene=item["scene"])
+    dispute = lead.client.get(f"/api/v1/projects/street/disputes/{inventory.pk}/").json()
+    [matter] = [one for one in dispute["matters"] if not one["is_agreed"]]
+    assert [[(one["field"], one["value"]) for one in answer["differences"]] for answer in matter["answers"]] == [
+        [("Tag", "none"), ("Colour", "none")],
+        [("Tag", "old"), ("Colour", "red")],
+    ]
+    riding, pushing = (opinion["differences"][0]["value"] for opinion in dispute["opinions"])
+    assert ("riding" in riding, "pushing" in pushing, "beside" in riding + pushing) == (True, True, False)
+    assert "kind pushing" in lead.get(f"disputes/{inventory.pk}/").text
+
+
+def test_a_lead_who_decides_in_the_editor_starts_from_what_was_agreed(project, image, queue, first, second, lead):
+    agreed = {"fix": {"cat": {"label": "lynx"}}, "added": {"a": box("bird").model_dump()}}
+    first.review(queue, **agreed)
+    second.review(queue, reject=["dog"], **agreed)
+    item = lead.open(image).json()
+    assert lead.open(image).json()["lease"] == item["lease"]
+    shown = {mark["label"]: mark["verdict"] and mark["verdict"]["decision"] for mark in item["marks"]}
+    assert (shown, state_of(image)) == ({"lynx": "accept", "dog": None, "bird": "accept"}, "disputed")
+    assert lead.act(item, "submit", verdicts={item["marks"][1]["id"]: "reject"}).status_code == 200
+    assert (state_of(image), exported_labels(project)) == ("reviewed", ["lynx", "bird"])
+
+
+def test_rejecting_the_image_is_one_difference(project, image, queue, first, second, lead):
+    first.act(first.next(queue), "submit", image="reject")
+    second.review(queue, reject=["dog"])
+    page = lead.get(f"disputes/{image.pk}/").context
+    assert (page["image_differs"], page["differences"]) == (True, [])
+    settle(lead, image, whole=1)
+    assert exported_labels(project) == ["cat"]
+
+
+@pytest.mark.parametrize("is_by_the_page", [True, False], ids=["deleted now", "left by an earlier version"])
+def test_an_image_goes_back_to_work_when_its_blind_queue_is_gone(project, image, queue, first, lead, is_by_the_page):
+    first.review(queue, reject=["dog"])
+    if is_by_the_page:
+        lead.post(f"queues/{queue.pk}/delete/")
+        assert state_of(image) == "unreviewed"
+    else:
+        queue.delete()
+    assert not first.review()["is_blind"]
+    assert exported_labels(project) == ["cat", "dog"]
+    assert "Gave a blind opinion" in lead.get(f"images/{image.pk}/history/").text

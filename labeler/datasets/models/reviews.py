@@ -17,6 +17,7 @@ class Review(Undoable):
         REVIEW = "review", "Reviewed"
         GRID = "grid", "Reviewed in the grid"
         BULK = "bulk", "Decided in bulk"
+        CLEAR = "clear", "Needs new marks"  # follows a bulk action that rejected all that it had
         OPINION = "opinion", "Gave a blind opinion"
         AGREEMENT = "agreement", "Agreed"
         SETTLEMENT = "settlement", "Settled a dispute"

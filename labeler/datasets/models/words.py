@@ -61,3 +61,5 @@ class State(models.TextChoices):
 
 
 OPEN_STATES = (State.UNMARKED, State.UNREVIEWED, State.PARTIAL, State.REWORK, State.COLLECTING)
+FINISHED_STATES = (State.REVIEWED, State.REJECTED)
+WAITING_STATES = (State.DISPUTED, State.PENDING)  # in no queue, and not finished either

@@ -12,8 +12,16 @@ from labeler.datasets.resources import ImageResource, StoredMarkResource, descri
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review.api.annotations import VerdictResource, describe_verdict
+from labeler.review.differences import Difference, mark_differences, scene_differences
 from labeler.review.opinions import Answer, Matter, Opinion, compare, load_opinions, settle
 from labeler.review.resources import StoredReview, describe_review
+
+
+class FieldValue(Resource):
+    """What one opinion says on a field that the opinions differ on, in words."""
+
+    field: str
+    value: str
 
 
 class OpinionResource(Resource):
@@ -22,11 +30,13 @@ class OpinionResource(Resource):
     image_verdict: VerdictResource | None
     scene: Scene | None
     answer: str
+    differences: list[FieldValue] = Field(description="In the scene.")
 
 
 class MatterAnswer(Resource):
     mark: StoredMarkResource = Field(description="As the reviewer left it.")
     verdict: VerdictResource | None
+    differences: list[FieldValue]
 
 
 class MatterResource(Resource):
@@ -67,7 +77,7 @@ def get_dispute(request: Request, member: Member, image_id: int) -> Dispute:
     opinions = load_opinions(image)
     return Dispute(
         image=describe_image(image),
-        opinions=[_opinion(opinion) for opinion in opinions],
+        opinions=list(map(_opinion, opinions, scene_differences(opinions))),
         matters=[_matter(number, matter) for number, matter in enumerate(compare(image, opinions))],
     )
 
@@ -86,20 +96,30 @@ def settle_dispute(request: Request, member: Member, image_id: int, body: Settle
     return describe_review(review)
 
 
-def _opinion(opinion: Opinion) -> OpinionResource:
+def _opinion(opinion: Opinion, differences: list[Difference]) -> OpinionResource:
     review, verdict = opinion.review, opinion.verdicts.on_image()
     return OpinionResource.of(
-        review.annotation, review=review.pk, judge=review.judge, image_verdict=verdict and describe_verdict(verdict)
+        review.annotation,
+        review=review.pk,
+        judge=review.judge,
+        differences=differences,
+        image_verdict=verdict and describe_verdict(verdict),
     )
 
 
 def _matter(number: int, matter: Matter) -> MatterResource:
     original = matter.original and describe_mark(matter.original)
     return MatterResource.of(
-        matter, number=number, original=original, answers=[a and _answer(a) for a in matter.answers]
+        matter, number=number, original=original, answers=list(map(_answer, matter.answers, mark_differences(matter)))
     )
 
 
-def _answer(answer: Answer) -> MatterAnswer:
+def _answer(answer: Answer | None, differences: list[Difference]) -> MatterAnswer | None:
+    if answer is None:
+        return None
     verdict = describe_verdict(answer.verdict) if answer.verdict else None
-    return MatterAnswer(mark=describe_mark(answer.row, decision=verdict and verdict.decision), verdict=verdict)
+    return MatterAnswer(
+        mark=describe_mark(answer.row, decision=verdict and verdict.decision),
+        verdict=verdict,
+        differences=[FieldValue.of(one) for one in differences],
+    )

@@ -8,13 +8,14 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
-from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
+from labeler.api import Body, Page, PageQuery, Query, Resource, RowId, each, endpoint, page_of
 from labeler.datasets.resources import ImageFilter, StoredMarkResource, describe_mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.review import grid, queues
+from labeler.review import end_rounds, grid, queues
 from labeler.review.leases import skips_of
-from labeler.review.models import Draft, Order, Queue
+from labeler.review.models import Order, Queue
+from labeler.review.own_work import drafts_in
 
 
 class QueueResource(Resource):
@@ -29,6 +30,11 @@ class QueueResource(Resource):
 
 class CountedQueue(QueueResource):
     left: int = Field(description="How many images it still holds.")
+    is_exact: bool = Field(description="False if `left` is an estimate, which it is only when you ask for one.")
+
+
+class CountQuery(Query):
+    estimate: bool = Field(False, description="In a large project, count only a sample, which is far quicker.")
 
 
 class DefaultQueue(Resource):
@@ -85,18 +91,18 @@ def add_queue(request: Request, member: Member, body: NewQueue) -> CountedQueue:
 
 
 @endpoint("GET", Role.VIEWER)
-def get_queue(request: Request, member: Member, queue_id: int) -> CountedQueue:
+def get_queue(request: Request, member: Member, queue_id: int, query: CountQuery) -> CountedQueue:
     """Count what is left in a queue."""
-    return _counted(get_object_or_404(member.project.queues, pk=queue_id))
+    return _counted(get_object_or_404(member.project.queues, pk=queue_id), estimate=query.estimate)
 
 
 @endpoint("DELETE", Role.LEAD)
 def delete_queue(request: Request, member: Member, queue_id: int) -> None:
     """Delete a queue.
 
-    Its reviews are kept.
+    Its reviews are kept. Images that waited for more blind opinions go back to work.
     """
-    get_object_or_404(member.project.queues, pk=queue_id).delete()
+    end_rounds.delete_queue(get_object_or_404(member.project.queues, pk=queue_id))
 
 
 @endpoint("DELETE", Role.REVIEWER)
@@ -111,7 +117,7 @@ def list_drafts(request: Request, member: Member, query: PageQuery) -> Page[Draf
 
     Leasing the image gives the drafts themselves.
     """
-    drafts = Draft.objects.filter(user=member.user, image__project=member.project, attempt=None).defer("work")
+    drafts = drafts_in(member).filter(attempt=None).defer("work")
     return page_of(request, query, drafts, ["image_id", "pk"], each(lambda d: DraftSummary.of(d, image=d.image_id)))
 
 
@@ -138,5 +144,6 @@ def _queue(queue: Queue) -> QueueResource:
     return QueueResource.of(queue, filter=ImageFilter.of(queue.filters))
 
 
-def _counted(queue: Queue) -> CountedQueue:
-    return CountedQueue.of(_queue(queue), left=queues.count_left(queue))
+def _counted(queue: Queue, *, estimate: bool = False) -> CountedQueue:
+    left, is_exact = queues.estimate_left(queue) if estimate else (queues.count_left(queue), True)
+    return CountedQueue.of(_queue(queue), left=left, is_exact=is_exact)

@@ -20,6 +20,7 @@ from labeler.review.gold.hands import Held, HeldMark, add_hand
 from labeler.review.gold.keys import Key, draw_gold, gold_for, key_of
 from labeler.review.gold.looks import Look, by_score, is_own_file, look_of, name_beside
 from labeler.review.models import Attempt, Order, Queue
+from labeler.statements import Condition
 
 CANDIDATES = 12  # gold images tried for one place in a queue
 
@@ -34,8 +35,8 @@ class Proposal:
     ids: tuple[int, int]
 
 
-def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Image) -> Attempt | None:
-    """At the project's rate, an attempt to go before `following`, the first of `upcoming`.
+def deal(member: Member, queue: Queue, images: QuerySet[Image], free: Condition, following: Image) -> Attempt | None:
+    """At the project's rate, an attempt to go before `following`, the first of `images` that is `free`.
 
     Each draw stands alone, so one gold item says nothing about the next. Work with a person's verdicts gets none.
     """
@@ -43,7 +44,7 @@ def deal(member: Member, queue: Queue, upcoming: QuerySet[Image], following: Ima
         return None
     if not (candidates := draw_gold(gold_for(member.user, queue), CANDIDATES)):
         return None
-    look = look_of(following, upcoming, random)
+    look = look_of(following, images.filter(free), random)
     for image in candidates:
         key = key_of(image)
         if key and (attempt := _attempt(member, queue, image, key, look)):

@@ -16,12 +16,20 @@ from labeler.projects.access import Member
 from labeler.review.gold.answers import record_answer
 from labeler.review.gold.dealing import deal
 from labeler.review.gold.hands import Held, as_annotation, as_image, as_verdicts, held_in, last_hand
-from labeler.review.gold.keys import without_gold
 from labeler.review.leases import add_lease, extended, grant, lock_first, skips_of
-from labeler.review.models import Attempt, Draft, Hand, Lease, Order, Queue
-from labeler.review.queues import ORDERINGS
+from labeler.review.models import Attempt, Draft, Hand, Lease, Queue
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.work import Work
+from labeler.statements import Condition, run_query
+
+# The images that `_take_unfinished` could find. There are seldom any, and this is far quicker to ask.
+UNSUBMITTED = """SELECT l.image_id FROM review_lease l JOIN datasets_image i ON i.id = l.image_id
+    LEFT JOIN review_hand h ON h.id = l.hand_id LEFT JOIN review_attempt a ON a.id = h.attempt_id
+    WHERE l.user_id = {user} AND l.review_id IS NULL AND l.marks IS NULL AND i.project_id = {project}
+    AND CASE WHEN l.hand_id IS NULL THEN l.version = i.version OR i.is_open
+        ELSE a.state IN ('unmarked', 'unreviewed', 'partial', 'rework') END
+    AND NOT EXISTS (SELECT 1 FROM review_skip s
+        WHERE s.image_id = i.id AND s.user_id = l.user_id AND s.version = i.version)"""
 
 
 @dataclass
@@ -87,12 +95,23 @@ def grant_attempt(attempt: Attempt) -> Lease:
 
 
 @transaction.atomic
-def take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
-    """The first of `images`, or at the project's rate a gold image that looks like it."""
-    user, images = member.user, without_gold(images)
-    if queue.order == Order.NAME:  # in which gold would be out of place
-        images = images.order_by(*ORDERINGS[Order.RANDOM])
-    # Unfinished items come back in the order in which they first came, whether they are gold or not.
+def take_among_gold(
+    member: Member, queue: Queue, images: QuerySet[Image], free: Condition, onward: Condition, in_hand: set[int]
+) -> Lease | None:
+    """The first of `images` that meets `onward`, or at the project's rate a gold image that looks like it."""
+    user = member.user
+    unsubmitted = {image_id for (image_id,) in run_query(UNSUBMITTED, user=user.pk, project=member.project.pk)}
+    if unsubmitted - in_hand and (lease := _take_unfinished(member, queue, images.filter(free), in_hand)):
+        return lease
+    if (image := lock_first(images, onward)) is None:
+        return None
+    attempt = deal(member, queue, images, onward, image)
+    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions)
+
+
+def _take_unfinished(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
+    """They come back in the order in which they first came, whether they are gold or not."""
+    user = member.user
     in_queue = Q(queue=queue) if queue.pk else Q(queue=None) | Q(opinions=1)
     attempts = member.project.attempts.filter(in_queue, user=user, state__in=OPEN_STATES).exclude(
         Q(state=State.COLLECTING) | Q(image__in=in_hand) | Q(image__in=skips_of(user, member.project).values("image"))
@@ -108,7 +127,4 @@ def take_among_gold(member: Member, queue: Queue, images: QuerySet[Image], in_ha
             return grant_attempt(earlier.hand.attempt)
         if image := lock_first(images.filter(pk=earlier.image_id)):
             return grant(user, image, queue.opinions)
-    if (image := lock_first(images)) is None:
-        return None
-    attempt = deal(member, queue, images, image)
-    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions)
+    return None

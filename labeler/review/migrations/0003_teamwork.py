@@ -47,6 +47,7 @@ class Migration(migrations.Migration):
                 ("due", models.DateField(null=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("ended", models.DateTimeField(null=True)),
+                ("final_counts", models.JSONField(null=True)),
                 (
                     "project",
                     models.ForeignKey(
@@ -72,7 +73,6 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("reached", models.PositiveIntegerField(default=0)),
-                ("final_counts", models.JSONField(null=True)),
                 (
                     "assignment",
                     models.ForeignKey(
@@ -210,6 +210,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("place", models.PositiveIntegerField()),
+                ("is_second_pass", models.BooleanField(default=False)),
                 (
                     "finished_by",
                     models.ForeignKey(

@@ -8,6 +8,7 @@ from labeler.datasets.models import Image, Mark, State
 from labeler.forms import ids_in
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
+from labeler.review.differences import Difference, mark_differences, scene_differences
 from labeler.review.opinions import Answer, Matter, agree_on_image, agree_on_scene, compare, load_opinions, settle
 from labeler.review.pages.crops import crop_figure
 
@@ -33,12 +34,16 @@ def dispute(request: HttpRequest, member: Member, image_id: int) -> HttpResponse
         "agreed": len(matters) - len(differences),
         "image_differs": not agree_on_image(opinions),
         "scene_differs": not agree_on_scene(opinions),
+        "wholes": list(zip(opinions, scene_differences(opinions), strict=True)),
     }
     return render(request, "review/dispute.html", context)
 
 
-def _close_ups(project: Project, matter: Matter) -> list[tuple[Answer | None, Figure | None]]:
-    return [(answer, crop_figure(project, answer.row) if answer else None) for answer in matter.answers]
+def _close_ups(project: Project, matter: Matter) -> list[tuple[Answer | None, Figure | None, list[Difference]]]:
+    return [
+        (answer, crop_figure(project, answer.row) if answer else None, fields)
+        for answer, fields in zip(matter.answers, mark_differences(matter), strict=True)
+    ]
 
 
 def _drawn(matters: list[Matter], index: int) -> list[tuple[Mark, str]]:

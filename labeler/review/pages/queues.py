@@ -3,6 +3,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.encoding import iri_to_uri
 from django.views.decorators.http import require_POST
 
 from labeler.datasets.filters import FilterForm
@@ -11,9 +12,11 @@ from labeler.forms import cleaned, ids_in
 from labeler.paging import page_by_name
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
+from labeler.review import end_rounds
 from labeler.review.leases import skips_of
-from labeler.review.models import Draft, Lease, Order, Queue
-from labeler.review.queues import add_queue, count_left, default_queue
+from labeler.review.models import Lease, Order, Queue
+from labeler.review.own_work import drafts_in
+from labeler.review.queues import add_queue, default_queue, estimate_left
 
 
 class QueueForm(forms.Form):
@@ -37,10 +40,10 @@ def chosen_queue(project: Project, data: QueryDict) -> Queue:
 def queues(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     listed = [default_queue(project), *project.queues.order_by("name")]
-    drafts = Draft.objects.filter(user=member.user, image__project=project).select_related("image", "attempt")
+    drafts = drafts_in(member).select_related("image", "attempt")
     disputes = page_by_name(project.images.filter(state=State.DISPUTED), request.GET.get("after"), 50)
     context = {
-        "queues": [(queue, None if member.is_tested else count_left(queue)) for queue in listed],
+        "queues": [(queue, *((None, True) if member.is_tested else estimate_left(queue))) for queue in listed],
         "disputes": None if member.is_tested else disputes,
         "tally": _tally(member) if member.is_tested else None,
         "skipped": skips_of(member.user, project).count(),
@@ -69,7 +72,7 @@ def save_queue(request: HttpRequest, member: Member) -> HttpResponse:
 @project_view(Role.LEAD)
 @require_POST
 def delete_queue(request: HttpRequest, member: Member, queue_id: int) -> HttpResponse:
-    get_object_or_404(member.project.queues, pk=queue_id).delete()
+    end_rounds.delete_queue(get_object_or_404(member.project.queues, pk=queue_id))
     messages.success(request, "The queue is deleted. Its reviews are kept.")
     return redirect("queues", member.project.slug)
 
@@ -78,4 +81,6 @@ def delete_queue(request: HttpRequest, member: Member, queue_id: int) -> HttpRes
 @require_POST
 def unskip(request: HttpRequest, member: Member) -> HttpResponse:
     skips_of(member.user, member.project).delete()
+    if (back := request.POST.get("back", "")).startswith(reverse("overview", args=[member.project.slug])):
+        return redirect(iri_to_uri(back))
     return redirect(reverse("review", args=[member.project.slug], query={"queue": ids_in(request.POST, "queue")}))
