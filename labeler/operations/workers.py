@@ -23,6 +23,7 @@ from labeler.jobs.run_items import lane_lock
 from labeler.learning.keep_learning import train_where_due
 from labeler.operations.heartbeats import beat, beat_seconds
 from labeler.pipelines.budgets import close_interrupted_calls
+from labeler.teamwork.watch_work import keep_watching
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def run_embedded_worker(lanes: list[str], alive_file: Path | None) -> None:
             time.sleep(beat_seconds())
 
     threading.Thread(target=keep_beating, daemon=True).start()
-    _start_webhooks(lanes)
+    _start_messengers(lanes)
     hosted = side_by_side(Q(lane=Lane.HOSTED)) if Lane.HOSTED in lanes else contextlib.nullcontext()
     with contextlib.suppress(KeyboardInterrupt), hosted:
         keep_running([Q(lane=lane) for lane in lanes if lane != Lane.HOSTED], goes_on, is_alert=Lane.CLICKS in lanes)
@@ -67,7 +68,7 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
         _report(lanes, alive_file)
 
     signals.heartbeat_sent.connect(on_heartbeat, weak=False)
-    signals.worker_ready.connect(lambda **_: _start_webhooks(lanes), weak=False)
+    signals.worker_ready.connect(lambda **_: _start_messengers(lanes), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # which keeps Celery from replacing ours
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's would import every page
     _load_formats(lanes)
@@ -83,8 +84,10 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
     app.worker_main(["--quiet", "worker", "--without-gossip", "--without-mingle", *flags])
 
 
-def _start_webhooks(lanes: list[str]) -> None:
-    """In threads of their own, so that a dead receiver takes no place from a job."""
+def _start_messengers(lanes: list[str]) -> None:
+    """In threads of their own, so that a dead receiver or mail server takes no place from a job."""
+    if Lane.HOSTED in lanes:
+        threading.Thread(target=keep_watching, daemon=True).start()
     if Lane.HOSTED in lanes and settings.WEBHOOK_HOSTS:
         from labeler.webhooks.send_deliveries import keep_delivering
 

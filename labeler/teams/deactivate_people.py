@@ -7,9 +7,9 @@ from django.db import transaction
 
 from judging.errors import Refused
 from labeler.accounts.models import User
+from labeler.projects.access import projects_of
 from labeler.projects.models import Invitation
-from labeler.review.leases import release_leases
-from labeler.review.models import Lease
+from labeler.teamwork.assign_work import take_work_back
 
 
 def require_operator(user: User) -> None:
@@ -19,7 +19,7 @@ def require_operator(user: User) -> None:
 
 @transaction.atomic
 def set_active(user: User, is_active: bool) -> None:
-    """Deactivating ends their sessions, sign-in links, tokens, leases and invitations. None of those comes back."""
+    """Deactivating ends their sessions, sign-in links, tokens, leases, assignments and invitations, for good."""
     if not is_active:
         operators = User.objects.select_for_update().filter(is_superuser=True, is_active=True)
         if list(operators) == [user]:
@@ -27,6 +27,7 @@ def set_active(user: User, is_active: bool) -> None:
         user.session_salt = secrets.token_hex(16)
         user.tokens.all().delete()
         Invitation.objects.filter(invited_by=user).delete()
-        release_leases(Lease.objects.filter(user=user))
+        for project_id in projects_of(user).values_list("pk", flat=True):
+            take_work_back(user, project_id)
     user.is_active = is_active
     user.save(update_fields=["is_active", "session_salt"])

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +10,7 @@ from django.db.models import F, Q
 from judging import fx
 from judging.errors import Refused
 from judging.marks import Mark
+from judging.spreadsheets import as_text
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Review, Verdict
 from labeler.exchange.exports.bundle import Bundle, to_json
@@ -19,12 +19,6 @@ from labeler.exchange.exports.selection import Selection
 COLUMNS = (
     *("image", "subject", "mark", "label", "verdict", "judge", "judge_kind", "advisory", "revoked", "score"),
     *("reason", "comment", "criteria_passed", "criteria_failed", "evidence", "time"),
-)
-# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
-NOT_TEXT = re.compile(
-    r"\s*[=+\-@＝＋－＠]|[\t\r']|[\s$€£(]*[.,]?\d[\d\s.,:/%)eE+-]*([ap]m)?$|(true|false)$"  # noqa: RUF001
-    r"|(\d+[ /-])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?(3)|[ /-]?\d)[\d ,/-]*$",
-    re.IGNORECASE,
 )
 
 
@@ -77,7 +71,3 @@ def _cells(verdict: Verdict, record: dict[str, Any]) -> dict[str, Any]:
         "criteria_failed": "\n".join(one["criterion"] for one in verdict.criteria if not one["passed"]),
         "evidence": to_json(record["evidence"]).decode() if verdict.evidence else "",
     }
-
-
-def as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and NOT_TEXT.match(cell) else cell

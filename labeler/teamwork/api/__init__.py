@@ -1,0 +1,1 @@
+"""The endpoints for assignments, approval, threads, the inbox and the report."""
