@@ -19,6 +19,7 @@ from labeler.datasets.state import lock_image
 from labeler.errors import Deleted
 from labeler.likeness.indexes import update_index
 from labeler.likeness.models import IMAGES, MARKS, Space, Vector
+from labeler.likeness.rate_oddness import rate_oddness
 from labeler.likeness.vectors import Floats, carry_over, in_batches, packed
 from labeler.pipelines.routes import learned_back_end
 from labeler.projects.models import Project
@@ -68,6 +69,8 @@ def finish_pass(spaces: Sequence[Space], newest: Sequence[int]) -> None:
                 carry_over({image for _, image in batch})
                 Vector.objects.filter(pk__in=[pk for pk, _ in batch], mark__is_current=False).delete()
         update_index(space)
+        if space.name == MARKS:
+            rate_oddness(space)
         Space.objects.filter(pk=space.pk).update(seen=seen)
 
 

@@ -10,15 +10,11 @@ from pathlib import Path
 import numpy as np
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
-from django.db import transaction
 from django.db.models import F
-from django.db.models.functions import Coalesce
 
 from judging.likeness.index import VectorIndex
-from judging.likeness.oddness import NEIGHBOURS, oddness
 from labeler.likeness.models import IMAGES, MARKS, Space, Vector
 from labeler.likeness.vectors import BATCH, Ids, in_batches, unpacked
-from labeler.statements import update
 
 WIDTH = 256  # of the coarse copies. Words lie too far from pictures for that, so their spaces keep every number.
 
@@ -46,8 +42,6 @@ def update_index(space: Space) -> None:
         if not len(new) and not len(gone):
             if index and (is_written or space.indexed != wanted.max(initial=0)):
                 Space.objects.filter(pk=space.pk).update(revision=F("revision") + 1, indexed=wanted.max(initial=0))
-            if index and space.name == MARKS:
-                _rate_oddness(space, index, anew=len(wanted) >= 2 * np.count_nonzero(wanted <= space.indexed))
             return
         if index := _added(space, index, new):
             index.remove(gone)
@@ -64,22 +58,6 @@ def _added(space: Space, index: VectorIndex | None, new: Ids) -> VectorIndex | N
             index = index or VectorIndex.empty(WIDTH if space.name in (MARKS, IMAGES) else vectors.shape[1])
             index.add(keys, vectors)
     return index
-
-
-def _rate_oddness(space: Space, index: VectorIndex, *, anew: bool) -> None:
-    """For marks that are new or relabelled. For all, if the space has doubled and so their neighbours have changed."""
-    standing = space.vectors.filter(mark__is_current=True).annotate(
-        label=Coalesce("mark__label__merged_into", "mark__label")
-    )
-    for batch in in_batches(standing if anew else standing.filter(oddness=None), "numbers", "label", size=500):
-        found = index.neighbours(unpacked(row[:2] for row in batch)[1], NEIGHBOURS + 3)
-        near = standing.filter(pk__in=np.unique(np.concatenate([keys for keys, _ in found])).tolist())
-        labels = dict(near.exclude(mark__decision="reject").values_list("pk", "label"))
-        with transaction.atomic():
-            for (pk, _, label), (keys, likeness) in zip(batch, found, strict=True):
-                pairs = zip(keys.tolist(), likeness.tolist(), strict=True)
-                others = [(labels[key], like) for key, like in pairs if key != pk and key in labels]
-                update(Vector, {"oddness": oddness(label, others)}, id=pk)
 
 
 def _read(name: str, *, only_to_search: bool = False) -> VectorIndex | None:

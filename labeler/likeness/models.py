@@ -19,6 +19,7 @@ class Space(models.Model):
     key = models.UUIDField(default=uuid.uuid4)  # names the index's file
     revision = models.PositiveIntegerField(default=0)  # how often that was written
     indexed = models.BigIntegerField(default=0)  # the id of the last vector in it
+    rated = models.PositiveIntegerField(default=0)  # how many vectors it had when all were last rated for oddness
     seen = models.BigIntegerField(default=0)  # the id of the last mark, or image, when the last whole pass began
 
     class Meta:
