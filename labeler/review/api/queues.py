@@ -1,18 +1,18 @@
-"""Queues, the grid, and what one person has skipped or left as a draft."""
+"""Queues, and what one person has skipped or left as a draft."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
-from labeler.api import Body, Page, PageQuery, Query, Resource, RowId, each, endpoint, page_of
-from labeler.datasets.resources import ImageFilter, StoredMarkResource, describe_mark
+from labeler.api import Body, Page, PageQuery, Query, Resource, each, endpoint, page_of
+from labeler.datasets.resources import ImageFilter
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.review import end_rounds, grid, queues
+from labeler.review import end_rounds, queues
 from labeler.review.leases import skips_of
 from labeler.review.models import Order, Queue
 from labeler.review.own_work import drafts_in
@@ -53,22 +53,6 @@ class DraftSummary(Resource):
     id: UUID
     image: int
     saved: datetime
-
-
-class NextSheet(Body):
-    label: str
-    queue: RowId | None = Field(None, description="A queue's id, to keep to its images and marks.")
-    order: Literal["surest", "least-sure"] = "surest"
-
-
-class SheetLease(Resource):
-    lease: int
-    expires: datetime
-    marks: list[StoredMarkResource]
-
-
-class Sheet(Resource):
-    leases: list[SheetLease] = Field(description="One for each image. Empty when no mark is left for you.")
 
 
 @endpoint("GET", Role.VIEWER)
@@ -119,25 +103,6 @@ def list_drafts(request: Request, member: Member, query: PageQuery) -> Page[Draf
     """
     drafts = drafts_in(member).filter(attempt=None).defer("work")
     return page_of(request, query, drafts, ["image_id", "pk"], each(lambda d: DraftSummary.of(d, image=d.image_id)))
-
-
-@endpoint("POST", Role.REVIEWER)
-def lease_sheet(request: Request, member: Member, body: NextSheet) -> Sheet:
-    """Lease a sheet of undecided marks that have one label.
-
-    Submit each lease as any other. This gives back what you still hold of the sheet before.
-    """
-    project, surest_first = member.project, body.order == "surest"
-    queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else None
-    leases, marks = grid.take_sheet(member, body.label, surest_first=surest_first, queue=queue)
-    return Sheet(
-        leases=[
-            SheetLease.of(
-                lease, lease=lease.pk, marks=[describe_mark(m) for m in marks if m.image_id == lease.image_id]
-            )
-            for lease in leases
-        ]
-    )
 
 
 def _queue(queue: Queue) -> QueueResource:
