@@ -7,7 +7,7 @@ project.upload("photos").wait()
 from truemark.client import Project, Truemark
 from truemark.errors import ApiError, Conflict, JobFailed, NotAllowed, NotFound, TruemarkError, Unreachable
 from truemark.jobs import Job
-from truemark.shapes import Annotation, Image, JobItem, Mark, NewMark
+from truemark.shapes import Annotation, Image, JobItem, Mark, NewMark, Version
 
 __all__ = [
     "Annotation",
@@ -25,4 +25,5 @@ __all__ = [
     "Truemark",
     "TruemarkError",
     "Unreachable",
+    "Version",
 ]

@@ -11,7 +11,7 @@ import httpx2
 from truemark.api import Api
 from truemark.errors import TruemarkError
 from truemark.jobs import Job
-from truemark.shapes import Annotation, Image, Mark, NewMark
+from truemark.shapes import Annotation, Image, Mark, NewMark, Version
 from truemark.uploads import upload
 
 Place = str | os.PathLike[str]
@@ -84,6 +84,20 @@ class Project(Api):
 
     def job(self, job_id: int) -> Job:
         return Job(self, self.get(f"jobs/{job_id}/"))
+
+    def versions(self) -> Iterator[Version]:
+        """The newest first."""
+        return self.each("versions/")
+
+    def add_version(self, name: str, *, progress: bool | None = None, **options: Any) -> Version:
+        """Freezes the project under a name, and waits for that. `options` are a `note` and a `filter`."""
+        Job(self, self.post("versions/", name=name, **options)).wait(progress=progress)
+        made: Version = next(self.each("versions/", name=name))
+        return made
+
+    def download_version(self, name: str, format: str, to: Place, **options: Any) -> Path:
+        """Saves a version's export as a zip. `options` are those of `export`."""
+        return self.export(format, to, from_version=name, **options)
 
     def export(self, format: str, to: Place, *, progress: bool | None = None, **options: Any) -> Path:
         """Waits for an export and saves its zip. `options` are those of `exports/`, such as `images=True`."""

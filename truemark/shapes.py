@@ -59,7 +59,19 @@ class Image(TypedDict):
     height: int
     sha256: str
     state: str
+    split: str
     files: dict[str, str]  # the paths of its `original`, `full`, `preview` and `thumbnail`
+
+
+class Version(TypedDict):
+    id: int
+    name: str
+    note: str
+    made: str
+    images: int
+    finished: int
+    marks: int  # the accepted ones
+    splits: dict[str, int]
 
 
 class JobStatus(TypedDict):

@@ -157,6 +157,7 @@ class ImportOptions(Options):
 
 class ExportOptions(Options):
     format: str
+    from_version: str = Field("", description="The name of a version, to export what it holds and not today's data.")
     marks: Literal["accepted", "finished", "all"] = Field(
         "accepted",
         description="`finished` leaves out partly reviewed images. `all` adds the undecided, never the rejected.",

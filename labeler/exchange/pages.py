@@ -20,6 +20,7 @@ from labeler.forms import cleaned
 from labeler.jobs.progress import progress_of
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
+from labeler.versions.make_versions import made_versions
 
 MARKS = [("finished", "Finished images only"), ("accepted", "All accepted marks"), ("all", "Unreviewed too")]
 
@@ -45,6 +46,7 @@ def _text(label: str, example: str) -> forms.CharField:
 
 
 class ExportForm(QuickExportForm):
+    from_version = forms.CharField(required=False, label="Version", widget=forms.Select)
     labels = _text("Only these labels", "All, or: cat, dog")
     tags = _text("Only these tags", "All, or: face, text")
     split = _text("Deal to train, val and test", "No, or: 80/10/10")
@@ -56,6 +58,11 @@ class ExportForm(QuickExportForm):
     by_split = forms.BooleanField(required=False, label="A folder for each split")
     redeal = forms.BooleanField(required=False, label="Deal the images that have a split too")
 
+    def __init__(self, member: Member, *args: Any) -> None:
+        super().__init__(member, *args)
+        names = made_versions(member.project).order_by("-pk").values_list("name", flat=True)
+        self.fields["from_version"].widget.choices = [("", "As it is today"), *((name, name) for name in names)]
+
     def options(self) -> dict[str, Any]:
         values = {name: value for name, value in cleaned(self).items() if value is not None}
         lists = {name: list(filter(None, map(str.strip, values[name].split(",")))) for name in ("labels", "tags")}
@@ -66,6 +73,7 @@ class ExportForm(QuickExportForm):
 def export(request: HttpRequest, member: Member) -> HttpResponse:
     project, error = member.project, ""
     form, filters = ExportForm(member, request.POST or None), FilterForm(request.POST or request.GET)
+    form.initial["from_version"] = request.GET.get("from_version", "")
     if request.method == "POST":
         try:
             options = form.options()

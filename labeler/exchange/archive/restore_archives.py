@@ -23,7 +23,7 @@ from labeler.datasets.models import Annotation, Image, Mark, Review
 from labeler.exchange.archive import tables
 from labeler.exchange.archive.upgrade_rows import upgrade_rows
 from labeler.exchange.exports.bundle import CHECKSUMS, MANIFEST
-from labeler.exchange.formats.coco_ids import OWN_IDS
+from labeler.exchange.exports.number_images import OWN_IDS
 from labeler.exchange.imports.unpack_archives import READ_ERRORS
 from labeler.projects.find_projects import get_or_add_project
 from labeler.projects.models import Project

@@ -3,7 +3,8 @@
 import bisect
 import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from labeler.clips.models import Frame
 from labeler.datasets.models import Image
@@ -11,26 +12,45 @@ from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.pipelines.models import Take
 
 
-def splits_of(images: Sequence[Image], options: ExportOptions) -> dict[int, str]:
-    """By image id. One with none follows its clip's other frames or its picture's other takes, or else is dealt."""
-    kept = {image.pk: image.split for image in images if image.split and not options.redeal}
-    if not (free := [image for image in images if image.pk not in kept]):
-        return kept
-    takes = Take.objects.filter(picture__in=free).select_related("image")
-    firsts = {image.pk: image for image in free} | {take.picture_id: take.image for take in takes}
+class Place(NamedTuple):
+    split: str  # its own, or that of its clip's other frames or its picture's other takes
+    dealt_with: str = ""  # its clip's name or its first take's hash. With neither, it is dealt by its own hash.
+
+
+def places_of(images: Sequence[Image]) -> dict[int, Place]:
+    """By image id."""
+    if not images:
+        return {}
+    takes = Take.objects.filter(picture__in=images).select_related("image")
+    firsts = {image.pk: image for image in images} | {take.picture_id: take.image for take in takes}
     ids = {first.pk for first in firsts.values()}
     clips = dict(Frame.objects.filter(image__in=ids).values_list("image", "clip__name"))
     frames = Frame.objects.filter(
-        clip__project=free[0].project_id, clip__name__in=set(clips.values()), image__split__gt=""
+        clip__project=images[0].project_id, clip__name__in=set(clips.values()), image__split__gt=""
     )
     of_clips = dict(frames.values_list("clip__name", "image__split").order_by("image__split").distinct())
     siblings = Take.objects.filter(image__in=ids, picture__split__gt="").order_by("-pk")
     of_takes = dict(siblings.values_list("image", "picture__split"))
-    for pk, first in firsts.items():
+    places = {}
+    for image in images:
+        first = firsts[image.pk]
         clip = clips.get(first.pk, "")
-        stored = "" if options.redeal else first.split or of_takes.get(first.pk) or of_clips.get(clip)
-        kept[pk] = stored or _dealt(clip or first.sha256, options)
-    return kept
+        split = image.split or first.split or of_takes.get(first.pk) or of_clips.get(clip) or ""
+        places[image.pk] = Place(split, clip or ("" if first is image else first.sha256))
+    return places
+
+
+def splits_of(
+    images: Sequence[Image], options: ExportOptions, find: Callable[[Sequence[Image]], dict[int, Place]] = places_of
+) -> dict[int, str]:
+    """By image id. One with none follows its clip's other frames or its picture's other takes, or else is dealt."""
+    splits = {image.pk: image.split for image in images if image.split and not options.redeal}
+    free = [image for image in images if image.pk not in splits]
+    places = find(free)
+    for image in free:
+        split, dealt_with = places.get(image.pk, Place(""))
+        splits[image.pk] = ("" if options.redeal else split) or _dealt(dealt_with or image.sha256, options)
+    return splits
 
 
 def _dealt(key: str, options: ExportOptions) -> str:

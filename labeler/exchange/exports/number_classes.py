@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import Any
 
 from judging.strap.convert import UNNAMED
-from labeler.datasets.models import Label, Mark, StoredMark
-from labeler.projects.models import Project
+from labeler.datasets.models import Label, StoredMark
+from labeler.exchange.exports.sources import Source
 
 UNLABELLED = 1_000_000  # where the ids of marks with no label start, clear of those of labels
 DISPLACED = 10_000_000
@@ -17,9 +17,9 @@ class Classes:
     Marks with no label add their tags at the end.
     """
 
-    def __init__(self, project: Project) -> None:
-        labels = list(Label.objects.filter(project=project).exclude(name="").order_by("number"))
-        self._project, self._labels = project, labels
+    def __init__(self, source: Source) -> None:
+        labels = [label for label in source.labels if label.name]
+        self._source, self.labels = source, labels
         self._taken = {label.category["id"] for label in labels if label.category}
         self.categories: dict[int, dict[str, Any]] = {}  # by id: those of a COCO file, and those that are used
         self._indices: dict[str, int] = {}
@@ -45,19 +45,17 @@ class Classes:
     @property
     def current_names(self) -> list[str]:
         """Without those that only keep a merged label's place."""
-        return [label.name for label in self._labels if label.is_listed and not label.merged_into_id]
+        return [label.name for label in self.labels if label.is_listed and not label.merged_into_id]
 
     @cached_property
     def joints(self) -> dict[str, list[str]]:
         """The names of each label's keypoints: those of its COCO category, and then any others that its marks have."""
         found: dict[str, dict[str, None]] = {}
-        for label in self._labels:
+        for label in self.labels:
             if isinstance(named := (label.category or {}).get("keypoints"), list) and named:
                 found.setdefault(label.current.name, {}).update(dict.fromkeys(map(str, named)))
-        names = {label.pk: label.current.name for label in self._labels}
-        skeletons = Mark.objects.filter(image__project=self._project, is_current=True, shape="skeleton").order_by("pk")
-        for label_id, keypoints in skeletons.values_list("label", "keypoints").iterator():
-            found.setdefault(names.get(label_id, UNNAMED), {}).update((one["name"], None) for one in keypoints or ())
+        for name, points in self._source.keypoints():
+            found.setdefault(name or UNNAMED, {}).update(dict.fromkeys(points))
         return {name: list(own) for name, own in found.items()}
 
     def index_of(self, row: StoredMark) -> int:

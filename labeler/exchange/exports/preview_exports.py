@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef, Q
-
-from labeler.datasets.models import Decision, Label, Mark, State
+from labeler.datasets.models import State
 from labeler.exchange.exports.risks import Contents
 from labeler.exchange.exports.selection import Selection
-from labeler.exchange.exports.write_exports import risks_in, writer_of
+from labeler.exchange.exports.write_exports import checked_selection, risks_in, writer_of
 from labeler.exchange.options import ExportOptions
 from labeler.projects.models import Project
+from labeler.versions.count_contents import ImageGroup, MarkGroup
 
 
 @dataclass(frozen=True)
@@ -22,31 +21,36 @@ class Preview:
 
 
 def preview_export(project: Project, options: ExportOptions) -> Preview:
-    writer, selection = writer_of(options.format), Selection(project, options)
-    current = Mark.objects.filter(is_current=True)
-    accepted = current.filter(decision=Decision.ACCEPT)
-    partly = Q(state=State.PARTIAL) & Exists(accepted.filter(image=OuterRef("pk")))
-    wanted = {
-        "finished": Q(state=State.REVIEWED),
-        "accepted": Q(state=State.REVIEWED) | partly,
-        "all": Q(annotation__isnull=False) & ~Q(state=State.REJECTED),
-    }
-    images = selection.images().filter(wanted[options.marks])
-    marks = (current.exclude(decision=Decision.REJECT) if options.marks == "all" else accepted).filter(image__in=images)
-    if options.tags:
-        marks = marks.filter(tag__name__in=selection.tags)
-    if options.labels:
-        marks = marks.filter(Q(label__name__in=selection.labels) | Q(label__merged_into__name__in=selection.labels))
-    contents = Contents(unsearched=selection.count_unsearched() if writer.is_for_training else 0)
-    for split, state, count in images.values_list("split", "state").annotate(Count("pk")).order_by():
-        contents.images["" if options.redeal else split] += count
-        contents.unfinished += count * (state == State.PARTIAL and options.marks == "accepted")
-    counted = list(marks.values_list("image__split", "label", "shape").annotate(Count("pk")).order_by())
-    labels = Label.objects.select_related("merged_into").in_bulk({label for _, label, _, _ in counted if label})
-    for split, label, shape, count in counted:
-        if shape != "note":
-            contents.marks[split, labels[label].current.name if label else ""] += count
+    writer, selection = writer_of(options.format), checked_selection(project, options)
+    counts, contents, marks = selection.source.counts(), Contents(), 0
+    for images in counts.images:
+        if _holds_images(images, options):
+            contents.images["" if options.redeal else images.split] += images.images
+            contents.unfinished += images.images * (images.state == State.PARTIAL and options.marks == "accepted")
+            contents.unsearched += images.images * images.is_unsearched
+    for group in counts.marks:
+        if _holds_marks(group, selection):
+            marks += group.marks
+            if not group.is_note:
+                contents.marks[group.split, group.label] += group.marks
     contents.to_deal = bool(options.split and contents.images[""])
-    total = contents.images.total()
-    left_out = selection.images().count() - total
-    return Preview(total, sum(row[-1] for row in counted), contents.splits, left_out, risks_in(contents, writer))
+    total, risks = contents.images.total(), [*selection.source.warnings(), *risks_in(contents, writer)]
+    return Preview(total, marks, contents.splits, counts.total_images - total, risks)
+
+
+def _holds_images(group: ImageGroup, options: ExportOptions) -> bool:
+    if options.marks == "all":
+        return group.is_marked and group.state != State.REJECTED
+    return group.state == State.REVIEWED or (options.marks == "accepted" and group.has_accepted)
+
+
+def _holds_marks(group: MarkGroup, selection: Selection) -> bool:
+    options = selection.options
+    if group.is_held or (options.tags and group.tag not in selection.tags):
+        return False
+    if options.labels and group.label not in selection.labels:
+        return False
+    if options.marks == "all":
+        return group.state != State.REJECTED
+    is_partial = group.state == State.PARTIAL and options.marks == "accepted"
+    return bool(group.decision) and (group.state == State.REVIEWED or is_partial)

@@ -1,35 +1,34 @@
 """Which images and marks an export holds. Every format gets the same ones."""
 
+import copy
 import difflib
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from judging.errors import Refused
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene, empty_scene
 from judging.strap.repair import without
-from labeler.datasets.current import CurrentMark, current_marks
+from labeler.datasets.current import CurrentMark
 from labeler.datasets.filters import filter_images
-from labeler.datasets.models import Decision, Image, Kind, Label, Review, State, Tag, Verdict, scene_of
-from labeler.datasets.state import Standing, stands_rejected
+from labeler.datasets.models import Decision, Image, State, Tag, scene_of
 from labeler.exchange.exports.deal_splits import splits_of
 from labeler.exchange.exports.number_classes import Classes
 from labeler.exchange.exports.risks import Contents
 from labeler.exchange.exports.snapshot import snapshot
+from labeler.exchange.exports.sources import source_of
 from labeler.exchange.exports.write_pictures import picture_name
-from labeler.exchange.models import ImageFields
 from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.exchange.spool import Spool
 from labeler.projects.models import Project
 
-FIRST_BATCH, BATCH_MARKS = 25, 2500
-JUDGED = ("pk", "mark_id", "annotation_id", "judge_kind", "judge", "is_revoked")
+FIRST_BATCH, BATCH_MARKS, REJECTED_BATCH = 25, 2500, 200
 LEFT_OUT = {
     State.UNMARKED: "images not reviewed",
     State.REJECTED: "rejected images",
@@ -71,6 +70,10 @@ class Selection:
 
     _dropped: set[int] = field(default_factory=set)  # of the latest batch
 
+    def __post_init__(self) -> None:
+        self.source = source_of(self.project, self.options, self.only)
+        self.project = self.source.project
+
     def check(self) -> None:
         """Refuses labels and tags that the project lacks, before anything is written."""
         _ = self.options.labels and self.labels, self.options.tags and self.tags
@@ -81,13 +84,12 @@ class Selection:
 
     @cached_property
     def classes(self) -> Classes:
-        return Classes(self.project)
+        return Classes(self.source)
 
     @cached_property
     def labels(self) -> set[str]:
-        """Those asked for, by their names today."""
-        rows = Label.objects.filter(project=self.project).select_related("merged_into")
-        return _meant(self.options.labels, {row.name: row.current.name for row in rows}, "label")
+        """Those asked for, by the names that the export gives them."""
+        return _meant(self.options.labels, {row.name: row.current.name for row in self.source.labels}, "label")
 
     @cached_property
     def tags(self) -> set[str]:
@@ -103,39 +105,42 @@ class Selection:
     @cached_property
     def is_split(self) -> bool:
         """For a writer that has to know before its first image."""
-        return self.options.has_parts or self.images().exclude(split="").exists()
+        return self.options.has_parts or self.source.has_splits()
 
     def parts(self) -> Iterator[Self]:
         """One selection for each split. They share this one's counts and classes."""
         shares = dict(zip(SPLITS, self.options.split, strict=False))
-        stored = set() if self.options.redeal else set(self.project.images.values_list("split", flat=True).distinct())
+        stored = set() if self.options.redeal else self.source.stored_splits()
         for name in SPLITS:
             if shares.get(name) or name in stored or (name == "train" and not shares):
-                part = replace(self, part=name)
-                part.classes = self.classes
+                part = copy.copy(self)
+                part.part, part.classes = name, self.classes
                 yield part
 
-    def count_unsearched(self) -> int:
-        """Finished images that no person, file or certificate has called complete."""
-        wholes = Verdict.objects.filter(subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, advisory=False)
-        wholes = wholes.exclude(Q(is_revoked=True) | Q(review__action=Review.Action.BULK, judge_kind=Kind.PERSON))
-        return self.images().filter(~Exists(wholes.filter(image=OuterRef("pk"))), state=State.REVIEWED).count()
-
     def images(self) -> QuerySet[Image]:
-        """Those that meet the filter, in whatever state."""
+        """Those that meet the filter today, in whatever state. It is not for a writer that reads versions."""
         images = filter_images(self.project, self.options.filters)
         return images.filter(pk=self.only.pk) if self.only else images
 
+    def rejected_images(self) -> Iterator[list[Image]]:
+        after = ""
+        while page := self.source.page(after, REJECTED_BATCH, State.REJECTED):
+            after = page[-1].name
+            yield self._in_part(page, splits_of(page, self.options, self.source.places))
+
+    def _in_part(self, images: list[Image], splits: dict[int, str]) -> list[Image]:
+        return [image for image in images if self.part in ("", splits[image.pk] or "train")]
+
     def batches(self) -> Iterator[list[Chosen]]:
         """Each is sized by how crowded the images of the last were, so that memory stays flat."""
-        in_order, after, size = self.images().select_related("annotation").order_by("name"), "", FIRST_BATCH
+        source, after, size = self.source, "", FIRST_BATCH
         while True:
             with snapshot():  # or an image's state and scene could be older than its marks
-                page = list(in_order.filter(name__gt=after)[:size])
-                splits = splits_of(page, self.options)
-                images = [image for image in page if self.part in ("", splits[image.pk] or "train")]
-                rows = current_marks([image for image in images if self._may_be_chosen(image)])
-                described = dict(ImageFields.objects.filter(image__in=images).values_list("image", "values"))
+                page = source.page(after, size)
+                splits = splits_of(page, self.options, source.places)
+                images = self._in_part(page, splits)
+                rows = source.marks([image for image in images if self._may_be_chosen(image)])
+                described = source.fields(images)
             if not page:
                 return
             after = page[-1].name
@@ -143,7 +148,9 @@ class Selection:
                 continue
             crowding = sum(map(len, rows.values())) / (len(rows) or 1)
             size = math.ceil(BATCH_MARKS / max(crowding, 10))
-            batch = [chosen for image in images if (chosen := self._choose(image, rows[image.pk], splits[image.pk]))]
+            batch = [
+                chosen for image in images if (chosen := self._choose(image, rows.get(image.pk, []), splits[image.pk]))
+            ]
             for chosen in batch:
                 chosen.fields.update(described.get(chosen.image.pk, {}))
             self.accepted_by.update(self._judges(batch))
@@ -172,9 +179,7 @@ class Selection:
         accepted = [row for chosen in batch for row in chosen.rows if row.decision]
         if not accepted:
             return Counter()
-        verdicts = Verdict.objects.filter(image__in={row.image_id for row in accepted}, advisory=False)
-        # Named tuples have all that is weighed, and cost far less than models.
-        standing = Standing(cast(Iterable[Verdict], verdicts.values_list(*JUDGED, named=True)))
+        standing = self.source.standing([chosen.image for chosen in batch])
         return Counter((v.judge_kind, v.judge) for row in accepted if (v := standing.on_mark(row)))
 
     def _may_be_chosen(self, image: Image) -> bool:
@@ -201,6 +206,8 @@ class Selection:
         options = self.options
         if row.decision == Decision.REJECT:
             return "rejected marks"
+        if row.label and row.label.current.hold and row.shape != "note":
+            return f"marks whose label is {row.label.current.hold}"
         if not row.decision and options.marks == "accepted":
             return "undecided marks on partly reviewed images"
         if options.tags and not (row.tag and row.tag.name in self.tags):
@@ -214,7 +221,7 @@ class Selection:
             return None
         reason = LEFT_OUT.get(State(image.state), LEFT_OUT[State.UNMARKED])
         in_round = image.state in (State.COLLECTING, State.DISPUTED)
-        if in_round and stands_rejected(image):
+        if in_round and self.source.stands_rejected(image):
             return LEFT_OUT[State.REJECTED]
         if self.options.marks == "all":
             return reason if image.annotation is None or image.state == State.REJECTED else None

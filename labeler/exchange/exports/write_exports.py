@@ -13,7 +13,7 @@ from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from labeler.accounts.models import User
-from labeler.certificates.records import manifest_records, require_revocations_finished
+from labeler.certificates.records import require_revocations_finished
 from labeler.datasets.models import Image
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.risks import Contents, risks_of
@@ -36,14 +36,23 @@ def writer_of(format_name: str) -> Writer:
     return WRITERS[format_name]
 
 
+def checked_selection(project: Project, options: ExportOptions) -> Selection:
+    """Refuses what cannot be exported, before anything is written."""
+    writer, selection = writer_of(options.format), Selection(project, options)
+    if options.from_version and (not writer.holds_marks or options.format == "rpx"):
+        raise Refused(f"{writer.title} holds more than a version keeps. Choose another format, or no version.")
+    if writer.holds_marks:
+        selection.check()
+    return selection
+
+
 def write_export(
     project: Project, options: ExportOptions, bundle: Bundle, on_image: Callable[[], None] = lambda: None
 ) -> Manifest:
-    writer, selection = writer_of(options.format), Selection(project, options, on_image)
-    if writer.holds_marks:
-        selection.check()
+    writer, selection = writer_of(options.format), checked_selection(project, options)
+    selection.on_image = on_image
     if options.format != "archive":  # which is a backup, and holds them whole
-        bundle.record["certificates"] = manifest_records(project)  # first, since it may refuse
+        bundle.record["certificates"] = selection.source.certificates()  # first, since it may refuse
     bundle.folder.mkdir(parents=True, exist_ok=True)
     if options.has_parts and not writer.splits_itself:
         for part in selection.parts():
@@ -54,8 +63,9 @@ def write_export(
             bundle.write(f"splits/{split}.txt", "".join(f"{name}\n" for name in names).encode())
     if not writer.keeps_fields:
         bundle.losses["images' own fields, such as licences"] += selection.contents.described
-    selection.contents.unsearched = selection.count_unsearched() if writer.is_for_training else 0
-    manifest = _manifest(selection, bundle) | {"warnings": risks_in(selection.contents, writer) + bundle.warnings}
+    selection.contents.unsearched = selection.source.count_unsearched() if writer.is_for_training else 0
+    warnings = [*selection.source.warnings(), *risks_in(selection.contents, writer), *bundle.warnings]
+    manifest = _manifest(selection, bundle) | {"warnings": warnings}
     bundle.finish(manifest)
     return manifest
 
@@ -70,6 +80,7 @@ def _manifest(selection: Selection, bundle: Bundle) -> Manifest:
     return {
         "project": selection.project.slug,
         **options.model_dump(include={"format", "marks", "tags", "labels", "filters"}),
+        **selection.source.record(),
         "split": split if options.split or selection.splits else None,
         "exported": dict(selection.exported),
         "accepted_by": [
@@ -118,9 +129,10 @@ def export_image(image: Image, options: ExportOptions) -> tuple[str, bytes]:
 def start_export(project: Project, user: User, format_name: str, **values: Any) -> Job:
     """`values` are those of `ExportOptions`. The caller checks the user's role against the writer's `role`."""
     options, title = ExportOptions.read(format=format_name, **values), f"Export {writer_of(format_name).title}"
-    if writer_of(format_name).holds_marks:
-        Selection(project, options).check()
-    item = Item(name=f"{project.slug}-{format_name}.zip")
+    checked_selection(project, options)
+    if options.from_version:
+        title += f" of version {options.from_version}"
+    item = Item(name="-".join(filter(None, [project.slug, options.from_version, format_name])) + ".zip")
     return start_job(project, EXPORT, title, [item], user, **options.model_dump())
 
 

@@ -15,7 +15,7 @@ from labeler.datasets.models import Image
 from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.number_classes import Classes
 from labeler.exchange.exports.selection import Chosen, Selection
-from labeler.exchange.formats.coco_ids import adopt_categories, id_key, image_ids, place_of
+from labeler.exchange.formats.coco_ids import adopt_categories, id_key, place_of
 from labeler.exchange.formats.coco_objects import CocoUnits, read_object, write_object
 from labeler.exchange.formats.coco_panoptic import Segments
 from labeler.exchange.imports.documents import Document, Rows
@@ -137,7 +137,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         file.write(b'{"info": %s, "images": [' % to_json({"description": selection.project.name}))
         images, annotations, numbers = _List(file), _List(spool), itertools.count(1)
         for batch in selection.batches():
-            ids = image_ids([chosen.image for chosen in batch])
+            ids = selection.source.coco_ids([chosen.image for chosen in batch])
             for chosen in batch:
                 image, image_id = chosen.image, ids[chosen.image.pk]
                 described = {"id": image_id, "file_name": chosen.name, "width": image.width, "height": image.height}

@@ -8,7 +8,9 @@ from typing import Any
 from judging.marks import Mark
 from labeler.datasets.models import Image, Label
 from labeler.exchange.exports.number_classes import Classes
-from labeler.exchange.formats.coco_ids import OWN_IDS, adopt_categories, id_key, images_by_id, unnamed
+from labeler.exchange.exports.number_images import OWN_IDS, images_by_id
+from labeler.exchange.exports.sources import Today
+from labeler.exchange.formats.coco_ids import adopt_categories, id_key, unnamed
 from labeler.exchange.formats.coco_objects import CocoUnits, read_object
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry, marks_of
@@ -64,7 +66,7 @@ def _category_names(document: Document, used: set[str], *, are_our_ids: bool) ->
     """By a COCO file's ids or those of our own exports, or else by the places of the project's labels."""
     project = document.job.project
     is_mapped = are_our_ids or Label.objects.filter(project=project, category__isnull=False).exists()
-    names = {str(number): name for number, name in Classes(project).by_id.items()} if is_mapped else {}
+    names = {str(number): name for number, name in Classes(Today(project)).by_id.items()} if is_mapped else {}
     if not is_mapped:
         names = _by_place(document, used)
     if unknown := sorted(used - names.keys()):
@@ -90,7 +92,7 @@ def _by_place(document: Document, used: set[str]) -> dict[str, str]:
             "if the model was trained on this project's YOLO export, --count-from 0 or 1 names its classes"
         ] = 1
         return {}
-    labels = Classes(project).names
+    labels = Classes(Today(project)).names
     first = int(told) if told != "auto" else int("0" not in used)
     names = {str(number): name for number, name in enumerate(labels, first)}
     if not used or not used <= names.keys():

@@ -1,15 +1,13 @@
 """fx: one file of marks an image. The format holds nothing else, so verdicts go in a file of their own."""
 
 from collections.abc import Iterator
-
-from django.db.models import Q
+from typing import Any
 
 from judging import fx
-from labeler.datasets.models import State, Verdict
+from judging.marks import Mark
+from labeler.datasets.models import Verdict
 from labeler.exchange.exports.bundle import Bundle, to_json
-from labeler.exchange.exports.deal_splits import splits_of
 from labeler.exchange.exports.selection import Selection
-from labeler.exchange.formats.verdicts import verdict_records
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.find_files import subject_of
@@ -33,11 +31,27 @@ def write(selection: Selection, bundle: Bundle) -> None:
                 if selection.options.images:
                     bundle.write_image(chosen.name, chosen.image)
             places = {row.pk: place for chosen in batch for place, row in enumerate(chosen.rows)}
-            for verdict, record in verdict_records(Q(image__in=[chosen.image for chosen in batch])):
+            for verdict in selection.source.verdicts([chosen.image for chosen in batch]):
                 place = {"index": places.get(verdict.mark_id)} if verdict.mark_id else {}
-                verdicts.write(to_json(record | place) + b"\n")
-        rejected = Q(image__in=selection.images().filter(state=State.REJECTED), subject=Verdict.Subject.IMAGE)
-        for verdict, record in verdict_records(rejected):
-            split = splits_of([verdict.image], selection.options)[verdict.image_id] if selection.part else ""
-            if selection.part in ("", split or "train"):
-                verdicts.write(to_json(record) + b"\n")
+                verdicts.write(to_json(verdict_record(verdict) | place) + b"\n")
+        for images in selection.rejected_images():
+            for verdict in selection.source.verdicts(images):
+                if verdict.subject == Verdict.Subject.IMAGE:
+                    verdicts.write(to_json(verdict_record(verdict)) + b"\n")
+
+
+def verdict_record(verdict: Verdict) -> dict[str, Any]:
+    record: dict[str, Any] = {"image": verdict.image.name, "subject": verdict.subject, "verdict": verdict.decision}
+    if verdict.mark_id:
+        record["mark"] = verdict.mark_id
+    record |= {"judge": verdict.judge, "judge_kind": verdict.judge_kind, "time": verdict.created.isoformat()}
+    given = {
+        "advisory": verdict.advisory,
+        "revoked": verdict.is_revoked,
+        "reason": verdict.reason,
+        "comment": verdict.comment,
+        "criteria": verdict.criteria,
+        "evidence": [fx.write_mark(Mark.model_validate(mark)) for mark in verdict.evidence],
+    }
+    record |= {name: value for name, value in given.items() if value}
+    return record if verdict.score is None else record | {"score": verdict.score}

@@ -14,9 +14,8 @@ from judging.questions.answers import answer_value
 from judging.questions.counting import ROWS_FILE, to_line
 from judging.questions.instances import Instance, Row, is_instance, read_instance
 from labeler.datasets.change_images import Change, change_image
-from labeler.datasets.models import Image, Kind, Question, Verdict, Who
+from labeler.datasets.models import Image, Kind, Who
 from labeler.datasets.questions import add_question
-from labeler.datasets.state import Standing
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.exports.write_pictures import picture_name
@@ -124,7 +123,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         raise Refused("An answer needs all of its witnesses, so this format takes no choice of tags or labels.")
     with bundle.open(ROWS_FILE) as rows, bundle.open(RESPONSES_FILE) as responses:
         for batch in selection.batches():
-            questions = {q.image_id: q for q in Question.objects.filter(image__in=[c.image for c in batch])}
+            questions = {q.image_id: q for q in selection.source.questions([c.image for c in batch])}
             asked = only(selection, batch, questions, "images with no question")
             answered = {c.image.pk for c in asked if c.image.annotation and c.image.annotation.answer}
             for chosen in complete_ones(selection, only(selection, asked, answered, "questions with no answer")):
@@ -145,8 +144,7 @@ def complete_ones(selection: Selection, batch: list[Chosen]) -> list[Chosen]:
     """An answer is right only if nothing was missed, which verdicts on single marks do not show."""
     if selection.options.marks == "all":
         return batch
-    verdicts = Verdict.objects.filter(image__in=[chosen.image for chosen in batch], advisory=False)
-    wholes = Standing(verdicts.filter(subject=Verdict.Subject.ANNOTATION))
+    wholes = selection.source.standing([chosen.image for chosen in batch])
     complete = {c.image.pk for c in batch if wholes.on_annotation(c.image.annotation) and not c.image.is_open}
     return only(selection, batch, complete, "images that were not reviewed as a whole")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from judging.errors import Refused
 from judging.questions.counting import ROWS_FILE, TRACES_FILE, to_line
 from judging.questions.inventories import questions_about
-from labeler.datasets.models import Question
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats.trace import complete_ones, only, write_picture
@@ -32,7 +31,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
 
 def _countable(selection: Selection) -> Iterator[Chosen]:
     for batch in selection.batches():
-        asked = set(Question.objects.filter(image__in=[c.image for c in batch]).values_list("image", flat=True))
+        asked = set(selection.source.questions([c.image for c in batch]).values_list("image", flat=True))
         others = {chosen.image.pk for chosen in batch} - asked
         plain = only(selection, batch, others, "images whose marks are a question's witnesses")
         yield from complete_ones(selection, plain)

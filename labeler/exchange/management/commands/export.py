@@ -4,13 +4,16 @@ from typing import Any
 
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
-from labeler.datasets.filters import FilterForm, filter_images
+from labeler.datasets.filters import FilterForm
 from labeler.exchange.exports.bundle import Bundle
+from labeler.exchange.exports.sources import source_of
 from labeler.exchange.exports.write_exports import describe_export, write_export
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.options import ExportOptions, shares_in
 from labeler.jobs.terminal import progress_bar
 from labeler.projects.find_projects import find_project
+
+AS_GIVEN = ("format", "from_version", "marks", "seed", "redeal", "by_split", "images", "padding")
 
 
 class Command(TruemarkCommand):
@@ -20,6 +23,7 @@ class Command(TruemarkCommand):
         parser.add_argument("project")
         parser.add_argument("--format", required=True, choices=WRITERS)
         parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+        parser.add_argument("--from-version", default="", metavar="NAME", help="what a version holds, not today's data")
         parser.add_argument(
             "--marks",
             choices=["accepted", "finished", "all"],
@@ -51,10 +55,10 @@ class Command(TruemarkCommand):
             labels=label,
             filters=dict(pair.split("=", 1) for pair in given["filter"]),
             split=shares_in(given["split"]),
-            **{name: given[name] for name in ("format", "marks", "seed", "redeal", "by_split", "images", "padding")},
+            **{name: given[name] for name in AS_GIVEN},
         )
         with progress_bar() as bar:
-            task = bar.add_task("Exporting", total=filter_images(project, options.filters).count())
+            task = bar.add_task("Exporting", total=source_of(project, options).count_images())
             try:
                 manifest = write_export(project, options, Bundle(out), on_image=lambda: bar.advance(task))
             except OSError as error:

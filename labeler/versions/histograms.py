@@ -1,0 +1,41 @@
+"""Marks by label and split, ready for `versions/histogram.html`."""
+
+from collections import Counter
+from typing import NamedTuple
+
+SPLITS = ("train", "val", "test", "")
+
+
+class Bar(NamedTuple):
+    split: str
+    marks: int
+    start: str  # in percent of the largest label's marks
+    width: str
+
+
+class LabelRow(NamedTuple):
+    label: str
+    marks: int
+    bars: list[Bar]
+
+
+class Histogram(NamedTuple):
+    splits: list[str]
+    rows: list[LabelRow]  # the largest first
+
+
+def histogram_of(marks: Counter[tuple[str, str]], splits: list[str]) -> Histogram:
+    """`marks` are by label and split. `splits` are shown even if they have none."""
+    shown = [split for split in SPLITS if split in splits or any(own == split for _, own in marks)]
+    totals = Counter[str]()
+    for (label, _), count in marks.items():
+        totals[label] += count
+    most, rows = max(totals.values(), default=1) or 1, []
+    for label in sorted(totals, key=lambda label: (-totals[label], label)):
+        start, bars = 0, []
+        for split in shown:
+            count = marks[label, split]
+            bars.append(Bar(split, count, f"{100 * start / most:.2f}", f"{100 * count / most:.2f}"))
+            start += count
+        rows.append(LabelRow(label, totals[label], bars))
+    return Histogram(shown, rows)

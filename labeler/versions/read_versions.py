@@ -1,0 +1,66 @@
+"""Reads a version's images, marks and labels as they were."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from labeler.datasets.current import CurrentMark, read_marks
+from labeler.datasets.models import OPEN_STATES, Annotation, Decision, Image, Label, Mark
+from labeler.versions.models import Version, VersionImage
+
+LETTERS = {"": "-", Decision.ACCEPT.value: "a", Decision.REJECT.value: "r"}
+DECISIONS = {letter: decision for decision, letter in LETTERS.items()}
+MOST_IDS = 10_000  # in one query
+
+
+def label_columns(label: Label) -> dict[str, Any]:
+    return {field.attname: getattr(label, field.attname) for field in Label._meta.concrete_fields}
+
+
+class VersionReader:
+    """What it returns are models for reading only: saving one would write the past over the present."""
+
+    def __init__(self, version: Version) -> None:
+        self.version = version
+
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """By name, which is the one thing about a label that neither a lead nor restoring an archive changes."""
+        known = {field.attname for field in Label._meta.concrete_fields}
+        rows = {row["id"]: Label(**{name: row[name] for name in known & row.keys()}) for row in self.version.labels}
+        for label in rows.values():
+            label.merged_into = rows[label.merged_into_id] if label.merged_into_id else None
+        return {label.name: label for label in rows.values()}
+
+    def rows(self, images: Iterable[Image | int]) -> QuerySet[VersionImage]:
+        return self.version.images.filter(image__in=list(images))
+
+    def images(self, rows: QuerySet[VersionImage]) -> list[Image]:
+        """Whether or not they are in the bin."""
+        found = list(rows.values_list("image", "state", "split", "annotation"))
+        images = Image._base_manager.in_bulk([row[0] for row in found])
+        annotations = Annotation._base_manager.in_bulk([row[-1] for row in found if row[-1]])
+        for pk, state, split, annotation in found:
+            if image := images.get(pk):  # unless it is being erased
+                image.state, image.is_open, image.split = state, state in OPEN_STATES, split
+                image.annotation = annotations.get(annotation)
+        return [images[row[0]] for row in found if row[0] in images]
+
+    def marks(self, images: Sequence[Image]) -> dict[int, list[CurrentMark]]:
+        """By image, in order, with the labels and decisions of the time."""
+        rows = list(self.rows(images).values_list("image", "marks", "decisions", "judge_scores"))
+        ids, found = itertools.chain.from_iterable(row[1] for row in rows), {}
+        while some := list(itertools.islice(ids, MOST_IDS)):
+            for own in read_marks(Mark._base_manager.filter(pk__in=some)).values():
+                found |= {mark.pk: mark for mark in own}
+        by_image: dict[int, list[CurrentMark]] = {image.pk: [] for image in images}
+        for image_id, mark_ids, letters, scores in rows:
+            for pk, letter, score in zip(mark_ids, letters, scores or itertools.repeat(None), strict=False):
+                if mark := found.get(pk):
+                    mark.decision, mark.judge_score = DECISIONS[letter], score  # type: ignore[attr-defined]
+                    mark.label = mark.label and self.labels[mark.label.name]
+                    by_image[image_id].append(mark)
+        return by_image
