@@ -1,26 +1,37 @@
 """The one filter over images, shared by the gallery, queues and bulk actions."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Count, Exists, F, FloatField, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
 
+from judging.errors import Refused
 from judging.questions.instances import COUNT_FINDING
+from judging.shapes import SHAPES
 from judging.strap.rules import RULES
+from labeler.datasets.filter_attributes import AttributeField, with_attributes
 from labeler.datasets.labels import label_ids
-from labeler.datasets.models import Decision, Image, Kind, Mark, MarkQuerySet, State, Verdict
+from labeler.datasets.models import Decision, Image, Kind, Mark, MarkQuerySet, Split, State, Verdict
+from labeler.datasets.models.images import ImageTag
 from labeler.forms import cleaned
 from labeler.projects.models import Project
 
 Filters = dict[str, Any]
 FEW_MARKS = 2000
+NO_SPLIT = "none"
+OF_MARKS = {"label", "attribute", "min_score", "max_score", "min_size", "max_size"}
 
 
 class FilterForm(forms.Form):
     name = forms.CharField(required=False, label="Name contains")
     state = forms.ChoiceField(required=False, choices=[("", "Any"), *State.choices])
+    split = forms.ChoiceField(required=False, choices=[("", "Any"), *Split.choices, (NO_SPLIT, "None")])
     label = forms.CharField(required=False, strip=False, widget=forms.TextInput({"list": "labels"}))
+    attribute = AttributeField()
     min_score = forms.FloatField(required=False, min_value=0, max_value=1, label="Score from")
     max_score = forms.FloatField(required=False, min_value=0, max_value=1, label="Score to")
     author = forms.CharField(required=False, widget=forms.TextInput({"list": "people"}))
@@ -29,16 +40,42 @@ class FilterForm(forms.Form):
     finding = forms.ChoiceField(
         required=False,
         choices=[
-            ("", "Either"),
-            ("any", "Any finding"),
+            ("", "Any"),
+            ("any", "Yes, of any kind"),
             (COUNT_FINDING, "A count differs from its witnesses"),
             *RULES.items(),
         ],
-        label="Rule finding",
+        label="Has a problem",
     )
+    import_job = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=2**63 - 1,
+        label="Import",
+        widget=forms.TextInput({"list": "imports", "inputmode": "numeric"}),
+    )
+    image_tag = forms.CharField(required=False, label="Image tag", widget=forms.TextInput({"list": "image-tags"}))
+    min_marks = forms.IntegerField(required=False, min_value=0, max_value=10**9, label="Marks from")
+    max_marks = forms.IntegerField(required=False, min_value=0, max_value=10**9, label="Marks to")
+    min_size = forms.FloatField(required=False, min_value=0, max_value=10**9, label="Box pixels from")
+    max_size = forms.FloatField(required=False, min_value=0, max_value=10**9, label="Box pixels to")
 
     def filters(self) -> Filters:
         return {name: value for name, value in cleaned(self).items() if value not in ("", None)}
+
+
+def read_filters(pairs: Sequence[str]) -> Filters:
+    """From a command's `KEY=VALUE`s. Whatever could choose more images than was meant is refused."""
+    values: dict[str, str] = {}
+    for pair in pairs:
+        key, _, value = pair.partition("=")
+        if key not in FilterForm.base_fields:
+            raise Refused(f"There is no filter {key!r:.40}. There are: {', '.join(FilterForm.base_fields)}.")
+        if not value.strip():
+            raise Refused(f"--filter takes KEY=VALUE, and {key} has no value.")
+        if values.setdefault(key, value) != value:
+            raise Refused(f"The filter {key} is given twice. It takes one value.")
+    return FilterForm(values).filters()
 
 
 def describe_filters(filters: Filters) -> str:
@@ -51,15 +88,36 @@ def describe_filters(filters: Filters) -> str:
 
 
 def filter_marks(project: Project, filters: Filters) -> MarkQuerySet:
-    """Current marks that meet the filter's label and scores. One mark has to meet all of them."""
+    """Current marks that meet the filter's label, attributes, scores and sizes. One mark has to meet all of them."""
     marks = Mark.objects.filter(is_current=True)
     if "label" in filters:
         marks = marks.filter(label__in=label_ids(project, filters["label"]))
+    if "attribute" in filters:
+        marks = with_attributes(marks, project, filters["attribute"])
     if "min_score" in filters:
         marks = marks.filter(score__gte=filters["min_score"])
     if "max_score" in filters:
         marks = marks.filter(score__lte=filters["max_score"])
+    if filters.keys() & {"min_size", "max_size"}:
+        # A box's size is the side of a square of its area. The margin keeps a box of just that size, after rounding.
+        marks = marks.alias(area=_box_area()).filter(area__gte=filters.get("min_size", 0) ** 2 - 1e-3)
+        if "max_size" in filters:
+            marks = marks.filter(area__lte=filters["max_size"] ** 2 + 1e-3)
     return marks
+
+
+def _box_area() -> Case:
+    """In pixels. It is null for a shape that has no box."""
+    x0, y0, x1, y1 = (Cast(KT(f"geometry__{place}"), FloatField()) for place in range(4))
+    area = (x1 - x0) * F("image__width") * (y1 - y0) * F("image__height")
+    boxed = [name for name, kind in SHAPES.items() if kind.has_box]
+    return Case(When(shape__in=boxed, then=area), output_field=FloatField())
+
+
+def mark_count() -> Coalesce:
+    """Of an image: its current marks that are not rejected, as its tile counts them."""
+    marks = Mark.objects.filter(image=OuterRef("pk"), is_current=True).exclude(decision=Decision.REJECT)
+    return Coalesce(Subquery(marks.values("image").annotate(count=Count("pk")).values("count")), 0)
 
 
 def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
@@ -68,7 +126,18 @@ def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
         images = images.filter(name__icontains=unicodedata.normalize("NFC", filters["name"]))
     if "state" in filters:
         images = images.filter(state=filters["state"])
-    if filters.keys() & {"label", "min_score", "max_score"}:
+    if "split" in filters:
+        images = images.filter(split="" if filters["split"] == NO_SPLIT else filters["split"])
+    if "import_job" in filters:
+        images = images.filter(job=filters["import_job"])
+    if "image_tag" in filters:
+        tags = ImageTag.objects.filter(image=OuterRef("pk"), name=unicodedata.normalize("NFC", filters["image_tag"]))
+        images = images.filter(Exists(tags))
+    if "min_marks" in filters:
+        images = images.alias(mark_count=mark_count()).filter(mark_count__gte=filters["min_marks"])
+    if "max_marks" in filters:
+        images = images.alias(mark_count=mark_count()).filter(mark_count__lte=filters["max_marks"])
+    if filters.keys() & OF_MARKS:
         marks = filter_marks(project, filters)
         # SQLite would go through every image for a rare label, and PostgreSQL guesses poorly which labels are rare.
         is_rare = "label" in filters and not marks[FEW_MARKS:].exists()

@@ -24,7 +24,11 @@ class ImageFilter(Query):
 
     name_contains: Words | None = Field(None, description="A part of its name, in any case.")
     state: State | None = None
-    label: Words | None = Field(None, description="One current mark has this label and lies within the scores.")
+    split: Literal["train", "val", "test", "none"] | None = None
+    label: Words | None = Field(
+        None, description="One current mark has this label, and meets the attributes, scores and sizes too."
+    )
+    attribute: Words | None = Field(None, description="Conditions on a mark, such as `colour=red; size>3`.")
     min_score: float | None = Field(None, ge=0, le=1)
     max_score: float | None = Field(None, ge=0, le=1)
     author: Words | None = Field(None, description="The person, route or file that made a current mark.")
@@ -33,6 +37,14 @@ class ImageFilter(Query):
     finding: Annotated[Words, Field(json_schema_extra={"enum": FINDINGS})] | None = Field(
         None, description="A rule that it breaks."
     )
+    import_job: RowId | None = Field(None, description="The id of the job that brought it.")
+    image_tag: Words | None = None
+    min_marks: int | None = Field(None, ge=0, le=10**9, description="Of its current marks that are not rejected.")
+    max_marks: int | None = Field(None, ge=0, le=10**9)
+    min_size: float | None = Field(
+        None, ge=0, le=10**9, description="Of one box, in pixels: the side of a square of its area."
+    )
+    max_size: float | None = Field(None, ge=0, le=10**9)
 
     def filters(self) -> Filters:
         values = self.model_dump(mode="json", include=set(ImageFilter.model_fields), exclude_none=True)
@@ -72,6 +84,8 @@ class ImageResource(Resource):
     format: str
     sha256: str = Field(description="Of the original.")
     state: State
+    split: str = Field(description="train, val, test, or empty.")
+    import_job: int | None = Field(description="The job that brought it.")
     annotation: int | None = Field(description="The current one.")
     version: int = Field(description="The id of its last review that stands, or 0.")
     findings: list[str] = Field(description="The rules that it breaks.")
@@ -112,7 +126,9 @@ class StoredMarkResource(MarkFields):
 
 def describe_image(image: Image) -> ImageResource:
     files = ImageFiles(**{variant: file_url(image.project, image, variant) for variant in ImageFiles.model_fields})
-    return ImageResource.of(image, annotation=image.annotation_id, findings=image.findings.split(), files=files)
+    return ImageResource.of(
+        image, annotation=image.annotation_id, import_job=image.job_id, findings=image.findings.split(), files=files
+    )
 
 
 def describe_mark(row: Mark, **fields: Any) -> StoredMarkResource:

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
 from labeler.datasets.filters import FilterForm
-from labeler.datasets.labels import current_labels
 from labeler.exchange.exports.fit_formats import fitting_formats
 from labeler.exchange.exports.preview_exports import preview_export
 from labeler.exchange.exports.write_exports import open_export, start_export, writer_of
@@ -86,7 +85,6 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
         "form": form,
         "filters": filters,
         "error": error,
-        "labels": current_labels(project)[:500],
         "earlier": progress_of(project.jobs.filter(kind=EXPORT.name).order_by("-pk")[:5]),
     }
     return render(request, "exchange/export.html", context, status=400 if error else 200)

@@ -1,25 +1,59 @@
 """Listing images, and acting on many at once."""
 
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
 
+from django.db.models import Count, QuerySet
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
 
 from judging.errors import Refused
-from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of
+from labeler.api import Page, PageQuery, Resource, endpoint, page_of
 from labeler.datasets.filters import filter_images
-from labeler.datasets.models import State
+from labeler.datasets.models import Image, State
+from labeler.datasets.models.images import ImageTag
 from labeler.datasets.resources import ImageChoice, ImageFilter, ImageResource, describe_image
+from labeler.datasets.sort_images import Sort, with_rank
 from labeler.datasets.tallies import count_states
+from labeler.gallery.arrange_images import Arrangement, start_arranging, undo_arranging
 from labeler.gallery.bulk import Action, start_bulk
+from labeler.gallery.job_kinds import ARRANGE
 from labeler.jobs.api import JobResource, describe_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
+from labeler.versions.histograms import by_label_and_split, count_by_label
 
 
 class ImageQuery(ImageFilter, PageQuery):
     name: str | None = Field(None, description="Its whole name, such as `a/1.jpg`.")
+    sort: Sort = Sort.NAME
+
+
+class TaggedImage(ImageResource):
+    tags: list[str]
+
+
+class NewArrangement(ImageChoice):
+    action: Arrangement
+    value: str = Field(description="A split or `none`, shares such as `80/10/10`, or a tag.")
+
+
+class ImageTagResource(Resource):
+    name: str
+    images: int
+
+
+class LabelCounts(Resource):
+    labels: dict[str, dict[str, int]] = Field(
+        description="Marks by label and split. Those with no label, or no split, are under an empty name."
+    )
+
+
+class CountQuery(ImageFilter):
+    marks: Literal["accepted", "all"] = Field("all", description="`all` adds the undecided, never the rejected.")
 
 
 class Progress(Resource):
@@ -40,18 +74,39 @@ def get_progress(request: Request, member: Member) -> Progress:
 
 
 @endpoint("GET", Role.VIEWER)
-def list_images(request: Request, member: Member, query: ImageQuery) -> Page[ImageResource]:
-    """List images by name, with the gallery's filters."""
+def list_images(request: Request, member: Member, query: ImageQuery) -> Page[TaggedImage]:
+    """List images, with the gallery's filters and orders."""
     images = filter_images(member.project, query.filters())
     if query.name is not None:
         images = images.filter(name=unicodedata.normalize("NFC", query.name))
-    return page_of(request, query, images, ["name"], each(describe_image))
+    return page_of(request, query, *with_rank(images, query.sort), _with_tags)
 
 
 @endpoint("GET", Role.VIEWER)
-def get_image(request: Request, member: Member, image_id: int) -> ImageResource:
+def get_image(request: Request, member: Member, image_id: int) -> TaggedImage:
     """Describe one image."""
-    return describe_image(get_object_or_404(member.project.images, pk=image_id))
+    return next(_with_tags([get_object_or_404(member.project.images, pk=image_id)]))
+
+
+def _with_tags(images: list[Image]) -> Iterator[TaggedImage]:
+    tags = defaultdict(list)
+    for image_id, name in ImageTag.objects.filter(image__in=images).order_by("name").values_list("image", "name"):
+        tags[image_id].append(name)
+    return (TaggedImage(**dict(describe_image(image)), tags=tags[image.pk]) for image in images)
+
+
+@endpoint("GET", Role.VIEWER)
+def list_image_tags(request: Request, member: Member) -> Page[ImageTagResource]:
+    """List the tags that images have."""
+    tags = ImageTag.objects.filter(image__in=member.project.images.all()).values_list("name").annotate(Count("pk"))
+    return Page(results=[ImageTagResource(name=name, images=count) for name, count in tags.order_by("name")], next=None)
+
+
+@endpoint("GET", Role.VIEWER)
+def count_labels(request: Request, member: Member, query: CountQuery) -> LabelCounts:
+    """Count marks by label and split, on the images that meet the filter."""
+    counts = count_by_label(filter_images(member.project, query.filters()), only_accepted=query.marks == "accepted")
+    return LabelCounts(labels=by_label_and_split(counts))
 
 
 @endpoint("POST", Role.LEAD, status=202)
@@ -60,9 +115,29 @@ def start_bulk_action(request: Request, member: Member, body: BulkAction) -> Job
 
     With a label or scores in the filter, the two actions on marks touch only the marks that match.
     """
+    return describe_job(start_bulk(member, _chosen(member, body), body.action, body.filters(), body.comment))
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def arrange_images(request: Request, member: Member, body: NewArrangement) -> JobResource:
+    """Set many images' splits or tags, as a job.
+
+    A clip's other frames and a picture's other takes go to the same split. Dealing spares images that have one.
+    """
+    return describe_job(start_arranging(member.project, member.user, _chosen(member, body), body.action, body.value))
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def undo_arrangement(request: Request, member: Member, job_id: int) -> JobResource:
+    """Give images back the splits or tags that a job changed, unless they have been changed again."""
+    job = get_object_or_404(member.project.jobs, pk=job_id, kind=ARRANGE.name)
+    return describe_job(undo_arranging(job, member.user))
+
+
+def _chosen(member: Member, body: ImageChoice) -> QuerySet[Image]:
     if body.filter is None and body.image_ids is None:
         raise Refused('Give `image_ids` or a `filter`. For every image, give `"filter": {}`.')
     images = body.among(member.project)
     if not images.exists():
         raise Refused("No image matches.")
-    return describe_job(start_bulk(member, images, body.action, body.filters(), body.comment))
+    return images

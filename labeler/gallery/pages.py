@@ -1,7 +1,8 @@
 from django import forms
 from django.contrib import messages
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -9,65 +10,127 @@ from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
 from labeler.datasets.figures import thumbnails
+from labeler.datasets.filter_attributes import suggested_conditions
 from labeler.datasets.filters import FilterForm, describe_filters, filter_images
 from labeler.datasets.labels import current_labels
+from labeler.datasets.models import State
+from labeler.datasets.models.images import ImageTag
+from labeler.datasets.sort_images import CHANGED_BY_REVIEWS, Sort, page_in_order
 from labeler.datasets.tallies import count_states
 from labeler.forms import cleaned, ids_in
+from labeler.gallery.arrange_images import Arrangement, start_arranging, undo_arranging
 from labeler.gallery.bulk import Action, start_bulk
-from labeler.paging import page_by_name
+from labeler.gallery.job_kinds import ARRANGE
+from labeler.gallery.read_choices import read_choice
+from labeler.jobs.kinds import kinds_where
 from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.review.gold.keys import add_gold, remove_gold
 from labeler.review.pages.queues import QueueForm
+from labeler.versions.histograms import count_by_label, histogram_of
 
 PAGE_SIZE = 48
 MAX_COUNTED = 1000  # matches of a filter, since counting them all would cost more the larger the project
 GOLD_ACTIONS = {"add-gold": "Make gold", "remove-gold": "Stop using as gold"}
-ACTIONS = [*Action.choices, ("models", "Run models…"), *GOLD_ACTIONS.items()]
+ACTIONS = [*Action.choices, *Arrangement.choices, ("models", "Run models…"), *GOLD_ACTIONS.items()]
+MOST_SUGGESTED = 500
+IMPORTS = 100  # the latest, to choose among
 
 
 class BulkForm(forms.Form):
     action = forms.ChoiceField(choices=ACTIONS)
     comment = forms.CharField(required=False)
+    split = forms.CharField(required=False)
+    shares = forms.CharField(required=False)
+    tag = forms.CharField(required=False)
 
 
 @project_view(Role.VIEWER)
 def gallery(request: HttpRequest, member: Member) -> HttpResponse:
-    project, form = member.project, FilterForm(request.GET)
-    filters = form.filters() if form.is_valid() else {}
-    images = filter_images(project, filters) if form.is_valid() else project.images.none()
-    page = page_by_name(images, request.GET.get("after"), PAGE_SIZE)
-    count = images.order_by("name").values("pk")[: MAX_COUNTED + 1].count() if filters else 0
-    people = project.memberships.values_list("user__username", flat=True)
+    project, chosen = member.project, read_choice(request.GET)
+    filters = chosen.filters
+    images = project.images.none() if chosen.errors else filter_images(project, filters)
+    page = page_in_order(images, project.images.all(), chosen.sort, request.GET.get("after", ""), PAGE_SIZE)
+    if not (page.next or "after" in request.GET):
+        count = len(page.rows)
+    else:
+        count = (
+            images.order_by("name").values("pk")[: MAX_COUNTED + 1].count()
+            if filters
+            else count_states(project).total()
+        )
     context = {
-        "form": form,
+        "chosen": chosen,
         "query": urlencode(filters),
         "description": describe_filters(filters),
         "page": page,
-        "count": count if filters or form.errors else count_states(project).total(),
+        "count": count,
         "is_more": bool(filters) and count > MAX_COUNTED,
         "max_counted": MAX_COUNTED,
         "tiles": thumbnails(project, page.rows),
-        "labels": current_labels(project)[:500],
-        "people": sorted({*people, member.user.username, *_route_names(project)}),
         "actions": ACTIONS,
         "queue_form": QueueForm(auto_id="queue-%s"),
     }
     return render(request, "gallery/gallery.html", context)
 
 
+@project_view(Role.VIEWER)
+def suggestions(request: HttpRequest, member: Member) -> HttpResponse:
+    """What the filter's fields offer. The page asks for it once it has its images."""
+    project = member.project
+    people = project.memberships.values_list("user__username", flat=True)
+    tags = ImageTag.objects.filter(image__project=project, image__binned=0).order_by("name").distinct()
+    imports = project.jobs.filter(kind__in=kinds_where(lambda kind: kind.adds_images)).order_by("-pk")
+    lists = {
+        "labels": current_labels(project).values_list("name", flat=True)[:MOST_SUGGESTED],
+        "people": sorted({*people, member.user.username, *_route_names(project)}),
+        "attributes": suggested_conditions(project),
+        "image-tags": tags.values_list("name", flat=True)[:MOST_SUGGESTED],
+    }
+    brought = imports.filter(Exists(project.images.filter(job=OuterRef("pk"))))[:IMPORTS]
+    return render(request, "gallery/suggestions.html", {"lists": lists, "imports": brought})
+
+
+@project_view(Role.VIEWER)
+def by_label(request: HttpRequest, member: Member) -> HttpResponse:
+    project, filters = member.project, FilterForm(request.GET).filters()
+    images, only_accepted = filter_images(project, filters), request.GET.get("marks") == "accepted"
+    splits = dict(images.exclude(state=State.REJECTED).order_by().values_list("split").annotate(Count("pk")))
+    histogram = histogram_of(count_by_label(images, only_accepted=only_accepted), list(splits))
+    wider = urlencode({name: value for name, value in filters.items() if name != "label"})
+    context = {
+        "histogram": histogram,
+        "splits": [(split, splits.get(split, 0)) for split in histogram.splits],
+        "only_accepted": only_accepted,
+        "query": urlencode(filters),
+        "description": describe_filters(filters),
+        "gallery": f"{reverse('gallery', args=[project.slug])}?{wider}{'&' * bool(wider)}",
+    }
+    return render(request, "gallery/by_label.html", context)
+
+
 @project_view(Role.REVIEWER)
 def walk(request: HttpRequest, member: Member) -> HttpResponse:
     """Open the filter's next image in the editor, which comes back here."""
-    project, form = member.project, FilterForm(request.GET)
-    if not form.is_valid():
+    project, chosen = member.project, read_choice(request.GET)
+    if chosen.errors:
         return redirect(reverse("gallery", args=[project.slug], query=request.GET))
-    filters = form.filters()
-    if following := page_by_name(filter_images(project, filters), request.GET.get("after"), 1).rows:
-        return redirect(reverse("edit-image", args=[project.slug, following[0].pk], query=filters | {"walk": ""}))
+    # Reviewing an image changes its sureness and its marks, so a walk in such an order would lose its place.
+    filters, sort = chosen.filters, Sort.NAME if chosen.sort in CHANGED_BY_REVIEWS else chosen.sort
+    images = filter_images(project, filters)
+    if following := page_in_order(images, project.images.all(), sort, request.GET.get("after", ""), 1).rows:
+        editor = reverse("edit-image", args=[project.slug, following[0].pk])
+        return redirect(f"{editor}?{chosen.query}{'&' * bool(chosen.query)}walk=")
     messages.success(request, f"That was the last image{f' with {describe_filters(filters)}' if filters else ''}.")
     return redirect("overview", project.slug)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def undo_arrangement(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    job = get_object_or_404(member.project.jobs, pk=job_id, kind=ARRANGE.name)
+    return redirect("job", member.project.slug, undo_arranging(job, member.user).pk)
 
 
 @project_view(Role.LEAD)
@@ -88,7 +151,12 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponse:
     if values["action"] == "models":
         chosen = {} if request.POST.get("scope") == "all" else {"image": ids_in(request.POST, "image")}
         return redirect(reverse("models", args=[member.project.slug], query={"filters": urlencode(filters), **chosen}))
-    job = start_bulk(member, images, Action(values["action"]), filters, values["comment"])
+    if values["action"] in Arrangement.values:
+        action = Arrangement(values["action"])
+        value = values[{Arrangement.SET_SPLIT: "split", Arrangement.DEAL_SPLITS: "shares"}.get(action, "tag")]
+        job = start_arranging(member.project, member.user, images, action, value)
+    else:
+        job = start_bulk(member, images, Action(values["action"]), filters, values["comment"])
     return redirect("job", member.project.slug, job.pk)
 
 

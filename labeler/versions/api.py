@@ -16,6 +16,7 @@ from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.versions import make_versions
 from labeler.versions.compare_versions import comparison_of
+from labeler.versions.histograms import by_label_and_split
 from labeler.versions.models import MAX_NAME, Comparison, Difference, Version
 from labeler.versions.sum_differences import Changes, changes_in, differences_in
 
@@ -26,7 +27,7 @@ class NewVersion(Body):
     filter: ImageFilter = Field(default_factory=ImageFilter, description="Only the images that meet it.")
 
 
-class VersionResource(Resource):
+class DataVersionResource(Resource):
     id: int
     name: str
     note: str
@@ -39,7 +40,7 @@ class VersionResource(Resource):
     splits: dict[str, int] = Field(description="Images by split. Those with none are under an empty name.")
 
 
-class VersionDetail(VersionResource):
+class DataVersionDetail(DataVersionResource):
     erased: int = Field(description="Its images that have been erased since, which exports lack.")
     labels: dict[str, dict[str, int]] = Field(description="Accepted marks by label and split.")
     audit: dict[str, Any] | None = Field(description="An estimate of how many of its accepted labels are wrong.")
@@ -77,12 +78,12 @@ class DifferenceResource(Resource):
 
 
 @endpoint("GET", Role.VIEWER)
-def list_versions(request: Request, member: Member, query: VersionQuery) -> Page[VersionResource]:
+def list_data_versions(request: Request, member: Member, query: VersionQuery) -> Page[DataVersionResource]:
     """List the versions, the newest first."""
     versions = make_versions.made_versions(member.project).select_related("user")
     if query.name is not None:
         versions = versions.filter(name=make_versions.spelled(query.name))
-    describe = each(lambda version: VersionResource.of(version, **_summary(version)))
+    describe = each(lambda version: DataVersionResource.of(version, **_summary(version)))
     return page_of(request, query, versions.defer("labels", "certificates"), ["-pk"], describe)
 
 
@@ -98,13 +99,10 @@ def add_version(request: Request, member: Member, body: NewVersion) -> JobResour
 
 
 @endpoint("GET", Role.VIEWER)
-def get_version(request: Request, member: Member, version_id: int) -> VersionDetail:
+def get_data_version(request: Request, member: Member, version_id: int) -> DataVersionDetail:
     """Describe a version, with its marks by label and split."""
     version = get_object_or_404(make_versions.made_versions(member.project), pk=version_id)
-    labels: dict[str, dict[str, int]] = {}
-    for (label, split), count in sorted(version.counts.accepted.items()):
-        labels.setdefault(label, {})[split] = count
-    return VersionDetail.of(version, labels=labels, **_summary(version))
+    return DataVersionDetail.of(version, labels=by_label_and_split(version.counts.accepted), **_summary(version))
 
 
 @endpoint("DELETE", Role.OWNER)

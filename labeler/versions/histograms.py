@@ -3,6 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
+from labeler.datasets.models import Image, State
+from labeler.versions.count_contents import Counts, count_marks_on
+
 SPLITS = ("train", "val", "test", "")
 
 
@@ -22,6 +27,24 @@ class LabelRow(NamedTuple):
 class Histogram(NamedTuple):
     splits: list[str]
     rows: list[LabelRow]  # the largest first
+
+
+def count_by_label(images: QuerySet[Image], *, only_accepted: bool) -> Counter[tuple[str, str]]:
+    """By label and split. Marks that are rejected, held or on a rejected image never count."""
+    groups = count_marks_on(images.exclude(state=State.REJECTED))
+    if only_accepted:
+        return Counts([], groups).accepted
+    counts = Counter[tuple[str, str]]()
+    for group in groups:
+        counts[group.label, group.split] += 0 if group.is_held else group.marks
+    return +counts
+
+
+def by_label_and_split(marks: Counter[tuple[str, str]]) -> dict[str, dict[str, int]]:
+    labels: dict[str, dict[str, int]] = {}
+    for (label, split), count in sorted(marks.items()):
+        labels.setdefault(label, {})[split] = count
+    return labels
 
 
 def histogram_of(marks: Counter[tuple[str, str]], splits: list[str]) -> Histogram:

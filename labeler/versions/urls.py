@@ -11,9 +11,9 @@ project_pages = [
     path("versions/<int:version_id>/delete/", pages.delete_version, name="delete-version"),
 ]
 project_api = [
-    route("versions/", api.list_versions, api.add_version, name="api-versions"),
+    route("versions/", api.list_data_versions, api.add_version, name="api-versions"),
     route("versions/compare/", api.compare_versions, name="api-compare-versions"),
     route("versions/compare/changes/", api.list_differences, name="api-version-changes"),
-    route("versions/<int:version_id>/", api.get_version, api.delete_version, name="api-version"),
+    route("versions/<int:version_id>/", api.get_data_version, api.delete_version, name="api-version"),
     route("versions/<int:version_id>/images/", api.list_version_images, name="api-version-images"),
 ]

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from judging.strap.convert import UNNAMED
+from labeler.datasets.labels import parents_among
 from labeler.datasets.models import Label, StoredMark
 from labeler.exchange.exports.sources import Source
 
@@ -48,11 +49,15 @@ class Classes:
         return [label.name for label in self.labels if label.is_listed and not label.merged_into_id]
 
     @cached_property
+    def parents(self) -> dict[str, str]:
+        return parents_among(self.labels)
+
+    @cached_property
     def joints(self) -> dict[str, list[str]]:
         """The names of each label's keypoints: those of its COCO category, and then any others that its marks have."""
         found: dict[str, dict[str, None]] = {}
         for label in self.labels:
-            if isinstance(named := (label.category or {}).get("keypoints"), list) and named:
+            if isinstance(named := label.in_coco.get("keypoints"), list) and named:
                 found.setdefault(label.current.name, {}).update(dict.fromkeys(map(str, named)))
         for name, points in self._source.keypoints():
             found.setdefault(name or UNNAMED, {}).update(dict.fromkeys(points))
@@ -76,7 +81,8 @@ class Classes:
 
     def _category(self, label: Label) -> int:
         if (number := self._id_of(label)) not in self.categories:
-            details = dict(sorted((label.category or {}).items()))
+            details = dict(sorted(label.in_coco.items()))
+            details |= {"supercategory": self.parents[label.name]} if label.name in self.parents else {}
             self.categories[number] = {"id": number, "name": label.name, "supercategory": ""} | details
         return number
 

@@ -34,6 +34,7 @@ LEFT_OUT = {
     State.REJECTED: "rejected images",
     State.REWORK: "images sent back for rework",
     State.DISPUTED: "images in dispute",
+    State.PENDING: "images awaiting approval",
 }
 
 

@@ -15,7 +15,7 @@ from django.template.defaultfilters import pluralize
 from judging.errors import Refused
 from labeler.certificates.records import manifest_records, revocation_notice
 from labeler.datasets.current import CurrentMark, current_marks
-from labeler.datasets.filters import Filters, filter_images
+from labeler.datasets.filters import NO_SPLIT, Filters, filter_images
 from labeler.datasets.models import Image, Label, Mark, Question, Review, Verdict
 from labeler.datasets.state import Standing, stands_rejected
 from labeler.exchange.exports.deal_splits import Place, places_of
@@ -28,7 +28,6 @@ from labeler.versions.make_versions import find_version
 from labeler.versions.models import Version
 from labeler.versions.read_versions import VersionReader
 
-NO_SPLIT = "none"
 Images = Sequence[Image]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
-from labeler.datasets.filters import FilterForm
+from labeler.datasets.filters import FilterForm, read_filters
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.sources import source_of
 from labeler.exchange.exports.write_exports import describe_export, write_export
@@ -48,12 +48,10 @@ class Command(TruemarkCommand):
 
     def handle(self, out: Path, tag: list[str], label: list[str], **given: Any) -> None:
         project = find_project(given["project"])
-        if malformed := [pair for pair in given["filter"] if "=" not in pair]:
-            raise Refused(f"--filter takes KEY=VALUE, and {malformed[0]!r} has no =.")
         options = ExportOptions.read(
             tags=tag,
             labels=label,
-            filters=dict(pair.split("=", 1) for pair in given["filter"]),
+            filters=read_filters(given["filter"]),
             split=shares_in(given["split"]),
             **{name: given[name] for name in AS_GIVEN},
         )
