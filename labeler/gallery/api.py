@@ -128,9 +128,12 @@ def arrange_images(request: Request, member: Member, body: NewArrangement) -> Jo
 
 
 @endpoint("POST", Role.LEAD, status=202)
-def undo_arrangement(request: Request, member: Member, job_id: int) -> JobResource:
-    """Give images back the splits or tags that a job changed, unless they have been changed again."""
-    job = get_object_or_404(member.project.jobs, pk=job_id, kind=ARRANGE.name)
+def undo_arrangement(request: Request, member: Member, arrangement_id: int) -> JobResource:
+    """Give images back the splits or tags that a job changed, unless they have been changed again.
+
+    An arrangement's id is its job's.
+    """
+    job = get_object_or_404(member.project.jobs, pk=arrangement_id, kind=ARRANGE.name)
     return describe_job(undo_arranging(job, member.user))
 
 

@@ -33,7 +33,8 @@ from labeler.versions.histograms import count_by_label, histogram_of
 PAGE_SIZE = 48
 MAX_COUNTED = 1000  # matches of a filter, since counting them all would cost more the larger the project
 GOLD_ACTIONS = {"add-gold": "Make gold", "remove-gold": "Stop using as gold"}
-ACTIONS = [*Action.choices, *Arrangement.choices, ("models", "Run models…"), *GOLD_ACTIONS.items()]
+ON_PAGES = {"models": "Run models…", "assign": "Assign to people…"}  # by the names of their pages
+ACTIONS = [*Action.choices, *Arrangement.choices, *ON_PAGES.items(), *GOLD_ACTIONS.items()]
 MOST_SUGGESTED = 500
 IMPORTS = 100  # the latest, to choose among
 
@@ -128,8 +129,8 @@ def walk(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_view(Role.LEAD)
 @require_POST
-def undo_arrangement(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
-    job = get_object_or_404(member.project.jobs, pk=job_id, kind=ARRANGE.name)
+def undo_arrangement(request: HttpRequest, member: Member, arrangement_id: int) -> HttpResponse:
+    job = get_object_or_404(member.project.jobs, pk=arrangement_id, kind=ARRANGE.name)
     return redirect("job", member.project.slug, undo_arranging(job, member.user).pk)
 
 
@@ -148,9 +149,10 @@ def bulk(request: HttpRequest, member: Member) -> HttpResponse:
         count = change(member.project, images)
         messages.success(request, f"{count:,} image{pluralize(count, ' is,s are')} now {now}.")
         return redirect("gold", member.project.slug)
-    if values["action"] == "models":
+    if values["action"] in ON_PAGES:
         chosen = {} if request.POST.get("scope") == "all" else {"image": ids_in(request.POST, "image")}
-        return redirect(reverse("models", args=[member.project.slug], query={"filters": urlencode(filters), **chosen}))
+        query = {"filters": urlencode(filters), **chosen}
+        return redirect(reverse(values["action"], args=[member.project.slug], query=query))
     if values["action"] in Arrangement.values:
         action = Arrangement(values["action"])
         value = values[{Arrangement.SET_SPLIT: "split", Arrangement.DEAL_SPLITS: "shares"}.get(action, "tag")]
