@@ -163,7 +163,8 @@ def search_images(request: Request, member: Member, query: WordsWanted) -> Alike
 def decide_many_marks(request: Request, member: Member, body: MarksToDecide) -> MarksDecided:
     """Accept, reject or relabel many marks at once.
 
-    Those on images that someone has open, or that are reviewed blind, are left alone.
+    Those on images that someone has open, or that are assigned to others, await approval or are reviewed blind, are
+    left alone.
     """
     decided = decide_marks(member, body.mark_ids, body.action, body.label)
     left = [LeftAlone(mark=pk, reason=reason) for pk, reason in decided.left.items()]

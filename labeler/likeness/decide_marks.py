@@ -16,8 +16,9 @@ from labeler.jobs.models import Item, Job
 from labeler.likeness.job_kinds import DECIDE
 from labeler.likeness.vectors import carry_over
 from labeler.projects.access import Member
-from labeler.review.leases import require_room
-from labeler.review.queues import blind_queues, queue_images
+from labeler.review.approvals import approval_for
+from labeler.review.leases import require_room, require_theirs
+from labeler.review.queues import blind_queues, holds
 from labeler.review.record_reviews import record_review
 from labeler.review.submission import MarkVerdict, Submission, resolve
 
@@ -75,8 +76,11 @@ def _decide(change: Change, member: Member, ids: list[int], action: MarkAction, 
     """Returns the marks that are no longer current."""
     image = change.image
     blind = [] if member.can_lead else blind_queues(member.project)
-    if image.state in (State.COLLECTING, State.DISPUTED) or any(queue_images(q).filter(pk=image.pk) for q in blind):
+    if image.state in (State.COLLECTING, State.DISPUTED) or any(holds(queue, image) for queue in blind):
         raise Conflict(f"{image.name} is being reviewed blind.")
+    if image.state == State.PENDING:
+        raise Conflict(f"{image.name} awaits approval.")
+    require_theirs(image, member.user)
     require_room(image, member.user, 1)
     if not (current := list(image.marks.filter(pk__in=ids, is_current=True).values_list("pk", flat=True))):
         raise Conflict("The mark has been changed since.")
@@ -84,5 +88,6 @@ def _decide(change: Change, member: Member, ids: list[int], action: MarkAction, 
     fixes = {str(pk): {"label": label} for pk in current if action == MarkAction.RELABEL}
     submission = Submission(verdicts={str(pk): verdict for pk in current}, fixes=fixes)
     check_submitted(image.project_id, resolve(submission, image.annotation), needs_attributes=False)
-    record_review(change, Who.person(member.user), Review.Action.GRID, submission, image.annotation)
+    approval = approval_for(member.user, image, sees_all=False, finishes=False)
+    record_review(change, Who.person(member.user), Review.Action.GRID, submission, image.annotation, approval=approval)
     return set(ids) - set(current)

@@ -27,9 +27,8 @@ def rate_oddness(space: Space) -> None:
         rated = []
         for (pk, _, label), (keys, likeness) in zip(batch, found, strict=True):
             pairs = zip(keys.tolist(), likeness.tolist(), strict=True)
-            rated.append(
-                (oddness(label, [(labels[key], like) for key, like in pairs if key != pk and key in labels]), pk)
-            )
+            others = [(labels[key], like) for key, like in pairs if key != pk and key in labels]
+            rated.append((oddness(label, others), pk))
         with transaction.atomic():
             update_rows(Vector, ["oddness"], rated)
     if anew:
