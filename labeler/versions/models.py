@@ -5,7 +5,7 @@ from functools import cached_property
 from django.db import models
 
 from labeler.accounts.models import User
-from labeler.datasets.models import Image, Split, State
+from labeler.datasets.models import Image
 from labeler.jobs.models import Job
 from labeler.projects.models import Project
 from labeler.versions.count_contents import Counts
@@ -48,10 +48,10 @@ class VersionImage(models.Model):
     version = models.ForeignKey(Version, models.CASCADE, related_name="images", db_index=False)
     image = models.ForeignKey(Image, models.CASCADE, related_name="+", db_index=False)
     name = models.TextField()  # the image's, for the order
-    state = models.CharField(max_length=12, choices=State)
+    state = models.CharField(max_length=12)
     is_rejected = models.BooleanField()  # which a round of blind reviews hides from the state
     has_question = models.BooleanField()
-    split = models.CharField(max_length=5, choices=Split, blank=True)  # its own, or that of its clip or its takes
+    split = models.CharField(max_length=5, blank=True)  # its own, or that of its clip or its takes
     dealt_with = models.TextField(blank=True)  # its clip's name or its first take's hash, if it has either
     coco_id = models.BigIntegerField()
     fields = models.JSONField(null=True)
