@@ -63,6 +63,7 @@ class PlanEstimate(Resource):
     """In dollars, as if nothing were cached and every take were needed."""
 
     images: int = Field(description="How many of the chosen images the plan has something to do on.")
+    is_exact: bool = Field(description="False over 5,000 images, where the figures come from a random sample.")
     lines: list[EstimateLine]
     cost: float
     budget: float = Field(description="The plan's, or one that would be enough.")
@@ -138,7 +139,7 @@ def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource |
     """
     project = member.project
     plan, images = _completed(project, body.plan), body.among(project)
-    if plan.budget is None and (cost := estimates.estimate(project, plan, images).cost):
+    if plan.budget is None and (cost := estimates.estimate(project, plan, images, exact=True).cost):
         raise Refused(f"This would cost about {dollars(cost)}. Give the plan a `budget`, at which it stops.")
     job = start_plans.start_plan(project, plan, images, member.user)
     return describe_job(job) if job else None

@@ -1,5 +1,6 @@
 """What a plan will cost, before it starts."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from django.db.models import QuerySet
 from judging.routes.calls import PIXELS_A_TOKEN
 from judging.routes.config import Route
 from judging.steps.review_marks import MARKS_A_CALL
-from labeler.datasets.models import Image
-from labeler.pipelines.choose_images import images_for, items_by_folder, live_marks
+from labeler.datasets.models import Image, State
+from labeler.datasets.tallies import count_states
+from labeler.pipelines.choose_images import MAX_TOGETHER, images_for, items_by_folder, live_marks
 from labeler.pipelines.plan import Plan, Step
 from labeler.projects.models import Project
 
@@ -18,6 +20,9 @@ USUAL_MARKS = 10  # on an image that has yet to be annotated
 # Tokens of a usual call besides its pictures, in and out. They are guesses; the budget is what is exact.
 INVENTORY_TOKENS, EDIT_TOKENS, OTHER_TOKENS = (4000, 3000), (200, 4200), (1500, 500)
 MIN_BUDGET = 1.0
+COUNTED = 5000  # images. Past this, an estimate comes from a sample.
+SAMPLE = 2500
+SHUFFLES = 2**31  # `Image.shuffle` is spread evenly below this
 
 
 @dataclass(frozen=True)
@@ -34,24 +39,37 @@ class Estimate:
     lines: list[Line]
     budget: float
     caveats: list[str]
+    is_exact: bool  # its counts are of all the images, and not of a sample
 
     @property
     def cost(self) -> float:
         return sum(line.cost for line in self.lines)
 
 
-def estimate(project: Project, plan: Plan, among: QuerySet[Image]) -> Estimate:
-    """As if nothing were cached, every reply were valid, and every take were needed."""
-    images = images_for(project, plan, among)
-    count = 1 if plan.judges_document else images.count()
-    groups = sum(1 for _ in items_by_folder(images)) if plan.together else count
+def estimate(project: Project, plan: Plan, among: QuerySet[Image], *, exact: bool = False) -> Estimate:
+    """As if nothing were cached, every reply were valid, and every take were needed.
+
+    Unless it must be `exact`, it looks at a sample of a large project, so that it takes as long at any size.
+    """
+    sample, weight = (among, 1.0) if exact or plan.judges_document else _sample(project, among)
+    images, is_exact = images_for(project, plan, sample), sample is among
+    found = 1 if plan.judges_document else images.count()
+    # A sample may miss a few, and nobody is to be told that a plan is free when it is not.
+    count = found if is_exact else round(max(found, 1) * weight)
+    groups = count
+    if plan.together and is_exact:
+        groups = sum(1 for _ in items_by_folder(images))
+    elif plan.together and found:  # a sample has too few of each folder's images, so the first folders stand for all
+        first = list(itertools.islice(items_by_folder(images_for(project, plan, among)), SAMPLE // MAX_TOGETHER))
+        groups = math.ceil(count * len(first) / max(1, sum(len(item.payload["images"]) for item in first)))
 
     def calls_to(route: Route, step: Step) -> int:
         if step != "judge" or plan.judge is None or not route.does("talk"):
             return groups
         if plan.judge.subject != "marks":
             return groups * max(1, len(plan.judge.criteria) * (route.yes_no and plan.judges_image))
-        marks = count * USUAL_MARKS if plan.annotate else live_marks().filter(image__in=images).count()
+        is_known = found and not plan.annotate
+        marks = round(live_marks().filter(image__in=images).count() * weight) if is_known else count * USUAL_MARKS
         return marks if route.yes_no else max(count, math.ceil(marks / MARKS_A_CALL))
 
     def line(what: str, step: Step, route: Route, times: int = 1) -> Line:
@@ -67,7 +85,28 @@ def estimate(project: Project, plan: Plan, among: QuerySet[Image]) -> Estimate:
         lines.append(line("Further takes, at most", "annotate", maker, more))
         lines += [line("Judging them", "judge", route, more) for route in judges]
     usual = max(MIN_BUDGET, math.ceil(2 * sum(line.cost for line in lines)))
-    return Estimate(count, lines, usual if plan.budget is None else plan.budget, list(_caveats(plan, lines)))
+    caveats = [*_caveats(plan, lines), *[_describe_sample(found, weight)] * (not is_exact)]
+    return Estimate(count, lines, usual if plan.budget is None else plan.budget, caveats, is_exact)
+
+
+def _sample(project: Project, among: QuerySet[Image]) -> tuple[QuerySet[Image], float]:
+    """Those of `among` that are in a random sample of the project, and how many images each stands for."""
+    total = count_states(project).total()
+    if total <= COUNTED or not among.order_by()[COUNTED:].exists():
+        return among, 1
+    # Naming the states lets it use their index.
+    drawn = project.images.filter(state__in=State.values, shuffle__lt=SHUFFLES * SAMPLE // total)
+    ids = list(drawn.values_list("pk", flat=True))
+    return (among.filter(pk__in=ids), total / len(ids)) if ids else (among, 1)
+
+
+def _describe_sample(found: int, weight: float) -> str:
+    """The range is a 95% interval for a Poisson count."""
+    low, high = (round(weight * max(0, root) ** 2) for root in (math.sqrt(found) - 1, math.sqrt(found + 1) + 1))
+    return (
+        f"These figures come from a sample. There is probably work to do on {low:,} to {high:,} images. "
+        "They are counted at the start, and a budget that you leave empty follows that count."
+    )
 
 
 def _caveats(plan: Plan, lines: list[Line]) -> Iterator[str]:

@@ -24,7 +24,7 @@ PIPELINE_BUDGET = 10.0  # for each import, since its size is unknown when the fi
 @transaction.atomic
 def start_plan(project: Project, plan: Plan, among: QuerySet[Image], user: User | None = None) -> Job | None:
     """Returns None if there is nothing to do."""
-    expected = estimate(project, plan, among)
+    expected = estimate(project, plan, among, exact=True)
     if not expected.images:
         return None
     images = images_for(project, plan, among)

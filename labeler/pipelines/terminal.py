@@ -57,7 +57,7 @@ class PlanCommand(TruemarkCommand):
             if earlier.after:
                 finish_job(earlier.after)
             print(f"{earlier.title}, started earlier: {finish_job(earlier).summary}.")
-        expected = estimate(project, plan, project.images.all())
+        expected = estimate(project, plan, project.images.all(), exact=True)
         if not expected.images:
             print(self.nothing_to_do)
             return

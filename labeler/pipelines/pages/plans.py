@@ -30,7 +30,7 @@ def annotate(request: HttpRequest, member: Member) -> HttpResponse:
         make_plan(project, annotate={"route": default_route(project, "annotate")}),
         project.images.filter(state=State.UNMARKED),
     )
-    expected = estimate(project, plan, unmarked)
+    expected = estimate(project, plan, unmarked, exact=True)
     if not expected.images and project.questions.exists():
         return redirect(_url_of(project, "answer"))
     if expected.cost:
@@ -72,6 +72,8 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
             elif action == "start" and (job := start_plan(project, plan, images, member.user)):
                 _share_criteria(request, project, plan)
                 return redirect("job", project.slug, job.pk)
+            elif action == "start" and not expected.is_exact:
+                context["estimate"] = estimate(project, plan, images, exact=True)  # so it says that there is no work
     except Refused as error:  # shown here and not by a redirect, which would empty a long form
         context["error"] = str(error)
     return render(request, "pipelines/models.html", context)
