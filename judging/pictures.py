@@ -185,14 +185,17 @@ def _apply_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
                 return converted
         except (OSError, ImageCms.PyCMSError):
             pass  # viewers ignore a broken profile too
-    return image.convert("RGB")
+    # `convert` would copy RGB pixels. `_new` shares them, and leaves the file's tags behind as it does.
+    return image._new(image.im) if image.mode == "RGB" else image.convert("RGB")
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:
     """Scale deep greys. Pillow's own conversion clips them, which turns nearly all of them white."""
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+    values = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
     low, high = float(values.min()), float(values.max())
     # Sensors fill only a narrow band of a 16-bit or float file, which would be black on the full scale.
     if low == high or (image.mode != "F" and low >= 0 and 2**14 <= high < 2**16):
         low, high = 0, 65535
-    return Image.fromarray(np.rint((values - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8))
+    values -= low  # in place, since a huge picture's values take a gigabyte
+    values *= 255 / (high - low)
+    return Image.fromarray(np.rint(values, out=values).clip(0, 255, out=values).astype(np.uint8))

@@ -30,6 +30,11 @@ class AtomicStorage(FileSystemStorage):
         os.scandir(self.location).close()
         require_room(self.location)
 
+    def read_part(self, name: str, start: int, length: int) -> bytes:
+        with self.open(name) as file:
+            file.seek(start)
+            return bytes(file.read(length))
+
     def _save(self, name: str, content: File[bytes]) -> str:
         try:
             self._write(Path(self.path(name)), content)

@@ -13,7 +13,7 @@ from labeler.certificates.models import Audit, Certificate, Unit
 from labeler.certificates.records import CertificateRecord, CertificateSummary, MarkFilter, record_of, summary_of
 from labeler.datasets.figures import outlines
 from labeler.datasets.files import PREVIEW_SIDE
-from labeler.datasets.links import file_url
+from labeler.datasets.links import file_url, tiles_url
 from labeler.datasets.models import Decision, Label, Mark
 from labeler.pipelines.rank_marks import bounds_of
 from labeler.projects.access import Member
@@ -65,7 +65,8 @@ class AuditImage(Resource):
     name: str
     width: int
     height: int
-    picture: str = Field(description="The path of a JPEG that is sharp enough for this mark.")
+    picture: str = Field(description="The path of a JPEG that is sharp enough for this mark, unless it has tiles.")
+    tiles: str | None = Field(description="For a huge picture, its tiles' path, with {level}, {column} and {row}.")
 
 
 class AuditResource(Resource):
@@ -168,6 +169,8 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
     assert mark.bounds is not None
     _, _, width, height = geometry.fractions_to_pixel_xywh(mark.bounds, image.size)
     is_speck = max(image.size) > PREVIEW_SIDE and max(width, height) * PREVIEW_SIDE / max(image.size) < SHARP_FROM
+    tiles = tiles_url(project, image)
+    picture = file_url(project, image, "full" if is_speck and not tiles else "preview")
     return AuditResource(
         id=audit.pk,
         label=audit.entry.label,
@@ -177,7 +180,7 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
         path=outline.path,
         mask_path=outline.mask_path,
         twins=[twin.path for twin in outlines(image, [(twin, "") for twin in _twins(row, mark.bounds)])],
-        image=AuditImage.of(image, picture=file_url(project, image, "full" if is_speck else "preview")),
+        image=AuditImage.of(image, picture=picture, tiles=tiles),
     )
 
 

@@ -33,6 +33,11 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         with reaching_bucket("be written to"):
             super().delete(name)
 
+    def read_part(self, name: str, start: int, length: int) -> bytes:
+        part = {"Key": self._normalize_name(name), "Range": f"bytes={start}-{start + length - 1}"}
+        with reaching_bucket("be read"):
+            return bytes(self.connection.meta.client.get_object(Bucket=self.bucket_name, **part)["Body"].read())
+
     def _open(self, name: str, mode: str = "rb") -> File[bytes]:
         return File(fetch_object(self.connection.meta.client, self.bucket_name, self._normalize_name(name)), name)
 

@@ -1,5 +1,6 @@
 """Image files. They need a member's session or token, like everything else."""
 
+import re
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -13,12 +14,17 @@ from labeler.datasets.models import Mark
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 
+TILE_NAME = re.compile(r"tile-([0-9]{1,2})-([0-9]{1,3})-([0-9]{1,3})")
+
 
 @endpoint("GET", Role.VIEWER, media=["image/jpeg", "application/octet-stream"])
 def get_image_file(request: Request, member: Member, image_id: int, variant: str) -> FileResponse:
     """Fetch an image's file.
 
     `variant` is `original`, or an upright JPEG: `full`, `preview` (2048 px) or `thumbnail` (480 px).
+
+    A huge picture also has tiles of 512 px, as `tile-LEVEL-COLUMN-ROW`. Level 0 has every pixel, and each further one
+    half as many a side. While a worker is still converting a huge picture, the answer is 409: ask again.
     """
     image = get_object_or_404(member.project.images, pk=image_id)
     if variant == "original":
@@ -28,6 +34,11 @@ def get_image_file(request: Request, member: Member, image_id: int, variant: str
             filename=PurePosixPath(image.name).name,
             content_type="application/octet-stream",
         )
+    if numbers := TILE_NAME.fullmatch(variant):
+        try:
+            return _jpeg(files.open_tile(image, *map(int, numbers.groups())))
+        except IndexError:
+            raise Http404 from None
     if variant not in files.LONGEST_SIDE:
         raise Http404
     return _jpeg(files.open_variant(image, variant))

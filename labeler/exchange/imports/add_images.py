@@ -9,8 +9,9 @@ from typing import IO, NamedTuple
 
 from judging.errors import Refused
 from judging.pictures import Header, check_picture, read_picture
+from judging.pyramids import holds_huge
 from labeler.clips.import_clips import adopt_frame
-from labeler.datasets.files import DECODING, PREVIEW_SIDE, prepare_previews
+from labeler.datasets.files import DECODING, PREVIEW_SIDE, prepare_previews, store_pyramid
 from labeler.datasets.images import NAME_IS_TAKEN, image_fields
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image, State
@@ -61,6 +62,8 @@ def prepare_images(job: Job, files: Sequence[Incoming]) -> Callable[[], list[Add
 
 
 def _read_large(sha256: str, file: IO[bytes], *, keep: bool) -> Header:
+    if holds_huge(file):
+        return store_pyramid(sha256, file, keep=keep)
     with DECODING:
         picture = read_picture(file)
         if keep:

@@ -3,22 +3,27 @@
 import { call } from "./api.js";
 import { fill, plural, svg } from "./dom.js";
 import { outbox } from "./outbox.js";
+import { levelFor, loadTile, tilesIn } from "./tiles.js";
 
 const ANSWERS = { a: "accept", x: "reject", s: "skip" };
 const AHEAD = 6;
 const CONTEXT = 1.9; // the close view is this many times the mark's size
 const MIN_VIEW = 110; // pixels of the picture
+const WIDEST = 2; // the stage's width over its height
+const CLOSE_PIXELS = 600; // that the close view has at least, where the picture has them
+const TILE_TRIES = 20;
 const RETRY_MS = 3000;
 
 const withId = (url, id) => url.replace(/\/0\/$/, `/${id}/`);
 
-function picture(audit, view) {
+function picture(audit, view, tiles = []) {
   const { name, picture: href, width, height } = audit.image;
   const outline = (path, kind) => svg("g", { class: kind }, svg("path", { class: "casing", d: path }), svg("path", { d: path }));
   return svg(
     "svg",
     { class: "figure", viewBox: view.join(" "), role: "img", "aria-label": name },
     svg("image", { href, width, height, preserveAspectRatio: "none" }),
+    tiles.map(({ url, box: [x, y, right, bottom] }) => svg("image", { href: url, x, y, width: right - x, height: bottom - y, preserveAspectRatio: "none" })),
     audit.twins.map((path) => outline(path, "twin")),
     audit.mask_path && svg("g", { class: "outline" }, svg("path", { class: "mask", d: audit.mask_path, stroke: "none" })),
     outline(audit.path, `outline ${audit.shape}`),
@@ -32,6 +37,15 @@ function closeView({ bounds, image: { width, height } }, aspect) {
   const [across, down] = [Math.min(width, tall * aspect), Math.min(height, tall)];
   const start = (middle, span, whole) => Math.min(Math.max(middle - span / 2, 0), whole - span);
   return [start((left + right) / 2, across, width), start((top + bottom) / 2, down, height), across, down];
+}
+
+/** Of a huge picture, those under the close view. The preview, which lies under them, has too few pixels. */
+function closeTiles(audit) {
+  if (!audit.image.tiles) return [];
+  // They are fetched before the stage is laid out, so they cover any shape that it may take.
+  const [wide, tall] = [closeView(audit, WIDEST), closeView(audit, 1 / WIDEST)];
+  const level = levelFor(audit.image, CLOSE_PIXELS / closeView(audit, 1)[3]);
+  return tilesIn(audit.image, level, [wide[0], tall[1], wide[0] + wide[2], tall[1] + tall[3]]);
 }
 
 class AuditDesk extends HTMLElement {
@@ -100,7 +114,9 @@ class AuditDesk extends HTMLElement {
       this.show();
     };
     audit.decoded = Object.assign(new Image(), { src: audit.image.picture });
-    audit.decoded.decode().then(() => settle("ready"), () => settle("broken"));
+    audit.tiles = closeTiles(audit);
+    const tiles = audit.tiles.map(async (tile) => (tile.decoded = await loadTile(tile.url, (tries) => tries < TILE_TRIES)));
+    Promise.all([audit.decoded.decode(), ...tiles]).then(() => settle("ready"), () => settle("broken"));
     return audit;
   }
 
@@ -119,7 +135,7 @@ class AuditDesk extends HTMLElement {
     this.dataset.audit = shown?.id ?? "";
     label.textContent = shown ? (shown.label ?? shown.tag ?? "object") : "…";
     twins.hidden = !shown?.twins.length;
-    fill(close, shown && picture(shown, closeView(shown, close.clientWidth / close.clientHeight)));
+    fill(close, shown && picture(shown, closeView(shown, close.clientWidth / close.clientHeight), shown.tiles));
     fill(whole, shown && picture(shown, [0, 0, shown.image.width, shown.image.height]));
   }
 }
