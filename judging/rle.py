@@ -59,6 +59,10 @@ class PixelMask(BaseModel):
     def bounds(self) -> Box:
         return pixel_xywh_to_fractions(coco_mask.toBbox(self.to_coco()).tolist(), self.image_size)
 
+    @property
+    def area(self) -> int:
+        return int(coco_mask.area(self.to_coco()))
+
     def columns(self) -> Iterator[tuple[int, int, int]]:
         """Its pixels as upright strips: x, top and length."""
         height, edges = self.size[0], list(itertools.accumulate(_runs(self.counts)))

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from judging.canvas import foreign_fields
-from judging.indexed import paint, to_indexed_png
+from judging.crops import crop_pixels
+from judging.geometry import Size
+from judging.indexed import Indexed, paint, to_indexed_png
 from judging.marks import Mark
-from judging.masks import edit_mask, pixel_area, rasterise
+from judging.masks import edit_mask, rasterise, union_of
 from judging.pictures import to_png
 from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.selection import Chosen, Selection
@@ -38,12 +40,19 @@ def write_instances(selection: Selection, bundle: Bundle) -> None:
         bundle.write(f"{chosen.name}.png", to_indexed_png(values))
         legend = dict(zip(numbers, map(describe_object, chosen.marks), strict=True))
         bundle.write_json(f"{chosen.name}.legend.json", {"kind": legends.KIND, "values": legend})
-        shown = np.bincount(values.ravel(order="K"), minlength=len(numbers) + 1)[1:]
-        bundle.losses["objects that cover no pixel, or lie wholly under others"] += int((shown == 0).sum())
-        bundle.losses["objects that lose pixels to smaller ones on top"] += sum(
-            0 < pixels < pixel_area(mark, chosen.image.size)
-            for mark, pixels in zip(chosen.marks, shown.tolist(), strict=True)
-        )
+        for number, mark in zip(numbers, chosen.marks, strict=True):
+            shown, area = _pixels_shown(values, mark, number)
+            bundle.losses["objects that cover no pixel, or lie wholly under others"] += shown == 0
+            bundle.losses["objects that lose pixels to smaller ones on top"] += 0 < shown < area
+
+
+def _pixels_shown(values: Indexed, mark: Mark, number: int) -> tuple[int, int]:
+    """Those that kept its number, and those that it covers. Only its own bounds are looked at."""
+    size = Size(*values.shape[::-1])
+    if not (mask := union_of([mark], size)) or not mask.area:
+        return 0, 0
+    left, top, right, bottom = crop_pixels(mask.bounds, size)
+    return int(np.count_nonzero(values[top:bottom, left:right] == number)), mask.area
 
 
 def write_classes(selection: Selection, bundle: Bundle) -> None:
