@@ -78,6 +78,7 @@ class Writer(NamedTuple):
     is_for_training: bool = False
     needs_val: bool = False  # it names a val split even when there is none
     holds_marks: bool = True  # those that `Selection` chooses, so that they can be counted beforehand
+    reads_versions: bool = True  # all that it writes is among what a version freezes
     keeps_fields: bool = False  # those of an image, such as its licence
 
 
@@ -126,7 +127,7 @@ READERS = {
 TRAINING: dict[str, Any] = {"is_for_training": True}
 IN_PARTS: dict[str, Any] = {"splits_itself": True, "is_for_training": True}
 YOLO: dict[str, Any] = IN_PARTS | {"needs_val": True}
-NO_MARKS: dict[str, Any] = {"splits_itself": True, "holds_marks": False}
+NO_MARKS: dict[str, Any] = {"splits_itself": True, "holds_marks": False, "reads_versions": False}
 FIELDS: dict[str, Any] = {"keeps_fields": True}
 WRITERS = {
     "coco": Writer(
@@ -168,7 +169,7 @@ WRITERS = {
     "object-masks": Writer("Object masks", mask_writers.write_objects, holds="A black and white PNG for each object"),
     "edit-masks": Writer("Edit masks", mask_writers.write_edit_masks, "{}.png", holds="Transparent where marked"),
     "crops": Writer("Crops", crops.write, holds="Each mark cut out, in a folder for each label"),
-    "rpx": Writer("RPX", rpx_release.write, splits_itself=True, holds="Clips' indexed masks and text prompts"),
+    "rpx": Writer("RPX", rpx_release.write, "", True, holds="Clips' masks and text prompts", reads_versions=False),
     "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
     "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
     "repair-masks": Writer("Repair masks", repair_masks.write, holds="Where each rejected picture fails", **NO_MARKS),
