@@ -34,9 +34,9 @@ RULES = {
     "change-email, confirm-email GET, sso-connect GET, sso-connect",
     "viewer": "overview GET, progress GET, gallery GET, edit-image GET, history GET, queues GET, jobs GET, job GET, "
     "download GET, labels GET, guidelines GET, team GET, api-image-file GET, api-crop GET, export, "
-    "masks GET, calls GET, takes GET, api-repair-mask GET",
+    "masks GET, calls GET, takes GET, api-repair-mask GET, grid-crop GET",
     "reviewer": "review GET, grid GET, grid-next, unskip, api-next, api-open, api-submit, api-check, api-skip, "
-    "walk GET, grid-crop GET, api-rework, api-renew, api-release, api-reopen, api-draft DELETE, api-segment",
+    "walk GET, api-rework, api-renew, api-release, api-reopen, api-draft DELETE, api-segment",
     "lead": "annotate, bulk, restore, save-queue, delete-queue, dispute GET, dispute, cancel-job, retry-job, "
     "change-labels, guidelines, api-upload, models GET, models, test-route, raise-budget, keep-take",
     "owner": "invite, withdraw-invitation, change-member, let-back-in",

@@ -22,7 +22,7 @@ def crop_figure(project: Project, mark: Mark) -> Figure:
     return Figure(url, (left, top, right - left, bottom - top), outlines(image, [(mark, "")]), image.name)
 
 
-@project_view(Role.REVIEWER)
+@project_view(Role.VIEWER)
 def crop(request: HttpRequest, member: Member) -> FileResponse:
     try:
         image_id, _, box = Signer(salt="crop").unsign_object(request.GET.get("of", ""))
