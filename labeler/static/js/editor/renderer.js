@@ -1,10 +1,10 @@
-// Draws the stage. Marks at rest lie in one layer and are redrawn only when they change. The focused mark, its handles
-// and whatever is being drawn lie in another.
+// Draws the stage, and of many marks only those near the view. Marks at rest lie in one layer and are redrawn only when
+// they change. The focused mark, its handles and whatever is being drawn lie in another.
 
 import { fill, svg } from "../dom.js";
 import { Figures, caption } from "./figures.js";
 import { bounds } from "./shapes.js";
-import { centreOf, midpoint } from "./shapes/plane.js";
+import { centreOf, holds, midpoint, padded, touches } from "./shapes/plane.js";
 import { remembered } from "./store.js";
 import { WITNESS, isMissing, isRejected, newMark, witnessesOf } from "./work.js";
 
@@ -12,7 +12,11 @@ const SETTLE_MS = 120;
 const SPOTLIGHT_MS = 900;
 const FEW = 8; // past this many marks, names are left off while the reviewer looks for objects, which they would hide
 const CROWD = 80; // past this many, only marks wide enough to carry a name show one
-export const THRONG = 600; // past this many, marks at rest are painted on a canvas
+export const THRONG = 600; // past this many near the view, marks at rest are painted on a canvas
+const NEAR = 0.25; // of the view, on each side
+const WHOLE = [0, 0, 1, 1];
+
+const isIn = (value, region) => value.mask || value.keypoints?.length || touches(bounds(value) ?? WHOLE, region); // those two may pass their bounds
 
 export class Renderer {
   crowd = null; // until it is loaded
@@ -20,6 +24,8 @@ export class Renderer {
   #drawn = {};
   #settling = 0;
   #spot = { count: 0, fading: null };
+  #region = WHOLE; // in which marks are drawn
+  #near = remembered((marks, region) => (region === WHOLE ? marks : marks.filter(({ value }) => isIn(value, region))));
 
   #advice = remembered((item) => {
     const evidence = item.image.advice.flatMap(({ judge, evidence: all }) => all.map((fields) => newMark({ ...fields, label: `${judge}: ${fields.label ?? "here"}` }, true)));
@@ -31,8 +37,8 @@ export class Renderer {
     return d && svg("g", { class: "selected" }, this.figures.stroke(d, "#fff"));
   });
 
-  #predictions = remembered((predictions) => {
-    const marks = predictions?.marks ?? [];
+  #predictions = remembered((predictions, region) => {
+    const marks = (predictions?.marks ?? []).filter((value) => isIn(value, region));
     const text = ({ label, score }) => [label, score?.toFixed(2)].filter(Boolean).join(" ");
     const named = (value) => svg("text", { x: this.figures.pixels(bounds(value))[0] + 3, y: this.figures.pixels(bounds(value).slice(2))[1] - 4 }, text(value));
     fill(this.under, marks.map((value) => svg("g", { class: `${value.shape} predicted` }, this.figures.shape(value, "#fff"), marks.length <= CROWD && named(value))));
@@ -49,9 +55,11 @@ export class Renderer {
   draw(isSettled = false) {
     const { store, viewport, figures } = this;
     const { visible, focused } = store;
-    const isThrong = this.crowd && visible.length > THRONG;
     // Laying out hundreds of marks at each turn of the wheel would stutter, so they stretch until it rests.
     const isZooming = !isSettled && visible.length > CROWD && this.#drawn.item === store.item && this.#drawn.scale !== viewport.scale;
+    if (!isZooming) this.#followView();
+    const near = this.#near(visible, this.#region);
+    const isThrong = this.crowd && near.length > THRONG;
     const shift = `translate(${viewport.x} ${viewport.y})`;
     const place = (group, transform) => group.getAttribute("transform") === transform || group.setAttribute("transform", transform);
     for (const group of [this.layer, this.under]) place(group, `${shift} scale(${isZooming ? viewport.scale / this.#drawn.scale : 1})`);
@@ -61,7 +69,7 @@ export class Renderer {
 
     clearTimeout(this.#settling);
     if (isZooming) this.#settling = setTimeout(() => store.item && this.draw(true), SETTLE_MS);
-    else this.#drawResting(isThrong ? [] : visible.filter((mark) => mark !== focused && bounds(mark.value)));
+    else this.#drawResting(isThrong ? [] : near.filter((mark) => mark !== focused && bounds(mark.value)));
     this.crowd?.draw(isThrong ? visible : null);
     const active = focused && bounds(focused.value) && focused;
     this.#drawSpotlight(active);
@@ -74,6 +82,16 @@ export class Renderer {
     );
   }
 
+  /** The region moves only when the view leaves it or the zoom changes, so that a small pan redraws nothing. */
+  #followView() {
+    const { store, viewport } = this;
+    const view = padded(viewport.view, [0, 0]);
+    const isMany = store.visible.length + (store.predictions?.marks.length ?? 0) > CROWD;
+    if (isMany && this.#drawn.item === store.item && this.#drawn.scale === viewport.scale && holds(this.#region, view)) return;
+    const region = padded(view, [0, 1].map((axis) => (viewport.room[axis] / viewport.size[axis]) * NEAR));
+    this.#region = isMany && !holds(region, WHOLE) ? region : WHOLE;
+  }
+
   #drawResting(own) {
     const { item, work, predictions } = this.store;
     const marks = [...this.#advice(item).filter(({ value }) => !work.isAdopted || isMissing(value)), ...own];
@@ -84,7 +102,7 @@ export class Renderer {
     const nodes = new Map(marks.map((mark) => [mark, known.get(mark) ?? this.figures.mark(mark, this.#caption(mark), { isCrowded })]));
     for (const [mark, node] of this.#nodes) if (nodes.get(mark) !== node) node.remove();
     for (const node of nodes.values()) if (!node.parentNode) this.layer.append(node);
-    this.#predictions(predictions, predictions && this.viewport.scale);
+    this.#predictions(predictions, this.#region, predictions && this.viewport.scale);
     this.#nodes = nodes;
     this.#drawn = drawn;
   }

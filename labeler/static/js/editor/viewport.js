@@ -15,6 +15,7 @@ export class Viewport extends EventTarget {
   #picture;
   #isFitted = true;
   #wantsFull = false;
+  #tiles = null; // loaded with the first huge picture that needs them
 
   constructor(stage, signal) {
     super();
@@ -24,6 +25,7 @@ export class Viewport extends EventTarget {
     const observer = new ResizeObserver(() => {
       this.room = [stage.clientWidth, stage.clientHeight];
       if (this.#isFitted) this.fit();
+      else this.#place(this.scale, this.x, this.y);
     });
     observer.observe(stage);
     signal.addEventListener("abort", () => observer.disconnect());
@@ -53,6 +55,21 @@ export class Viewport extends EventTarget {
   /** The sharpest picture that has loaded. */
   get picture() {
     return this.#picture;
+  }
+
+  /** The part of the image that the stage has room for. */
+  get view() {
+    return [...this.toImage([0, 0]), ...this.toImage(this.room)];
+  }
+
+  /** For a huge picture, paints the box over all of a canvas, sharply. Resolves to whether it did. */
+  async paintClose(canvas, box) {
+    const image = this.#image;
+    return this.isTiled && (await this.#tiles).paintClose(image, canvas, box);
+  }
+
+  get isTiled() {
+    return Boolean(this.#image.tiles);
   }
 
   get #fitScale() {
@@ -135,11 +152,13 @@ export class Viewport extends EventTarget {
     this.#picture = picture;
   }
 
-  /** Fetches every pixel of a large image only when the zoom has outrun its preview. */
+  /** When the zoom has outrun the preview, fetches every pixel of a large image, or the tiles in view of a huge one. */
   async #sharpen() {
     const image = this.#image;
+    if (image.tiles) this.#tiles ??= import("./tile-layer.js").then(({ TileLayer }) => new TileLayer(this));
+    this.#tiles?.then((layer) => layer.draw(this.#image));
     const isCoarse = this.scale > this.#fitScale && this.size[0] * devicePixelRatio > this.#picture.naturalWidth * 1.2;
-    if (this.#wantsFull || image.full === image.preview || !isCoarse) return;
+    if (image.tiles || this.#wantsFull || image.full === image.preview || !isCoarse) return;
     this.#wantsFull = true;
     const picture = await loadPicture(image.full).catch(() => null);
     if (!picture || image !== this.#image) return;
