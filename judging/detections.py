@@ -1,10 +1,13 @@
 """Turns a detector's output into an inventory, with only what the output and the pixels show."""
 
-from collections.abc import Sequence
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy  # which loads `sparse` on first use, and not at the start of every command
+from numpy.typing import NDArray
 from PIL import Image
 
 from judging import geometry
@@ -50,26 +53,34 @@ def detections_to_marks(picture: Image.Image, detections: Sequence[Detection]) -
     return marks
 
 
-def without_duplicates(detections: Sequence[Detection]) -> list[Detection]:
+def without_duplicates(detections: Sequence[Detection], iou: float = DUPLICATE_IOU) -> list[Detection]:
     """Drop a box that repeats a surer one of its class: each would cost a reviewer a rejection."""
-    kept: list[Detection] = []
-    for found in sorted(detections, key=lambda found: -found.score):
-        if all(other.label != found.label or geometry.iou(other.box, found.box) < DUPLICATE_IOU for other in kept):
-            kept.append(found)
-    return kept
+    ranked = sorted(detections, key=lambda found: -found.score)
+    is_kept = np.ones(len(ranked), bool)
+    for place, others in enumerate(_touching(ranked, [found.box for found in ranked])):
+        surer = (ranked[other] for other in others.tolist() if other < place and is_kept[other])
+        is_kept[place] = all(geometry.iou(other.box, ranked[place].box) < iou for other in surer)
+    return list(itertools.compress(ranked, is_kept))
+
+
+def _touching(detections: Sequence[Detection], boxes: Sequence[Box]) -> Iterator[NDArray[np.intp]]:
+    """For each, the places of those of its class whose boxes overlap its own. A tiled picture has thousands."""
+    labels = np.unique([found.label for found in detections], return_inverse=True)[1]
+    left, top, right, bottom = np.array(boxes).reshape(-1, 4).T.copy()
+    for label, (x0, y0, x1, y1) in zip(labels, boxes, strict=True):
+        yield np.flatnonzero((labels == label) & (left < x1) & (right > x0) & (top < y1) & (bottom > y0))
 
 
 def _groups(detections: Sequence[Detection]) -> list[int | None]:
     if not detections:
         return []
-    near = np.array([[_are_neighbours(a, b) for b in detections] for a in detections])
-    components = scipy.sparse.csgraph.connected_components(near, directed=False)[1].tolist()
-    shared = [component for component in dict.fromkeys(components) if components.count(component) > 1]
-    return [shared.index(component) + 1 if component in shared else None for component in components]
-
-
-def _are_neighbours(a: Detection, b: Detection) -> bool:
-    return a.label == b.label and geometry.overlap(_reach(a.box), _reach(b.box)) > 0
+    near = list(_touching(detections, [_reach(found.box) for found in detections]))
+    others, starts = np.concatenate(near), np.cumsum([0, *map(len, near)])
+    graph = scipy.sparse.csr_array((np.ones(len(others)), others, starts), shape=(len(near), len(near)))
+    components = scipy.sparse.csgraph.connected_components(graph, directed=False)[1].tolist()
+    shared = (component for component, count in Counter(components).items() if count > 1)
+    numbers = {component: number for number, component in enumerate(shared, start=1)}
+    return [numbers.get(component) for component in components]
 
 
 def _reach(box: Box) -> Box:
