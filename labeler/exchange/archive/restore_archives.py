@@ -19,6 +19,7 @@ from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.accounts.users import get_or_add_user
 from labeler.datasets.files import store_original
+from labeler.datasets.label_counts import add_counts, miscounts
 from labeler.datasets.models import Annotation, Image, Mark, Review
 from labeler.exchange.archive import tables
 from labeler.exchange.archive.upgrade_rows import upgrade_rows
@@ -136,6 +137,7 @@ class Loader:
             project.images.filter(coco_id=None).update(coco_id=F("pk") - shift + OWN_IDS)
         if Image in others and "split" not in next(self._rows(Image), {"split": ""}):
             upgrade_rows(project.images.all(), Annotation.objects.all(), Mark.objects.all())
+        add_counts(project.pk, miscounts(project.pk))
         # The first release named a review's certificate only in its judge's name.
         reviews = Review.objects.filter(image__project=project, certificate=None)
         reviews.filter(action__in=[Review.Action.CERTIFY, Review.Action.REVOKE]).update(
