@@ -5,7 +5,7 @@ import pytest
 FIXTURES = {
     "database": {"db", "transactional_db", "live_server"},
     "browser": {"browser"},
-    "model": {"detector", "open_detector", "segmenter", "small_vlm"},
+    "model": {"backbone", "detector", "open_detector", "segmenter", "small_vlm"},
 }
 
 

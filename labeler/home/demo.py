@@ -1,14 +1,19 @@
-"""The demo projects: photos that ship with scikit-image, and generated scenes with questions."""
+"""The demo projects: generated circuit boards to learn from, scikit-image's photos, and scenes with questions."""
 
+import json
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from judging import fx
 from judging.errors import Refused
+from judging.learning.boards import draw_board
+from judging.marks import Mark
 from judging.scenes.writing import ANSWERS, SCENES, write_scenes
 from labeler.datasets.models import State
 from labeler.exchange.imports.start_imports import import_paths
 from labeler.jobs.terminal import finish_job
+from labeler.learning.keep_learning import set_learning
 from labeler.pipelines.plan import AnnotateStep, Plan
 from labeler.pipelines.start_plans import start_plan
 from labeler.projects.find_projects import get_or_add_project
@@ -23,6 +28,13 @@ QUESTION_GUIDELINES = """Drag a tight box round each thing that the question ask
 The answer follows the number of boxes.
 
 These scenes are generated, so their answers are known. A lead sees everyone's scores under Data, Questions."""
+
+BOARD_GUIDELINES = """Box each defect with a little room round it. An open cuts a track, and a short joins two. \
+A bite is missing from a track's edge, and a spur sticks out of it. A speck is stray copper, and a hole lies inside \
+a track.
+
+These boards are generated. The first few came with their labels, and a model that learned from those marks the rest."""
+BOARDS, LABELLED_BOARDS, BOARD_SIDE = 48, 8, 448
 
 
 def demo_photos() -> list[Path]:
@@ -40,6 +52,23 @@ def prepare_demo() -> Project:
         finish_job(import_paths(project, photos))
     start_plan(project, Plan(annotate=AnnotateStep()), project.images.filter(state=State.UNMARKED))
     prepare_question_demo()
+    prepare_learning_demo()
+    return project
+
+
+def prepare_learning_demo() -> Project:
+    """A few boards with labels and many without. The workers take it from there, since it keeps learning."""
+    project = _demo_project("Demo boards", BOARD_GUIDELINES)
+    if not project.images.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            for number in range(BOARDS):
+                picture, labels, boxes = draw_board(number, BOARD_SIDE)
+                picture.save(path := Path(folder, f"board-{number + 1:02}.png"))
+                if number < LABELLED_BOARDS:
+                    marks = [Mark(shape="box", label=label, box=box) for label, box in zip(labels, boxes, strict=True)]
+                    Path(f"{path}.annotations.json").write_text(json.dumps(fx.write_marks(marks)))
+            finish_job(import_paths(project, [Path(folder)], accepted=True))
+        set_learning(project, keeps_learning=True)
     return project
 
 

@@ -39,7 +39,7 @@ SECTIONS = {
     "Review": [
         Page("Editor", "review", Role.REVIEWER, also=("edit-image",)),
         Page("Grid", "grid", Role.REVIEWER),
-        Page("Queues", "queues", also=("dispute", "audit")),
+        Page("Queues", "queues", also=("dispute", "audit", "audit-images")),
         Page("Guidelines", "guidelines"),
     ],
     "Data": [

@@ -23,6 +23,7 @@ from labeler.review.leases import available, skips_of
 from labeler.review.queues import blind_queues
 
 CHOOSE_FILES = "#files"  # in place of a URL: the button opens the page's file chooser
+FEWEST_TO_CERTIFY = 20  # images to review
 MAX_COUNTED = 1000  # so that the page costs the same in any project
 
 
@@ -177,7 +178,7 @@ def _invite(member: Member, standing: Standing) -> Iterator[Step]:
 
 
 def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
-    if not (member.can_lead and standing.to_review):
+    if not member.can_lead or standing.to_review < FEWEST_TO_CERTIFY:
         return
     if offer := certificate_on_offer(member.project, standing.model.scores["precision"] if standing.model else None):
         detail = f"About {offer.audits} random audits can accept the surest {offer.unit}, under a bound on the error."

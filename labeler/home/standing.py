@@ -64,9 +64,9 @@ class Standing:
 def standing_of(project: Project) -> Standing:
     jobs = progress_of(listed_jobs(project).order_by("-pk")[:RECENT_JOBS])
     marking = awaiting_model().filter(job__project=project).count()
-    return Standing(
-        count_states(project), jobs, marking, loop_of(project), model_in_use(project), training_now(project)
-    )
+    loop = loop_of(project)
+    learning = (model_in_use(project), training_now(project)) if loop.pk else (None, None)
+    return Standing(count_states(project), jobs, marking, loop, *learning)
 
 
 def count_finished(counts: Counter[str]) -> int:

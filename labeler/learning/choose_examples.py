@@ -26,8 +26,9 @@ def teachable(project: Project) -> QuerySet[Image]:
     Deciding a model's marks in bulk does not count, since nobody looked.
     """
     as_a_whole = Verdict.objects.filter(image=OuterRef("pk"), subject=Verdict.Subject.ANNOTATION, advisory=False)
-    vouched = as_a_whole.filter(decision=Decision.ACCEPT, judge_kind__in=[Kind.PERSON, Kind.IMPORT]).exclude(
-        review__action=Review.Action.BULK, annotation__author_kind=Kind.MODEL
+    by_a_person, in_bulk = Q(judge_kind=Kind.PERSON), Q(review__action=Review.Action.BULK)
+    vouched = as_a_whole.filter(
+        (by_a_person & ~in_bulk) | (in_bulk & ~Q(annotation__author_kind=Kind.MODEL)), decision=Decision.ACCEPT
     )
     # Adding masks makes a new annotation, to which its parent's verdicts still apply.
     on_current = Q(Exists(vouched.filter(annotation=OuterRef("annotation")))) | Q(

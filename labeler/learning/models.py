@@ -4,7 +4,7 @@ from labeler.projects.models import Project
 
 
 class Loop(models.Model):
-    """How a project learns. It has a row once a lead has said what the team is looking for, or set it to learn."""
+    """How a project learns. It has a row once a lead has said what the team is looking for, or has trained a model."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="loop")
     keeps_learning = models.BooleanField(default=False)

@@ -22,6 +22,7 @@ from labeler.jobs.models import UNFINISHED, Item, Job
 from labeler.jobs.report_progress import progress_reporter
 from labeler.learning.choose_examples import choose_images, examples_of, teachable
 from labeler.learning.job_kinds import TRAIN
+from labeler.learning.models import Loop
 from labeler.learning.use_models import model_in_use, scores_of, use_model
 from labeler.pipelines.models import LearnedModel
 from labeler.pipelines.routes import learned_back_end, route_to
@@ -34,6 +35,7 @@ def start_training(project: Project, user: User | None = None) -> Job:
     _require_enough(project, images, examples_of(images))
     with transaction.atomic():
         lock_project(project.pk)
+        Loop.objects.get_or_create(project=project)
         if item := training_now(project):
             return item.job
         return start_job(project, TRAIN, "Train a model", [Item(name="The model")], user)

@@ -8,6 +8,7 @@ from labeler.certificates import frozen
 from labeler.certificates.audits import ask_for_audits
 from labeler.certificates.freeze_marks import start_certificate
 from labeler.exchange.imports.start_imports import import_paths
+from labeler.home import next_steps
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.build import (
@@ -106,6 +107,7 @@ def test_findings_come_before_review_and_never_hold_up_an_export(project, lead):
 
 
 def test_a_certificate_is_offered_then_opened_then_audited(project, lead, first, monkeypatch):
+    monkeypatch.setattr(next_steps, "FEWEST_TO_CERTIFY", 1)
     monkeypatch.setitem(frozen.PAYS_FROM, "marks", 100)
     make_image(project, marks=cat_and_dog() * 50)
     assert buttons(lead) == ["Start reviewing", "Try a certificate"]
