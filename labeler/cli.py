@@ -24,6 +24,7 @@ COMMANDS = (
     "routes",
     "prompts",
     "coverage",
+    "versions",
     "export",
     "scenes",
     "score",

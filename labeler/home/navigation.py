@@ -46,6 +46,7 @@ SECTIONS = {
         Page("Images", "gallery"),
         Page("Questions", "questions", Role.LEAD, _has_questions),
         Page("Labels", "labels"),
+        Page("Versions", "versions"),
         Page("Export", "export"),
         Page("Buckets", "buckets", Role.LEAD, has_buckets),
         Page("Jobs", "jobs"),

@@ -11,7 +11,9 @@ TRAIN = register(
     )
 )
 # Unlike annotating, it holds no image: people go on reviewing, and it leaves alone whatever they reach first.
-MARK_AGAIN = register(JobKind("mark-again", "labeler.learning.mark_again.mark_item", Lane.MODELS, runs_models=True))
+MARK_AGAIN = register(
+    JobKind("mark-again", "labeler.learning.mark_again.mark_item", Lane.MODELS, runs_models=True, is_undoable=True)
+)
 VARY = register(JobKind("vary", "labeler.learning.teaching_order.vary_item", Lane.MODELS, runs_models=True))
 ALIKE = register(
     JobKind("alike", "labeler.learning.find_alike.alike_item", Lane.CLICKS, runs_models=True, is_listed=False)

@@ -16,7 +16,8 @@ KIND, VERSION = "truemark-project", 1
 USERS = "accounts.User"
 # Secrets, and work that only means something to the install that it is running on.
 LEFT_OUT = {"projects.Invitation", "jobs.Item", "events.Event", "exchange.Waiting", "exchange.Staged"}
-LEFT_OUT |= {"versions.Comparison", "versions.Difference"}  # which are worked out again
+LEFT_OUT |= {"datasets.LabelTally", "versions.Comparison", "versions.Difference"}  # which are worked out again
+LEFT_OUT |= {"likeness.Space", "likeness.Vector", "likeness.Fingerprint", "likeness.Copy"}  # a cache
 LEFT_OUT |= {"webhooks.Webhook", "webhooks.Delivery"}
 # Columns that hold a row's id, or a list of them, without being foreign keys. 0 stands for none.
 IDS = {
