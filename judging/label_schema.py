@@ -1,6 +1,7 @@
 """What a project says of a label: its parent, shapes, description, typed attributes and skeleton."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +16,7 @@ MAX_ATTRIBUTES, MAX_OPTIONS, MAX_DESCRIPTION = 100, 2000, 5000
 TAKEN = frozenset(
     {"image", "keypoints", "mask_index", "repaired", "rotated_box", "rotation", "score", "skeleton", "skeleton_box"}
 )
+UNSEARCHABLE = re.compile(r'[=<>;"]|^[+-]?\d+$')
 
 Word = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]*$")
@@ -59,6 +61,8 @@ class Attribute(_Part):
     def _is_sound(self) -> Self:
         if self.name in TAKEN:
             raise ValueError(f"marks already have a field called “{self.name}”, so choose another name")
+        if UNSEARCHABLE.search(self.name):
+            raise ValueError('its name cannot be a number, or hold = < > ; or ", since no filter could find it')
         if (self.type == "choice") != bool(self.options):
             raise ValueError("a choice needs options, and no other type takes any")
         if self.type != "number" and (self.min, self.max) != (None, None):

@@ -1,13 +1,15 @@
 from django.urls import path
 
 from labeler.api import route
-from labeler.datasets import pages
+from labeler.datasets import label_pages, pages
 from labeler.datasets.api import files, labels
 
 project_pages = [
     path("images/<int:image_id>/masks/", pages.masks, name="masks"),
-    path("labels/", pages.labels, name="labels"),
-    path("labels/change/", pages.change_labels, name="change-labels"),
+    path("labels/", label_pages.labels, name="labels"),
+    path("labels/<int:label_id>/", label_pages.label, name="label"),
+    path("labels/order/", label_pages.export_order, name="export-order"),
+    path("labels/change/", label_pages.change_labels, name="change-labels"),
 ]
 project_api = [
     route("labels/", labels.list_labels, labels.add_label, name="api-labels"),

@@ -28,7 +28,7 @@ export class MarkDetails extends Form {
       const mark = store.focused;
       const { label, tag, color, extra, mask, keypoints } = mark?.value ?? {};
       const states = keypoints?.map(({ state }) => state);
-      return [mark?.key ?? store.selected.length, sharedAttributes(editor), mark?.verdict, mark?.isLocked, label, tag, color, extra, Boolean(mask), states, Boolean(editor.later) && names.about(label).examples.length > 0];
+      return [mark?.key ?? store.selected.length, sharedAttributes(editor), mark?.verdict, mark?.isLocked, label, tag, color, extra, Boolean(mask), states, mark?.key === store.justDrawn, Boolean(editor.later) && names.about(label).examples.length > 0];
     };
     super(parts.details, data, ([subject, attributes]) => Boolean(subject) && (store.focused ? this.#build(store.focused, attributes) : this.#several(attributes)));
     Object.assign(this, { editor, store, edits, names, reasons: config.reasons });
@@ -78,8 +78,11 @@ export class MarkDetails extends Form {
       ),
       objection && html("p", { class: "finding" }, `⚠ ${objection}`),
       this.#attributes(attributes),
-      about.description && html("p", { class: "hint clamped", title: about.description }, about.description),
-      this.editor.later?.examplesOf(value.label, about, FEW_EXAMPLES),
+      // Someone who is drawing has chosen the label, and needs the room for the list.
+      mark.key !== this.store.justDrawn && [
+        about.description && html("p", { class: "hint clamped", title: about.description }, about.description),
+        this.editor.later?.examplesOf(value.label, about, FEW_EXAMPLES),
+      ],
       value.keypoints && html("div", { class: "keypoints", role: "group", "aria-label": "Keypoints" }, value.keypoints.map((one, place) => this.#keypoint(one, place))),
       mark.advice.map((advice) => html("p", {}, verdictText(advice))),
       !mark.isAdded && html("div", { class: "chips", role: "group", "aria-label": "Reject because" }, this.reasons.map((reason) => this.#reason(mark, ...reason))),
