@@ -13,9 +13,9 @@ from defusedxml.ElementTree import fromstring
 from judging.canvas import Canvas, foreign_mark, number
 from judging.errors import Refused
 from judging.marks import Mark
-from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
 from labeler.exchange.formats import xml_text
+from labeler.exchange.formats.cvat_labels import UNSET, adopt_labels
 from labeler.exchange.formats.cvat_tracks import Task, shapes_of, stills_of, tasks_in
 from labeler.exchange.formats.shapes import Units, box_round, join_parts, keypoints_from, take_rotation, turned_mark
 from labeler.exchange.formats.xml_text import text_of
@@ -50,7 +50,7 @@ def read(document: Document) -> Iterator[Entry]:
     subsets: dict[str, str] = {}
     for element in xml_text.children(document):
         if element.tag == "meta":
-            kinds, tasks = _adopt_labels(element, document), tasks_in(element)
+            kinds, tasks = adopt_labels(element, document), tasks_in(element)
             subsets = {
                 text_of(one, "id"): text_of(one, "subset")
                 for one in (*element.findall(".//task"), *element.findall("job"))
@@ -81,18 +81,6 @@ def read(document: Document) -> Iterator[Entry]:
             document.left_out["frames past the last image"] += 1
 
 
-def _adopt_labels(meta: Element, document: Document) -> dict[tuple[str, str], str]:
-    """Returns the input type of each label's attributes."""
-    labels = [label for label in meta.findall(".//labels/label") if not text_of(label, "parent")]  # or a keypoint
-    if not document.options.dry_run:
-        add_labels(document.job.project, (text_of(label, "name") for label in labels))
-    return {
-        (text_of(label, "name"), text_of(attribute, "name")): text_of(attribute, "input_type")
-        for label in labels
-        for attribute in label.findall("attributes/attribute")
-    }
-
-
 def _read_shape(
     shape: Element, canvas: Canvas, kinds: dict[tuple[str, str], str], document: Document
 ) -> Iterator[Mark]:
@@ -102,7 +90,8 @@ def _read_shape(
         extra["track_id"] = int(number(track, "its track's id"))
     for attribute in shape.findall("attribute"):
         name = attribute.get("name", "")
-        extra[name] = _typed(attribute.text or "", kinds.get((label, name), ""))
+        if attribute.text != UNSET:
+            extra[name] = _typed(attribute.text or "", kinds.get((label, name), ""))
     details: dict[str, Any] = {
         "extra": extra,
         "score": extra.pop("score")

@@ -18,18 +18,18 @@ from judging.rle import PixelMask
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.cvat import CORNERS, FLAGS, SKELETON_BOX
+from labeler.exchange.formats.cvat_labels import LabelUse, write_label
 from labeler.exchange.formats.shapes import box_and_angle
 from labeler.exchange.formats.written_shapes import in_pixels, mask_patch, plain_number, plain_text
 from labeler.exchange.formats.xml_text import add_element, as_xml
 
-Kinds = defaultdict[str, dict[str, str]]  # each label's attributes, with their input types
 TAGS = {"polygon": "polygon", "line": "polyline", "point": "points"}
 SUBSETS = {"train": "Train", "val": "Validation", "test": "Test"}
-NUMBER_RANGE = "-1000000000\n1000000000\n0.000001"
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
-    kinds: Kinds = defaultdict(dict)
+    listed = (label for label in selection.classes.labels if label.is_listed and not label.merged_into_id)
+    uses = defaultdict(LabelUse, {label.name: LabelUse(label.definition, label.colour) for label in listed})
     numbers = itertools.count()
     with tempfile.TemporaryFile() as images:
         for chosen in selection:
@@ -45,7 +45,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
                         as_skeleton(mark, size, selection.classes.joints.get(name, ())),
                         name,
                         size,
-                        kinds[name],
+                        uses[name],
                         bundle.losses,
                     )
                 )
@@ -55,13 +55,13 @@ def write(selection: Selection, bundle: Bundle) -> None:
                 bundle.write_image("/".join(filter(None, ["images", image.get("subset"), chosen.name])), chosen.image)
         with bundle.open("annotations.xml") as file:
             file.write(b'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n')
-            file.write(as_xml(_meta(selection, kinds, next(numbers))))
+            file.write(as_xml(_meta(selection, uses, next(numbers))))
             images.seek(0)
             shutil.copyfileobj(images, file)
             file.write(b"</annotations>\n")
 
 
-def _shape(mark: Mark, label: str, size: Size, kinds: dict[str, str], losses: Counter[str]) -> Element:
+def _shape(mark: Mark, label: str, size: Size, use: LabelUse, losses: Counter[str]) -> Element:
     fields = foreign_fields(mark) | ({} if mark.score is None else {"score": mark.score})
     shape = Element("tag", label=label, source="manual")
     if mark.keypoints and mark.box:
@@ -89,14 +89,13 @@ def _shape(mark: Mark, label: str, size: Size, kinds: dict[str, str], losses: Co
         shape.tag = TAGS.get(mark.shape, "polygon")
         shape.set("points", _points(mark.points, size))
     if shape.tag != "tag":
-        flags = {
-            name: int(fields.pop(name)) for name in FLAGS if name != "track_id" and isinstance(fields.get(name), int)
-        }
+        flags = {name: int(fields[name]) for name in FLAGS if name != "track_id" and isinstance(fields.get(name), int)}
+        fields = {name: value for name, value in fields.items() if name not in flags or name in use.defined}
         shape.attrib |= {name: str(value) for name, value in ({"occluded": 0, "z_order": 0} | flags).items()}
     for name, value in fields.items():
-        kind = "checkbox" if isinstance(value, bool) else "number" if isinstance(value, int | float) else "text"
-        kinds[name] = kind if kinds.get(name, kind) == kind else "text"
+        use.see(name, value)
         add_element(shape, "attribute", plain_text(value)).set("name", name)
+    use.tags.add(shape.tag)
     losses["marks' tags, colours and STRAP details"] += bool(mark.tag or mark.color or mark.strap)
     return shape
 
@@ -114,7 +113,7 @@ def _mask(mask: PixelMask) -> dict[str, str]:
     return {"rle": ", ".join(map(str, runs))} | {name: str(value) for name, value in place.items()}
 
 
-def _meta(selection: Selection, kinds: Kinds, count: int) -> Element:
+def _meta(selection: Selection, uses: dict[str, LabelUse], count: int) -> Element:
     """CVAT writes a project when there are subsets, and otherwise a task."""
     meta = Element("meta")
     about = {"name": selection.project.name, "size": count, "mode": "annotation"}
@@ -122,20 +121,6 @@ def _meta(selection: Selection, kinds: Kinds, count: int) -> Element:
     if selection.splits:
         add_element(holder, "subsets", "\n".join(SUBSETS[split] for split in selection.splits))
     labels = add_element(holder, "labels")
-    for name in dict.fromkeys([*selection.classes.current_names, *kinds]):
-        joints = selection.classes.joints.get(name, [])
-        label = add_element(labels, "label", {"name": name, "type": "skeleton" if joints else "any"})
-        attributes = add_element(label, "attributes")
-        for attribute, kind in kinds.get(name, {}).items():
-            default, values = {"checkbox": ("false", "false"), "number": ("0", NUMBER_RANGE), "text": ("", "")}[kind]
-            definition = {
-                "name": attribute,
-                "mutable": "False",
-                "input_type": kind,
-                "default_value": default,
-                "values": values,
-            }
-            add_element(attributes, "attribute", definition)
-        for joint in joints:
-            add_element(labels, "label", {"name": joint, "type": "points", "attributes": "", "parent": name})
+    for name, use in uses.items():
+        write_label(labels, name, use, selection.classes.joints.get(name, []))
     return meta

@@ -162,7 +162,9 @@ def _rows(selection: Selection, bundle: Bundle) -> Iterator[Row]:
             "sha256": image.sha256,
             "split": chosen.split or None,
             "marks": _marks(chosen),
-            "inventory": marks_to_inventory(chosen.marks, chosen.scene).model_dump() if chosen.scene else None,
+            "inventory": marks_to_inventory(chosen.marks, chosen.scene, selection.classes.parents).model_dump()
+            if chosen.scene
+            else None,
         } | ({"fields": to_json(chosen.fields).decode()} if chosen.fields else {})
 
 

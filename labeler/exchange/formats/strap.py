@@ -29,7 +29,7 @@ def read(document: Document) -> Iterator[Entry]:
 
 def write(selection: Selection, bundle: Bundle) -> None:
     for chosen in selection:
-        inventory = marks_to_inventory(chosen.marks, chosen.scene)
+        inventory = marks_to_inventory(chosen.marks, chosen.scene, selection.classes.parents)
         bundle.write_json(f"{chosen.name}.strap.json", inventory.to_json())
         if selection.options.images:
             bundle.write_image(chosen.name, chosen.image)
