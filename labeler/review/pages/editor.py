@@ -70,6 +70,7 @@ def editor_config(member: Member) -> dict[str, Any]:
     return {
         "leases": reverse("api-submit", args=[0]).removesuffix("0/submit/"),
         "gallery": reverse("gallery", args=[project.slug]),
+        "search": None if member.is_tested else reverse("search", args=[project.slug]),
         **labels_for_editor(project),
         "tags": [[tag.name, tag.colour] for tag in Tag.objects.filter(project=project)[:MAX_SUGGESTED]],
         "palette": PALETTE,

@@ -93,6 +93,8 @@ export class MarkDetails extends Form {
         "data-id": "comment",
         oninput: this.typed((input) => this.store.judge(mark.key, { ...this.store.focused.verdict, comment: input.value }, "comment")),
       }),
+      this.editor.config.search && !mark.isAdded && value.shape !== "note" &&
+        html("a", { class: "hint", href: `${this.editor.config.search}?mark=${mark.key}` }, "Find marks like this in all images"),
       html("details", { open: this.#showsMore ?? count > 0 },
         html("summary", { onclick: (event) => (this.#showsMore = !event.target.parentNode.open) }, `Tag, colour and other fields${count ? ` (${count})` : ""}`),
         html("div", { class: "pair" }, this.#text("Tag", "tag", value), this.#text("Colour", "color", value, "#rrggbb")),
