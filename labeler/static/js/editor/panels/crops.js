@@ -36,7 +36,8 @@ export class Crops {
         continue;
       }
       const box = bounds(value).map((side, index) => side * size[index % 2]);
-      const reach = value.shape === "point" ? Math.max(...size) / 10 : Math.max(MIN_WINDOW, 1.2 * (box[2] - box[0]), 1.2 * (box[3] - box[1]));
+      const finer = this.viewport.isTiled ? size[0] / this.viewport.image.width : 1;
+      const reach = value.shape === "point" ? (finer * Math.max(...size)) / 10 : Math.max(finer * MIN_WINDOW, 1.2 * (box[2] - box[0]), 1.2 * (box[3] - box[1]));
       const [left, top] = centreOf(box).map((middle) => middle - reach / 2);
       const side = (canvas.width = canvas.height = Math.round(SIDE * devicePixelRatio));
       const context = canvas.getContext("2d");
@@ -48,6 +49,8 @@ export class Crops {
       else context.rect(x0, y0, Math.max(2, x1 - x0), Math.max(2, y1 - y0));
       context.fillStyle = "#0006";
       context.fill("evenodd");
+      const window = [left, top, left + reach, top + reach].map((edge, index) => edge / size[index % 2]);
+      this.viewport.paintClose(canvas, window).then((isPainted) => isPainted && context.fill("evenodd"));
     }
   }
 }
