@@ -77,6 +77,11 @@ export class Flow {
     this.#end("skip", {});
   }
 
+  /** The work so far stays a draft, and comes back with the answer. */
+  ask(question) {
+    this.#end("ask", question);
+  }
+
   async sendBack() {
     if (this.store.item.is_blind) return;
     const comment = await this.editor.questions.text("What needs doing?", "", true);
