@@ -117,7 +117,7 @@ def map_label(label: Label, name: str) -> Label:
     if not (target and target.is_listed):
         raise Refused(f"“{name:.80}” is not in the list of labels.")
     if Label.objects.get(pk=label.pk).current != target:
-        rename_label(label, target.name)
+        rename_label(_by_itself(label), target.name)
     return target
 
 
@@ -125,7 +125,7 @@ def map_label(label: Label, name: str) -> Label:
 def mark_dropped(label: Label) -> Label:
     """Exports leave its marks out, and those that models and files bring later are not stored."""
     fix_class_numbers(label.project_id)
-    label = Label.objects.get(pk=label.pk).current
+    label = _by_itself(label)
     Label.objects.filter(pk=label.pk).update(is_listed=False, hold=Hold.DROPPED)
     return label
 
@@ -134,7 +134,7 @@ def mark_dropped(label: Label) -> Label:
 def delete_label(label: Label) -> None:
     """Its row stays for the sake of the history, with no definition. Once there are images, no class number moves."""
     fix_class_numbers(label.project_id)
-    label = Label.objects.get(pk=label.pk).current
+    label = _by_itself(label)
     rows = Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label))
     marks = Mark.objects.filter(label__in=rows).exclude(decision=Decision.REJECT)
     if count := marks.filter(is_current=True).count():
@@ -145,6 +145,14 @@ def delete_label(label: Label) -> None:
     rows.update(is_listed=False, hold="", class_number=None, category=None, place=None, color="", defined=None)
     if not Image._base_manager.filter(project=label.project_id).exists():
         _number_classes(label.project, in_export_order(label.project))
+
+
+def _by_itself(label: Label) -> Label:
+    """It may have been mapped or merged since a page was shown, and the label that it joined is not the one meant."""
+    label = Label.objects.get(pk=label.pk)
+    if label.merged_into:
+        raise Refused(f"“{label.name}” is now another name of “{label.merged_into.name}”, so nothing was changed.")
+    return label
 
 
 def count_gaps(project: Project) -> int:
@@ -184,7 +192,7 @@ def _number_classes(project: Project, ordered: Sequence[Label]) -> None:
 
 def examples_in(project: Project) -> QuerySet[LabelExample]:
     """Those that still show what they were chosen for."""
-    examples = LabelExample.objects.filter(project=project, mark__image__in=project.images.all())
+    examples = LabelExample.objects.filter(project=project, mark__is_current=True)
     return examples.exclude(mark__decision=Decision.REJECT).select_related("mark__label__merged_into").order_by("pk")
 
 
@@ -202,14 +210,14 @@ def examples_of(label: Label) -> QuerySet[LabelExample]:
 
 def example_candidates(label: Label) -> QuerySet[Mark]:
     """Its accepted marks that are not examples yet."""
-    own = Mark.objects.filter(label__in=label_ids(label.project, label.name), image__in=label.project.images.all())
+    own = Mark.objects.filter(label__in=label_ids(label.project, label.name))
     return own.filter(is_current=True, decision=Decision.ACCEPT, example=None).exclude(shape="note").order_by("pk")
 
 
 @transaction.atomic
 def add_example(label: Label, mark_id: int) -> LabelExample:
     lock_project(label.project_id)
-    own = Mark.objects.filter(Q(label=label) | Q(label__merged_into=label), image__in=label.project.images.all())
+    own = Mark.objects.filter(Q(label=label) | Q(label__merged_into=label))
     if not own.filter(pk=mark_id, is_current=True).exclude(decision=Decision.REJECT).exists():
         raise Refused(f"An example has to be a current mark of “{label.name}” that is not rejected.")
     if examples_of(label).exclude(mark=mark_id).count() >= MAX_EXAMPLES:

@@ -37,7 +37,7 @@ def drop_label(member: Member, label: Label) -> Job | None:
 @project_view(Role.LEAD)
 @require_POST
 def drop(request: HttpRequest, member: Member, label_id: int) -> HttpResponse:
-    label = get_object_or_404(Label, project=member.project, pk=label_id).current
+    label = get_object_or_404(Label, project=member.project, pk=label_id)
     rest = " A job is rejecting those that are undecided." if drop_label(member, label) else ""
     messages.success(request, f"“{label.name}” is dropped, and exports leave its marks out.{rest}")
     return redirect("labels", member.project.slug)

@@ -213,3 +213,16 @@ test("the schema's shapes, closed list and defaults hold when drawing and relabe
   for (const label of ["hen", "dog", "fox"]) editor.edits.relabel(label);
   assert.deepEqual([editor.labels(), editor.values()[0].extra], [["hen"], {}]);
 });
+
+test("a value that the new label does not allow is dropped, and only a stored mark may keep what it came with", () => {
+  const size = (options) => about({ attributes: [{ name: "size", type: "choice", options, required: true }] });
+  const editor = rig([box("cat", [10, 10, 50, 50], { extra: { size: "S" } })], { schema: { is_closed: true, labels: { cat: size(["S"]), dog: size(["L"]) } } });
+  const { names } = editor;
+  const [stored] = editor.values();
+  editor.edits.relabel("dog");
+  assert.equal(names.refusal(editor.values()[0], stored), "This dog needs its “size”.");
+  for (const stray of [{ ...stored, label: "fox" }, { ...stored, extra: { size: "XL" } }]) {
+    assert.equal(names.refusal(stray, stray), "");
+    assert.match(names.refusal(stray, null), /not in this project's list|another value for “size”/);
+  }
+});

@@ -87,7 +87,10 @@ def test_held_labels_are_mapped_added_or_dropped_and_later_marks_follow(project,
 
     assert "is not in the list" in change(lead, "map", "cars", name="crr").text
     change(lead, "map", "cars", name="car")
+    stale = project.label_set.get(name="cars").pk  # as on another lead's page
+    assert "another name of “car”" in call(lead, "post", f"labels/{stale}/drop/").json()["error"]["message"]
     change(lead, "admit", "bus")
+    assert "nothing was changed" in change(lead, "map", "cars", name="bus").text
     lead.post(f"labels/{id_of(project, 'teddy bear')}/drop/")
     run_jobs()
     assert [mark.label.name for mark in image.marks.filter(decision="reject")] == ["teddy bear"]

@@ -1,24 +1,16 @@
 // What a reviewer should know before an image is submitted.
 
 import { plural } from "../dom.js";
-import { answerOf, imageDecision, isMiscounted, isRejected, isUndecided, isUnlabelled, nameOf } from "./work.js";
+import { answerOf, imageDecision, isMiscounted, isRejected, isUndecided, isUnlabelled } from "./work.js";
 
 const AGAIN = "Submit again to go on";
-
-/** The first required attribute that a mark lacks, with the mark. */
-function lacking({ store, names }) {
-  const isUnset = (mark) => (one) => one.required && (mark.value.extra[one.name] ?? "") === "";
-  const missing = (mark) => !mark.isEvidence && !mark.isCertified && mark.value.shape !== "note" && !isRejected(mark) && names.about(mark.value.label).attributes.find(isUnset(mark));
-  const mark = store.work.marks.find(missing);
-  return mark ? [mark, missing(mark)] : [];
-}
 
 /**
  * Yields each as {tip, show?, isFirm?}, gravest first. One that is not firm holds up the submission only once.
  * `show()` takes the reviewer to what it is about.
  */
 export function* doubts(editor) {
-  const { store, toolbox, viewport, edits, parts, element } = editor;
+  const { store, names, toolbox, viewport, edits, parts, element } = editor;
   const { item, work } = store;
   if (toolbox.unfinished) yield { tip: `${toolbox.unfinished} ${AGAIN} without it.` };
   const refused = element.querySelector("[data-refused]");
@@ -32,8 +24,10 @@ export function* doubts(editor) {
     const tip = `${plural(unlabelled.length, "mark")} with no label. E gives one, and Delete removes the mark. ${AGAIN} as it is.`;
     yield { tip, show: () => edits.focusOn(unlabelled[0]) };
   }
-  const [mark, attribute] = lacking(editor);
-  if (mark) yield { tip: `This ${nameOf(mark)} needs its “${attribute.title ?? attribute.name}”.`, show: () => (store.set({ chosenTab: "marks", revealed: true }), edits.focusOn(mark)), isFirm: true };
+  // The server would say so only after the next image had opened.
+  const refusal = (one) => !one.isEvidence && !one.isCertified && !isRejected(one) && names.refusal(one.value, one.isAdded ? null : (one.was ?? one.value));
+  const mark = names.isClosed || names.schema.size ? work.marks.find(refusal) : null;
+  if (mark) yield { tip: refusal(mark), show: () => (store.set({ chosenTab: "marks", revealed: true }), edits.focusOn(mark)), isFirm: true };
 
   const shown = new Set(store.hidden ? [] : store.visible);
   const unseen = work.marks.filter((one) => isUndecided(one) && !shown.has(one)).length;

@@ -1,8 +1,16 @@
 // The project's labels and tags, the colours that go with them, and what the label schema says of each label.
 
+import { same } from "./work.js";
+
 const EVIDENCE = "#ff7a70";
 const MAX_OPTIONS = 9;
 const UNDEFINED = { description: "", shapes: [], attributes: [], skeleton: null, examples: [] };
+
+/** As `Attribute.allows` on the server. */
+function allows({ type, options, min, max }, held) {
+  if (type === "number") return typeof held === "number" && held >= (min ?? -Infinity) && held <= (max ?? Infinity);
+  return type === "choice" ? options.includes(held) : typeof held === (type === "text" ? "string" : "boolean");
+}
 
 export class Names {
   constructor({ labels, tags, palette, label_schema: schema }) {
@@ -40,10 +48,30 @@ export class Names {
     return shape && shapes.length && !shapes.includes(shape) ? `“${label}” is drawn as a ${shapes.join(" or ").replace("rotated", "rotated box")}.` : "";
   }
 
-  /** A mark's extra fields once it has this label: its own, over the defaults, less the attributes of its old label. */
+  /**
+   * Why the server would refuse to accept this mark, or "". It may keep whatever a stored mark came with, which is
+   * `stored`, but it needs its required attributes.
+   */
+  refusal({ label, shape, extra }, stored) {
+    if (!label || shape === "note") return "";
+    const objection = stored?.label !== label ? this.objection(label, shape) : stored.shape !== shape && this.about(label).shapes.length && this.objection(label, shape);
+    if (objection) return objection;
+    for (const attribute of this.about(label).attributes) {
+      const { name, title = name, required } = attribute;
+      const held = extra[name] ?? "";
+      if (held === "" && required) return `This ${label} needs its “${title}”.`;
+      if (held !== "" && !allows(attribute, held) && !same(held, stored?.extra[name])) return `This ${label} needs another value for “${title}”.`;
+    }
+    return "";
+  }
+
+  /** A mark's extra fields once it has this label: its own, over the defaults, less the attributes that no longer fit. */
   extraFor(label, { label: old, extra = {} }) {
     const { attributes } = this.about(label);
-    const isDropped = (name) => this.about(old).attributes.some((one) => one.name === name) && !attributes.some((one) => one.name === name);
+    const isDropped = (name) => {
+      const own = attributes.find((one) => one.name === name);
+      return own ? label !== old && !allows(own, extra[name]) : this.about(old).attributes.some((one) => one.name === name);
+    };
     const defaults = attributes.filter((one) => one.default != null).map((one) => [one.name, one.default]);
     return Object.fromEntries([...defaults, ...Object.entries(extra).filter(([name]) => !isDropped(name))]);
   }
