@@ -13,7 +13,7 @@ from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 from labeler.review.leases import awaiting_model, openable_images, skips_of
 from labeler.review.pages.queues import chosen_queue
-from labeler.review.queues import count_left
+from labeler.review.queues import estimate_left
 
 MAX_SUGGESTED = 2000
 
@@ -26,7 +26,7 @@ def review(request: HttpRequest, member: Member) -> HttpResponse:
     if request.GET.get("part") == "empty":
         context = {
             "queue": queue,
-            "left": 0 if member.is_tested else count_left(queue),
+            "left": 0 if member.is_tested else estimate_left(queue)[0],
             "awaiting": awaiting_model().filter(job__project=project).count(),
             "skipped": skips_of(member.user, project).count(),
         }

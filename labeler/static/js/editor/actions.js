@@ -84,6 +84,7 @@ export function actionsOf(editor) {
       rejectImage: { keys: ["Shift+X"], text: "Reject the image", movesOn: true, run: () => flow.rejectImage() },
       skip: { keys: ["S"], text: "Skip", movesOn: true, run: () => flow.skip() },
       rework: { keys: ["Shift+R"], text: "Send back for rework", run: () => flow.sendBack(), isOff: () => store.item?.is_blind },
+      thread: { keys: ["Shift+Q"], text: "Ask the leads, or comment", run: later("startThread") },
       back: { keys: ["P"], text: "Step back to the last image", always: true, run: () => flow.stepBack(), isOff: () => !flow.done.length },
     },
     Drawing: {

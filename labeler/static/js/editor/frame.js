@@ -48,6 +48,7 @@ export class Frame {
 
   /** What Enter would do. */
   #outcome({ item, work, advice, isAboutImage }) {
+    if (item.approves.length) return imageDecision(work) === "reject" ? "Approve as rejected" : "Approve";
     if (imageDecision(work) === "reject") return "Submit as rejected";
     if (item.question) return `Answer ${answerOf(work).slice(0, 20)}`;
     if (isAboutImage) return advice?.decision === "reject" ? "Accept the image anyway" : "Accept the image";
