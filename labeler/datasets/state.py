@@ -9,6 +9,7 @@ from judging.marks import Mark as MarkValue
 from judging.questions.instances import COUNT_FINDING
 from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
+from labeler.datasets.label_counts import tally_marks
 from labeler.datasets.models import (
     OPEN_STATES,
     Annotation,
@@ -112,7 +113,9 @@ def refresh_state(image: Image, *, may_have_new_marks: bool = True) -> None:
     scored = Standing(verdict for verdict in verdicts if is_advice(verdict) and _judge_score(verdict) is not None)
     if may_have_new_marks:
         image.annotation = next(iter(select(Annotation, order="-id", limit=1, image_id=image.pk, aside=False)), None)
-    marks = _refresh_marks(image, standing, scored)
+    rows = select(Mark, omit=("geometry", "mask", "extra", "strap", "keypoints"), image_id=image.pk)
+    before = _counted(rows)
+    marks = _refresh_marks(image, rows, standing, scored)
 
     image.version = max((review.pk for review in reviews if review.action not in UNVERSIONED), default=0)
     old, image.state = image.state, _state(image, marks, standing, reviews)
@@ -130,7 +133,7 @@ def refresh_state(image: Image, *, may_have_new_marks: bool = True) -> None:
         marks = image.annotation.mark_rows()
     decided = [(mark.to_mark(), mark.decision == Decision.REJECT) for mark in marks] if scene else []
     image.findings = findings_of(decided, scene, is_miscounted=is_miscounted(image, marks))
-    _save(image, old)
+    tally_marks(image.project_id, _save(image, old), before, image.state, _counted(rows))
 
 
 def sureness_of(undecided_scores: Iterable[float | None]) -> float:
@@ -143,12 +146,18 @@ def findings_of(marks: list[tuple[MarkValue, bool]], scene: Scene | None, *, is_
     return " ".join(sorted(rules | ({COUNT_FINDING} if is_miscounted else set())))
 
 
-def _save(image: Image, old: str) -> None:
+def _counted(marks: list[Mark]) -> list[tuple[int | None, str]]:
+    return [(mark.label_id, mark.decision) for mark in marks if mark.is_current]
+
+
+def _save(image: Image, old: str) -> str:
+    """Returns the state that was stored."""
     values = {name: getattr(image, name) for name in IMAGE_COLUMNS}
     if not update(Image, values, id=image.pk, state=old):  # the caller's copy was out of date
         old = lock_image(image.pk, even_deleted=True).state
         update(Image, values, id=image.pk)
     tally(image.project_id, old, image.state)
+    return old
 
 
 def _judge_score(advice: Verdict) -> float | None:
@@ -164,9 +173,8 @@ def _refresh_revocations(reviews: list[Review], verdicts: list[Verdict]) -> None
     update_rows(Verdict, ["is_revoked"], [(verdict.is_revoked, verdict.pk) for verdict in changed])
 
 
-def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[Mark]:
-    """Returns the current ones."""
-    marks = select(Mark, omit=("geometry", "mask", "extra", "strap", "keypoints"), image_id=image.pk)
+def _refresh_marks(image: Image, marks: list[Mark], standing: Standing, advice: Standing) -> list[Mark]:
+    """Returns the current ones, or those that a deleted image would have."""
     ids = {mark.pk for mark in marks if mark.annotation_id == image.annotation_id}
     ids.update(image.annotation.kept if image.annotation else ())
     changed = []
@@ -178,7 +186,7 @@ def _refresh_marks(image: Image, standing: Standing, advice: Standing) -> list[M
             changed.append((*values, mark.pk))
         mark.is_current, mark.decision, mark.judge_score = values
     update_rows(Mark, MARK_COLUMNS, changed)
-    return [mark for mark in marks if mark.is_current]
+    return [mark for mark in marks if mark.pk in ids]
 
 
 def _state(image: Image, marks: list[Mark], standing: Standing, reviews: list[Review]) -> State:

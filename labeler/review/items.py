@@ -6,7 +6,7 @@ from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.files import PREVIEW_SIDE
-from labeler.datasets.links import file_url
+from labeler.datasets.links import file_url, tiles_url
 from labeler.datasets.models import Annotation, Decision, Image, Mark, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
 from labeler.datasets.state import Standing, advice_by_judge, decided_state, rejects
@@ -53,6 +53,7 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
             version=lease.version,
             preview=file_url(member.project, image, "preview"),
             full=file_url(member.project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
+            tiles=tiles_url(member.project, image),
             history=reverse("history", args=[member.project.slug, image.pk]),
             verdict=standing.on_image(),
             advice=list(filter(None, advice)),

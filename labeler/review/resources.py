@@ -44,6 +44,7 @@ class ItemImage(Resource):
     version: int
     preview: str = Field(description="The path of an upright JPEG of at most 2048 px.")
     full: str = Field(description="The path of an upright JPEG at full size.")
+    tiles: str | None = Field(description="For a huge picture, its tiles' path, with {level}, {column} and {row}.")
     history: str = Field(description="The path of its history page.")
     verdict: ItemImageVerdict | None
     advice: list[ItemAdvice]
