@@ -17,9 +17,7 @@ LONGEST_KEPT = 200  # characters of a field's value
 
 
 class GalleryForm(FilterForm):
-    sort = forms.ChoiceField(
-        required=False, choices=[("" if one == Sort.NAME else one, one.label) for one in Sort], label="Order"
-    )
+    sort = forms.ChoiceField(required=False, choices=Sort.choices, label="Order")
 
 
 MORE = tuple(name for name in GalleryForm.base_fields if name not in MAIN)

@@ -89,7 +89,7 @@ def test_every_format_is_the_same_whatever_happens_later(project, street, lead, 
     make_version(project)
 
     item = lead.open(street["a"]).json()
-    fixed = {"cat": {"shape": "box", "box": [0.3, 0.3, 0.4, 0.4], "label": "lynx"}}
+    fixed = {"dog": {"shape": "box", "box": [0.3, 0.3, 0.4, 0.4], "label": "lynx"}}
     assert lead.submit(item, fix=fixed).status_code == 200
     second.review(project.queues.get())  # which settles the round, and so opens the opinions
     propose_marks(street["f"].pk, [pose("tail")], None, MODEL)
@@ -129,7 +129,7 @@ def test_a_version_survives_an_archive_whose_ids_all_move(project, street, tmp_p
 
 
 def test_a_revoked_certificate_changes_no_annotation_and_the_manifest_warns(project, lead):
-    herd(project, images=2)
+    herd(project, images=5)
     certificate = issued(project, lead, label="cat")
     make_version(project)
     then = export(project, from_version="v1")
