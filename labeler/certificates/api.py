@@ -141,7 +141,9 @@ def sample_missed_objects(request: Request, member: Member, certificate_id: int,
 def lease_audits(request: Request, member: Member, body: AuditsWanted) -> AuditBatch:
     """Lease the next marks to audit."""
     taken = audits.take_audits(member.user, member.project, body.count, body.holding)
-    described = [_describe(member.project, audit) for audit in taken]
+    described = [
+        describe_audit(member.project, one.pk, one.entry.mark, one.entry.label) for one in taken if one.entry.mark
+    ]
     return AuditBatch(audits=described, left=audits.audits_left(member.project, member.user, Unit.MARKS))
 
 
@@ -162,9 +164,8 @@ def answer_audit(request: Request, member: Member, audit_id: int, body: AuditAns
     audits.answer_audit(get_object_or_404(own, pk=audit_id), body.answer)
 
 
-def _describe(project: Project, audit: Audit) -> AuditResource:
-    row, image = audit.entry.mark, audit.lease.image
-    assert row is not None
+def describe_audit(project: Project, audit_id: int, row: Mark, label: str | None) -> AuditResource:
+    image = row.image
     mark, [outline] = row.to_mark(), outlines(image, [(row, "")])
     assert mark.bounds is not None
     _, _, width, height = geometry.fractions_to_pixel_xywh(mark.bounds, image.size)
@@ -172,8 +173,8 @@ def _describe(project: Project, audit: Audit) -> AuditResource:
     tiles = tiles_url(project, image)
     picture = file_url(project, image, "full" if is_speck and not tiles else "preview")
     return AuditResource(
-        id=audit.pk,
-        label=audit.entry.label,
+        id=audit_id,
+        label=label,
         tag=mark.tag,
         shape=mark.shape,
         bounds=mark.bounds,
