@@ -72,6 +72,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     "rules": {"kind": "rules", "model": "STRAP's written rules"},
 }
 DEFAULTS = {"annotate": "detr", "segment": "sam", "judge": "smolvlm", "edit": "inpaint", "embed": "siglip"}
+MIN_TILE_SIDE = 256
 JUDGES_GROUP = "truemark.judges"
 
 
@@ -100,6 +101,7 @@ class Route(BaseModel):
     price_call: float = Field(0, ge=0)
     min_score: float = Field(0.7, ge=0, le=1)
     short_side: int | None = Field(None, ge=32)  # for a detector; None is the model's own choice
+    tile_side: int | None = None  # for a detector; 0 is never, and None only where it is needed: see `tiling.py`
     precision: Literal["auto", "full"] = "auto"
     yes_no: bool = False  # it judges by its odds of "yes" to plain questions, which suits a small model
 
@@ -107,6 +109,12 @@ class Route(BaseModel):
     def _has_odds(self) -> Self:
         if self.yes_no and self.kind != "local-vlm":
             raise ValueError("only a local-vlm route can use `yes_no`")
+        return self
+
+    @model_validator(mode="after")
+    def _has_room_in_a_tile(self) -> Self:
+        if self.tile_side and self.tile_side < MIN_TILE_SIDE:
+            raise ValueError(f"`tile_side` is 0 for no tiles, or at least {MIN_TILE_SIDE}")
         return self
 
     @property
