@@ -39,11 +39,14 @@ SECTIONS = {
     "Review": [
         Page("Editor", "review", Role.REVIEWER, also=("edit-image",)),
         Page("Grid", "grid", Role.REVIEWER),
+        Page("My work", "my-work", Role.REVIEWER, also=("inbox",)),
+        Page("Threads", "threads"),
         Page("Queues", "queues", also=("dispute", "audit", "audit-images")),
         Page("Guidelines", "guidelines"),
     ],
     "Data": [
         Page("Images", "gallery"),
+        Page("Search", "search"),
         Page("Questions", "questions", Role.LEAD, _has_questions),
         Page("Labels", "labels"),
         Page("Versions", "versions"),
@@ -63,7 +66,13 @@ SECTIONS = {
         Page("Gold", "gold", Role.LEAD),
         Page("Certificates", "certificates"),
     ],
-    "Team": [Page("Team", "team"), Page("Webhooks", "webhooks", Role.OWNER)],
+    "Team": [
+        Page("Team", "team"),
+        Page("Assignments", "assignments", Role.LEAD),
+        Page("Approval", "approval", Role.LEAD),
+        Page("Work by day", "work-report", Role.REVIEWER),
+        Page("Webhooks", "webhooks", Role.OWNER),
+    ],
 }
 
 

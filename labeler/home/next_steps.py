@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from labeler.certificates.audits import audits_left
 from labeler.certificates.frozen import certificate_on_offer
 from labeler.certificates.models import Stage
 from labeler.clips.next_step import next_clip_step
-from labeler.datasets.models import Image, Label, State
+from labeler.datasets.define_labels import held_labels
+from labeler.datasets.models import Hold, Image, Label, State
 from labeler.exchange.formats.coco_ids import unnamed
 from labeler.home.learning_steps import ask_what_to_find, draw_first_images, teach_a_model
 from labeler.home.standing import Standing
 from labeler.home.step import Step, some, url_of
+from labeler.home.team_steps import answer_questions, chase_assignments, do_own_work, invite
 from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import Item
 from labeler.learning.teaching_order import QUEUE
 from labeler.pipelines.budgets import is_at_budget
 from labeler.pipelines.takes import awaiting_choice, awaiting_repair
 from labeler.projects.access import Member
-from labeler.review.leases import available, skips_of
+from labeler.review.leases import available, open_to, skips_of
 from labeler.review.queues import blind_queues
 
 CHOOSE_FILES = "#files"  # in place of a URL: the button opens the page's file chooser
@@ -60,11 +62,25 @@ def _wait_for_import(member: Member, standing: Standing) -> Iterator[Step]:
 
 
 def _name_labels(member: Member, standing: Standing) -> Iterator[Step]:
-    """A COCO results file gives its categories only numbers, and nobody can review a mark by those."""
-    numbered = Label.objects.filter(project=member.project, merged_into=None, name__regex=f"^{unnamed('[0-9]+')}$")
-    if member.can_lead and (count := numbered.count()):
+    """A COCO results file gives its categories only numbers, and a closed list holds the names that it lacks."""
+    if not member.can_lead:
+        return
+    labels = Label.objects.filter(project=member.project, merged_into=None).aggregate(
+        numbered=Count("pk", filter=Q(name__regex=f"^{unnamed('[0-9]+')}$")),
+        held=Count("pk", filter=Q(hold=Hold.HELD)),
+    )
+    if labels["held"] and (count := held_labels(member.project).count()):
+        detail = "Exports leave their marks out until you map, add or drop them."
+        yield Step(f"{some(count, 'label')} not in your list", detail, "Decide", url_of(member, "labels"))
+    if count := labels["numbered"]:
         detail = "Rename them under Data, or add a COCO file with their categories and no images."
         yield Step(f"{some(count, 'label')} with only a number", detail, "Choose the file", CHOOSE_FILES)
+
+
+def _define_labels(member: Member, standing: Standing) -> Iterator[Step]:
+    if member.can_lead and not standing.total:
+        detail, url = "Give them colours, keys and attributes, if you know them already.", url_of(member, "labels")
+        yield Step("Labels can come first", detail, "Define labels", url, can_wait=True)
 
 
 def _settle(member: Member, standing: Standing) -> Iterator[Step]:
@@ -141,6 +157,9 @@ def _review(member: Member, standing: Standing) -> Iterator[Step]:
         title, url = f"You skipped the last {some(left, 'image')}", url_of(member, "unskip")
         yield Step(title, "Someone else may take them, too.", "Bring them back", url, is_post=True)
         return
+    unassigned = member.project.images.filter(is_open=True, allotment=None)
+    if standing.has_team and left and not open_to(unassigned, member.user).exists():
+        return
     if standing.marking:
         title = f"The model has {some(standing.marking, 'image')} to go"
         detail = "You can review each as soon as it is ready. The first run downloads the model."
@@ -170,13 +189,6 @@ def _repair(member: Member, standing: Standing) -> Iterator[Step]:
         yield Step(title, "A model redraws the marked areas.", "Repair", url_of(member, "models", retake=""))
 
 
-def _invite(member: Member, standing: Standing) -> Iterator[Step]:
-    is_unfinished = standing.finished < standing.total
-    if member.can_own and is_unfinished and not member.project.memberships.exclude(user=member.user).exists():
-        url = url_of(member, "team")
-        yield Step("You are working alone", "Share the review by sending a link.", "Invite", url, can_wait=True)
-
-
 def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
     if not member.can_lead or standing.to_review < FEWEST_TO_CERTIFY:
         return
@@ -190,7 +202,9 @@ RULES = (
     _retry,
     _wait_for_import,
     _name_labels,
+    answer_questions,
     _settle,
+    do_own_work,
     _see_to_clips,
     _fix_findings,
     _certify,
@@ -200,7 +214,9 @@ RULES = (
     _compare_takes,
     _review,
     _repair,
-    _invite,
+    chase_assignments,
+    invite,
+    _define_labels,
     _offer_certificate,
 )
 
@@ -218,6 +234,12 @@ def _at_rest(member: Member, standing: Standing) -> Step:
     if not member.can_review:
         detail = "You can look at the images, and export what has been accepted so far."
         return Step("The review is under way", detail, "See the images", url_of(member, "gallery"))
+    if standing.open > counts[State.COLLECTING]:
+        url = url_of(member, "assignments" if member.can_lead else "my-work")
+        return Step("The rest is with other people", "It is assigned to them, or waits for them.", "See the work", url)
+    if counts[State.PENDING]:
+        title = f"{some(counts[State.PENDING], 'image')} awaiting approval"
+        return Step(title, "Someone other than its author has to approve each.", "See the team", url_of(member, "team"))
     if not counts[State.COLLECTING]:
         return Step("Nothing is left for you", f"A lead has to settle {some(counts[State.DISPUTED], 'dispute')}.")
     title = f"{some(counts[State.COLLECTING], 'image')} awaiting other people's opinions"

@@ -49,7 +49,7 @@ def progress(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _progress(member: Member) -> dict[str, Any]:
-    project, standing = member.project, standing_of(member.project)
+    project, standing = member.project, standing_of(member)
     return {
         "standing": standing,
         "steps": next_steps(member, standing),

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.build import box, make_image
 
-MOST = {"next": 18, "submit": 20, "gallery": 17, "project": 22, "projects": 8, "queues": 16}
+MOST = {"next": 18, "submit": 20, "gallery": 17, "project": 28, "projects": 8, "queues": 16}
 
 
 def queries(action):
