@@ -13,7 +13,7 @@ from judging.learning.examples import MOST_LABELS, Example
 from labeler.datasets.current import current_marks
 from labeler.datasets.files import load_picture
 from labeler.datasets.labels import current_labels
-from labeler.datasets.models import Decision, Image, Kind, Label, Mark, Question, Review, Split, State, Verdict
+from labeler.datasets.models import Decision, Hold, Image, Kind, Label, Mark, Question, Review, Split, State, Verdict
 from labeler.datasets.state import Standing
 from labeler.projects.models import Project
 
@@ -54,7 +54,7 @@ def choose_images(project: Project) -> list[Image]:
 
 
 def examples_of(images: Sequence[Image]) -> list[Example]:
-    """Accepted marks with an area teach their boxes. Crowds, certified marks and unlabelled ones teach nothing."""
+    """Accepted marks with an area teach their boxes. Crowds, and certified, held or unlabelled marks, teach nothing."""
     marks, verdicts = current_marks(images), defaultdict(list)
     certified = Verdict.objects.filter(image__in=images, judge_kind=Kind.CERTIFICATE).values("image")
     for verdict in Verdict.objects.filter(image__in=certified, advisory=False):
@@ -70,8 +70,10 @@ def examples_of(images: Sequence[Image]) -> list[Example]:
                 or not geometry.area(box)
             ):
                 continue
-            if by and by.judge_kind == Kind.CERTIFICATE:
+            if (by and by.judge_kind == Kind.CERTIFICATE) or (row.label and row.label.current.hold == Hold.HELD):
                 crowds.append(box)
+            elif row.label and row.label.current.hold:
+                continue  # dropped, so it is background, as in an export
             elif row.decision == Decision.ACCEPT and mark.label and not mark.extra.get("iscrowd"):
                 labels.append(mark.label)
                 boxes.append(box)

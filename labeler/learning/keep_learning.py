@@ -30,7 +30,7 @@ def loop_of(project: Project) -> Loop:
 @transaction.atomic
 def set_learning(project: Project, keeps_learning: bool, user: User | None = None, labels: Iterable[str] = ()) -> Loop:
     """`labels` are what the team is looking for."""
-    add_labels(project, labels)
+    add_labels(project, labels, by_lead=True)
     loop, _ = Loop.objects.select_for_update().get_or_create(project=project)
     if keeps_learning and not loop.keeps_learning:
         teaching_queue(project)
