@@ -102,9 +102,23 @@ def _fields(shape, path):
 
 def _library():
     """Read, not imported, since some modules need PyTorch."""
-    for path in (ROOT / "judging").rglob("*.py"):
+    record = recorded()
+    for path in (path for package in ("judging", "truemark") for path in (ROOT / package).rglob("*.py")):
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-        yield from _definitions(ast.parse(path.read_text()).body, module)
+        yield from public_names(path.read_text(), module, record)
+
+
+def public_names(source, module, record):
+    """What the module's `__all__` lists, and whatever it still has of what is recorded."""
+    body = ast.parse(source).body
+    lists = (node.value for node in body if isinstance(node, ast.Assign) and ast.unparse(node.targets) == "__all__")
+    chosen = next(map(ast.literal_eval, lists), [])
+    if chosen:
+        yield module, chosen
+    yield from _definitions([node for node in body if getattr(node, "name", None) in chosen], module)
+    for owner, parts in _definitions(body, module):
+        if owner in record:
+            yield owner, record[owner].intersection(parts)
 
 
 def _definitions(body, owner):

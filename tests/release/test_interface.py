@@ -2,7 +2,7 @@ import pytest
 from django.core.management import load_command_class
 from drf_spectacular.generators import SchemaGenerator
 
-from tests.release.interface import lacking, offered, recorded
+from tests.release.interface import lacking, offered, public_names, recorded
 
 
 @pytest.fixture(scope="module")
@@ -29,3 +29,9 @@ def test_a_flag_and_a_field_that_go_are_noticed(monkeypatch):
     monkeypatch.setattr(type(load_command_class("labeler.operations", "scheduler")), "add_arguments", lambda *_: None)
     gone = lacking(recorded(), offered())
     assert sorted(gone) == ["schema Job | title", "truemark scheduler | --alive-file"]
+
+
+def test_a_new_name_is_public_only_if_its_module_lists_it():
+    source = "__all__ = ['listed']\ndef listed(a): ...\ndef released(b, added): ...\ndef inner(c): ..."
+    found = public_names(source, "judging.x", {"judging.x": {"released", "released(b)"}})
+    assert {part for _, parts in found for part in parts} == {"listed", "listed(a)", "released", "released(b)"}
