@@ -93,7 +93,7 @@ def revoke_item(item: Item) -> Store:
         return lambda: _add_images(_certificate_of(item), item.job)
 
     def store() -> str:
-        with change_image(item.image_id or 0, job=item.job_id) as change:
+        with change_image(item.image_id or 0, job=item.job_id, even_deleted=True) as change:
             image, certificate = change.image, _certificate_of(item)
             _covered_on(image, certificate).update(is_applied=False)
             given = image.verdicts.filter(review__certificate=certificate, is_revoked=False).count()

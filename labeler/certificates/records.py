@@ -65,6 +65,7 @@ class CertificateRecord(CertificateSummary):
     judge: str = Field(description="The name on its verdicts.")
     verdicts: int = Field(description="The marks or images that it has decided, unless it is revoked.")
     overruled: int = Field(description="Those of them that people have decided or fixed since, and now answer for.")
+    deleted: int = Field(0, description="Those of them that have been deleted or erased since.")
     claim: str | None
     changed_labels: list[str] = Field(description="Labels of marks that it decided, which were audited as another.")
     not_covered: list[str]
@@ -84,6 +85,7 @@ def record_of(certificate: Certificate) -> CertificateRecord:
         judge=certificate.judge.name,
         verdicts=certificate.applied,
         overruled=_count_overruled(certificate),
+        deleted=_count_deleted(certificate),
         claim=claim_of(certificate),
         changed_labels=sorted({label.current.name for label in _relabelled(certificate)}),
         not_covered=list(NOT_COVERED_ON_IMAGES if certificate.is_on_images else NOT_COVERED),
@@ -116,6 +118,11 @@ def claim_of(certificate: Certificate) -> str | None:
         sentences.append(
             f"People have since decided {overruled:,} of them, which leaves {applied - overruled:,} on its word alone."
         )
+    if deleted := _count_deleted(certificate):
+        sentences.append(f"{deleted:,} of them have since been deleted.")
+        if left := applied - deleted:  # all the wrong ones may be among these
+            share = f"{min(math.ceil(1000 * covered.most_wrong / left) / 10, 100):g}%"
+            sentences.append(f"Of the {left:,} that are left, at most {share} {certificate.fault}.")
     if changed := _relabelled(certificate):
         sentences.append(
             "That holds only for the labels as they were audited, and some have changed since: "
@@ -158,6 +165,10 @@ def _relabelled(certificate: Certificate) -> list[Label]:
     changed = certificate.changed_labels() if certificate.stage == Stage.ISSUED else []
     path = "image__marks__label" if certificate.is_on_images else "mark__label"
     return [label for label in changed if applied.filter(**{path: label}).exists()]
+
+
+def _count_deleted(certificate: Certificate) -> int:
+    return certificate.entries.filter(certificate.of_deleted, is_applied=True).count() if certificate.issued else 0
 
 
 def _count_overruled(certificate: Certificate) -> int:

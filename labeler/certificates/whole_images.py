@@ -75,7 +75,7 @@ def grade_audits(certificate: Certificate) -> None:
         image, frozen = entry.image, entry.annotation
         assert image is not None
         assert frozen is not None
-        if not _is_auditable(image, frozen, changed):
+        if image.binned or not _is_auditable(image, frozen, changed):
             outcome = Outcome.SKIPPED
         elif image.state == State.REJECTED:
             outcome = Outcome.WRONG

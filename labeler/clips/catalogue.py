@@ -13,6 +13,7 @@ from judging.rpx.catalogue import Facts
 from judging.rpx.mapping import checked
 from judging.rpx.prompts import as_annotate_prompt
 from labeler.clips.models import CatalogueObject, Clip, Track
+from labeler.clips.tracks import follow_object_name
 from labeler.projects.models import Project
 
 MAX_LISTED = 20
@@ -72,11 +73,14 @@ def add_object(project: Project, name: str, source_id: str = "", **answers: list
 def edit_object(row: CatalogueObject, **values: Any) -> None:
     lock_clips(row.project)
     row.refresh_from_db()
+    old = row.name
     for name, value in values.items():
         if getattr(row, name) != value:
             setattr(row, name, value)
             row.edited = sorted({*row.edited, name})
     row.save()
+    if row.name != old:
+        follow_object_name(row)
 
 
 @transaction.atomic

@@ -14,7 +14,7 @@ from judging.rpx.layout import EGO, FRAME, MAX_SCENE, PHASES, ClipKey, Place, ch
 from judging.rpx.mapping import MAX_INDEX
 from labeler.clips.catalogue import lock_clips
 from labeler.clips.models import Clip, Frame
-from labeler.clips.tracks import INDEX_FIELD, follow_clip_name, save_identity, tracks_for
+from labeler.clips.tracks import INDEX_FIELD, follow_clip_name, save_identity, tracks_for, with_edited_name
 from labeler.datasets.change_images import Change, change_image, describe_proposal
 from labeler.datasets.files import open_original
 from labeler.datasets.models import Image, Kind, State, Who
@@ -32,20 +32,26 @@ def read_masks(sha256: str) -> dict[int, PixelMask]:
 
 @transaction.atomic
 def import_mask(
-    project: Project, place: Place, name: str, sha256: str, masks: Mapping[int, PixelMask], accepted_by: str = ""
+    project: Project,
+    place: Place,
+    name: str,
+    sha256: str,
+    masks: Mapping[int, PixelMask],
+    accepted_by: str = "",
+    job: int | None = None,
 ) -> str:
     """With no frame yet, the mask is kept for it. It can be checked and exported meanwhile."""
     if beyond := [index for index in masks if not 1 <= index <= MAX_INDEX]:
         raise Refused(f"it has the value {beyond[0]:,}, and a mask index is from 1 to {MAX_INDEX:,}")
     clip = _clip_at(project, place)
-    frame, _ = clip.frames.get_or_create(number=int(place.frame), defaults={"name": place.frame})
+    frame = _frame_at(clip, place)
     is_known = frame.mask == sha256
     frame.accepted_by = accepted_by or (frame.accepted_by if is_known else "")
     frame.mask, frame.mask_name, frame.indices = sha256, name, sorted(masks)
     frame.save()
     tracks_for(clip, masks)
     if frame.image_id:
-        return _mark_frame(frame, masks)
+        return _mark_frame(frame, masks, job)
     return (
         "already in the project"
         if is_known
@@ -149,17 +155,26 @@ def _frames_in(project: Project, folder: str) -> list[tuple[Image, Place]]:
     return [(image, place) for image, place in places if place and place.folder == folder]
 
 
+def _frame_at(clip: Clip, place: Place) -> Frame:
+    """A deleted image gives up its place to whatever comes for it next."""
+    frame, _ = Frame.with_deleted.get_or_create(clip=clip, number=int(place.frame), defaults={"name": place.frame})
+    if frame.image and frame.image.binned:
+        frame.delete()
+        return _frame_at(clip, place)
+    return frame
+
+
 def _add_frame(clip: Clip, image: Image, place: Place) -> None:
-    frame, _ = clip.frames.get_or_create(number=int(place.frame), defaults={"name": place.frame})
+    frame = _frame_at(clip, place)
     if frame.image_id is None:  # a second file of the same number stays an ordinary image
         frame.image = image
         frame.save(update_fields=["image"])
         if frame.mask:
-            _mark_frame(frame, read_masks(frame.mask))
+            _mark_frame(frame, read_masks(frame.mask), image.job_id)
 
 
-def _mark_frame(frame: Frame, masks: Mapping[int, PixelMask]) -> str:
-    with change_image(frame.image_id or 0) as change:
+def _mark_frame(frame: Frame, masks: Mapping[int, PixelMask], job: int | None) -> str:
+    with change_image(frame.image_id or 0, job=job) as change:
         return _add_masks(change, frame, masks)
 
 
@@ -193,7 +208,7 @@ def _store_entries(clip: Clip, entries: Entries, *, is_whole: bool) -> tuple[int
     listed = clip.tracks.filter(imported__isnull=False).values_list("index", flat=True) if is_whole else ()
     changed = overruled = 0
     for index, track in tracks_for(clip, [*entries, *listed]).items():
-        entry = entries.get(index)
+        entry = with_edited_name(clip.project_id, entries.get(index))
         known = track.imported and {name: track.imported["object"][name] for name in ("id", "name")}
         if entry != track.imported and (is_whole or (entry and entry["object"] != known)):
             track.imported = entry

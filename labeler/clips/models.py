@@ -63,6 +63,11 @@ class Clip(models.Model):
         return ClipKey(self.scene, self.phase)
 
 
+class NotOfDeleted(models.Manager["Frame"]):
+    def get_queryset(self) -> models.QuerySet["Frame"]:
+        return super().get_queryset().filter(models.Q(image=None) | models.Q(image__binned=0))
+
+
 class Frame(models.Model):
     """Its image and its mask may come in either order, and one of them may never come."""
 
@@ -75,6 +80,9 @@ class Frame(models.Model):
     mask_name = models.TextField(blank=True)
     indices = models.JSONField(default=list)
     accepted_by = models.TextField(blank=True)  # the rule's name, if it was imported as needing no review
+
+    objects = NotOfDeleted()
+    with_deleted = models.Manager["Frame"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["clip", "number"], name="frame_number_is_unique")]

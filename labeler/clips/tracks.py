@@ -8,7 +8,7 @@ from judging.rpx.coverage import NO_INDEX, ClipCoverage, check_clip
 from judging.rpx.mapping import MAX_INDEX, PLACEHOLDER
 from judging.rpx.prompts import display_name
 from labeler.clips.models import CatalogueObject, Clip, Track
-from labeler.datasets.labels import put_in_list, rows_named, separate_label
+from labeler.datasets.labels import put_in_list, rename_label, rows_named, separate_label
 from labeler.datasets.models import Label, StoredMark
 
 INDEX_FIELD = "mask_index"  # among a mark's extra fields
@@ -46,8 +46,30 @@ def _spare_label(clip: Clip, index: int) -> Label:
     return label
 
 
+def follow_object_name(row: CatalogueObject) -> None:
+    """After a person renames an object, its clips' mappings and its marks' label have the new name too."""
+    tracks = list(Track.objects.filter(clip__project=row.project_id).select_related("clip", "label__merged_into"))
+    own = [track for track in tracks if track.source_id == row.source_id]
+    shared = {track.label.current for track in tracks if track.source_id != row.source_id}
+    for label in {one.label.current for one in own if one.label.current.name == display_name(one.name)} - shared:
+        rename_label(label, display_name(row.name))  # so that it keeps its numbers, and fixed marks follow
+    for track in own:
+        track.label.refresh_from_db()
+        save_identity(track)
+
+
+def with_edited_name(project_id: int, entry: dict[str, Any] | None) -> dict[str, Any] | None:
+    """A name that a person gave in the catalogue outranks the one in a mapping."""
+    if entry is None:
+        return None
+    row = CatalogueObject.objects.filter(project=project_id, source_id=entry["object"]["id"]).first()
+    return entry | {"object": entry["object"] | {"name": row.name}} if row and "name" in row.edited else entry
+
+
 def save_identity(track: Track) -> None:
     """Its marks show under the object's name from now on, in the editor and in every export."""
+    project_id = track.clip.project_id
+    track.imported, track.given = (with_edited_name(project_id, entry) for entry in (track.imported, track.given))
     track.save()
     target = None
     if track.source_id not in ("", PLACEHOLDER.id):

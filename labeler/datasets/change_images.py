@@ -215,9 +215,14 @@ def require_storable(image: Image, new: Sequence[MarkValue], kept: int) -> None:
 
 
 def is_reviewed(image: Image, over: str = "") -> bool:
-    """Whether new marks would displace a decision. Those of a revoked certificate, or of the judge `over`, are none."""
-    revoked = image.reviews.filter(action=Review.Action.REVOKE).values("certificate")
-    return image.reviews.exclude(judge=over).exclude(certificate__in=revoked).exists()
+    """Whether new marks would displace a decision.
+
+    Those of a revoked certificate, or of the judge `over`, are none. Nor are those on marks that were all thrown out.
+    """
+    reviews = list(image.reviews.order_by("-pk").values_list("action", "judge", "certificate"))
+    revoked = {certificate for action, _, certificate in reviews if action == Review.Action.REVOKE}
+    since_cleared = itertools.takewhile(lambda review: review[0] != Review.Action.CLEAR, reviews)
+    return any(judge != over and certificate not in revoked for _, judge, certificate in since_cleared)
 
 
 def describe_proposal(annotation: Annotation, count: int, *, beside: bool = False) -> str:

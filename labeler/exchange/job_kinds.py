@@ -6,6 +6,7 @@ IMPORT = register(
         "import",
         "labeler.exchange.imports.read_files.import_item",
         adds_images=True,
+        is_undoable=True,
         template="exchange/import_job.html",
     )
 )

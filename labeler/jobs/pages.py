@@ -1,3 +1,4 @@
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -29,6 +30,7 @@ def job(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     # Failures are what someone opens a job for, so they show first when there are any.
     state = request.GET.get("state", Item.State.FAILED if progress.counts[Item.State.FAILED] else "")
     items = progress.job.items.filter(state=state) if state in Item.State.values else progress.job.items.all()
+    items = items.annotate(is_deleted=F("image__binned"))
     page = page_by_id(items, request.GET.get("after"), 100)
     later = []
     if page.next and not request.GET.get("after"):  # an import's label files would be behind all its photos

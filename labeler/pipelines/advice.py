@@ -25,6 +25,7 @@ def store_advice(
     agreed: Mapping[int, float] | None = None,
     left_out: float | None = None,
     ranking: Ranking | None = None,
+    job: int | None = None,
 ) -> Verdict:
     """It is about the annotation if one is given, else the image. Advice that repeats the judge's last adds no row.
 
@@ -37,7 +38,7 @@ def store_advice(
     for index, one in judgement.on_marks.items():
         signals = {"agreement": agreed[index]} if agreed and index in agreed else {}
         on_marks.append(_to_verdict(image, route, one, Verdict.Subject.MARK, mark=rows[index], signals=signals))
-    with change_image(image.pk) as change:
+    with change_image(image.pk, job=job) as change:
         earlier = list(image.verdicts.filter(advisory=True).exclude(judge_kind=Kind.PERSON).order_by("pk"))
         _rank(image, on_marks, [verdict for verdict in earlier if verdict.judge != route.name], ranking or Ranking())
         last = {(one.mark_id, one.annotation_id): one for one in earlier if one.judge == route.name}

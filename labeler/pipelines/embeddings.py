@@ -4,6 +4,7 @@ import functools
 import hashlib
 import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -15,9 +16,13 @@ from labeler.datasets.files import load_picture
 MAX_STORED = 200  # each is 8 MB
 
 
+def embeddings_folder() -> Path:
+    return Path(settings.DATA_DIR, "embeddings")
+
+
 @functools.lru_cache(maxsize=4)
 def embedding_of(route: Route, sha256: str) -> Any:
-    segmenter, folder = back_end(route), settings.DATA_DIR / "embeddings"
+    segmenter, folder = back_end(route), embeddings_folder()
     path = folder / f"{hashlib.sha256(f'{route.model} {sha256}'.encode()).hexdigest()}.pt"
     with suppress(FileNotFoundError):
         return segmenter.load_embedding(path)

@@ -49,6 +49,11 @@ class RouteLock(models.Model):
     route = models.TextField(unique=True)
 
 
+class OfLivePictures(models.Manager["Take"]):
+    def get_queryset(self) -> models.QuerySet["Take"]:
+        return super().get_queryset().filter(picture__binned=0)
+
+
 class Take(models.Model):
     """One attempt in a regenerate or repair loop: a picture of its own, or an annotation of the image."""
 
@@ -59,6 +64,9 @@ class Take(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")
     verdict = models.ForeignKey(Verdict, models.CASCADE, null=True, related_name="+")
     loop = models.CharField(max_length=64, blank=True)  # a hash of the plan, once its loop has run to its end
+
+    objects = OfLivePictures()
+    with_deleted = models.Manager["Take"]()
 
 
 class LearnedModel(models.Model):

@@ -78,9 +78,9 @@ def _accept(member: Member, change: Change, why: str) -> None:
         _decide(change, who, Decision.ACCEPT, why)
 
 
-def decide_picture(image: Image, who: Who, decision: Decision, comment: str) -> None:
+def decide_picture(image: Image, who: Who, decision: Decision, comment: str, job: int | None = None) -> None:
     """A verdict on the picture alone. It is no review, so the image's marks stay open to models and people."""
-    with change_image(image.pk) as change:
+    with change_image(image.pk, job=job) as change:
         _decide(change, who, decision, comment)
 
 

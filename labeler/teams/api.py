@@ -11,11 +11,12 @@ from rest_framework.request import Request
 
 from labeler.accounts.models import User
 from labeler.accounts.users import signed_in_user
-from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
+from labeler.api import Body, Page, PageQuery, Query, Resource, each, endpoint, page_of
 from labeler.api.token_limits import token_of
+from labeler.deleting.delete_projects import start_deleting_project
 from labeler.projects import team
 from labeler.projects.access import Member, member_of, members_in, projects_of
-from labeler.projects.find_projects import MAX_NAME, start_project
+from labeler.projects.find_projects import MAX_NAME, rename_project, start_project
 from labeler.projects.models import Invitation, Membership, Role
 from labeler.teams.deactivate_people import require_operator, set_active
 
@@ -64,8 +65,13 @@ class NewProject(Body):
 class ProjectChange(Body):
     """What is left out stays as it is."""
 
+    name: str | None = Field(None, min_length=1, max_length=MAX_NAME, description="Only an owner may change it.")
     guidelines: str | None = None
     criteria: list[OneLine] | None = None
+
+
+class ProjectName(Query):
+    name: str = Field(description="Its name, as a check.")
 
 
 class MemberResource(Resource):
@@ -151,14 +157,29 @@ def get_project(request: Request, member: Member) -> ProjectResource:
 
 @endpoint("PATCH", Role.LEAD)
 def change_project(request: Request, member: Member, body: ProjectChange) -> ProjectResource:
-    """Change a project's guidelines or criteria."""
+    """Change a project's name, guidelines or criteria.
+
+    After a rename, paths with its earlier names still work.
+    """
     project = member.project
+    if body.name is not None:
+        member.require(Role.OWNER)
+        rename_project(project, body.name)
     if body.guidelines is not None:
         project.guidelines = body.guidelines
     if body.criteria is not None:
         project.criteria = "\n".join(body.criteria)
     project.save(update_fields=list(body.model_dump(exclude_none=True)))
     return _project(member)
+
+
+@endpoint("DELETE", Role.OWNER)
+def delete_project(request: Request, member: Member, query: ProjectName) -> None:
+    """Delete a project, and erase all that it holds.
+
+    It cannot be undone. The project is closed at once, and a worker removes its files.
+    """
+    start_deleting_project(member.project, member.user, query.name)
 
 
 @endpoint("GET", Role.VIEWER)

@@ -33,7 +33,7 @@ root_api = [
     route("invitations/accept/", api.accept_invitation, name="api-accept-invitation"),
 ]
 project_api = [
-    route("", api.get_project, api.change_project, name="api-project"),
+    route("", api.get_project, api.change_project, api.delete_project, name="api-project"),
     route("members/", api.list_members, name="api-members"),
     route("members/<int:user_id>/", api.change_member, api.delete_member, name="api-member"),
     route("invitations/", api.list_invitations, api.add_invitation, name="api-invitations"),

@@ -169,7 +169,7 @@ def test_a_bulk_action_touches_only_matching_marks_and_no_one_elses_work(project
 
 
 @pytest.mark.parametrize(
-    ("action", "state"), [("reject-images", "rejected"), ("rework", "rework"), ("reject-marks", "reviewed")]
+    ("action", "state"), [("reject-images", "rejected"), ("rework", "rework"), ("reject-marks", "unmarked")]
 )
 def test_a_bulk_action_on_selected_images(images, lead, action, state):
     lead.post("images/bulk/", action=action, comment="blurred", image=[images[0].pk])

@@ -69,7 +69,8 @@ def read_mask(document: Document) -> Callable[[], str]:
     with document.open() as file:
         masks = masks_in(read_indexed(file))
     accepted_by = ON_IMPORT.name if document.options.accepted else ""
-    return lambda: import_mask(document.job.project, place, document.name, document.sha256, masks, accepted_by)
+    job = document.job
+    return lambda: import_mask(job.project, place, document.name, document.sha256, masks, accepted_by, job.pk)
 
 
 def _place(document: Document, place: Place | None) -> Place:

@@ -85,7 +85,9 @@ def _retake_marks(run: Run, step: RetakeStep, verdict: Verdict, rejection: Judge
         return make_marks(run, _feedback(last, last.result[0]), last.number + 1)
 
     def propose(marks: Marks) -> Annotation:
-        return propose_marks(image.pk, *marks, Who(Kind.MODEL, maker.name), source_of(run.plan, maker))
+        return propose_marks(
+            image.pk, *marks, Who(Kind.MODEL, maker.name), source_of(run.plan, maker), job=run.item.job_id
+        )
 
     first: Take[Marks] = Take(1, ([row.to_mark() for row in run.all_rows], scene_of(image.annotation)), rejection)
     judge_again = (lambda made, last: judge(run, run.pictures, *made)) if run.plan.judge else None
@@ -102,7 +104,7 @@ def _retake_marks(run: Run, step: RetakeStep, verdict: Verdict, rejection: Judge
                 annotation = propose(take.result)
                 _add_take(run, image, take.number, image, annotation, _advise(run, image, take.judgement, annotation))
         if kept is None:
-            decide_picture(image, TAKES, Decision.REJECT, "no take was accepted")
+            decide_picture(image, TAKES, Decision.REJECT, "no take was accepted", run.item.job_id)
         return _conclude(run, image, image, kept, last, stopped)
 
     return store
@@ -132,18 +134,19 @@ def _retake_picture(run: Run, step: RetakeStep, verdict: Verdict, rejection: Jud
         _add_take(run, original, number, image, None, verdict)
         goes_on = image
         for take, (sha256, picture) in zip(further, files, strict=True):
-            made, is_new = add_image(image.project, _take_name(original, take.number, sha256, picture), sha256, picture)
+            name = _take_name(original, take.number, sha256, picture)
+            made, is_new = add_image(image.project, name, sha256, picture, run.item.job_id)
             if is_new and (marks or scene) and step.action == "repair":
-                propose_marks(made.pk, marks, scene, Who(Kind.IMPORT, image.name))
+                propose_marks(made.pk, marks, scene, Who(Kind.IMPORT, image.name), job=run.item.job_id)
             _add_take(run, original, take.number, made, None, _advise(run, made, take.judgement, None))
             if take is kept:
                 goes_on = made
-                decide_picture(made, TAKES, Decision.ACCEPT, "the take that was kept")
+                decide_picture(made, TAKES, Decision.ACCEPT, "the take that was kept", run.item.job_id)
             else:
-                decide_picture(made, TAKES, Decision.REJECT, "not the take that was kept")
+                decide_picture(made, TAKES, Decision.REJECT, "not the take that was kept", run.item.job_id)
         if kept is not first:
             why = f"replaced by take {kept.number}" if kept else "no take was accepted"
-            decide_picture(image, TAKES, Decision.REJECT, why)
+            decide_picture(image, TAKES, Decision.REJECT, why, run.item.job_id)
         return _conclude(run, original, goes_on, kept, last, stopped)
 
     return store
@@ -174,7 +177,9 @@ def _take_name(image: Image, number: int, sha256: str, picture: Picture) -> str:
 
 def _advise(run: Run, image: Image, judgement: Judgement | None, annotation: Annotation | None) -> Verdict | None:
     rows = annotation.mark_rows() if annotation else []
-    return store_advice(image, run.model("judge").route, judgement, annotation, rows) if judgement else None
+    if judgement is None:
+        return None
+    return store_advice(image, run.model("judge").route, judgement, annotation, rows, job=run.item.job_id)
 
 
 def _add_take(

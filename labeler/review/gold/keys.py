@@ -103,7 +103,7 @@ def draw_gold(images: QuerySet[Image], count: int) -> list[Image]:
 @transaction.atomic
 def add_gold(project: Project, images: QuerySet[Image], at_most: int | None = None) -> int:
     """Returns how many became gold. `at_most` draws that many at random."""
-    room = MAX_GOLD - Gold.objects.filter(project=project).count()
+    room = MAX_GOLD - gold_images(project).count()
     candidates = without_gold(with_key(images))
     ids = list(candidates.order_by("shuffle").values_list("pk", flat=True)[: min(at_most or room + 1, room + 1)])
     if not ids:
@@ -118,7 +118,7 @@ def add_gold(project: Project, images: QuerySet[Image], at_most: int | None = No
 
 
 def set_rates(project: Project, gold_rate: float, planted_rate: float) -> None:
-    if gold_rate and not Gold.objects.filter(project=project).exists():
+    if gold_rate and not gold_images(project).exists():
         raise Refused("Make some images gold first.")
     project.gold_rate, project.planted_rate = gold_rate, planted_rate
     project.save(update_fields=["gold_rate", "planted_rate"])
@@ -128,7 +128,11 @@ def set_rates(project: Project, gold_rate: float, planted_rate: float) -> None:
 def remove_gold(project: Project, images: QuerySet[Image]) -> int:
     """Attempts on them are kept, and count again if they become gold again. Mixing stops with the last one."""
     removed = Gold.objects.filter(project=project, image__in=images).delete()[0]
-    if not Gold.objects.filter(project=project).exists():
-        project.gold_rate = 0
-        project.save(update_fields=["gold_rate"])
+    stop_mixing_without_gold(project)
     return removed
+
+
+def stop_mixing_without_gold(project: Project) -> None:
+    if not gold_images(project).exists():
+        project.gold_rate = 0
+        Project.objects.filter(pk=project.pk, gold_rate__gt=0).update(gold_rate=0)
