@@ -261,12 +261,42 @@ def test_parts_with_one_group_id_are_one_object(project, bring, files):
             {},
         ),
         (".1 .4 .2 .2 .3 .4 .2 .6", "", "rotated", None, {}),
+        (".4 .5 .5 .4 .6 .5 .5 .6", "\n0 ".join([".4 .5 .5 .4 .6 .5 .5 .6"] * 12), "rotated", None, {}),  # no keypoints
+        (".4 .4 .6 .4 .6 .6 .4 .5", "\n0 ".join([".4 .4 .6 .4 .6 .6 .4 .5"] * 3), "polygon", None, {}),
+        (".5 .5 .2 .2 .55 .45 .98 .45 .55 .3 .5 .5 .77 .9", "", "skeleton", 0.9, {}),  # no outline crosses itself
     ],
 )
 def test_yolo_columns_are_judged_by_the_whole_import(project, bring, own, other, shape, score, extra):
     files = {"labels/a.txt": f"0 {own}".encode(), "labels/b.txt": f"0 {other}".encode() * bool(other)}
     assert bring(files | {"images/b.jpg": PICTURE}) == {}
     assert [(mark.shape, mark.score, mark.extra) for mark in marks_on(project)] == [(shape, score, extra)]
+
+
+def test_an_angle_is_not_taken_for_a_track_id(bring):
+    failed = bring({"labels/a.txt": b"0 .3 .3 .4 .4 90\n0 .3 .3 .4 .4 -45"})
+    assert "-45 is no track id" in failed["labels/a.txt"]
+
+
+@pytest.mark.parametrize("tag", ["robndbox", "rotated_bndbox"])
+def test_four_corners_in_voc_are_a_rotated_box(project, bring, tag):
+    corners = [(90, 10), (110, 10), (110, 90), (90, 90)]
+    inner = "".join(f"<x{n}>{x}</x{n}><y{n}>{y}</y{n}>" for n, (x, y) in enumerate(corners, 1))
+    bring(voc_of(f"{bndbox(*BOX)}<{tag}>{inner}</{tag}><joints><nose>1</nose></joints>"))
+    assert (boxes_on(project), marks_on(project)[0].shape) == ([("cat", TURNED)], "rotated")
+    assert "<joints> elements" in told(project)
+
+
+@pytest.mark.parametrize("name", ["gt_a.txt", "a_labels.txt"])
+def test_a_label_file_may_say_what_it_is_in_its_name(project, bring, name):
+    bring({name: b"cat 20 10 100 50"})
+    assert boxes_on(project) == CAT
+
+
+@pytest.mark.parametrize(("name", "is_mask"), [("a.png", True), ("targets/a.png", True), ("b.png", False)])
+def test_a_flat_png_with_a_photos_name_is_its_mask(project, bring, name, is_mask):
+    for _ in range(2):
+        assert bring({name: mask_png([(3, BOX)])}, "a.jpg") == {}
+    assert (project.images.count(), bool(marks_on(project, "a.jpg"))) == (2 - is_mask, is_mask)
 
 
 def test_yolo_marks_wait_for_a_class_list_that_was_refused(project, bring):
@@ -488,8 +518,12 @@ def test_a_folder_for_each_class_labels_whole_images(project, bring, folder, opt
         ("list.txt", b"images/a.jpg 20,10,100,50,0", "a list of images"),
         ("t.csv", b"id,p,q,r,s\na,1,2,3,4", "`id`, `p`"),
         ("task-1-annotation-1-by-1-tag-cat-0.png", mask_png([]), "brush export"),
+        ("faces_train.txt", b"images/a.jpg\n1\n20 10 80 40 0 0\n", "with their boxes"),
+        ("default.json", as_json({"categories": {}, "items": [{"annotations": [{"label_id": 0}]}]}), "Datumaro"),
+        ("train_labels.xlsx", b"PK\3\4\0", "a spreadsheet"),
+        ("train.tfrecord", bytes(9), "TFRecord"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_what_looks_like_labels_fails_with_its_likely_format(bring, name, data, likely):
     failed = bring({name: data, "README.txt": b"See a.jpg", "notes.json": b'{"year": 2020}', "images/a.xmp": b"<x/>"})

@@ -1,6 +1,7 @@
 """Reads masks, which are mostly PNG files, in the folders that segmentation data sets keep them in."""
 
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,7 @@ LOSSLESS = (b"\x89PNG", b"GIF8", b"BM", b"II*\0", b"MM\0*")
 JPEG = b"\xff\xd8"
 BRUSH_EXPORT = re.compile(r"task-\d+-annotation-\d+-by-.*\.png")
 VOID = 255  # in a palette, VOC's value for what was left undecided
+FLAT, PALETTE_BYTES = 25, 800  # pixels to a byte, which no photo reaches
 BUSY = 0.3  # a picture in which more of the neighbouring pixels differ than this is no mask
 
 
@@ -46,7 +48,20 @@ class NotAMask(Exception):
 
 
 def recognises(document: Document) -> bool:
-    """By name, since the pixels of a mask are those of a picture too."""
+    return _is_named_as_mask(document) or _is_flat(document)
+
+
+def _is_flat(document: Document) -> bool:
+    """A PNG of one channel that packs as only a few even areas do, outside the folders for photos."""
+    if len(start := document.start) < 26 or not start.startswith(b"\x89PNG") or document.options.pngs != "auto":
+        return False
+    width, height, depth, colours = struct.unpack_from(">IIBB", start, 16)
+    is_for_photos = _holds_masks(f"{document.within}/{document.folder}".split("/")[-2].casefold()) is False
+    is_packed = document.size < width * height / FLAT + PALETTE_BYTES * (colours == 3)
+    return colours in (0, 3) and depth <= 8 and is_packed and not is_for_photos
+
+
+def _is_named_as_mask(document: Document) -> bool:
     is_png, told = document.start.startswith(b"\x89PNG"), document.options.pngs
     if told == "images" or not document.start.startswith((*LOSSLESS, JPEG)) or document.suffix not in SUFFIXES:
         return is_png and told == "masks"
@@ -65,6 +80,8 @@ def _holds_masks(folder: str) -> bool | None:
 
 def read(document: Document) -> Iterator[Entry]:
     stem, _, suffix = document.file_name.rpartition(".")
+    if not _is_named_as_mask(document):
+        _require_photo(document, stem or suffix)
     if BRUSH_EXPORT.fullmatch(document.file_name):
         raise Refused(
             "it looks like Label Studio's brush export, which does not name its image; export as JSON instead"
@@ -87,6 +104,15 @@ def read(document: Document) -> Iterator[Entry]:
         raise Refused(f"{cause}. If it is a picture, import it with --pngs images") from None
     mask = MaskFile(document, values, legend, of_objects, has_palette=picture.mode == "P" and picture.format != "GIF")
     yield Entry(names, mask.marks, is_sidecar=True)
+
+
+def _require_photo(document: Document, stem: str) -> None:
+    """With nothing in its name to say so, it is a mask only if a photo has its stem and its size."""
+    [photo] = find_images(document, [Entry([stem], lambda image: None, is_sidecar=True)], document.job)
+    is_other = isinstance(photo, Image) and photo.sha256 != document.sha256 and photo.name != document.name
+    if not (is_other and isinstance(photo, Image) and photo.size == struct.unpack_from(">II", document.start, 16)):
+        raise NotAMask
+    document.notes["taken for a mask, since it is flat and a photo has its name; if not, use --pngs images"] = 1
 
 
 def _may_be_a_picture(document: Document, names: list[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from judging.pictures import SUFFIXES
+from labeler.exchange.formats.text_lines import are_numbers, fields_of
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.find_files import subject_of
@@ -17,7 +18,9 @@ PATH = re.compile(rf"(.+?({'|'.join(map(re.escape, SUFFIXES))}))(\s+\S+\.png)?",
 def recognises(document: Document) -> bool:
     if document.suffix != ".txt" or not (_is_image_set(document) or split_of_file(document.file_name)):
         return False
-    first = document.text_start.strip()[:2000].splitlines()[:1] or [""]
+    first = document.text_start.strip()[:2000].splitlines()[:5] or [""]
+    if any(len(row := fields_of(line)) > 3 and are_numbers(row[-4:]) for line in first):
+        return False  # boxes under each image's name, as in WIDER FACE
     is_bare = subject_of(document.file_name).casefold() in WORDS and len(first[0].split()) < 2
     return _is_image_set(document) or is_bare or PATH.fullmatch(first[0].strip()) is not None
 

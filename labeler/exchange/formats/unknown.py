@@ -48,6 +48,7 @@ BY_CONTENT = {  # the first whose every part is in the file's start
     ('"asset"', '"regions"'): "VoTT",
     ('"instances"', '"className"'): "SuperAnnotate",
     ('"dm_format_version"',): "Datumaro",
+    ('"categories"', '"items"', '"label_id"'): "Datumaro",
     ('"vid"', '"xy"'): "VIA 3",
     ("<dataset", "<box"): "dlib's imglab",
     ("<ASAP_Annotations",): "ASAP",
@@ -56,6 +57,7 @@ BY_CONTENT = {  # the first whose every part is in the file's start
 }
 IMAGE_NAME = re.compile(rf"""[^\s"',;<>=|]{{1,300}}(?:{"|".join(map(re.escape, SUFFIXES))})\b""", re.IGNORECASE)
 NOT_LABELS = re.compile(r"P0: |\s*<(\?xml[^>]*>\s*<)?(x:xmpmeta|PAMDataset)")  # KITTI's calibration, and metadata
+LABELS_NAME = re.compile(r"(?i)(^|[/_-])(labels|annotations?|bboxes|ground[ _-]?truth|gt)\.\w+$|\.(tf)?record$")
 MOST_NAMES = 50
 
 
@@ -84,15 +86,19 @@ def read(document: Document) -> Iterator[Entry]:
     if document.problems:
         raise Refused(": ".join(document.problems[0]))
     cause = "not an annotation format that Truemark reads" + _guess(document)
-    if document.chosen or (not NOT_LABELS.match(document.text_start) and _is_about_images(document)):
-        raise Refused(f"{cause}. Convert it to one, such as COCO, or leave it out")
+    is_labels = _known_by_content(document) or LABELS_NAME.search(document.name) or _is_about_images(document)
+    if document.chosen or (is_labels and not NOT_LABELS.match(document.text_start)):
+        raise Refused(f"{cause}. If it holds labels, convert it to a format such as COCO; if not, leave it out")
     raise Skipped(cause)
+
+
+def _known_by_content(document: Document) -> str:
+    return next((name for parts, name in BY_CONTENT.items() if all(part in document.text_start for part in parts)), "")
 
 
 def _guess(document: Document) -> str:
     text = document.text_start
-    found = (name for parts, name in BY_CONTENT.items() if all(part in text for part in parts))
-    if likely := next(found, BY_SUFFIX.get(document.suffix)):
+    if likely := _known_by_content(document) or BY_SUFFIX.get(document.suffix):
         return f"; it looks like {likely}"
     if document.suffix in TABLE_SUFFIXES:
         return f"; {box_table.advice(document)}"
@@ -100,8 +106,9 @@ def _guess(document: Document) -> str:
         return f"; its {'keys' if document.keys else 'columns'} are {', '.join(document.first_row):.200}"
     first = text.strip()[:80].splitlines()[:1]
     if document.suffix == ".txt" and first:
-        has_numbers = len(re.findall(r"\d+", first[0])) > 1
-        kind = "a list of images" if IMAGE_NAME.match(first[0]) else "coordinates" if has_numbers else "a caption"
+        has_numbers = re.search(r"(?:[\s,;]-?[\d.]+){2}", text[:500]) is not None
+        of_many = "a list of images" + " with their boxes" * has_numbers
+        kind = of_many if IMAGE_NAME.match(first[0]) else "coordinates" if has_numbers else "a caption"
         return f"; it starts {first[0]!r}, which looks like {kind}"
     return ""
 
@@ -109,14 +116,11 @@ def _guess(document: Document) -> str:
 def _is_about_images(document: Document) -> bool:
     """Whether it is named after one, or names some."""
     subject = subject_of(document.file_name)
-    own = dict.fromkeys(
-        [subject, re.sub(r"(?i)^(gt|ann)[_-]|[_.-](gt|labels?|anns?|annotations?|bbox(es)?|boxes)$", "", subject)]
-    )
     start = document.text_start[:20_000]
     names = IMAGE_NAME.findall(start)
     if document.suffix in TABLE_SUFFIXES:
         names += [re.split(r"[,;\t|]", line)[0].strip('" ') for line in start.splitlines()]
-    entries = [Entry(list(filter(None, own)) or [document.file_name], lambda image: None, is_sidecar=True)]
+    entries = [Entry([subject or document.file_name], lambda image: None, is_sidecar=True)]
     entries += [
         Entry([f"/{name}"], lambda image: None) for name in list(dict.fromkeys(filter(None, names)))[:MOST_NAMES]
     ]

@@ -1,5 +1,6 @@
 """Pascal VOC: an XML file an image. The old LabelMe web tool's XML has the same root, and is read here too."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -23,8 +24,14 @@ from labeler.exchange.spool import Spool
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 TURNED = ("cx", "cy", "w", "h", "angle")  # roLabelImg's, in radians
+FOUR_CORNERS = (
+    [f"{axis}{place}" for place in (1, 2, 3, 4) for axis in "xy"],
+    [f"{axis}{place}" for place in (0, 1, 2, 3) for axis in "xy"],
+    [f"{axis}_{place}" for place in ("left_top", "right_top", "right_bottom", "left_bottom") for axis in "xy"],
+)
+READ = {"bndbox", "robndbox", "rotated_bndbox", "polygon", "part", "attributes", "actions"}
 DEFAULTS = {"pose": "Unspecified", "truncated": "0", "difficult": "0", "occluded": "0"}
-NOT_FIELDS = ("name", "score", "confidence", "type", *CORNERS)
+NOT_FIELDS = ("name", "score", "confidence", "type", *CORNERS, *itertools.chain(*FOUR_CORNERS))
 
 
 def recognises(document: Document) -> bool:
@@ -72,17 +79,31 @@ def _read_object(element: Element, canvas: Canvas, document: Document, part_of: 
         "extra": extra,
         "score": text_of(element, "score") or text_of(element, "confidence") or None,
     }
+    for child in element:
+        if len(child) and child.tag not in READ:
+            document.left_out[f"objects' <{child.tag:.40}> elements"] += 1
     if values := [value.text for value in element.findall("polygon//*") if value.tag[0] in "xy"]:
         outline = canvas.points(list(zip(values[::2], values[1::2], strict=False)))
         yield foreign_mark("polygon", label, points=outline, **details)
+    elif corners := _four_corners(element):
+        yield shapes.quad_mark(label, corners, canvas, **details)
     elif element.find("robndbox") is not None:
         *box, angle = (number(text_of(element, f"robndbox/{name}"), name) for name in TURNED)
         degrees = angle if document.options.angles == "degrees" else math.degrees(angle)
         yield shapes.turned_mark(label, shapes.corners_of(box, "cxcywh"), degrees, canvas, **details)
     else:
+        document.left_out["<rotated_bndbox> elements with no x1 to y4"] += element.find("rotated_bndbox") is not None
         yield shapes.box_mark(label, _corners(element, canvas, document), canvas, document, **details)
     for part in element.findall("part"):
         yield from _read_object(part, canvas, document, label)
+
+
+def _four_corners(element: Element) -> list[float]:
+    """Of a rotated box, as aerial data sets give it in place of an upright one, or beside it."""
+    for tag, names in itertools.product(("robndbox", "rotated_bndbox", "bndbox"), FOUR_CORNERS):
+        if (box := element.find(tag)) is not None and all(box.find(name) is not None for name in names):
+            return [number(text_of(box, name), name) for name in names]
+    return []
 
 
 def _corners(element: Element, canvas: Canvas, document: Document) -> list[float]:

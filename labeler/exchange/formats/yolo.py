@@ -17,6 +17,7 @@ from judging.geometry import Size
 from judging.keypoints import as_skeleton
 from judging.marks import Mark
 from judging.masks import has_area
+from judging.pictures import SUFFIXES
 from judging.shapes.rotated import inside_image
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Image
@@ -42,7 +43,10 @@ Values = Callable[[Mark, Size, str], list[float]]  # of a mark, given its class 
 
 def recognises(document: Document) -> bool:
     is_blank = document.suffix == ".txt" and document.size < 100 and not document.text_start.strip()
-    return is_blank or any(len(row := fields_of(line)) > 3 and are_numbers(row[:4]) for line in first_lines(document))
+    lines = first_lines(document)
+    if lines and lines[0].lower().endswith(tuple(SUFFIXES)):  # a file about many images
+        return False
+    return is_blank or any(len(row := fields_of(line)) > 3 and are_numbers(row[:4]) for line in lines)
 
 
 def read(document: Document) -> Iterator[Entry]:
@@ -114,6 +118,8 @@ def _parts_of(values: list[float], columns: Columns, canvas: Canvas, document: D
         raise Refused(
             f"{parts['score'][0]:g} is no score; say what it is with --yolo-columns, such as box,angle or box,score"
         )
+    if not ((track := parts.get("track", [0.0])[0]).is_integer() and track >= -1):
+        raise Refused(f"{track:g} is no track id; say what it is with --yolo-columns, such as box,angle")
     if len(values) > 4:
         document.notes[f"long lines read as {columns}; --yolo-columns gives another reading"] = 1
     return parts

@@ -1,6 +1,7 @@
 """What the numbers on a YOLO line are. Six could be a triangle or a tracked box, so the whole import decides."""
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from judging.canvas import number
 from judging.errors import Refused
+from judging.geometry import Point
 from labeler.exchange.formats.text_lines import fields_of
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.stages import Stage
@@ -16,7 +18,8 @@ from labeler.jobs.models import Item, Job
 
 SIZES = {"box": 4, "rotated": 8, "score": 1, "track": 1, "angle": 1, "polygon": 0, "keypoints": 0}
 SLACK = 0.05  # of the image
-SURE_FROM = 3  # lines, before their length alone is taken to mean keypoints
+# Lines, before their length alone is taken to mean keypoints. More if it is a triangle's or a quadrilateral's.
+SURE_FROM, MOST = 3, 12
 Parts = dict[str, list[float]]
 
 
@@ -56,13 +59,25 @@ def _candidates(length: int) -> Iterator[Columns]:
     """The likeliest first."""
     yield from map(Columns, ("box,score", "box,track", "box,score,track"))
     for each, is_weak in ((3, False), (3, True), (2, True)):
+        if is_weak and each == 3:  # the corners of a box near the middle pass for these too
+            yield from map(Columns, ("rotated", "rotated,score", "rotated,score,track"))
         for tail in ("", ",score", ",score,track"):
             count, rest = divmod(length - 4 - tail.count(","), each)
             if count > 0 and not rest:
                 yield Columns(f"box,keypoints{tail}", count, each, is_weak)
-    yield from map(
-        Columns, ("rotated", "rotated,score", "rotated,score,track", "polygon", "polygon,track", "polygon,score,track")
-    )
+    yield from map(Columns, ("polygon", "polygon,track", "polygon,score,track"))
+
+
+def _crosses_itself(values: list[float]) -> bool:
+    """Whether they make an outline that nobody would draw. Its first few sides are enough to show it."""
+    points = list(zip(values[:24:2], values[1:24:2], strict=False))
+
+    def splits(a: Point, b: Point, c: Point, d: Point) -> bool:
+        turns = [(b[0] - a[0]) * (y - a[1]) - (b[1] - a[1]) * (x - a[0]) for x, y in (c, d)]
+        return turns[0] * turns[1] < 0
+
+    sides = itertools.combinations(itertools.pairwise(points), 2)
+    return any(splits(*one, *other) and splits(*other, *one) for one, other in sides)
 
 
 def _fits(columns: Columns, values: list[float]) -> bool:
@@ -101,8 +116,9 @@ def survey(document: Document) -> str:
             continue
         if len(values) > 4 and (own := [one for one in _candidates(len(values)) if _fits(one, values)]):
             fitting = own if fitting is None else [one for one in fitting if one in own]
-            count, is_turned = count + 1, is_turned or (values[0] != values[2] and values[1] != values[3])
-    return "" if fitting is None else json.dumps([min(count, SURE_FROM), is_turned, fitting])
+            count += MOST if len(values) > 9 and any(one.is_weak for one in own) and _crosses_itself(values) else 1
+            is_turned = is_turned or (values[0] != values[2] and values[1] != values[3])
+    return "" if fitting is None else json.dumps([min(count, MOST), is_turned, fitting])
 
 
 def columns_for(document: Document, keypoints: tuple[int, int] | None) -> Columns:
@@ -131,6 +147,7 @@ def _of_import(job: Job, started: datetime) -> Columns:
     likely = (
         one
         for one in fitting or ()
-        if (lines >= SURE_FROM or not one.is_weak) and (is_turned or "rotated" not in one.names)
+        if (not one.is_weak or lines >= (SURE_FROM if one.joints * one.each > 4 else MOST))
+        and (is_turned or "rotated" not in one.names)
     )
     return next(likely, POLYGON)

@@ -27,6 +27,8 @@ KIND_WORDS = re.compile(
 )
 # Label Studio puts this before an uploaded file's name, in every one of its exports.
 UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)(?=.)")
+# `gt_1.txt` and `1_labels.json` are about `1`, unless an image has their whole name.
+LABEL_AFFIX = re.compile(r"(?i)^(gt|ann)[_-](?=.)|(?<=.)[_.-](gt|labels?|anns?|annotations?|bbox(es)?|boxes)$")
 SAME_WORDS = {f"{name}annot": name for name in ("train", "val", "test")}
 SAME_WORDS |= {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 MANY = 20  # images of one stem, past which folders narrow them down first
@@ -72,7 +74,10 @@ def references_of(entry: Entry) -> list[Reference]:
     """Its names, and then the same as they were before an upload, which also turns spaces into underscores."""
     given = [Reference.parse(name) for name in entry.names]
     plain = [UPLOAD_PREFIX.sub("", name) for one in given if UPLOAD_PREFIX.match(name := one.path.rpartition("/")[2])]
-    return given + [Reference(name, True) for name in dict.fromkeys(plain + [name.replace("_", " ") for name in plain])]
+    plain += [name.replace("_", " ") for name in plain]
+    if entry.is_sidecar:
+        plain += [LABEL_AFFIX.sub("", name) for name in entry.names[:1] if LABEL_AFFIX.search(name)]
+    return given + [Reference(name, True) for name in dict.fromkeys(plain)]
 
 
 class Nearby(NamedTuple):
