@@ -32,6 +32,7 @@ IDS = {
     "review.Lease.version": "datasets.Review",
     "review.Queue.since": "datasets.Review",
     "review.Skip.version": "datasets.Review",
+    "versions.Version.label_ids": "datasets.Label",
     "versions.VersionImage.annotation": "datasets.Annotation",
     "versions.VersionImage.marks": "datasets.Mark",
     "versions.VersionImage.revoked": "datasets.Verdict",
