@@ -75,6 +75,8 @@ def load_backbone() -> Any:
         backbone = transformers.AutoModel.from_pretrained(BACKBONE)
     # bfloat16 takes about half the time on a processor that has it, and barely changes the features.
     is_half = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if is_half:
+        backbone.set_attn_implementation("eager")  # the fused kind does not use those instructions
     return backbone.to(device, torch.bfloat16 if is_half else torch.float32).eval().requires_grad_(False)
 
 
