@@ -63,10 +63,12 @@ def test_a_photo_goes_in_and_reviewed_json_and_masks_come_out(context, detector,
         assert len(rows) == (edges[2] - edges[0]) * (edges[3] - edges[1])
 
 
-def test_the_demo_opens_on_photos_that_the_model_marks_while_you_watch(context, detector, tmp_path):
+def test_the_demo_learns_its_boards_and_marks_its_photos_while_you_watch(context, detector, tmp_path):
     with Install(tmp_path).up("--demo") as link:
         page = context.new_page()
         page.goto(link)
-        expect(page.get_by_text("The model has")).to_be_visible()
+        expect(page.get_by_role("heading", name="8 of 48 images reviewed")).to_be_visible()
+        expect(page.get_by_text("A model is training")).to_be_visible(timeout=MODEL_MS)
+        page.goto(page.url.replace("demo-boards", "demo"))
         expect(page.locator(".tile .badge")).to_have_text(["To review"] * 6, timeout=MODEL_MS)
         assert page.locator(".tile path").count() > 10

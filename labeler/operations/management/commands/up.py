@@ -28,7 +28,7 @@ class Command(TruemarkCommand):
     help = "Start the web server and its workers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--demo", action="store_true", help="add a project of sample photos, and mark them")
+        parser.add_argument("--demo", action="store_true", help="add sample projects, and set models to work on them")
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--no-workers", action="store_true", help="when `truemark worker` runs elsewhere")
