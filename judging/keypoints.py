@@ -33,6 +33,14 @@ def pixels_to_keypoints(values: Any, size: Size, names: Sequence[str] = ()) -> l
         return None
 
 
+def under_names(own: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """A skeleton's names, given its label's. A point takes a new name that stands in its old one's place."""
+    if len(own) != len(wanted):
+        return list(own)
+    old, new = set(own), set(wanted)
+    return [now if was not in new and now not in old else was for was, now in zip(own, wanted, strict=True)]
+
+
 def as_skeleton(mark: Mark, size: Size, names: Sequence[str] = ()) -> Mark:
     """A box, polygon or note whose extra field `keypoints` is such a list, as a skeleton. Any other stays as it is.
 

@@ -1,5 +1,6 @@
 """Finds marks by their attributes, with conditions such as `colour=red; size>3`."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -7,8 +8,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django import forms
-from django.db.models import Q
+from django.db.models import JSONField, Q, TextField, Value
 from django.db.models.fields.json import KeyTransform
+from django.db.models.functions import Cast, Replace
 
 from judging.label_schema import Attribute, field_of
 from labeler.datasets.labels import defined_labels
@@ -58,7 +60,7 @@ def with_attributes(marks: MarkQuerySet, project: Project, text: str) -> MarkQue
     """Those that meet every condition. Any extra field counts, whether or not the schema defines it."""
     for place, condition in enumerate(conditions_in(text)):
         key = f"attribute_{place}"
-        marks = marks.alias(**{key: KeyTransform(field_of(condition.name), "extra")})
+        marks = marks.alias(**{key: _value_of(field_of(condition.name))})
         marks = marks.filter(_test(key, condition) if condition.value else _unset(key, condition.name, project))
     return marks
 
@@ -73,6 +75,16 @@ def conditions_for(attribute: Attribute) -> Iterator[tuple[str, str]]:
     for value in ("yes", "no") if attribute.type == "boolean" else attribute.options:
         yield value, f"{attribute.name}={value}"
     yield "not set", f"{attribute.name}="
+
+
+def _value_of(field: str) -> KeyTransform:
+    if field.isascii():
+        return KeyTransform(field, "extra")
+    # Imports store such a name as it is, and Django escapes it. SQLite before 3.45 takes those for different keys.
+    plain, escaped = (Value(json.dumps(field, ensure_ascii=escapes)) for escapes in (False, True))
+    return KeyTransform(
+        field, Cast(Replace(Cast("extra", TextField()), plain, escaped, output_field=TextField()), JSONField())
+    )
 
 
 def _test(key: str, condition: Condition) -> Q:

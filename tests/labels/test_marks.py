@@ -68,7 +68,7 @@ def test_images_are_found_by_their_marks_attributes(project, lead, tmp_path):
 
     wanted = {"color=red": "ad", "color = blue, dark": "b", "color=": "c", "occluded=yes": "a", "occluded=no": "bcd"}
     wanted |= {"doors>4": "b", "doors<=2": "a", "doors=2": "a", "plate=4": "d", "color=red; doors=3": "", "no=": ""}
-    wanted |= {"größe=süß": "abcde"}
+    wanted |= {"größe=süß": "abcde", "größe=": ""}
     assert {text: found(text) for text in wanted} == wanted
     assert found("doors>=3", label="car") == "b"
     assert [one["name"] for one in call(lead, "get", "images/?attribute=doors>4").json()["results"]] == ["b"]

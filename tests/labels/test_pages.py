@@ -177,3 +177,18 @@ def test_among_1200_labels_each_is_found_and_a_closed_list_reaches_the_editor_wh
     assert len(lead.get("labels/", name="KIND 119").context["rows"]) == 11
     assert lead.client.get("/projects/street/labels/?page=12").context["rows"][-1][0].name == "kind 1199"
     assert len(first.get("review/").context["config"]["label_schema"]["labels"]) == 1200
+
+
+def test_a_script_defines_orders_renames_and_deletes_labels(project, lead):
+    car = call(lead, "post", "labels/", name="car", color="#FF0000", **CAR).json()
+    arm = call(lead, "post", "labels/", name="arm", digit=1, **ARM).json()
+    assert (car["color"], arm["skeleton"], listed(project)) == ("#ff0000", ARM["skeleton"], ["arm", "car"])
+    renamed = call(lead, "post", f"labels/{car['id']}/rename/", name="auto", shapes=[]).json()
+    assert (renamed["shapes"], renamed["attributes"]) == ([], car["attributes"])
+    unsound = call(lead, "patch", f"labels/{arm['id']}/", attributes=[{"name": "side", "type": "choice"}])
+    assert "a choice needs options" in unsound.json()["error"]["message"]
+    assert call(lead, "patch", "label-list/", is_closed=True, export_order=["arm"]).json() == {
+        "is_closed": True,
+        "export_order": ["arm", "auto"],
+    }
+    assert (call(lead, "delete", f"labels/{arm['id']}/").status_code, listed(project)) == (204, ["auto"])

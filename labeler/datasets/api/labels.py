@@ -56,7 +56,7 @@ class CountedLabel(LabelResource):
     rejected: int
 
 
-class LabelName(Body):
+class MappedName(Body):
     name: Name
 
 
@@ -67,7 +67,7 @@ class LabelChanges(Definition):
     digit: int | None = Field(None, ge=1, le=9, description="Its key in the editor.")
 
 
-class NewLabel(LabelChanges):
+class LabelName(LabelChanges):
     name: Name
 
 
@@ -109,7 +109,7 @@ def list_labels(request: Request, member: Member, query: LabelQuery) -> Page[Lab
 
 
 @endpoint("POST", Role.LEAD, status=201)
-def add_label(request: Request, member: Member, body: NewLabel) -> LabelResource:
+def add_label(request: Request, member: Member, body: LabelName) -> LabelResource:
     """Add a label, with as much of its definition as you like.
 
     It may be one that was held or dropped. One that is there already changes only in the fields that are given.
@@ -150,7 +150,7 @@ def change_label_list(request: Request, member: Member, body: LabelListChanges) 
 
 
 @endpoint("POST", Role.LEAD)
-def map_label(request: Request, member: Member, label_id: int, body: LabelName) -> LabelResource:
+def map_label(request: Request, member: Member, label_id: int, body: MappedName) -> LabelResource:
     """Map a held or dropped label to one in the list.
 
     It becomes an alias, so marks that come with it later are mapped too.
@@ -197,10 +197,11 @@ def get_label(request: Request, member: Member, label_id: int) -> CountedLabel:
 def rename_label(request: Request, member: Member, label_id: int, body: LabelName) -> LabelResource:
     """Rename a label, or merge it into the one that has the name.
 
-    The answer has the id of the new name. The old one becomes its alias.
+    The answer has the id of the new name. The old one becomes its alias. Any other field changes its definition.
     """
-    labels.rename_label(_found(member, label_id), body.name)
-    return _label(_named(member.project, body.name))
+    with transaction.atomic():
+        labels.rename_label(_found(member, label_id), body.name)
+        return _change(member.project, body.name, body)
 
 
 @endpoint("POST", Role.LEAD)
@@ -218,10 +219,6 @@ def put_label_on_digit(request: Request, member: Member, label_id: int, body: Di
 
 def _found(member: Member, label_id: int) -> Label:
     return get_object_or_404(Label, project=member.project, pk=label_id)
-
-
-def _named(project: Project, name: str) -> Label:
-    return Label.objects.get(pk__in=labels.label_ids(project, name), merged_into=None)
 
 
 @transaction.atomic

@@ -3,12 +3,13 @@
 A field is kept in the column of its own name, unless it is the geometry or a name.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
+from judging.keypoints import under_names
 from judging.marks import Keypoint, Mark
 from judging.palette import checked_colour, nth_colour
 from judging.rle import PixelMask
@@ -32,6 +33,11 @@ def mark_to_columns(mark: Mark, labels: Mapping[str | None, int], tags: Mapping[
     """In the order of `COLUMNS`. `labels` and `tags` give each name's id."""
     converted = [write(value) if (value := getattr(mark, name)) else None for name, (write, _) in CONVERTED.items()]
     return mark.box or mark.points, labels.get(mark.label), tags.get(mark.tag), *_plain(mark), *converted
+
+
+def _renamed(keypoints: Sequence[Keypoint], wanted: Sequence[str]) -> tuple[Keypoint, ...]:
+    pairs = zip(keypoints, under_names([one.name for one in keypoints], wanted), strict=True)
+    return tuple(one if one.name == name else one.model_copy(update={"name": name}) for one, name in pairs)
 
 
 class StoredMark:
@@ -65,6 +71,8 @@ class StoredMark:
         fields["label"], fields["tag"] = label and label.current.name, self.tag and self.tag.name
         if fields["strap"] and label and label.merged_into:
             fields["strap"] = renamed(fields["strap"], label.name, label.merged_into.name)
+        if label and "keypoints" in fields and (skeleton := (label.current.defined or {}).get("skeleton")):
+            fields["keypoints"] = _renamed(fields["keypoints"], skeleton["points"])
         return Mark.unchecked(fields)
 
     @property

@@ -2,15 +2,20 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import yaml
 from django.template.defaultfilters import pluralize
+from pydantic import ValidationError
 
 from judging.errors import Refused
 from judging.json_text import check_storable
+from judging.label_schema import Definition, Skeleton
 from judging.pictures import SUFFIXES
+from judging.shapes.skeleton import MAX_KEYPOINTS
+from labeler.datasets.define_labels import adopt_definitions
 from labeler.datasets.labels import add_labels, current_labels, rename_label
 from labeler.exchange.imports.assign_splits import state_folders
 from labeler.exchange.imports.await_images import NotYet, resume_label_files
@@ -54,11 +59,24 @@ def check(document: Document) -> Callable[[], str]:
                 if not names.get(number, "0").isdecimal():
                     rename_label(label, names[number])
         add_labels(document.job.project, (names[number] for number in sorted(names)))  # in order, so an export keeps it
+        if skeletons := dict(_skeletons(classes)):
+            adopt_definitions(document.job.project, skeletons)
         resume_label_files(document.job)
         state_folders(document, classes.folders)
         return f"{len(names):,} name{pluralize(len(names))}"
 
     return store
+
+
+def _skeletons(classes: ClassList) -> Iterator[tuple[str, Definition]]:
+    """So that reviewers can draw more of a pose data set's skeletons. Points with no names count from 1."""
+    if classes.keypoints and classes.keypoints[0] <= MAX_KEYPOINTS:
+        numbered = [str(place) for place in range(1, classes.keypoints[0] + 1)]
+        for number, name in classes.names.items():
+            points = classes.joints.get(number, []) if classes.joints else numbered
+            if name.strip():
+                with suppress(ValidationError):
+                    yield name.strip(), Definition(skeleton=Skeleton(points=points))
 
 
 def read(document: Document) -> ClassList:

@@ -130,6 +130,8 @@ def keypoints_from(values: Any, names: Sequence[Any], canvas: Canvas, document: 
     """From COCO's x, y and visibility. Without a name for each, they are numbered from 1."""
     if not isinstance(values, list) or len(values) % 3:
         raise Refused("its keypoints are not a list of x, y and visibility")
+    if names and all(seen == 0 for seen in values[3 * len(names) + 2 :: 3]):  # YOLO pads a shorter skeleton
+        values = values[: 3 * len(names)]
     count = len(values) // 3
     named = [str(name) for name in names] if len(set(map(str, names))) == len(names) == count else range(1, count + 1)
     keypoints = []
