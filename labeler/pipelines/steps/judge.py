@@ -72,9 +72,8 @@ def judge_step(run: Run) -> Callable[[], str]:
     def store() -> str:
         for index, image in enumerate(run.images):
             own = [mark for mark in judgement.marks if len(run.images) == 1 or mark.image_index == index]
-            store_advice(
-                image, model.route, replace(judgement, marks=own), annotation, run.rows, ranking=ranking, **measured
-            )
+            advice, job = replace(judgement, marks=own), run.item.job_id
+            store_advice(image, model.route, advice, annotation, run.rows, ranking=ranking, job=job, **measured)
             if not judgement.accepts and not run.plan.on_reject:
                 refer(run, image)
         return describe(judgement)
