@@ -10,6 +10,7 @@ from django.db.models import JSONField
 
 import labeler.wsgi  # noqa: F401 - sets Django up
 from benchmarks import work
+from labeler.datasets.label_counts import add_counts, miscounts
 from labeler.datasets.labels import add_labels
 from labeler.datasets.models import Annotation, Image, Label, Mark, Review, Verdict
 from labeler.datasets.tallies import recount_states, tally
@@ -58,6 +59,7 @@ def fill(name, count, with_marks=False):
     insert(Image, count, **image)
     for state, images in recount_states(project).items():
         tally(project.pk, "", state, images)
+    add_counts(project.pk, miscounts(project.pk))
 
 
 def add_marks(project, count, done):

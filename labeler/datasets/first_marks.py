@@ -11,6 +11,7 @@ from django.utils import timezone
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene, empty_scene
 from labeler.datasets.check_marks import on_arrival
+from labeler.datasets.label_counts import tally_marks
 from labeler.datasets.labels import names_for
 from labeler.datasets.models import (
     OPEN_STATES,
@@ -80,6 +81,9 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
         rows.append((annotations[image.pk], state.value, is_open, version, sureness, findings, image.coco_id, image.pk))
     update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings", "coco_id"), rows)
     tally(project_id, State.UNMARKED, state, len(batch))
+    decision = Decision.ACCEPT.value if accepted_by else ""
+    added = ((labels[mark.label].pk, decision) for one in batch for mark in one.marks if mark.label in labels)
+    tally_marks(project_id, State.UNMARKED, (), state, added)
     details |= {"images": image_ids, "annotations": [*annotations.values()], "reviews": [*versions.values()]}
     record_event(project_id, "images.changed", author.user, old=State.UNMARKED, new=state, **details)
 
