@@ -261,7 +261,13 @@ def test_parts_with_one_group_id_are_one_object(project, bring, files):
             {},
         ),
         (".1 .4 .2 .2 .3 .4 .2 .6", "", "rotated", None, {}),
-        (".4 .5 .5 .4 .6 .5 .5 .6", "\n0 ".join([".4 .5 .5 .4 .6 .5 .5 .6"] * 12), "rotated", None, {}),  # no keypoints
+        (
+            ".45 .5 .5 .4 .55 .5 .5 .6",
+            "\n0 ".join([".45 .5 .5 .4 .55 .5 .5 .6"] * 12),
+            "rotated",
+            None,
+            {},
+        ),  # no keypoints
         (".4 .4 .6 .4 .6 .6 .4 .5", "\n0 ".join([".4 .4 .6 .4 .6 .6 .4 .5"] * 3), "polygon", None, {}),
         (".5 .5 .2 .2 .55 .45 .98 .45 .55 .3 .5 .5 .77 .9", "", "skeleton", 0.9, {}),  # no outline crosses itself
     ],

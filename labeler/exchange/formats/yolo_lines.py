@@ -44,6 +44,10 @@ class Columns(NamedTuple):
                 return {name: [next(remaining) for _ in range(sizes[name] or rest)] for name in names}
         return None
 
+    @property
+    def lines_needed(self) -> int:
+        return 0 if not self.is_weak else SURE_FROM if self.joints * self.each > 4 else MOST
+
     def __str__(self) -> str:
         return self.names + f" ({self.joints} of {self.each} numbers each)" * bool(self.joints)
 
@@ -144,10 +148,5 @@ def _of_import(job: Job, started: datetime) -> Columns:
             own = [Columns(*one) for one in listed]
             fitting = own if fitting is None else [one for one in fitting if one in own]
             lines, is_turned = lines + count, is_turned or turned
-    likely = (
-        one
-        for one in fitting or ()
-        if (not one.is_weak or lines >= (SURE_FROM if one.joints * one.each > 4 else MOST))
-        and (is_turned or "rotated" not in one.names)
-    )
+    likely = (one for one in fitting or () if lines >= one.lines_needed and (is_turned or "rotated" not in one.names))
     return next(likely, POLYGON)
