@@ -52,7 +52,7 @@ def prepare_demo() -> Project:
         finish_job(import_paths(project, photos))
     start_plan(project, Plan(annotate=AnnotateStep()), project.images.filter(state=State.UNMARKED))
     prepare_question_demo()
-    return prepare_learning_demo()
+    return project
 
 
 def prepare_learning_demo() -> Project:

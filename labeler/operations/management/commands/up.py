@@ -15,7 +15,7 @@ from judging.errors import Refused
 from labeler.accounts.links import sign_in_path
 from labeler.accounts.users import operator
 from labeler.commands import TruemarkCommand
-from labeler.home.demo import prepare_demo
+from labeler.home.demo import prepare_demo, prepare_learning_demo
 from labeler.jobs.models import Lane
 from labeler.operations.heartbeats import beat
 from labeler.operations.housekeeping import tidy
@@ -46,7 +46,8 @@ class Command(TruemarkCommand):
         site, user = settings.SITE_URL or f"http://{shown}:{port}", operator()
         link = site + sign_in_path(user)
         if demo:
-            link += f"?next={reverse('overview', args=[prepare_demo().slug])}"
+            prepare_demo()
+            link += f"?next={reverse('overview', args=[prepare_learning_demo().slug])}"
         lanes = [] if no_workers else Lane.values
         tidy()
         beat(lanes)  # or the first page would say that there is no worker, while they start
