@@ -1,7 +1,5 @@
 """Passes whole pictures through the backbone, which is most of what an inspection costs."""
 
-import copy
-import functools
 from typing import Any
 
 import torch
@@ -11,27 +9,13 @@ from judging.learning.detector import CELL, LAYERS, WIDTH, as_tensor, describe_c
 from judging.routes.learned_detector import backbone
 
 
-def has_quick_halves() -> bool:
-    """Whether the work is on a processor that multiplies 16-bit numbers itself, which about halves the time."""
-    return backbone().device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
-
-
 def describe_map(picture: Image.Image) -> Any:
     """The features of its cells, with channels last. Its sides are whole cells."""
     pixels = as_tensor([picture]).to(backbone().device)
     across, down = picture.width // CELL, picture.height // CELL
     cells = torch.empty(down, across, len(LAYERS) * WIDTH, dtype=torch.half, device=pixels.device)
     for (left, top, right, bottom), core in tiles(across, down):
-        tile = describe_cells(_quickest(), pixels[:, :, top:bottom, left:right])[0][0].permute(1, 2, 0)
+        tile = describe_cells(backbone(), pixels[:, :, top:bottom, left:right])[0][0].permute(1, 2, 0)
         x, y = int(max(core[0], left)) // CELL, int(max(core[1], top)) // CELL  # a tile's rim lacks context
         cells[y : bottom // CELL, x : right // CELL] = tile[y - top // CELL :, x - left // CELL :]
     return cells
-
-
-@functools.cache
-def _quickest() -> Any:
-    if not has_quick_halves():
-        return backbone()
-    halved = copy.deepcopy(backbone()).bfloat16()
-    halved.set_attn_implementation("eager")  # the fused kind does not use those instructions
-    return halved

@@ -68,7 +68,7 @@ class SlimHead(Head):
         self.to(backbone().device, memory_format=torch.channels_last)
 
     def forward(self, cells: Any, pixels: Any) -> tuple[Any, Any, Any]:
-        with torch.autocast("cpu", torch.bfloat16, enabled=describe_maps.has_quick_halves()):
+        with torch.autocast("cpu", torch.bfloat16, enabled=backbone().dtype == torch.bfloat16):
             logits, boxes, names = super().forward(cells, pixels)
         return logits.float(), boxes.float(), names.float()
 

@@ -56,3 +56,4 @@ class Suspect(models.Model):
 
 
 PAIRS = (Suspect.Kind.NEAR_DUPLICATE, Suspect.Kind.LEAK)
+MODELLED = (Suspect.Kind.WRONG_LABEL, Suspect.Kind.MISSING, Suspect.Kind.LOOSE, Suspect.Kind.NOT_THERE)
