@@ -17,6 +17,7 @@ COMMANDS = (
     "annotate",
     "segment",
     "judge",
+    "inspect",
     "certify",
     "answer",
     "retake",

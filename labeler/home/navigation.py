@@ -62,6 +62,8 @@ SECTIONS = {
     "Models": [Page("Run a model", "models", Role.LEAD), Page("Learning", "learning", Role.LEAD)],
     "Quality": [
         Page("Figures", "quality", Role.LEAD),
+        Page("Suspects", "suspects"),
+        Page("Health", "health"),
         Page("Compare", "compare", Role.LEAD),
         Page("Gold", "gold", Role.LEAD),
         Page("Certificates", "certificates"),
