@@ -15,7 +15,7 @@ from labeler.accounts.models import User
 from labeler.buckets.job_kinds import REGISTER
 from labeler.buckets.prefixes import import_prefixes, within
 from labeler.datasets.bucket_objects import SCHEME, bucket_and_key, bucket_client, reaching_bucket
-from labeler.datasets.models import LinkedFile
+from labeler.datasets.models import Image, LinkedFile
 from labeler.exchange.imports.find_files import Source, is_system_file, refused_source
 from labeler.exchange.imports.last_steps import add_last_steps
 from labeler.exchange.imports.read_files import import_item
@@ -116,9 +116,14 @@ def _list(listed: str, address: str, token: str, limit: int) -> tuple[list[Objec
 
 
 def _unknown(project: Project, objects: Sequence[Object]) -> list[Object]:
-    """Leaves out the images that the project has, if their ETags say that they are unchanged."""
+    """Leaves out the images that the project has, if their ETags say that they are unchanged.
+
+    Those in the bin too, or each look for new objects would undo the deleting.
+    """
     names = [one.name for one in objects if one.name.isprintable()]
-    hashes = dict(project.images.filter(name__in=names).values_list("name", "sha256"))
+    hashes = dict(
+        Image.with_deleted.filter(project=project, name__in=names).order_by("pk").values_list("name", "sha256")
+    )
     etags = dict(LinkedFile.objects.filter(pk__in=hashes.values()).values_list("sha256", "stamp"))
     return [one for one in objects if etags.get(hashes.get(one.name, "")) != one.etag]
 

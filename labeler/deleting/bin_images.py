@@ -12,6 +12,7 @@ from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.certificates.audits import skip_deleted
 from labeler.clips.import_clips import adopt_frame
+from labeler.datasets.label_counts import untally_marks
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image, Mark
 from labeler.datasets.state import refresh_state
@@ -87,6 +88,7 @@ def delete_images(project: Project, image_ids: Sequence[int], user: User | None,
     states = {pk: state for pk, own, state in locked.values_list("pk", "project", "state") if own == project.pk}
     if not (ids := list(states)):
         return 0
+    untally_marks(project.pk, Mark.objects.filter(image__in=ids))
     Image.objects.filter(pk__in=ids).update(binned=time.time_ns() // 1000, bin_job=job, state="", is_open=False)
     Mark.objects.filter(image__in=ids, is_current=True).update(is_current=False)
     for state, count in Counter(states.values()).items():

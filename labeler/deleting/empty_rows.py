@@ -13,10 +13,12 @@ from django.db.models.functions import Cast, Concat
 
 from labeler.datasets.models import Annotation, Image, Kind, Label, Mark, Review, Verdict
 from labeler.jobs.models import Item
+from labeler.versions.models import Version
 
 HISTORY: list[type[Model]] = [Annotation, Mark, Review, Verdict]
 # These hold nothing about the picture, and others' figures rest on them.
 KEPT = {"jobs.Item", "review.Lease", "certificates.Entry", "certificates.Audit", "certificates.Certificate_sample"}
+KEPT |= {"inspection.DrawnMark", "pipelines.LearnedModel_images"}
 KEPT |= {model._meta.label for model in (Image, *HISTORY)}
 
 
@@ -46,7 +48,21 @@ def _empty_marks(image_ids: list[int]) -> None:
     notes.update(label=None)
     marks.update(shape="box", geometry=[0, 0, 1, 1], mask=None, extra={}, strap=None, keypoints=None, color=None)
     unused = ~Exists(Mark.objects.filter(label=OuterRef("pk")))
-    Label.objects.filter(unused, pk__in=texts, merged_into=None, aliases=None, hold="").delete()
+    gone = list(Label.objects.filter(unused, pk__in=texts, merged_into=None, aliases=None, hold=""))
+    if gone:
+        _forget_in_versions(gone)
+        Label.objects.filter(pk__in=[label.pk for label in gone]).delete()
+
+
+def _forget_in_versions(labels: list[Label]) -> None:
+    """A version has its own copy of the labels, and counts its marks by their names."""
+    names = {label.name for label in labels}
+    for version in Version.objects.filter(project=labels[0].project_id).exclude(made=None):
+        version.labels = [row for row in version.labels if row["name"] not in names]
+        version.groups["marks"] = [
+            one._replace(label="") if one.label in names else one for one in version.counts.marks
+        ]
+        version.save(update_fields=["labels", "groups"])
 
 
 def _referring() -> Iterator[tuple[type[Model], str]]:

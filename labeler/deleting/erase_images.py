@@ -40,6 +40,7 @@ class Consequences:
     takes: int  # other images, which go with them
     copies: int  # other images of the project with the same bytes, which keep those
     copy: str  # the name of one
+    models: list[int]  # the numbers of those that learned from any of them
 
 
 def consequences_of(project: Project, images: QuerySet[Image]) -> Consequences:
@@ -47,7 +48,8 @@ def consequences_of(project: Project, images: QuerySet[Image]) -> Consequences:
     takes = others.filter(pk__in=Take.with_deleted.filter(image__in=images.values("pk")).values("picture"))
     copies = others.filter(sha256__in=images.values("sha256"))
     copy = copies.values_list("name", flat=True).first() or ""
-    return Consequences(images.count(), takes.count(), copies.count(), copy)
+    taught = project.learned_models.filter(images__in=images.values("pk")).values_list("number", flat=True)
+    return Consequences(images.count(), takes.count(), copies.count(), copy, sorted(set(taught)))
 
 
 def start_erasing(project: Project, images: QuerySet[Image], user: User | None) -> Job:

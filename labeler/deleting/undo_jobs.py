@@ -1,9 +1,11 @@
 """Undoing a job: what it added is taken back, except where someone has built on it since."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.module_loading import import_string
 
 from judging.errors import Refused
 from labeler.accounts.models import User
@@ -28,11 +30,14 @@ def can_undo(job: Job) -> bool:
     """Whether anything that it did still stands. It may be running."""
     if job.kind == DELETE.name:
         return bin_of(job.project, job=job.pk).exists()
+    if kind_of(job).undo_function:
+        is_new = "undoes" not in job.settings and not undoings_of(job).exists()
+        return is_new and job.items.filter(state=Item.State.DONE).exists()
     return kind_of(job).is_undoable and any(rows.exists() for rows in (*_touched(job), _waiting(job)))
 
 
 def undoings_of(job: Job) -> QuerySet[Job]:
-    return job.project.jobs.filter(kind=UNDO.name, settings__job=job.pk).order_by("-pk")
+    return job.project.jobs.filter(kind__in=[UNDO.name, job.kind], settings__undoes=job.pk).order_by("-pk")
 
 
 @transaction.atomic
@@ -47,13 +52,16 @@ def start_undoing(job: Job, user: User | None) -> Job:
         raise Refused("This job has nothing that can be undone.")
     if job.kind == DELETE.name:
         return start_restoring(job.project, bin_of(job.project, job=job.pk), user)
+    if own_way := kind_of(job).undo_function:
+        undoing: Job = import_string(own_way)(job, user)
+        return undoing
     _waiting(job).delete()
     ids = sorted({pk for rows in _touched(job) for pk in rows.iterator()})
-    return start_job(job.project, UNDO, f"Undo “{job.title}”", items_of(ids, UNDONE_AT_ONCE), user, job=job.pk)
+    return start_job(job.project, UNDO, f"Undo “{job.title}”", items_of(ids, UNDONE_AT_ONCE), user, undoes=job.pk)
 
 
 def undo_item(item: Item) -> Store:
-    return lambda: _undo(item.job, item.job.settings["job"], item.payload["ids"])
+    return lambda: _undo(item.job, item.job.settings["undoes"], item.payload["ids"])
 
 
 def _undo(undoing: Job, job: int, image_ids: Sequence[int]) -> str:
@@ -79,7 +87,7 @@ def _undo(undoing: Job, job: int, image_ids: Sequence[int]) -> str:
     return ", ".join(f"{count_images(len(ids))} {what}" for what, ids in counts.items() if ids) or "nothing to undo"
 
 
-def _touched(job: Job) -> list[QuerySet]:
+def _touched(job: Job) -> list[QuerySet[Any, int]]:
     """Lists of images' ids. Rows on the images that it brought do not count, since those go to the bin whole."""
     on_others = ~Q(image__job=job) & Q(job=job, image__is_erased=False)
     added = (model.objects.filter(on_others).values_list("image", flat=True) for model in (Annotation, Review, Verdict))

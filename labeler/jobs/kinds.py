@@ -23,6 +23,7 @@ class JobKind:
     is_personal: bool = False  # whoever started it may cancel or retry it, lead or not
     changes_project: bool = True  # so an archive keeps its record
     is_undoable: bool = False  # its items pass their job to `change_image` or `add_image`
+    undo_function: str = ""  # a dotted path, if it is undone in a way of its own. It takes the job and a user.
     takes_deleted: bool = False  # its items still run on an image that has been deleted
     template: str = "jobs/job.html"  # its page, which may extend that one
 

@@ -49,7 +49,7 @@ def signals_by_id(rows: Sequence[Mark], verdicts: Iterable[Verdict]) -> dict[int
 @functools.lru_cache(maxsize=8)
 def learn_ranking(project_id: int, until: datetime) -> Ranking:
     """From the verdicts given before `until`, so that every worker on a job comes to the same one."""
-    given = looked_at(Verdict.objects.filter(image__project=project_id, created__lt=until))
+    given = looked_at(Verdict.objects.filter(image__project=project_id, image__binned=0, created__lt=until))
     reviews = Review.objects.filter(image__project=project_id, pk__in=given.values("review"))
     images = set(reviews.order_by("-pk").values_list("image", flat=True)[:MOST_REVIEWS])
     marks = load_marks(images)

@@ -44,8 +44,8 @@ class ReviewerAccuracy:
 
 
 def accuracies(project: Project) -> list[ReviewerAccuracy]:
-    regrade(project.attempts.all())
-    regrade_crops(project.crop_attempts.all())
+    regrade(project.attempts.filter(image__binned=0))
+    regrade_crops(project.crop_attempts.filter(image__binned=0))
     reviewers = project.memberships.filter(role=Role.REVIEWER).values("user")
     tested = Q(pk__in=project.attempts.values("user")) | Q(pk__in=project.crop_attempts.values("user"))
     people = User.objects.filter(Q(pk__in=reviewers) | tested)
@@ -54,13 +54,15 @@ def accuracies(project: Project) -> list[ReviewerAccuracy]:
 
 
 def graded(project: Project) -> QuerySet[Attempt]:
-    """The latest first. An image that is no longer gold no longer counts."""
+    """The latest first. An image that is no longer gold, or is deleted, no longer counts."""
     return _on_gold(project).exclude(decisions=None).order_by("-answered")
 
 
 def graded_crops(project: Project) -> QuerySet[CropAttempt]:
     """The latest first."""
-    return project.crop_attempts.exclude(image__gold=None).exclude(is_right=None).order_by("-pk")
+    return (
+        project.crop_attempts.filter(image__binned=0).exclude(image__gold=None).exclude(is_right=None).order_by("-pk")
+    )
 
 
 def passed_on(project: Project) -> QuerySet[Attempt]:
@@ -118,7 +120,7 @@ def crop_case(attempt: CropAttempt) -> Case:
 
 
 def _on_gold(project: Project) -> QuerySet[Attempt]:
-    return project.attempts.exclude(image__gold=None)
+    return project.attempts.filter(image__binned=0).exclude(image__gold=None)
 
 
 def _accuracy(project: Project, user: User, usable: set[int]) -> ReviewerAccuracy:

@@ -6,10 +6,12 @@ from django.core.management import CommandError, call_command
 from labeler.certificates.audits import audits_left
 from labeler.certificates.issue_certificates import revoke_certificate
 from labeler.certificates.records import record_of
+from labeler.datasets.label_counts import count_marks, miscounts
 from labeler.datasets.models import Image
 from labeler.datasets.tallies import count_states
 from labeler.deleting import bin_images
 from labeler.deleting.bin_images import bin_of
+from labeler.quality.accuracy import accuracies, graded
 from labeler.review.gold.keys import gold_images
 from tests.build import cat_and_dog, export, import_files, make_image, picture_bytes, run_jobs, start, state_of
 from tests.certificates.build import audit_all, frozen, herd, issued, take
@@ -32,12 +34,14 @@ def test_a_deleted_image_is_in_no_queue_count_list_or_export_and_comes_back_as_i
     before = export(project, "coco", everything=True), count_states(project), list(Image.objects.values())
     in_bulk(lead, "delete", "name=a.png")
     lead.post(f"images/{images[1].pk}/delete/")
-    assert (count_states(project), problems()) == ({"unreviewed": 1}, [])
+    assert (count_states(project), problems(), miscounts(project.pk)) == ({"unreviewed": 1}, [], {})
     assert (names_in(lead, "images/"), names_in(lead, "bin/")) == (["c.png"], ["b.png", "a.png"])
-    for path in ("marks", "annotations", "verdicts"):
+    for path in ("marks", "verdicts"):
         listed = lead.client.get(f"/api/v1/projects/street/{path}/").json()["results"]
         assert {row["image"] for row in listed} <= {images[2].pk}, path
     assert [name for name in export(project, everything=True) if ".png" in name] == ["c.png.annotations.json"]
+    assert lead.client.get(f"/api/v1/projects/street/annotations/{images[0].annotation_id}/").status_code == 404
+    assert count_marks([images[0].marks.first().label_id]).total() == 1
     assert lead.get(f"images/{images[0].pk}/history/").status_code == lead.open(images[0]).status_code == 404
     item = first.next()
     assert (item["image"]["name"], first.next(holding=[item["lease"]])) == ("c.png", None)
@@ -97,15 +101,19 @@ def test_the_command_changes_nothing_without_yes_or_with_a_doubtful_filter(proje
     assert "cannot reach:\n- backups" in capsys.readouterr().out
 
 
-def test_deleting_the_last_gold_stops_mixing_and_restoring_makes_it_gold_again(project, lead):
+def test_deleted_gold_does_not_count_and_restoring_makes_it_gold_again(project, lead, first):
     make_gold(project, lead)
     mix(project)
-    gold = list(gold_images(project))
+    make_image(project, "real.png", cat_and_dog())
+    while item := first.next():
+        first.submit(item)
+    gold, before = list(gold_images(project)), accuracies(project)
+    assert graded(project).count() == 1
     delete(*gold)
     project.refresh_from_db()
-    assert project.gold_rate == 0
+    assert (project.gold_rate, graded(project).count(), accuracies(project) != before) == (0, 0, True)
     restore(project)
-    assert list(gold_images(project)) == gold
+    assert (list(gold_images(project)), accuracies(project)) == (gold, before)
 
 
 def test_a_certificate_bounds_what_is_left_and_is_revoked_in_the_bin_too(project, first):

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.db import connection
 from PIL import Image as Pillow
 
 from judging.marks import Mark
+from labeler.buckets.register_objects import register_prefix
 from labeler.datasets import files
 from labeler.datasets.change_images import propose_marks
 from labeler.datasets.models import Image, LinkedFile
@@ -23,12 +25,27 @@ from labeler.deleting.erase_images import start_erasing
 from labeler.exchange.exports.write_exports import archive_name, start_export
 from labeler.jobs.control import retry_job
 from labeler.jobs.models import Item
+from labeler.likeness.find_copies import near_duplicates
 from labeler.pipelines.embeddings import embeddings_folder
+from labeler.projects.access import Member
 from labeler.projects.find_projects import find_project, get_or_add_project
-from labeler.projects.models import Project
+from labeler.projects.models import Project, Role
 from labeler.storage import StorageFailed
+from labeler.teamwork.threads import Place, start_thread
+from labeler.versions.make_versions import start_version
 from tests.buckets.test_buckets import port, s3  # noqa: F401
-from tests.build import MODEL, box, cat_and_dog, encoded, export, import_files, make_image, run_jobs, run_plan
+from tests.build import (
+    MODEL,
+    box,
+    cat_and_dog,
+    encoded,
+    export,
+    import_files,
+    make_image,
+    run_jobs,
+    run_plan,
+    write_files,
+)
 from tests.clips.build import import_clip
 from tests.deleting.build import delete, erase, problems, ran, restore
 from tests.pipelines.conftest import service  # noqa: F401
@@ -56,7 +73,14 @@ def on_disk(folder):
 
 def in_database():
     """Each table, and for SQLite also its file and its log, whose free pages could hold what was deleted."""
-    tables = {model._meta.label: repr(list(model._base_manager.values())).encode() for model in apps.get_models()}
+    tables = {
+        model._meta.label: b" ".join(
+            bytes(value) if isinstance(value, bytes | memoryview) else str(value).encode()
+            for row in model._base_manager.values_list()
+            for value in row
+        )
+        for model in apps.get_models()
+    }
     path = Path(connection.settings_dict["NAME"])
     own = path.parent.glob(f"{path.name}*") if connection.vendor == "sqlite" else []
     return tables | {str(file): file.read_bytes() for file in own}
@@ -92,6 +116,11 @@ def use_everywhere(project, owner, service, folder):  # noqa: F811
     run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
     take = image.takes.get(number=2).picture
     owner.submit(owner.open(image).json(), image={"decision": "accept", "comment": f"This is {SECRET}"})
+    start_thread(Member(owner.user, project, Role.OWNER), image.pk, f"Is this {SECRET}?", Place(), is_question=True)
+    near_duplicates(project)
+    ran(start_version(project, "v1").job)
+    with files.open_original(image.sha256) as original:
+        files.store_pyramid(image.sha256, original)  # as a huge picture has
     embeddings_folder().mkdir()
     (embeddings_folder() / "0.pt").write_text(SECRET)
     traces = [SECRET.encode(), SECRET.lower().encode(), middle(labelme["imageData"].encode())]
@@ -101,6 +130,7 @@ def use_everywhere(project, owner, service, folder):  # noqa: F811
             with file:
                 traces.append(middle(file.read()))
         traces.append(one.sha256.encode())
+    traces.append(middle(bytes(image.fingerprint.numbers)))
     for format_name in ("yolo", "crops", "archive"):
         ran(start_export(project, owner.user, format_name, marks="all", images=True))
     return image, traces
@@ -130,7 +160,11 @@ def test_nothing_of_an_erased_image_is_left(where, request, settings, project, o
     owner.client.logout()  # its session holds the last page's messages
     assert holding(stored(), traces) == []
     assert (list(project.images.all()), bin_of(project).count(), problems()) == ([other], 0, [])
-    assert len([name for name in export(project, "archive") if name.startswith("files/")]) == 1
+    assert json.loads(export(project, from_version="v1")["manifest.json"])["from_version"]["erased"] == 2
+    archive = export(project, "archive")
+    assert len([name for name in archive if name.startswith("files/")]) == 1
+    call_command("import", "copy", write_files(tmp_path / "archive", archive))
+    assert (find_project("copy").images.count(), problems()) == (1, [])
 
 
 def test_a_picture_stays_while_another_image_has_the_same_bytes(project, data):
@@ -164,6 +198,14 @@ def test_a_file_that_was_registered_in_place_stays_where_it_lies(project, data, 
     files.open_variant(project.images.get(), "thumbnail").close()
     erase(project.images.get())
     assert (on_disk(data), LinkedFile.objects.count(), (tmp_path / "in/a.png").exists()) == ({}, 0, True)
+
+
+def test_looking_for_new_objects_in_a_bucket_leaves_a_deleted_image_in_the_bin(project, s3):  # noqa: F811
+    s3.put_object(Bucket="team", Key="photos/a.png", Body=burnt_picture(2))
+    ran(register_prefix(project, None, "s3://team/photos/"))
+    delete(project.images.get())
+    ran(register_prefix(project, None, "s3://team/photos/"))
+    assert project.images.count() == 0
 
 
 def test_only_what_is_still_in_the_bin_and_was_asked_about_is_erased(project, owner):

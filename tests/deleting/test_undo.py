@@ -105,6 +105,14 @@ def test_work_in_progress_is_left_alone_and_can_be_undone_later(project, images,
     assert [state_of(image) for image in images] == ["unreviewed", "reviewed", "unreviewed"]
 
 
+def test_setting_a_split_in_bulk_is_undone_like_any_other_job(project, images, lead):
+    in_bulk(lead, "set-split", "name=a.png", split="val")
+    job = in_bulk(lead, "set-split", split="test")
+    assert {image.split for image in project.images.all()} == {"test"}
+    undo(job)
+    assert ([image.split for image in project.images.order_by("name")], can_undo(job)) == (["val", "", ""], False)
+
+
 def test_only_an_ended_job_is_undone_and_a_double_click_starts_one_undoing(project, images, lead):
     with pytest.raises(Conflict, match="has not ended"):
         start_undoing(start(project, judge={"route": "glare"}), lead.user)

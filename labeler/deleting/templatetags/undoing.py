@@ -11,7 +11,7 @@ register.filter(can_undo)
 
 @register.filter
 def last_undoing(job: Job) -> Job | None:
-    return undoings_of(job).first() if kind_of(job).is_undoable else None
+    return undoings_of(job).first() if kind_of(job).is_undoable or kind_of(job).undo_function else None
 
 
 @register.filter

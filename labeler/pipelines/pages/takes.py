@@ -63,7 +63,7 @@ def keep(request: HttpRequest, member: Member, image_id: int, take_id: int) -> H
     keep_take(member, take, cleaned(KeepForm(request.POST))["seen"])
     messages.success(request, f"Take {take.number} of {take.image.name} is kept.")
     if "from_list" not in request.POST:
-        return redirect("takes", member.project.slug, image_id)
+        return redirect("takes", member.project.slug, take.picture_id if take.image.binned else image_id)
     return redirect(reverse("all-takes", args=[member.project.slug], query=request.GET, fragment=f"image-{image_id}"))
 
 
