@@ -191,7 +191,7 @@ def convert_huge(image: Image, variant: str, patience: float = 0) -> None:
             with _converting, tempfile.NamedTemporaryFile(suffix=".jpg") as whole:
                 write_jpeg(original, Path(whole.name))
                 default_storage.save(name, File(whole))
-    if not Image._base_manager.filter(pk=image.pk).exists():  # it was erased meanwhile
+    if not Image._base_manager.filter(pk=image.pk, sha256=image.sha256).exists():  # erased meanwhile
         default_storage.delete(name)
         raise Refused("The image has been erased.")
 

@@ -10,17 +10,19 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
+from PIL import Image as Pillow
 
 from judging.errors import Refused
 from labeler.buckets import register_objects
 from labeler.buckets.prefixes import import_prefixes, within
-from labeler.datasets import bucket_objects
+from labeler.datasets import bucket_objects, files
 from labeler.datasets.files import original_name
 from labeler.exchange.exports.write_exports import start_export
 from labeler.jobs.progress import progress_of
 from labeler.operations.s3 import BucketStorage
 from tests import seaweed
 from tests.build import cat_and_dog, fx_box, fx_file, make_image, picture_bytes, run_jobs
+from tests.review.test_huge_pictures import is_sharp, strip
 from tests.servers import free_port, process
 
 
@@ -149,3 +151,15 @@ def test_a_custom_endpoint_is_sent_no_checksum_that_it_may_lack(s3, settings):
     storage.save("plain", ContentFile(b"plain"))
     assert storage.open("plain").read() == b"plain"
     assert ("Authorization" in headers, [name for name in headers if "checksum" in name.lower()]) == (True, [])
+
+
+def test_a_huge_pictures_tiles_are_read_from_the_bucket_by_range(s3, settings, project, monkeypatch):
+    storage, ranges = BucketStorage(bucket_name="team", endpoint_url=settings.S3_ENDPOINT), []
+    monkeypatch.setattr(files, "default_storage", storage)
+    image = make_image(project, data=strip())
+    files.pyramid_of(image)
+    storage.connection.meta.client.meta.events.register(
+        "before-send.s3.GetObject", lambda request, **_: ranges.append("Range" in request.headers)
+    )
+    assert is_sharp(Pillow.open(files.open_tile(image, 0, 17, 0)))
+    assert ranges == [True, True]

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, TiffImagePlugin
 
 from judging import pyramids
 from judging.errors import Refused
@@ -80,3 +80,13 @@ def test_a_file_that_is_cut_off_is_refused(format):
     data = encoded(PHOTO.reduce(2), format)
     with pytest.raises(Refused, match="damaged"):
         pyramid_of(data[: len(data) // 2])
+
+
+def test_too_little_memory_is_named_as_the_cause(monkeypatch):
+    def load(image):
+        raise MemoryError
+
+    data = DECODED["12-bit"]()
+    monkeypatch.setattr(TiffImagePlugin.TiffImageFile, "load", load)
+    with pytest.raises(Refused, match="too little memory"):
+        pyramid_of(data)
