@@ -60,6 +60,7 @@ class Image(TypedDict):
     sha256: str
     state: str
     split: str
+    tags: list[str]
     files: dict[str, str]  # the paths of its `original`, `full`, `preview` and `thumbnail`
 
 

@@ -85,6 +85,7 @@ class ImageResource(Resource):
     sha256: str = Field(description="Of the original.")
     state: State
     split: str = Field(description="train, val, test, or empty.")
+    tags: list[str]
     import_job: int | None = Field(description="The job that brought it.")
     annotation: int | None = Field(description="The current one.")
     version: int = Field(description="The id of its last review that stands, or 0.")
@@ -127,7 +128,12 @@ class StoredMarkResource(MarkFields):
 def describe_image(image: Image) -> ImageResource:
     files = ImageFiles(**{variant: file_url(image.project, image, variant) for variant in ImageFiles.model_fields})
     return ImageResource.of(
-        image, annotation=image.annotation_id, import_job=image.job_id, findings=image.findings.split(), files=files
+        image,
+        annotation=image.annotation_id,
+        import_job=image.job_id,
+        tags=sorted(tag.name for tag in image.tags.all()),
+        findings=image.findings.split(),
+        files=files,
     )
 
 

@@ -1,8 +1,6 @@
 """Listing images, and acting on many at once."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import Literal
 
 from django.db.models import Count, QuerySet
@@ -11,7 +9,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from judging.errors import Refused
-from labeler.api import Page, PageQuery, Resource, endpoint, page_of
+from labeler.api import Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets.filters import filter_images
 from labeler.datasets.models import Image, State
 from labeler.datasets.models.images import ImageTag
@@ -30,10 +28,6 @@ from labeler.versions.histograms import by_label_and_split, count_by_label
 class ImageQuery(ImageFilter, PageQuery):
     name: str | None = Field(None, description="Its whole name, such as `a/1.jpg`.")
     sort: Sort = Sort.NAME
-
-
-class TaggedImage(ImageResource):
-    tags: list[str]
 
 
 class NewArrangement(ImageChoice):
@@ -74,25 +68,18 @@ def get_progress(request: Request, member: Member) -> Progress:
 
 
 @endpoint("GET", Role.VIEWER)
-def list_images(request: Request, member: Member, query: ImageQuery) -> Page[TaggedImage]:
+def list_images(request: Request, member: Member, query: ImageQuery) -> Page[ImageResource]:
     """List images, with the gallery's filters and orders."""
     images = filter_images(member.project, query.filters())
     if query.name is not None:
         images = images.filter(name=unicodedata.normalize("NFC", query.name))
-    return page_of(request, query, *with_rank(images, query.sort), _with_tags)
+    return page_of(request, query, *with_rank(images.prefetch_related("tags"), query.sort), each(describe_image))
 
 
 @endpoint("GET", Role.VIEWER)
-def get_image(request: Request, member: Member, image_id: int) -> TaggedImage:
+def get_image(request: Request, member: Member, image_id: int) -> ImageResource:
     """Describe one image."""
-    return next(_with_tags([get_object_or_404(member.project.images, pk=image_id)]))
-
-
-def _with_tags(images: list[Image]) -> Iterator[TaggedImage]:
-    tags = defaultdict(list)
-    for image_id, name in ImageTag.objects.filter(image__in=images).order_by("name").values_list("image", "name"):
-        tags[image_id].append(name)
-    return (TaggedImage(**dict(describe_image(image)), tags=tags[image.pk]) for image in images)
+    return describe_image(get_object_or_404(member.project.images, pk=image_id))
 
 
 @endpoint("GET", Role.VIEWER)

@@ -84,7 +84,7 @@ def list_data_versions(request: Request, member: Member, query: VersionQuery) ->
     if query.name is not None:
         versions = versions.filter(name=make_versions.spelled(query.name))
     describe = each(lambda version: DataVersionResource.of(version, **_summary(version)))
-    return page_of(request, query, versions.defer("labels", "certificates"), ["-pk"], describe)
+    return page_of(request, query, versions.defer("labels", "label_ids", "certificates"), ["-pk"], describe)
 
 
 @endpoint("POST", Role.LEAD, status=202)

@@ -47,7 +47,7 @@ class Comparer:
 
     def name_of(self, mark: CurrentMark) -> str:
         """Its label as the new version names it, so that renaming or merging a label relabels no mark."""
-        return str((self.new.labels.get(mark.label.name) or mark.label).current.name) if mark.label else ""
+        return str((self.new.labels.get(mark.label_id) or mark.label).current.name) if mark.label else ""
 
     def suspects(self) -> list[QuerySet[VersionImage]]:
         """Rows that may have changed, with each image once. An annotation settles which marks an image has."""

@@ -96,6 +96,8 @@ def count_marks_on(images: QuerySet[Image]) -> list[MarkGroup]:
     groups = Counter[tuple[str, str, str, str | None, str, bool, bool]]()
     for split, state, label_id, tag_id, decision, shape, count in rows:
         label, tag = labels[label_id].current if label_id else None, tags[tag_id].name if tag_id else None
+        if label and shape == "note" and not label.is_listed:  # it is the note's text
+            label = None
         is_held = bool(label and label.hold) and shape != "note"
         groups[split, state, label.name if label else "", tag, decision, shape == "note", is_held] += count
     return [MarkGroup(*group, count) for group, count in groups.items()]

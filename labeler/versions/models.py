@@ -24,6 +24,7 @@ class Version(models.Model):
     # As they were at that moment
     project_names = models.JSONField(default=dict)  # its `name` and `slug`
     labels = models.JSONField(default=list)  # each label's columns
+    label_ids = models.JSONField(default=list)  # one for each. Restoring an archive moves these, and not those above.
     keypoints = models.JSONField(default=list)  # pairs of a label's name and the points that its skeletons have
     groups = models.JSONField(default=dict)  # `Counts`
     certificates = models.JSONField(default=list)  # as a manifest states them

@@ -46,7 +46,7 @@ class ChoiceForm(forms.Form):
 def versions(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     filters = FilterForm(request.GET).filters()
-    rows = project.versions.select_related("user").defer("labels", "certificates")
+    rows = project.versions.select_related("user").defer("labels", "label_ids", "certificates")
     page = page_by_id(rows, request.GET.get("after"), VERSIONS, newest_first=True)
     context = {
         "page": page,

@@ -3,9 +3,8 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeler.datasets.current import CurrentMark, read_marks
 from labeler.datasets.models import OPEN_STATES, Annotation, Decision, Image, Label, Mark
@@ -16,8 +15,13 @@ DECISIONS = {letter: decision for decision, letter in LETTERS.items()}
 MOST_IDS = 10_000  # in one query
 
 
-def label_columns(label: Label) -> dict[str, Any]:
-    return {field.attname: getattr(label, field.attname) for field in Label._meta.concrete_fields}
+def freeze_labels(version: Version) -> None:
+    """All but the texts of notes, of which there may be one for each image, and which erasing has to remove."""
+    is_text = Q(is_listed=False, hold="", merged_into=None, category=None, class_number=None)
+    is_text &= ~Exists(Mark.objects.filter(label=OuterRef("pk"), is_current=True).exclude(shape="note"))
+    is_text &= ~Exists(Label.objects.filter(merged_into=OuterRef("pk")))
+    version.labels = list(Label.objects.filter(project=version.project_id).exclude(is_text).order_by("number").values())
+    version.label_ids = [row["id"] for row in version.labels]
 
 
 class VersionReader:
@@ -27,13 +31,15 @@ class VersionReader:
         self.version = version
 
     @cached_property
-    def labels(self) -> dict[str, Label]:
-        """By name, which is the one thing about a label that neither a lead nor restoring an archive changes."""
+    def labels(self) -> dict[int, Label]:
+        """By id."""
         known = {field.attname for field in Label._meta.concrete_fields}
-        rows = {row["id"]: Label(**{name: row[name] for name in known & row.keys()}) for row in self.version.labels}
-        for label in rows.values():
-            label.merged_into = rows[label.merged_into_id] if label.merged_into_id else None
-        return {label.name: label for label in rows.values()}
+        then = {row["id"]: Label(**{name: row[name] for name in known & row.keys()}) for row in self.version.labels}
+        for label, pk in zip(then.values(), self.version.label_ids, strict=True):
+            label.pk = pk
+        for label in then.values():
+            label.merged_into = then[label.merged_into_id] if label.merged_into_id else None
+        return {label.pk: label for label in then.values()}
 
     def rows(self, images: Iterable[Image | int]) -> QuerySet[VersionImage]:
         return self.version.images.filter(image__in=list(images))
@@ -61,6 +67,9 @@ class VersionReader:
             for pk, letter, score in zip(mark_ids, letters, scores or itertools.repeat(None), strict=False):
                 if mark := found.get(pk):
                     mark.decision, mark.judge_score = DECISIONS[letter], score  # type: ignore[attr-defined]
-                    mark.label = mark.label and self.labels[mark.label.name]
+                    if mark.label:
+                        mark.label = self.labels.get(mark.label_id) or Label(
+                            pk=mark.label_id, name=mark.label.name, number=0
+                        )
                     by_image[image_id].append(mark)
         return by_image

@@ -42,7 +42,7 @@ def changes_in(comparison: Comparison) -> Changes:
     old, new = VersionReader(comparison.old).labels, VersionReader(comparison.new).labels
     return Changes(
         figures=[ChangeFigure(kind=kind, title=kind.label, **found[kind]) for kind in Difference.Kind if kind in found],
-        labels=_by_label(comparison, new),
+        labels=_by_label(comparison, old, new),
         names=_name_changes(old, new),
     )
 
@@ -54,11 +54,13 @@ def differences_in(comparison: Comparison, kind: str | None, label: str | None) 
     return rows.filter(Q(label=label, kind__startswith="marks") | Q(was=label, kind=Difference.Kind.MARKS_RELABELLED))
 
 
-def _by_label(comparison: Comparison, labels: dict[str, Label]) -> list[LabelFigure]:
+def _by_label(comparison: Comparison, before: dict[int, Label], after: dict[int, Label]) -> list[LabelFigure]:
     old, new = Counter[str](), Counter[str]()
-    for counts, version in ((old, comparison.old), (new, comparison.new)):
-        for (name, _), count in version.counts.accepted.items():
-            counts[labels[name].current.name if name in labels else name] += count
+    renamed = {label.name: after.get(pk, label).current.name for pk, label in before.items()}
+    for (name, _), count in comparison.old.counts.accepted.items():
+        old[renamed.get(name, name)] += count
+    for (name, _), count in comparison.new.counts.accepted.items():
+        new[name] += count
     rows = comparison.differences.filter(kind__startswith="marks")
     images = Counter(dict(rows.values_list("label").annotate(Count("image", distinct=True))))
     lost = rows.filter(kind=Difference.Kind.MARKS_RELABELLED)
@@ -69,13 +71,13 @@ def _by_label(comparison: Comparison, labels: dict[str, Label]) -> list[LabelFig
     return [LabelFigure(name=name, old=old[name], new=new[name], images=images[name]) for name in changed]
 
 
-def _name_changes(old: dict[str, Label], new: dict[str, Label]) -> list[NameChange]:
+def _name_changes(old: dict[int, Label], new: dict[int, Label]) -> list[NameChange]:
     """Marks that were made with one name show under one label in each version."""
 
-    def shown(labels: dict[str, Label], name: str) -> str | None:
-        return labels[name].current.name if name in labels and labels[name].current.is_listed else None
+    def shown(labels: dict[int, Label], pk: int) -> str | None:
+        return labels[pk].current.name if pk in labels and labels[pk].current.is_listed else None
 
-    pairs = list(dict.fromkeys((shown(old, name), shown(new, name)) for name in (*old, *new) if name))
+    pairs = list(dict.fromkeys((shown(old, pk), shown(new, pk)) for pk in (*old, *new)))
     moved = {name for pair in pairs if None not in pair for name in pair}
     return [
         NameChange(old=was, new=now)

@@ -10,7 +10,7 @@ from judging.marks import Keypoint, Mark
 from labeler.certificates.issue_certificates import revoke_certificate
 from labeler.datasets import define_labels
 from labeler.datasets.change_images import propose_marks
-from labeler.datasets.labels import label_named, rename_label, separate_label
+from labeler.datasets.labels import add_labels, label_named, rename_label, separate_label
 from labeler.datasets.models import Annotation, Image, Label, Review, Verdict
 from labeler.exchange.exports import freeze_versions
 from labeler.exchange.formats import WRITERS
@@ -51,7 +51,7 @@ def pose(*names):
 def street(project, lead, first):
     """An image in each state, and marks of each kind that an export treats apart."""
     outline = Mark(shape="polygon", points=((0.1, 0.1), (0.6, 0.2), (0.3, 0.7)), label="kitten", extra={"age": 1})
-    marks = [*cat_and_dog(), outline, pose("head", "foot"), box(None, tag="blur")]
+    marks = [*cat_and_dog(), outline, pose("head", "foot"), box(None, tag="blur"), Mark(shape="note", label="dusk")]
     images = {name: make_image(project, f"{name}.png", marks, data=small(n)) for n, name in enumerate("abcdef")}
     images["g"] = make_image(project, "g.png", inventory=street_inventory(), data=small(7))
     images["q"] = make_question(project, "q.png")
@@ -69,9 +69,9 @@ def street(project, lead, first):
     return images
 
 
-def everything(project, **options):
+def everything(project, formats=FORMATS, **options):
     exports = {}
-    for format in FORMATS:
+    for format in formats:
         for number, choice in enumerate(CHOICES):
             files = export(project, format, **choice, **options)
             manifest = json.loads(files.pop("manifest.json"))
@@ -103,6 +103,9 @@ def test_every_format_is_the_same_whatever_happens_later(project, street, lead, 
     define_labels.set_export_order(project, ["rider", "dog"])
     define_labels.mark_dropped(label_named(project.pk, "bicycle"))
     Label.objects.filter(name="rider").update(color="#123456", defined={"parent": "dog"})
+    Label.objects.filter(name="backpack").update(name="bag")  # in place, as a clip's labels follow its name
+    add_labels(project, ["dusk"], by_lead=True)
+    rename_label(label_named(project.pk, "dusk"), "evening")
     ImageFields.objects.update(values={})
     Image.objects.filter(pk=make_image(project, "0.png", cat_and_dog()).pk).update(coco_id=7)
     Image.objects.filter(name="b.png").update(binned=1)
@@ -118,13 +121,14 @@ def test_every_format_is_the_same_whatever_happens_later(project, street, lead, 
 
 def test_a_version_survives_an_archive_whose_ids_all_move(project, street, tmp_path):
     make_version(project)
+    then = json.loads(export(project, "coco")["annotations.json"])
     call_command("import", "copy", write_files(tmp_path, export(project, "archive")))
     copy = Project.objects.get(slug="copy")
     project.images.all().delete()
     files = export(copy, "coco", from_version="v1")
     coco = json.loads(files["annotations.json"])
     assert [image["id"] for image in coco["images"]][:2] == [7, 10**9 + street["b"].pk]
-    assert len(coco["annotations"]) == json.loads(files["manifest.json"])["exported"]["marks"] == 17
+    assert coco == then
     assert {one["judge"] for one in json.loads(files["manifest.json"])["accepted_by"]} == {"lead"}
 
 

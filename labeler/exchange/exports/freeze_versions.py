@@ -22,7 +22,7 @@ from labeler.jobs.models import Item
 from labeler.statements import insert_rows
 from labeler.versions.make_versions import AUDITORS, describe_version
 from labeler.versions.models import Version, VersionImage
-from labeler.versions.read_versions import LETTERS, label_columns
+from labeler.versions.read_versions import LETTERS, freeze_labels
 
 BATCH = 500
 Row = dict[str, Any]
@@ -58,7 +58,7 @@ def freeze_item(item: Item) -> Store:
 def _describe(version: Version, today: Today) -> None:
     version.made = timezone.now()
     version.project_names = {"name": today.project.name, "slug": today.project.slug}
-    version.labels = [label_columns(label) for label in today.labels]
+    freeze_labels(version)
     version.keypoints = list(today.keypoints())
     version.groups = asdict(today.counts())
     version.certificates = today.certificates()

@@ -57,7 +57,8 @@ class Classes:
         """The names of each label's keypoints: those of its COCO category, and then any others that its marks have."""
         found: dict[str, dict[str, None]] = {}
         for label in self.labels:
-            if isinstance(named := label.in_coco.get("keypoints"), list) and named:
+            stands = label.current if label.current.defined and label.current.definition.skeleton else label
+            if isinstance(named := stands.in_coco.get("keypoints"), list) and named:
                 found.setdefault(label.current.name, {}).update(dict.fromkeys(map(str, named)))
         for name, points in self._source.keypoints():
             found.setdefault(name or UNNAMED, {}).update(dict.fromkeys(points))

@@ -13,6 +13,7 @@ from django.db.models import F, QuerySet
 from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
+from judging.keypoints import under_names
 from labeler.certificates.records import manifest_records, revocation_notice
 from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.filters import NO_SPLIT, Filters, filter_images
@@ -55,10 +56,13 @@ class Today:
     def keypoints(self) -> Iterable[tuple[str, Sequence[str]]]:
         """Each label's name, with the names of the points that its skeletons have."""
         names = {label.pk: label.current.name for label in self.labels}
+        defined = {one.name: own.points for one in self.labels if one.defined and (own := one.definition.skeleton)}
         skeletons = Mark.objects.filter(image__project=self.project, is_current=True, shape="skeleton").order_by("pk")
         found: dict[str, dict[str, None]] = {}
         for label_id, keypoints in skeletons.values_list("label", "keypoints").iterator():
-            found.setdefault(names.get(label_id, ""), {}).update((one["name"], None) for one in keypoints or ())
+            name = names.get(label_id, "")
+            points = under_names([one["name"] for one in keypoints or ()], defined.get(name, ()))
+            found.setdefault(name, {}).update(dict.fromkeys(points))
         return [(name, list(points)) for name, points in found.items()]
 
     def page(self, after: str, size: int, state: str = "") -> list[Image]:

@@ -39,7 +39,7 @@ def writer_of(format_name: str) -> Writer:
 def checked_selection(project: Project, options: ExportOptions) -> Selection:
     """Refuses what cannot be exported, before anything is written."""
     writer, selection = writer_of(options.format), Selection(project, options)
-    if options.from_version and (not writer.holds_marks or options.format == "rpx"):
+    if options.from_version and not writer.reads_versions:
         raise Refused(f"{writer.title} holds more than a version keeps. Choose another format, or no version.")
     if writer.holds_marks:
         selection.check()
