@@ -2,19 +2,22 @@
 
 import html
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from django.urls import reverse
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
 from django.utils.safestring import SafeString, mark_safe
+from pydantic_core import from_json
 
 from judging import geometry
 from judging.marks import Mark as MarkValue
-from judging.shapes import SHAPES
-from labeler.datasets.current import current_marks
+from judging.shapes import SHAPES, ShapeKind
+from labeler.datasets.image_urls import image_url
 from labeler.datasets.links import file_url
-from labeler.datasets.mask_overlay import masked_marks
-from labeler.datasets.models import Decision, Image, StoredMark, Verdict
+from labeler.datasets.models import Image, Label, Mark, StoredMark, Tag, Verdict
 from labeler.projects.models import Project
 
 EVIDENCE_PAINT = "#ff7a70"
@@ -59,7 +62,6 @@ class Figure:
     window: tuple[int, int, int, int]  # x, y, width, height: the part of the image that `url` shows
     outlines: Sequence[Outline]
     description: str
-    masks_url: str = ""  # a picture of its pixel masks, where they are not among the outlines
 
     @property
     def view_box(self) -> str:
@@ -71,14 +73,20 @@ class Figure:
         x, y, width, height = self.window
         stretched = f'width="{width}" height="{height}" preserveAspectRatio="none"'
         parts = [f'<image href="{html.escape(self.url)}" x="{x}" y="{y}" {stretched}/>']
-        if self.masks_url:
-            parts.append(f'<image class="masks" href="{html.escape(self.masks_url)}" {stretched}/>')
         parts += [outline.as_svg() for outline in self.outlines]
         return mark_safe("".join(parts))  # the rest is numbers, checked colours and our own words
 
     @property
     def text_size(self) -> float:
         return round(max(self.window[2:]) / 36, 2)
+
+
+class Thumbnail(NamedTuple):
+    """What `datasets/figure.html` needs of a `Figure` whose marks it does not name."""
+
+    view_box: str
+    description: str
+    layers: SafeString
 
 
 def figure(
@@ -93,19 +101,56 @@ def figure(
     return Figure(file_url(project, image, variant), window, outlines(image, marks, numbers), image.name)
 
 
-def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, Figure, int]]:
-    """Each image with its marks that are not rejected, and how many those are."""
-    marks, tiles = current_marks(images, shapes_only=True), []
-    masked = set(masked_marks().filter(image__in=[image.pk for image in images]).values_list("pk", flat=True))
+def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, Thumbnail, int]]:
+    """Each image with its marks that are not rejected, and how many those are.
+
+    It reads only what it draws, and makes no object for a mark, since a gallery's page has hundreds.
+    """
+    found = Mark.objects.filter(image__in=[image.pk for image in images], is_current=True).exclude(decision="reject")
+    columns = ("position", "pk", "shape", Cast("geometry", TextField()), "decision", "color", "label", "tag")
+    rows = list(found.values_list("image", *columns, Q(mask__isnull=False)))
+    geometries = from_json(f"[{','.join([row[4] for row in rows])}]")
+    paints, by_image = _paints({row[6:9] for row in rows}), defaultdict(list)
+    for row, numbers in zip(rows, geometries, strict=True):
+        by_image[row[0]].append((row[1], row[2], row[3], numbers, row[5], paints[row[6:9]], row[9]))
+    picture, masks = image_url("api-image-file", project.slug, "thumbnail"), image_url("masks", project.slug)
+    tiles = []
     for image in images:
-        shown = [(mark, mark.decision) for mark in marks[image.pk] if mark.decision != Decision.REJECT]
-        drawn = figure(project, image, shown[:MAX_DRAWN], "thumbnail")
-        if painted := [(mark.pk, mark.paint) for mark, _ in shown if mark.pk in masked]:
+        marks, width, height = sorted(by_image[image.pk]), image.width, image.height
+        stretched = f'width="{width}" height="{height}" preserveAspectRatio="none"'
+        parts = [f'<image href="{html.escape(picture(image.pk))}?v={image.sha256[:12]}" {stretched}/>']
+        if painted := [(mark[1], mark[5]) for mark in marks if mark[6]]:
             # The address changes with what it shows, so browsers can keep the picture.
             version = zlib.crc32(f"{image.sha256}{painted}".encode())
-            drawn = replace(drawn, masks_url=f"{reverse('masks', args=[project.slug, image.pk])}?v={version:x}")
-        tiles.append((image, drawn, len(shown)))
+            parts.append(f'<image class="masks" href="{html.escape(masks(image.pk))}?v={version:x}" {stretched}/>')
+        for _, _, shape, numbers, decision, paint, _ in marks[:MAX_DRAWN]:
+            if numbers:
+                path = _thumbnail_path(SHAPES[shape], numbers, width, height)
+                lines = f'<path class="casing" d="{path}"/><path d="{path}" stroke="{paint}"/>'
+                parts.append(f'<g class="{shape} is-{decision}">{lines}</g>')
+        tiles.append((image, Thumbnail(f"0 0 {width} {height}", image.name, mark_safe("".join(parts))), len(marks)))
     return tiles
+
+
+def _thumbnail_path(kind: ShapeKind, numbers: Any, width: int, height: int) -> str:
+    if kind.has_box:
+        x0, y0, x1, y1 = numbers
+        return "M%.1f,%.1fH%.1fV%.1fH%.1fz" % (x0 * width, y0 * height, x1 * width, y1 * height, x0 * width)  # noqa: UP031
+    return "M" + " ".join([f"{x * width:.1f},{y * height:.1f}" for x, y in numbers]) + "z" * kind.is_closed
+
+
+def _paints(kinds: set[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:
+    """By a mark's own colour and the ids of its label and its tag."""
+    labels = Label.objects.select_related("merged_into").in_bulk({label for _, label, _ in kinds if label})
+    tags = Tag.objects.in_bulk({tag for _, _, tag in kinds if tag})
+    return {kind: _Paint(kind[0], labels.get(kind[1]), tags.get(kind[2])).paint for kind in kinds}
+
+
+@dataclass(slots=True)
+class _Paint(StoredMark):
+    color: str | None
+    label: Label | None
+    tag: Tag | None
 
 
 def outlines(
