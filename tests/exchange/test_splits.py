@@ -2,6 +2,7 @@
 
 import importlib
 import json
+from itertools import product
 
 import pytest
 import yaml
@@ -88,8 +89,11 @@ def test_a_later_import_does_not_undo_a_split_that_a_lead_set(project, tmp_path)
     assert (set(splits(project).values()), "already in test" in report(project)) == ({"test"}, True)
 
 
-@pytest.mark.parametrize("format", ["coco", "yolo", "fx", "jsonl", "class-masks"])
-@pytest.mark.parametrize("by_split", [False, True])
+BOTH_WAYS = ["coco", "yolo", "fx", "jsonl", "class-masks"]
+OTHERS = ["voc", "dota", "huggingface", "class-folders", "cvat", "label-studio", "labelme", "csv", "strap", "parquet"]
+
+
+@pytest.mark.parametrize(("format", "by_split"), [*product(BOTH_WAYS, [False, True]), *product(OTHERS, [False])])
 def test_an_export_keeps_the_splits(project, tmp_path, format, by_split):
     import_files(project, tmp_path / "in", COCO, accepted=True)
     back, _ = get_or_add_project("back")
