@@ -1,6 +1,7 @@
 """An index of vectors by key, which finds a vector's neighbours without looking at all of them. It wraps usearch."""
 
 import functools
+import threading
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,7 @@ class VectorIndex:
 
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._searching = threading.Lock()  # requests share an index, which has room for one search at a time
 
     @classmethod
     def empty(cls, width: int) -> Self:
@@ -56,11 +58,13 @@ class VectorIndex:
         self._index.remove(spare)
 
     def nearest(self, vector: Floats, count: int) -> Keys:
-        return self._index.search(self._coarse(vector[None])[0], count, threads=1).keys.astype(np.int64)
+        with self._searching:
+            return self._index.search(self._coarse(vector[None])[0], count, threads=1).keys.astype(np.int64)
 
     def neighbours(self, vectors: Floats, count: int) -> list[tuple[Keys, Floats]]:
         """For each vector, the nearest keys and their likeness."""
-        found = self._index.search(self._coarse(vectors), count)
+        with self._searching:
+            found = self._index.search(self._coarse(vectors), count)
         return [(near.keys.astype(np.int64), 1 - near.distances) for near in ([found] if len(vectors) == 1 else found)]
 
     def _coarse(self, vectors: Floats) -> NDArray[np.int8]:

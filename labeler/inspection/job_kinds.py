@@ -1,5 +1,7 @@
+from labeler.inspection.health_audits import audit_for
 from labeler.jobs.kinds import JobKind, register
 from labeler.jobs.models import Lane
+from labeler.versions.make_versions import AUDITORS
 
 INSPECT = register(
     JobKind(
@@ -10,3 +12,4 @@ INSPECT = register(
         template="inspection/job.html",
     )
 )
+AUDITORS.append(audit_for)

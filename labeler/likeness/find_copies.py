@@ -57,8 +57,8 @@ def _take_fingerprints(project: Project, report: Report) -> None:
                 prints[pk] = packed(fingerprint(sketch))
         with transaction.atomic():
             # The lock waits for an erasing, after which the image is not among these.
-            there = project.images.filter(pk__in=prints).order_by("pk").select_for_update().values_list("pk", flat=True)
-            rows = [Fingerprint(image_id=pk, numbers=prints[pk]) for pk in there]
+            there = project.images.filter(pk__in=prints).order_by("pk").select_for_update(no_key=True)
+            rows = [Fingerprint(image_id=pk, numbers=prints[pk]) for pk in there.values_list("pk", flat=True)]
             Fingerprint.objects.bulk_create(rows, ignore_conflicts=True)
 
 

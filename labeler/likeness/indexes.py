@@ -21,12 +21,18 @@ WIDTH = 256  # of the coarse copies. Words lie too far from pictures for that, s
 
 def index_to_search(space: Space) -> VectorIndex | None:
     """None until it has been written, or if its file is lost, as after a restore from a backup."""
-    return _mapped(space.file_name, space.revision) if space.revision else None
+    if not space.revision:
+        return None
+    mapped = _mapped(space.file_name)
+    if (known := mapped.get("latest")) is None or known[0] != space.revision:
+        known = mapped["latest"] = space.revision, _read(space.file_name, only_to_search=True)
+    return known[1]
 
 
-@functools.lru_cache(maxsize=16)
-def _mapped(name: str, revision: int) -> VectorIndex | None:
-    return _read(name, only_to_search=True)
+@functools.lru_cache(maxsize=32)
+def _mapped(name: str) -> dict[str, tuple[int, VectorIndex | None]]:
+    """A place for one revision, so that a replaced file is let go of."""
+    return {}
 
 
 def update_index(space: Space) -> None:

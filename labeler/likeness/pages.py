@@ -82,6 +82,7 @@ def _from_mark(project: Project, asked: dict[str, Any]) -> dict[str, Any]:
     alike = search.similar_marks(project, source.pk, asked["count"], among)
     return found | {
         "source": source,
+        "pictured": source.image,
         "source_figure": crop_figure(project, source),
         "is_new": not alike and search.vector_of_mark(project, source.pk) is None,
         "crops": [(mark, crop_figure(project, mark), likeness) for mark, likeness in alike],
@@ -96,6 +97,7 @@ def _from_image(project: Project, asked: dict[str, Any]) -> dict[str, Any]:
     return {
         "is_prepared": project.spaces.filter(name=IMAGES).exists(),
         "source_image": image,
+        "pictured": image,
         "source_figure": source[1],
         "own_crops": [(mark, crop_figure(project, mark)) for mark in own[:OWN_MARKS]],
         "is_new": not alike and search.vector_of_image(project, image.pk) is None,

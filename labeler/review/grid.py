@@ -22,7 +22,7 @@ from labeler.review.gold.keys import without_gold
 from labeler.review.grid_orders import BY_SCORE, GridOrder, first_marks
 from labeler.review.leases import available, grant, live_leases, lock_first, release_leases
 from labeler.review.models import Lease, Queue
-from labeler.review.queues import blind_queues, default_queue, queue_images
+from labeler.review.queues import blind_queues, queue_images
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submit_reviews import submit_review
 
@@ -96,15 +96,8 @@ def labels_for(member: Member, through: Pass) -> list[tuple[str, int | None]]:
     return list(dict.fromkeys([*counts, *current_labels(project).values_list("name", flat=True)[:MAX_COUNTED]]).items())
 
 
-def take_sheet(
-    member: Member, label: str, *, surest_first: bool, queue: Queue | None
-) -> tuple[list[Lease], list[Mark]]:
-    order = GridOrder.SUREST if surest_first else GridOrder.LEAST_SURE
-    return take_next_sheet(member, label, order, Pass(queue or default_queue(member.project)))
-
-
 @transaction.atomic
-def take_next_sheet(member: Member, label: str, order: GridOrder, through: Pass) -> tuple[list[Lease], list[Mark]]:
+def take_sheet(member: Member, label: str, order: GridOrder, through: Pass) -> tuple[list[Lease], list[Mark]]:
     user, queue = member.user, through.queue
     if queue.opinions > 1:
         raise Refused(f"“{queue.name}” is reviewed blind, a whole image at a time, so it is not in the grid.")

@@ -42,7 +42,7 @@ def lease_sheet(request: Request, member: Member, body: NextSheet) -> Sheet:
     project = member.project
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else queues.default_queue(project)
     through = grid.begin_pass(member, queue, body.show, body.since)
-    leases, marks = grid.take_next_sheet(member, body.label, body.order, through)
+    leases, marks = grid.take_sheet(member, body.label, body.order, through)
     return Sheet(
         since=through.since,
         leases=[

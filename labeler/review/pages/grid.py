@@ -22,7 +22,7 @@ from labeler.review.grid import (
     labels_for,
     sheet_leases,
     submit_sheet,
-    take_next_sheet,
+    take_sheet,
 )
 from labeler.review.grid_orders import BY_SCORE, GridOrder
 from labeler.review.leases import release_leases
@@ -85,7 +85,7 @@ def next_sheet(request: HttpRequest, member: Member) -> HttpResponse:
     conflicts = submit_sheet(shown, flagged)
     (order, through), refusal = _chosen(member, request.POST), ""
     try:
-        leases, marks = take_next_sheet(member, label, order, through)
+        leases, marks = take_sheet(member, label, order, through)
     except Refused as cause:  # the sheet that was sent is stored, so the page has to move on
         leases, marks, refusal = [], [], str(cause)
     context = {
