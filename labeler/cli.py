@@ -25,6 +25,7 @@ COMMANDS = (
     "routes",
     "prompts",
     "coverage",
+    "delete",
     "versions",
     "export",
     "scenes",

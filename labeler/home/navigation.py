@@ -53,6 +53,7 @@ SECTIONS = {
         Page("Export", "export"),
         Page("Buckets", "buckets", Role.LEAD, has_buckets),
         Page("Jobs", "jobs"),
+        Page("Bin", "bin", Role.LEAD),
     ],
     "Clips": [
         Page("Clips", "clips", applies=_has_clips),
@@ -74,6 +75,7 @@ SECTIONS = {
         Page("Approval", "approval", Role.LEAD),
         Page("Work by day", "work-report", Role.REVIEWER),
         Page("Webhooks", "webhooks", Role.OWNER),
+        Page("Settings", "project-settings", Role.OWNER),
     ],
 }
 

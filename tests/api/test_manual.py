@@ -5,9 +5,7 @@ import time
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image as Pillow
 
 from labeler.accounts.models import User
 from labeler.accounts.tokens import issue_token
@@ -28,7 +26,6 @@ def test_the_worked_example_runs(live_server, transactional_db, tmp_path, monkey
 
     runpy.run_path("example.py")
 
-    coco = json.loads(zipfile.ZipFile("coco.zip").read("annotations.json"))
+    coco = json.loads(zipfile.ZipFile("v1.zip").read("annotations.json"))
     assert [annotation["bbox"] for annotation in coco["annotations"]] == [pytest.approx([20, 20, 80, 40])]
-    mask = np.array(Pillow.open("mask.png"))
-    assert np.count_nonzero(mask) == np.count_nonzero(mask[20:60, 20:100]) == 80 * 40
+    assert json.loads(zipfile.ZipFile("v1.zip").read("manifest.json"))["from_version"]["name"] == "v1"
