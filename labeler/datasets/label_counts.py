@@ -23,7 +23,8 @@ def count_marks(label_ids: Collection[int]) -> Counts:
     rows = Label.objects.filter(Q(pk__in=label_ids) | Q(merged_into__in=label_ids))
     labels = {pk: (project, into or pk) for pk, project, into in rows.values_list("pk", "project", "merged_into")}
     counts = Counts()
-    for (label, decision), count in _recount(Mark.objects.filter(label__in=labels)).items():
+    tallies = LabelTally.objects.filter(project__in={project for project, _ in labels.values()})
+    for (label, decision), count in _sum(tallies.values_list("changes", flat=True)).items():
         if label in labels:
             counts[labels[label][1], decision] += count
     return +counts

@@ -16,9 +16,8 @@ from labeler.datasets.models.images import ImageTag
 from labeler.datasets.resources import ImageChoice, ImageFilter, ImageResource, describe_image
 from labeler.datasets.sort_images import Sort, with_rank
 from labeler.datasets.tallies import count_states
-from labeler.gallery.arrange_images import Arrangement, start_arranging, undo_arranging
+from labeler.gallery.arrange_images import Arrangement, start_arranging
 from labeler.gallery.bulk import Action, start_bulk
-from labeler.gallery.job_kinds import ARRANGE
 from labeler.jobs.api import JobResource, describe_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
@@ -112,16 +111,6 @@ def arrange_images(request: Request, member: Member, body: NewArrangement) -> Jo
     A clip's other frames and a picture's other takes go to the same split. Dealing spares images that have one.
     """
     return describe_job(start_arranging(member.project, member.user, _chosen(member, body), body.action, body.value))
-
-
-@endpoint("POST", Role.LEAD, status=202)
-def undo_arrangement(request: Request, member: Member, arrangement_id: int) -> JobResource:
-    """Give images back the splits or tags that a job changed, unless they have been changed again.
-
-    An arrangement's id is its job's.
-    """
-    job = get_object_or_404(member.project.jobs, pk=arrangement_id, kind=ARRANGE.name)
-    return describe_job(undo_arranging(job, member.user))
 
 
 def _chosen(member: Member, body: ImageChoice) -> QuerySet[Image]:

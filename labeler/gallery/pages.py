@@ -2,7 +2,7 @@ from django import forms
 from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -18,9 +18,8 @@ from labeler.datasets.models.images import ImageTag
 from labeler.datasets.sort_images import CHANGED_BY_REVIEWS, Sort, page_in_order
 from labeler.datasets.tallies import count_states
 from labeler.forms import cleaned, ids_in
-from labeler.gallery.arrange_images import Arrangement, start_arranging, undo_arranging
+from labeler.gallery.arrange_images import Arrangement, start_arranging
 from labeler.gallery.bulk import Action, start_bulk
-from labeler.gallery.job_kinds import ARRANGE
 from labeler.gallery.read_choices import read_choice
 from labeler.jobs.kinds import kinds_where
 from labeler.pipelines.routes import routes_for
@@ -125,13 +124,6 @@ def walk(request: HttpRequest, member: Member) -> HttpResponse:
         return redirect(f"{editor}?{chosen.query}{'&' * bool(chosen.query)}walk=")
     messages.success(request, f"That was the last image{f' with {describe_filters(filters)}' if filters else ''}.")
     return redirect("overview", project.slug)
-
-
-@project_view(Role.LEAD)
-@require_POST
-def undo_arrangement(request: HttpRequest, member: Member, arrangement_id: int) -> HttpResponse:
-    job = get_object_or_404(member.project.jobs, pk=arrangement_id, kind=ARRANGE.name)
-    return redirect("job", member.project.slug, undo_arranging(job, member.user).pk)
 
 
 @project_view(Role.LEAD)

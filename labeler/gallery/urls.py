@@ -9,7 +9,6 @@ project_pages = [
     path("images/bulk/", pages.bulk, name="bulk"),
     path("images/suggestions/", pages.suggestions, name="filter-suggestions"),
     path("images/by-label/", pages.by_label, name="by-label"),
-    path("arrangements/<int:arrangement_id>/undo/", pages.undo_arrangement, name="undo-arranging"),
     path("labels/<int:label_id>/drop/", drop_labels.drop, name="drop-label"),
 ]
 project_api = [
@@ -18,7 +17,6 @@ project_api = [
     route("images/<int:image_id>/", api.get_image, name="api-image"),
     route("bulk-actions/", api.start_bulk_action, name="api-bulk"),
     route("arrangements/", api.arrange_images, name="api-arrange"),
-    route("arrangements/<int:arrangement_id>/undo/", api.undo_arrangement, name="api-undo-arranging"),
     route("image-tags/", api.list_image_tags, name="api-image-tags"),
     route("label-counts/", api.count_labels, name="api-label-counts"),
     route("labels/<int:label_id>/drop/", drop_labels.drop_a_label, name="api-drop-label"),

@@ -98,7 +98,7 @@ def test_a_split_is_set_in_bulk_and_undoing_spares_later_changes(images, project
     job = project.jobs.latest("pk")
     act(lead, "set-split", images["b"], split="train")
     for _ in range(2):  # a double click
-        lead.post(f"arrangements/{job.pk}/undo/")
+        lead.post(f"jobs/{job.pk}/undo/")
     run_jobs()
     assert splits(project) == {"a.png": "", "b.png": "train", "c.png": "", "d.png": "val"}
     assert project.jobs.filter(title__startswith="Undo").count() == 1
@@ -110,7 +110,7 @@ def test_a_tag_is_removed_and_put_back_through_the_api(images, lead):
     job = arrange("remove-tag").json()
     run_jobs()
     assert listed(lead, image_tag="night") == []
-    lead.api(f"projects/street/arrangements/{job['id']}/undo/")
+    lead.api(f"projects/street/jobs/{job['id']}/undo/")
     run_jobs()
     assert listed(lead, image_tag="night") == ["a"]
 
