@@ -1,18 +1,21 @@
 """Every version of an image's marks, and going back to one."""
 
-import copy
-from collections import Counter
+import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+
+from django.db.models import Count, Max, Q, QuerySet
 
 from judging.errors import Refused
 from labeler.datasets.change_images import Change, NewMark, change_image
-from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State, Verdict, Who, scene_of
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, Verdict, Who, scene_of
 from labeler.datasets.state import Standing, stands_rejected
 from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.review.record_reviews import record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
+from labeler.review.visible import hidden_opinions
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,6 @@ class Version:
 
     annotation: Annotation
     review: Review | None
-    standing: Standing
-    given: list[Verdict]
 
     @property
     def key(self) -> str:
@@ -44,44 +45,84 @@ class Version:
             return "Given masks"
         return "Imported" if self.annotation.author_kind == Kind.IMPORT else "Marked by a model"
 
-    @property
-    def summary(self) -> str:
-        counts = Counter(verdict.decision for verdict in self.given if verdict.mark_id)
-        decided = [f"{counts[decision]} {decision}ed" for decision in Decision.values if counts[decision]]
-        return ", ".join([f"answer {self.annotation.answer}", *decided] if self.annotation.answer else decided)
+    @cached_property
+    def given(self) -> list[Verdict]:
+        return list(self.review.verdicts.order_by("pk")) if self.review else []
+
+    @cached_property
+    def standing(self) -> Standing:
+        image_id, review = self.annotation.image_id, self.review
+        if review.action == Review.Action.OPINION if review else not self.annotation.only_adds_masks:
+            return Standing(self.given)
+        verdicts = Verdict.objects.filter(image=image_id, advisory=False, review__isnull=False)
+        earlier = verdicts.filter(review__lte=review.pk) if review else verdicts.filter(created__lt=self.when)
+        rows = self.annotation.marks_as_read
+        marks = [pk for row in rows for pk in (row.pk, row.basis_id) if pk]
+        about_it = Q(mark__in=marks) | Q(annotation__in=self.annotation.same_ids) | Q(subject=Verdict.Subject.IMAGE)
+        return _as_at(self.when, earlier.filter(about_it), image_id)
 
     def marks(self) -> list[tuple[Mark, Verdict | None]]:
-        return [(row, self.standing.on_mark(row)) for row in self.annotation.mark_rows()]
+        return [(row, self.standing.on_mark(row)) for row in self.annotation.marks_as_read]
 
 
-def versions_of(image: Image, member: Member) -> list[Version]:
-    """Oldest first. Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
-    verdicts = list(image.verdicts.exclude(review=None).order_by("pk"))
-    proposed = image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
-    reviews = list(image.reviews.select_related("annotation").order_by("pk"))
-    ends = {review.certificate_id: review.created for review in reviews if review.action == Review.Action.REVOKE}
-    revoked = {review.pk: ends[review.certificate_id] for review in reviews if review.certificate_id in ends}
-    versions = []
-    for annotation in proposed:
-        earlier = verdicts if annotation.only_adds_masks else []
-        carried = _as_at(annotation.created, [v for v in earlier if v.created < annotation.created], revoked)
-        versions.append(Version(annotation, None, carried, []))
-    sees_round = member.can_lead and image.state == State.DISPUTED
-    for review in reviews:
-        given = [verdict for verdict in verdicts if verdict.review_id == review.pk]
-        if review.action != Review.Action.OPINION:
-            stood = _as_at(review.created, [v for v in verdicts if (v.review_id or 0) <= review.pk], revoked)
-            versions.append(Version(review.annotation, review, stood, given))
-        elif review.version != image.version or review.user_id == member.user.pk or sees_round:
-            versions.append(Version(review.annotation, review, Standing(given), given))
-    return sorted(versions, key=lambda version: version.when)
+def versions_of(
+    image: Image, member: Member, *, before: datetime | None = None, last: int | None = None
+) -> list[Version]:
+    """Oldest first: all of them, or the `last` so many that came `before` a time."""
+    earlier = Q(created__lt=before) if before else Q()
+    proposed = _proposals(image).filter(earlier).order_by("-created")[:last]
+    reviews = _reviews(image, member).filter(earlier).order_by("-created")[:last]
+    versions = [*(Version(one, None) for one in proposed), *(Version(one.annotation, one) for one in reviews)]
+    return sorted(versions, key=lambda version: version.when)[-(last or 0) :]
 
 
-def _as_at(when: datetime, verdicts: list[Verdict], revoked: dict[int, datetime]) -> Standing:
-    """A certificate's verdicts stood until it was revoked. `revoked` says when, by review."""
-    then = [copy.copy(verdict) for verdict in verdicts if not verdict.advisory]
+def version_named(image: Image, member: Member, key: str) -> Version | None:
+    if not re.fullmatch(r"[ar][0-9]{1,18}", key):
+        return None
+    if key[0] == "a":
+        return next((Version(one, None) for one in _proposals(image).filter(pk=key[1:])), None)
+    return next((Version(one.annotation, one) for one in _reviews(image, member).filter(pk=key[1:])), None)
+
+
+def starting_version(image: Image) -> Version | None:
+    """What the reviewers started from: the last marks that a model or a file made current."""
+    annotation = _proposals(image).filter(aside=False, parent=None).order_by("created").last()
+    return Version(annotation, None) if annotation else None
+
+
+def summaries_of(versions: list[Version]) -> list[str]:
+    """What each decided, in a few words."""
+    given = Verdict.objects.filter(review__in=[one.review for one in versions if one.review], mark__isnull=False)
+    counts = {row[:2]: row[2] for row in given.values_list("review", "decision").annotate(Count("pk"))}
+    summaries = []
+    for version in versions:
+        review, answer = version.review and version.review.pk, version.annotation.answer
+        decided = [f"{count} {one}ed" for one in Decision.values if (count := counts.get((review, one)))]
+        summaries.append(", ".join([f"answer {answer}", *decided] if answer else decided))
+    return summaries
+
+
+def _proposals(image: Image) -> QuerySet[Annotation]:
+    return image.annotations.filter(author_kind__in=[Kind.MODEL, Kind.IMPORT])
+
+
+def _reviews(image: Image, member: Member) -> QuerySet[Review]:
+    """Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
+    return image.reviews.exclude(pk__in=hidden_opinions(member).filter(image=image)).select_related("annotation")
+
+
+def _as_at(when: datetime, verdicts: QuerySet[Verdict], image_id: int) -> Standing:
+    """A certificate's verdicts stood until it was revoked. Of people's, only the latest on each subject is read."""
+    latest = (
+        verdicts.filter(judge_kind=Kind.PERSON).values("mark", "annotation").annotate(last=Max("pk")).values("last")
+    )
+    then = list(verdicts.filter(Q(pk__in=latest) | ~Q(judge_kind=Kind.PERSON)).select_related("review"))
+    revocations = Review.objects.filter(image=image_id, action=Review.Action.REVOKE, created__lte=when)
+    revoked = set(revocations.values_list("certificate", flat=True)) if any(one.is_revoked for one in then) else set()
     for verdict in then:
-        verdict.is_revoked = verdict.is_revoked and revoked[verdict.review_id or 0] <= when
+        verdict.is_revoked = (
+            verdict.is_revoked and verdict.review is not None and verdict.review.certificate_id in revoked
+        )
     return Standing(then)
 
 
@@ -90,7 +131,7 @@ def restore_version(image_id: int, member: Member, key: str, seen_version: int) 
     with change_image(image_id) as change:
         if change.image.version != seen_version:
             raise Conflict(f"{change.image.name} was reviewed again while you were looking at its versions.")
-        version = next((version for version in versions_of(change.image, member) if version.key == key), None)
+        version = version_named(change.image, member, key)
         if version is None:
             raise Refused("There is no such version of this image.")
         return _restore(change, Who.person(member.user), version)

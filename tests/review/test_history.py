@@ -1,6 +1,7 @@
 import pytest
 
 from labeler.datasets.change_images import propose_marks
+from labeler.review.pages import history
 from tests.build import MODEL, box, cat_and_dog, exported_labels, make_image, state_of
 
 
@@ -53,3 +54,16 @@ def test_a_restore_from_an_outdated_page_is_refused(image, lead):
     response = lead.post(f"images/{image.pk}/restore/", version=versions(lead, image)[0].key, seen=0)
     assert "reviewed again" in response.text
     assert state_of(image) == "rejected"
+
+
+def test_a_long_history_comes_in_pages_and_any_version_can_be_shown(image, viewer, monkeypatch):
+    monkeypatch.setattr(history, "LISTED", 2)
+    path = f"images/{image.pk}/history/"
+    latest = viewer.get(path).context
+    assert [(one.who, summary) for one, summary in latest["listed"]] == [
+        ("second", "2 accepted"),
+        ("first", "1 accepted, 1 rejected"),
+    ]
+    earlier = viewer.get(path, after=latest["earlier"], version=latest["earlier"]).context
+    assert ([one.who for one in earlier["versions"]], earlier["earlier"]) == (["detr"], "")
+    assert [given.decision for _, given in earlier["marks"]] == ["accept", "reject"]

@@ -1,15 +1,19 @@
 import threading
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
 
 from labeler.accounts.models import User
-from labeler.datasets.models import Review, Verdict
+from labeler.datasets.labels import rename_label
+from labeler.datasets.models import Image, Label, Review, Verdict
 from labeler.datasets.state import refresh_state
+from labeler.datasets.tallies import tally
 from labeler.jobs.control import cancel_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
+from labeler.review import queues
 from labeler.review.leases import release_leases
 from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue, default_queue
@@ -133,3 +137,26 @@ def test_people_asking_at_once_never_share_an_item_beyond_the_opinions_wanted(pr
         [*project.images.values_list("pk", flat=True)] * opinions
     )
     assert Review.objects.exclude(action="opinion").count() == project.images.filter(state="reviewed").count() == 24
+
+
+def test_a_large_queues_count_is_estimated_from_a_sample_and_a_small_ones_is_exact(project, lead, monkeypatch):
+    monkeypatch.setattr(queues, "MOST_COUNTED", 500)
+    names = [f"{'day' if number % 4 else 'night'}/{number}.png" for number in range(4000)]
+    rows = (
+        Image(project=project, name=name, width=8, height=5, shuffle=zlib.crc32(name.encode()) >> 1) for name in names
+    )
+    tally(project.pk, "", "unmarked", len(Image.objects.bulk_create(rows)))
+    night, one = (add_queue(project, name, {"name": name}, Order.NAME, 1) for name in ("night", "/17.png"))
+    assert queues.estimate_left(night) == (pytest.approx(1000, rel=0.2), False)
+    assert (queues.estimate_left(one), queues.count_left(night)) == ((1, True), 1000)
+    assert lead.get("queues/").text.count("about <strong>") == 1
+
+
+def test_a_kept_search_follows_a_merge_of_labels(project, first):
+    make_image(project, "a.png", [box("cat")])
+    make_image(project, "b.png", [box("kitten")])
+    queue = add_queue(project, "cats", {"label": "cat"}, Order.NAME, 1)
+    first.review(queue)
+    assert first.next(queue) is None
+    rename_label(Label.objects.get(name="kitten"), "cat")
+    assert first.next(queue)["image"]["name"] == "b.png"

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
 
-from labeler.api import Body, Resource, endpoint
+from labeler.api import Body, Query, Resource, endpoint
 from labeler.datasets.models import Review
 from labeler.datasets.resources import StoredMarkResource, describe_mark
 from labeler.projects.access import Member
@@ -35,27 +35,31 @@ class History(Resource):
     versions: list[VersionSummary] = Field(description="Oldest first.")
 
 
+class HistoryQuery(Query):
+    last: int | None = Field(None, ge=1, le=10_000, description="Only the latest so many.")
+
+
 class Restore(Body):
     key: str = Field(description="Of the version to go back to.")
     version: int = Field(description="The image's, as you saw it. If it has been reviewed since, the answer is 409.")
 
 
 @endpoint("GET", Role.VIEWER)
-def get_history(request: Request, member: Member, image_id: int) -> History:
+def get_history(request: Request, member: Member, image_id: int, query: HistoryQuery) -> History:
     """List every version of an image's marks and verdicts."""
     image = get_object_or_404(member.project.images, pk=image_id)
-    return History(version=image.version, versions=[_summary(v) for v in history.versions_of(image, member)])
+    versions = history.versions_of(image, member, last=query.last)
+    return History(version=image.version, versions=[_summary(version) for version in versions])
 
 
 @endpoint("GET", Role.VIEWER)
 def get_version(request: Request, member: Member, image_id: int, version_key: str) -> VersionResource:
     """Fetch the marks as they were in one version."""
     image = get_object_or_404(member.project.images, pk=image_id)
-    for version in history.versions_of(image, member):
-        if version.key == version_key:
-            marks = [describe_mark(row, decision=verdict and verdict.decision) for row, verdict in version.marks()]
-            return VersionResource.of(_summary(version), marks=marks)
-    raise Http404
+    if (version := history.version_named(image, member, version_key)) is None:
+        raise Http404
+    marks = [describe_mark(row, decision=verdict and verdict.decision) for row, verdict in version.marks()]
+    return VersionResource.of(_summary(version), marks=marks)
 
 
 @endpoint("POST", Role.LEAD)

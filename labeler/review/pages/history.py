@@ -10,7 +10,9 @@ from labeler.datasets.models import Image
 from labeler.forms import cleaned
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
-from labeler.review.history import Version, restore_version, versions_of
+from labeler.review.history import Version, restore_version, starting_version, summaries_of, version_named, versions_of
+
+LISTED = 50  # versions on a page
 
 
 class RestoreForm(forms.Form):
@@ -22,19 +24,18 @@ class RestoreForm(forms.Form):
 def history(request: HttpRequest, member: Member, image_id: int) -> HttpResponse:
     project = member.project
     image = get_object_or_404(project.images, pk=image_id)
-    versions = versions_of(image, member)
-    by_key = {version.key: version for version in versions}
-    standing = (by_key.get(key) for key in (f"r{image.version}", f"a{image.annotation_id}"))
+    standing = (version_named(image, member, key) for key in (f"r{image.version}", f"a{image.annotation_id}"))
     current = next((version for version in standing if version and version.annotation == image.annotation), None)
-    shown = by_key.get(request.GET.get("version", ""), current)
-    # What the reviewers started from: the last marks that a model or a file made current.
-    proposed = next(
-        (v for v in reversed(versions) if not (v.review or v.annotation.aside or v.annotation.parent_id)), None
-    )
+    shown, proposed = version_named(image, member, request.GET.get("version", "")) or current, starting_version(image)
+    after = version_named(image, member, request.GET.get("after", ""))
+    found = versions_of(image, member, before=after.when if after else None, last=LISTED + 1)[::-1]
+    versions = found[:LISTED]
     context = {
         "image": image,
         "original": file_url(project, image, "original"),
-        "versions": versions[::-1],
+        "versions": versions,
+        "listed": list(zip(versions, summaries_of(versions), strict=True)),
+        "earlier": versions[-1].key if len(found) > LISTED else "",
         "current": current,
         "shown": shown,
         "marks": shown.marks() if shown else [],
