@@ -106,9 +106,10 @@ def _sources(
     }
     yield by_hand, F("user__username"), "created", counted
 
-    # A mark counts once a day for one person, however often its image is submitted.
+    # A mark counts once a day for one person, however often it is submitted or fixed. A fix keeps its position.
     verdicts = Verdict.objects.filter(review__in=by_hand.filter(own), mark__isnull=False)
-    counted = {f"{one}ed": Count("mark", filter=Q(decision=one), distinct=True) for one in Decision.values}
+    place = F("image") * 2**20 + F("mark__position")
+    counted = {f"{one}ed": Count(place, filter=Q(decision=one), distinct=True) for one in Decision.values}
     yield verdicts, F("review__user__username"), "review__created", counted
 
     theirs = by_hand.filter(annotation__user=F("user"), annotation__author_kind=Kind.PERSON)

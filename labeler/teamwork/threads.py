@@ -23,7 +23,7 @@ from labeler.review.queues import blind_queues, holds
 from labeler.review.reservations import reserve
 from labeler.review.roles import people_with
 from labeler.teamwork.models import Notice
-from labeler.teamwork.notices import notify
+from labeler.teamwork.notices import inbox_of, mark_read, notify
 
 MAX_TEXT = 5000
 MOST_COMMENTS = 500  # in one thread
@@ -102,6 +102,7 @@ def reply(member: Member, thread: Thread, text: str) -> Comment:
         kind = Notice.Kind.ANSWER
         _stop_waiting(thread)
     thread.save(update_fields=["resolved", "awaits_answer"])
+    mark_read(inbox_of(member).filter(thread=thread))
     _tell(thread, user, kind, text, people)
     return comment
 
@@ -115,6 +116,7 @@ def set_resolved(member: Member, thread: Thread, is_resolved: bool) -> None:
     if is_resolved and thread.awaits_answer:
         _stop_waiting(thread)
     thread.resolved = (thread.resolved or timezone.now()) if is_resolved else None
+    mark_read(inbox_of(member).filter(thread=thread))
     thread.save(update_fields=["resolved", "awaits_answer"])
 
 
@@ -155,7 +157,7 @@ def pin_comments(review: Review, author: User, **_: object) -> None:
 def _stop_waiting(thread: Thread) -> None:
     thread.awaits_answer = False
     Skip.objects.filter(image=thread.image_id, user=thread.user_id).delete()
-    Notice.objects.filter(thread=thread, kind=Notice.Kind.QUESTION).update(is_read=True, mail_due=None)
+    mark_read(Notice.objects.filter(thread=thread, kind=Notice.Kind.QUESTION))  # for the other leads
 
 
 def _mark(member: Member, image: Image, place: Place) -> Mark | None:

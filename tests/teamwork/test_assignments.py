@@ -12,6 +12,7 @@ from labeler.review.queues import add_queue
 from labeler.teams.deactivate_people import set_active
 from labeler.teamwork.watch_work import record_finished
 from tests.build import cat_and_dog, make_image, state_of
+from tests.certificates.build import frozen, herd, take
 from tests.teamwork.calls import assign, call, inbox, refusal, take_all
 
 
@@ -31,6 +32,13 @@ def test_assigned_images_reach_only_their_people_by_any_way(project, images, lea
         assert "assigned to first" in refusal(other, f"images/{images[1].pk}/lease/", status=409)
     assert take_all(first) == ["b.png", "c.png", "d.png", "a.png"]
     assert inbox(first) == ["lead assigned you “Monday”"]
+
+
+def test_audits_of_assigned_images_go_only_to_their_people(project, lead, first, second):
+    herd(project, 4)
+    frozen(project, audits=3)
+    assign(lead, first)
+    assert (take(second), len(take(first))) == ([], 1)
 
 
 def test_an_old_lease_is_no_way_in_but_a_live_one_may_be_finished(images, lead, first, second):

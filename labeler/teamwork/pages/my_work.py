@@ -9,11 +9,15 @@ from labeler.projects.models import Role
 from labeler.review.leases import skips_of
 from labeler.review.models import Queue
 from labeler.review.pages.editor import editor_config
+from labeler.review.reservations import reservations
+from labeler.teamwork.models import Notice
 from labeler.teamwork.my_work import MOST_COUNTED, work_of
+from labeler.teamwork.notices import inbox_of, mark_read
 
 
 @project_view(Role.REVIEWER)
 def my_work(request: HttpRequest, member: Member) -> HttpResponse:
+    mark_read(inbox_of(member).filter(kind=Notice.Kind.ASSIGNMENT))  # the page says all that they do
     return render(request, "teamwork/my_work.html", {"work": work_of(member), "most_counted": MOST_COUNTED})
 
 
@@ -26,6 +30,9 @@ def review_assignment(request: HttpRequest, member: Member, assignment_id: int) 
 
 @project_view(Role.REVIEWER)
 def review_returned(request: HttpRequest, member: Member) -> HttpResponse:
+    if "part" not in request.GET:
+        kept = reservations().filter(user=member.user).values("image")
+        mark_read(inbox_of(member).filter(image__in=kept))
     url = reverse("api-next-returned", args=[member.project.slug])
     return _editor(request, member, "Returned to you", url, "Nothing else has come back to you")
 
