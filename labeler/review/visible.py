@@ -17,7 +17,7 @@ def hidden_opinions(member: Member) -> QuerySet[Review]:
 
 def visible_verdicts(member: Member) -> QuerySet[Verdict]:
     hidden = hidden_opinions(member).filter(pk=OuterRef("review"))
-    return Verdict.objects.filter(~Exists(hidden), image__project=member.project)
+    return Verdict.objects.filter(~Exists(hidden), image__project=member.project, image__binned=0)
 
 
 def visible_annotations(member: Member) -> QuerySet[Annotation]:
@@ -25,7 +25,7 @@ def visible_annotations(member: Member) -> QuerySet[Annotation]:
     hidden = hidden_opinions(member).filter(
         annotation=OuterRef("pk"), annotation__aside=True, annotation__author_kind=Kind.PERSON
     )
-    return Annotation.objects.filter(~Exists(hidden), image__project=member.project)
+    return Annotation.objects.filter(~Exists(hidden), image__project=member.project, image__binned=0)
 
 
 def visible_threads(member: Member) -> QuerySet[Thread]:
