@@ -14,10 +14,12 @@ from django.db.models import Count, QuerySet, Sum
 from judging.errors import Refused
 from labeler.datasets.bucket_objects import is_in_bucket, open_object
 from labeler.datasets.files import ORIGINALS, content_hash, original_name
+from labeler.datasets.label_counts import add_counts, miscounts
 from labeler.datasets.models import Image, LinkedFile, State, Tally
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.datasets.tallies import tally
 from labeler.exchange.archive.tables import FILES
+from labeler.exchange.exports.snapshot import snapshot
 from labeler.operations.originals import is_intact, names_under, promised_hash
 from labeler.projects.models import Project
 from labeler.storage import StorageFailed
@@ -63,6 +65,7 @@ class Audit:
                 yield Problem(f"{project}: {name}", "; ".join(wrong[:SHOWN_COLUMNS]) + more, self.repairs)
         for project in Project.objects.order_by("pk"):
             yield from self._wrong_tallies(project)
+            yield from self._wrong_label_counts(project)
 
     def _damaged_files(self) -> Iterator[tuple[str, str]]:
         for name in names_under(default_storage, ORIGINALS):
@@ -124,6 +127,14 @@ class Audit:
                     tally(project.pk, old="" if by > 0 else state, new=state if by > 0 else "", images=abs(by))
                 cause = f"its count of {state} images is {abs(by):,} too {'low' if by > 0 else 'high'}"
                 yield Problem(project.slug, cause, self.repairs)
+
+    def _wrong_label_counts(self, project: Project) -> Iterator[Problem]:
+        with snapshot():
+            short = miscounts(project.pk)
+        if short and self.repairs:
+            add_counts(project.pk, short)
+        if short:
+            yield Problem(project.slug, "its counts of marks by label are wrong", self.repairs)
 
     def _count(self, what: str) -> None:
         self.checked[what] += 1
