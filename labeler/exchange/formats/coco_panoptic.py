@@ -35,7 +35,7 @@ def read(document: Document) -> Iterable[Entry] | Callable[[], str]:
     if document.job.items.filter(state__in=Item.State.values, stage=Stage.MARKS, payload__format="coco").exists():
         document.result["is_part"] = True
         return lambda: "it is read with the COCO file that lists it"
-    if png_masks.recognises(document):
+    if png_masks.is_named_as_mask(document):
         return png_masks.read(document)
     raise Refused("a panoptic mask needs its COCO file in the same import. If it is none, use --pngs images or masks")
 

@@ -48,7 +48,7 @@ class NotAMask(Exception):
 
 
 def recognises(document: Document) -> bool:
-    return _is_named_as_mask(document) or _is_flat(document)
+    return is_named_as_mask(document) or _is_flat(document)
 
 
 def _is_flat(document: Document) -> bool:
@@ -61,7 +61,7 @@ def _is_flat(document: Document) -> bool:
     return colours in (0, 3) and depth <= 8 and is_packed and not is_for_photos
 
 
-def _is_named_as_mask(document: Document) -> bool:
+def is_named_as_mask(document: Document) -> bool:
     is_png, told = document.start.startswith(b"\x89PNG"), document.options.pngs
     if told == "images" or not document.start.startswith((*LOSSLESS, JPEG)) or document.suffix not in SUFFIXES:
         return is_png and told == "masks"
@@ -80,7 +80,7 @@ def _holds_masks(folder: str) -> bool | None:
 
 def read(document: Document) -> Iterator[Entry]:
     stem, _, suffix = document.file_name.rpartition(".")
-    if not _is_named_as_mask(document):
+    if not is_named_as_mask(document):
         _require_photo(document, stem or suffix)
     if BRUSH_EXPORT.fullmatch(document.file_name):
         raise Refused(
