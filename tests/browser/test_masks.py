@@ -88,6 +88,7 @@ def test_clicks_add_and_remove_regions_with_the_real_model(project, edit, worker
     picture = Image.new("RGB", (800, 500), "lightgray")
     picture.paste("red", (200, 150, 400, 350))
     picture.paste("blue", (400, 150, 600, 350))
+    picture.paste("green", (640, 40, 720, 120))
     make_image(project, marks=[], data=encoded(picture))
     editor = edit()
     mask = editor.page.locator(".stage .focused .mask")
@@ -106,8 +107,12 @@ def test_clicks_add_and_remove_regions_with_the_real_model(project, edit, worker
     editor.page.keyboard.down("Shift")
     click_and_wait((0.3, 0.5))
     editor.page.keyboard.up("Shift")
+    editor.press("Shift+C", "1")
+    editor.click((0.85, 0.15))
+    expect(editor.rows).to_have_count(2)
     editor.submit()
     result = marked(project)
+    assert exported_marks(project)[1]["box"] == pytest.approx([0.8, 0.08, 0.9, 0.24], abs=0.01)
     assert "M500 " in both
     assert (result[250, 240], result[250, 500], result[50, 50]) == (False, True, False)
     assert project.jobs.count() == 0, "a click leaves no job behind"

@@ -47,7 +47,7 @@ FROM_CVAT = """<annotations><version>1.1</version><meta><task><labels>
 
 
 def moved(project, format, folder):
-    other = get_or_add_project("Other")[0]
+    other = get_or_add_project(format)[0]
     outcomes = import_files(other, folder, export(project, format, everything=True, images=True))
     assert "failed" not in {state for state, _ in outcomes.values()}, outcomes
     return other
@@ -70,6 +70,8 @@ def test_the_schema_goes_through_cvat_and_its_skeleton_and_parent_into_coco(proj
     attributes = [one | {"required": False} for one in CAR["attributes"]]  # CVAT has no word for that
     assert label_named(other.pk, "car").definition == Definition(shapes=CAR["shapes"], attributes=attributes)
     assert label_named(other.pk, "arm").definition == Definition.model_validate(ARM)
+    posed = moved(project, "yolo-pose", tmp_path / "pose")
+    assert [label_named(posed.pk, name).definition.skeleton is None for name in ("car", "arm")] == [True, False]
     coco = json.loads(export(project, "coco", everything=True)["annotations.json"])
     car, arm = coco["categories"]
     assert (car["supercategory"], arm["keypoints"], arm["skeleton"]) == (
@@ -152,3 +154,18 @@ def test_a_files_unknown_labels_are_held_and_its_dropped_ones_are_not_stored(pro
         ("car", "", {}),
         ("tram", "held", {}),
     ]
+
+
+def test_keypoints_take_the_names_that_a_lead_gives_them_and_a_short_skeleton_survives_yolo(project, tmp_path):
+    def skeleton(label, names):
+        points = [{"name": name, "at": (0.25, place / 10), "state": "visible"} for place, name in enumerate(names)]
+        return Mark(shape="skeleton", box=(0, 0, 1, 1), label=label, keypoints=points)
+
+    def names_in(project):
+        return [[one.name for one in row.to_mark().keypoints] for row in project.images.get().annotation.mark_rows()]
+
+    make_image(project, marks=[skeleton("arm", ["1", "2", "3"]), skeleton("pin", ["tip"])])
+    define(project, arm=ARM)
+    assert names_in(project) == names_in(moved(project, "yolo-pose", tmp_path)) == [ARM["skeleton"]["points"], ["tip"]]
+    coco = json.loads(export(project, "coco", everything=True)["annotations.json"])
+    assert coco["annotations"][0]["keypoints"] == [200, 0, 2, 200, 50, 2, 200, 100, 2]
