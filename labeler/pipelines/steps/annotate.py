@@ -12,8 +12,8 @@ from judging.certify.whole_images import LEFT_OUT_FROM, strongest_left_out
 from judging.detections import Detection, detections_to_marks
 from judging.learning.teaching import doubt_in
 from judging.marks import Mark
+from judging.routes import tiling
 from judging.routes.config import Route
-from judging.routes.model import back_end
 from judging.steps.annotate import annotate
 from judging.steps.answer import answer_question
 from judging.steps.inventory import take_inventory
@@ -52,6 +52,7 @@ def source_of(plan: Plan, route: Route) -> str:
         plan.annotate.model_dump(exclude={"again", "beside"}),
         plan.variables,
         *_revision(route),
+        *[route.tile_side] * (route.tile_side is not None),
     )
     return hashlib.sha256(repr(settings).encode()).hexdigest()
 
@@ -156,8 +157,8 @@ def _detected(run: Run, model: RecordedModel, min_score: float | None, labels: S
     # Nothing tells when a team has changed its function, so its answers are kept for one job only.
     revision = [run.item.job_id] if route.kind == "python-detector" else _revision(route)
     reply = model.remembered(
-        (run.image.sha256, inputs, *revision),
-        lambda: DETECTIONS.dump_json(back_end(route).detect(route, picture, *inputs)).decode(),
+        (run.image.sha256, inputs, *revision, *tiling.cache_key(route, picture.size)),
+        lambda: DETECTIONS.dump_json(tiling.detect(route, picture, *inputs)).decode(),
     )
     found = DETECTIONS.validate_json(reply)
     kept, below = [one for one in found if one.score >= threshold], [one for one in found if one.score < threshold]

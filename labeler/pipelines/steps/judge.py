@@ -11,6 +11,7 @@ from judging.certify import second_pass
 from judging.certify.whole_images import strongest_left_out
 from judging.detections import Detection, without_duplicates
 from judging.marks import Mark
+from judging.routes import tiling
 from judging.routes.config import Route
 from judging.routes.model import back_end
 from judging.steps.judgement import Judgement
@@ -149,8 +150,8 @@ def _second_pass(run: Run, marks: Sequence[Mark]) -> SecondPass | None:
         return None
     revision = [run.item.job_id] if route.kind == "onnx" else []  # a team that trains again writes over its file
     reply = run.model_of(route).remembered(
-        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE, *revision),
-        lambda: DETECTIONS.dump_json(second_pass.detect_again(detector.detect, route, run.pictures[0])).decode(),
+        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE, *revision, *tiling.cache_key(route, run.image.size)),
+        lambda: DETECTIONS.dump_json(second_pass.detect_again(tiling.detect, route, run.pictures[0])).decode(),
     )
     found = DETECTIONS.validate_json(reply)
     return SecondPass(route, found, second_pass.agreements(marks, found, known))
