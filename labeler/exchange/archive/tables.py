@@ -18,6 +18,7 @@ USERS = "accounts.User"
 LEFT_OUT = {"projects.Invitation", "jobs.Item", "events.Event", "exchange.Waiting", "exchange.Staged"}
 LEFT_OUT |= {"datasets.LabelTally", "versions.Comparison", "versions.Difference"}  # which are worked out again
 LEFT_OUT |= {"likeness.Space", "likeness.Vector", "likeness.Fingerprint", "likeness.Copy"}  # a cache
+LEFT_OUT |= {"projects.FormerSlug"}  # which lead to the project that the archive was made from
 LEFT_OUT |= {"webhooks.Webhook", "webhooks.Delivery"}
 # Columns that hold a row's id, or a list of them, without being foreign keys. 0 stands for none.
 IDS = {
