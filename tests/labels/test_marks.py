@@ -72,8 +72,8 @@ def test_images_are_found_by_their_marks_attributes(project, lead, tmp_path):
     assert {text: found(text) for text in wanted} == wanted
     assert found("doors>=3", label="car") == "b"
     assert [one["name"] for one in call(lead, "get", "images/?attribute=doors>4").json()["results"]] == ["b"]
-    page = lead.get("images/", attribute="doors>many").text
-    assert ("needs a number" in page, 'value="color=red"' in page) == (True, True)
+    assert "needs a number" in lead.get("images/", attribute="doors>many").text
+    assert 'value="color=red"' in lead.get("images/suggestions/").text
 
 
 def test_a_vision_model_is_told_the_schema_and_keeps_only_each_labels_own_attributes(project, service):  # noqa: F811
