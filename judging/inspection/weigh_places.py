@@ -86,7 +86,7 @@ def weigh_places(
 
 
 class Odds:
-    """How much likelier some signs are at a mistake than anywhere else."""
+    """How much likelier some signs are at a mistake than in the set as it is."""
 
     def __init__(self, mistakes: Sequence[Any], others: Sequence[Any]) -> None:
         groups = np.concatenate(mistakes), np.concatenate(others)
@@ -101,7 +101,8 @@ class Odds:
         if self.model is None or not len(signs):
             return np.zeros(len(signs))
         evidence = self.model.decision_function((signs - self.mean) / self.spread)
-        return expit(evidence - np.log(self.counts[0] / self.counts[1]) + np.log(prior))
+        # The others include the real mistakes, so the ratio times the prior is itself the chance. It is eased under 1.
+        return expit(3 * (evidence - np.log(self.counts[0] / self.counts[1]) + np.log(prior))) ** (1 / 3)
 
 
 def _skill(sights: Sequence[Sight], count: int) -> Any:

@@ -49,6 +49,8 @@ def dismiss_suspect(member: Member, suspect: Suspect) -> None:
     if suspect.is_pair:
         member.require(Role.LEAD)
     if is_unanswered(member, suspect, Suspect.Outcome.RIGHT):
+        if suspect.kind == Suspect.Kind.MISSING:
+            suspect.like = None  # or erasing that mark's image would take this answer with it
         close(member, suspect, Suspect.Outcome.RIGHT)
 
 
@@ -85,7 +87,7 @@ def is_unanswered(member: Member, suspect: Suspect, outcome: str) -> bool:
 
 def close(member: Member, suspect: Suspect, outcome: str) -> None:
     suspect.outcome, suspect.user, suspect.when = outcome, member.user, timezone.now()
-    suspect.save(update_fields=["outcome", "user", "when", "review", "mark"])
+    suspect.save(update_fields=["outcome", "user", "when", "review", "mark", "like"])
 
 
 def _lock(suspect: Suspect) -> None:

@@ -3,6 +3,7 @@ from django.db.models import Q
 
 from labeler.accounts.models import User
 from labeler.datasets.models import Image, Label, Mark, Review
+from labeler.inspection import health_models  # noqa: F401 - the app's other models
 from labeler.projects.models import Project
 
 

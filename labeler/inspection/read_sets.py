@@ -9,7 +9,7 @@ from PIL import Image as Pillow
 
 from judging import geometry
 from judging.errors import Refused
-from judging.geometry import Box, Size
+from judging.geometry import Box
 from judging.learning.examples import Example
 from judging.matching import area_overlap
 from labeler.datasets.current import current_marks
@@ -40,13 +40,13 @@ class LabelledSet:
         rows = [row.to_mark() for row in Mark.objects.filter(pk__in=ids).named()]
         return area_overlap(rows[0], rows[1], self.examples[image].size) if len(rows) == 2 else 0
 
-    def load(self, place: int, name: str, sha256: str, size: Size) -> Pillow.Image:
+    def load(self, place: int, name: str, sha256: str) -> Pillow.Image:
         """One lost file does not stop hours of work. It is named at the end, and raises no suspect."""
         try:
             return pixels_of(sha256)
         except (Refused, FileNotFoundError):
             self.unreadable[place] = name
-            return Pillow.new("RGB", size)
+            return Pillow.new("RGB", (64, 64))
 
 
 def inspected_images(project: Project) -> QuerySet[Image]:
@@ -77,7 +77,7 @@ def read_set(project: Project) -> LabelledSet:
                     found.label_ids[mark.label] = row.label.current.pk
                     found.accepted.update([row.pk] * (row.decision == Decision.ACCEPT))
                     found.outlined.update([row.pk] * bool(mark.points or mark.mask))
-            load = functools.partial(found.load, place, image.name, image.sha256, image.size)
+            load = functools.partial(found.load, place, image.name, image.sha256)
             found.ids.append(image.pk)
             found.marks.append(ids)
             found.examples.append(Example(image.size, load, labels, boxes, crowds))
