@@ -1,5 +1,6 @@
 """Images with their marks, ready for `datasets/figure.html` to draw as SVG."""
 
+import functools
 import html
 import zlib
 from collections import defaultdict
@@ -7,8 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Q, TextField
-from django.db.models.functions import Cast
+from django.db import connection
 from django.utils.safestring import SafeString, mark_safe
 from pydantic_core import from_json
 
@@ -22,6 +22,15 @@ from labeler.projects.models import Project
 
 EVIDENCE_PAINT = "#ff7a70"
 MAX_DRAWN = 100  # more marks than this only blot out a thumbnail
+THUMBNAIL_MARKS = """
+    SELECT m.image_id, m.position, m.id, m.shape, CAST(m.geometry AS text), m.decision, m.mask IS NOT NULL,
+        m.color, t.number, l.number, l.color
+    FROM datasets_mark m
+    LEFT JOIN datasets_tag t ON t.id = m.tag_id
+    LEFT JOIN datasets_label own ON own.id = m.label_id
+    LEFT JOIN datasets_label l ON l.id = COALESCE(own.merged_into_id, own.id)
+    WHERE m.image_id IN ({}) AND m.is_current AND m.decision <> 'reject'
+"""
 
 
 @dataclass(slots=True)
@@ -106,13 +115,11 @@ def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, T
 
     It reads only what it draws, and makes no object for a mark, since a gallery's page has hundreds.
     """
-    found = Mark.objects.filter(image__in=[image.pk for image in images], is_current=True).exclude(decision="reject")
-    columns = ("position", "pk", "shape", Cast("geometry", TextField()), "decision", "color", "label", "tag")
-    rows = list(found.values_list("image", *columns, Q(mask__isnull=False)))
-    geometries = from_json(f"[{','.join([row[4] for row in rows])}]")
-    paints, by_image = _paints({row[6:9] for row in rows}), defaultdict(list)
-    for row, numbers in zip(rows, geometries, strict=True):
-        by_image[row[0]].append((row[1], row[2], row[3], numbers, row[5], paints[row[6:9]], row[9]))
+    with connection.cursor() as cursor:
+        rows = cursor.execute(THUMBNAIL_MARKS.format(",".join([f"{one.pk:d}" for one in images]) or "NULL")).fetchall()
+    by_image = defaultdict(list)
+    for row, numbers in zip(rows, from_json(f"[{','.join([row[4] for row in rows])}]"), strict=True):
+        by_image[row[0]].append((row[1], row[2], row[3], numbers, row[5], _paint(*row[7:]), row[6]))
     picture, masks = image_url("api-image-file", project.slug, "thumbnail"), image_url("masks", project.slug)
     tiles = []
     for image in images:
@@ -139,18 +146,12 @@ def _thumbnail_path(kind: ShapeKind, numbers: Any, width: int, height: int) -> s
     return "M" + " ".join([f"{x * width:.1f},{y * height:.1f}" for x, y in numbers]) + "z" * kind.is_closed
 
 
-def _paints(kinds: set[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:
-    """By a mark's own colour and the ids of its label and its tag."""
-    labels = Label.objects.select_related("merged_into").in_bulk({label for _, label, _ in kinds if label})
-    tags = Tag.objects.in_bulk({tag for _, _, tag in kinds if tag})
-    return {kind: _Paint(kind[0], labels.get(kind[1]), tags.get(kind[2])).paint for kind in kinds}
-
-
-@dataclass(slots=True)
-class _Paint(StoredMark):
-    color: str | None
-    label: Label | None
-    tag: Tag | None
+@functools.lru_cache(4096)
+def _paint(color: str | None, tag: int | None, label: int | None, label_color: str | None) -> str:
+    """`tag` and `label` are their numbers."""
+    mark = Mark(color=color, tag=None if tag is None else Tag(number=tag))
+    mark.label = None if label is None else Label(number=label, color=label_color or "")
+    return mark.paint
 
 
 def outlines(

@@ -20,16 +20,27 @@ from labeler.datasets.tallies import count_states
 from labeler.forms import cleaned, ids_in
 from labeler.gallery.arrange_images import Arrangement, start_arranging
 from labeler.gallery.bulk import Action, start_bulk
-from labeler.gallery.read_choices import read_choice
+from labeler.gallery.read_choices import empty_queue_form, read_choice
 from labeler.jobs.kinds import kinds_where
 from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.review.gold.keys import add_gold, remove_gold
-from labeler.review.pages.queues import QueueForm
 from labeler.versions.histograms import count_by_label, histogram_of
 
 PAGE_SIZE = 48
+TILE_COLUMNS = (
+    "project",
+    "name",
+    "sha256",
+    "width",
+    "height",
+    "split",
+    "state",
+    "is_open",
+    "judge_rejected",
+    "findings",
+)
 MAX_COUNTED = 1000  # matches of a filter, since counting them all would cost more the larger the project
 GOLD_ACTIONS = {"add-gold": "Make gold", "remove-gold": "Stop using as gold"}
 ON_PAGES = {"models": "Run models…", "assign": "Assign to people…"}  # by the names of their pages
@@ -51,7 +62,9 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
     project, chosen = member.project, read_choice(request.GET)
     filters = chosen.filters
     images = project.images.none() if chosen.errors else filter_images(project, filters)
-    page = page_in_order(images, project.images.all(), chosen.sort, request.GET.get("after", ""), PAGE_SIZE)
+    page = page_in_order(
+        images.only(*TILE_COLUMNS), project.images.all(), chosen.sort, request.GET.get("after", ""), PAGE_SIZE
+    )
     if not (page.next or "after" in request.GET):
         count = len(page.rows)
     else:
@@ -70,14 +83,14 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
         "max_counted": MAX_COUNTED,
         "tiles": thumbnails(project, page.rows),
         "actions": ACTIONS,
-        "queue_form": QueueForm(auto_id="queue-%s"),
+        "queue_form": empty_queue_form(),
     }
     return render(request, "gallery/gallery.html", context)
 
 
 @project_view(Role.VIEWER)
 def suggestions(request: HttpRequest, member: Member) -> HttpResponse:
-    """What the filter's fields offer. The page asks for it once it has its images."""
+    """What the filter's fields offer. The page asks for it when someone first goes to one."""
     project = member.project
     people = project.memberships.values_list("user__username", flat=True)
     tags = ImageTag.objects.filter(image__project=project, image__binned=0).order_by("name").distinct()

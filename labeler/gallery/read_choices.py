@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from labeler.datasets.filters import FilterForm, Filters
 from labeler.datasets.sort_images import Sort
+from labeler.review.pages.queues import QueueForm
 
 MAIN = ("name", "state", "split", "label", "image_tag", "import_job", "sort")
 LONGEST_KEPT = 200  # characters of a field's value
@@ -21,6 +22,21 @@ class GalleryForm(FilterForm):
 
 
 MORE = tuple(name for name in GalleryForm.base_fields if name not in MAIN)
+
+
+class _RenderedOnce(forms.BoundField):
+    @functools.cached_property
+    def _html(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return self._html
+
+
+@functools.cache
+def empty_queue_form() -> QueueForm:
+    """It is the same on every page."""
+    return QueueForm(auto_id="queue-%s", bound_field_class=_RenderedOnce)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from labeler.jobs.models import UNFINISHED, Item, Lane
 from labeler.operations.models import Heartbeat
+from labeler.statements import select
 
 WORK = {
     Lane.FILES: "imports, bulk actions and certificates",
@@ -36,7 +37,7 @@ def add_alive_file(parser: ArgumentParser) -> None:
 
 
 def live_lanes() -> set[str]:
-    return set(Heartbeat.objects.filter(seen__gt=timezone.now() - settings.JOB_LEASE).values_list("lane", flat=True))
+    return {beat.lane for beat in select(Heartbeat, seen__gt=timezone.now() - settings.JOB_LEASE)}
 
 
 def worker_warning() -> str:

@@ -33,6 +33,7 @@ def test_a_batch_is_found_sorted_and_split(visit, project, lead):
     expect(page.locator(".tile .name")).to_have_text(["1.png", "0.png", "3.png"])
     page.reload()
     expect(page.get_by_label("Marks from")).to_have_value("1")
+    page.get_by_label("Label", exact=True).focus()
     expect(page.locator("#labels option")).to_have_count(3)
 
     page.get_by_label("Select 0.png").check()
