@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from judging.errors import Refused
-from labeler.projects.find_projects import slug_of
+from labeler.projects.find_projects import is_called
 from labeler.projects.models import Project
 
 MAX_ADDRESS = 700  # bytes. A key has at most 1,024, and its file's name follows.
@@ -36,4 +36,4 @@ def within(prefixes: Sequence[str], address: str) -> tuple[str, str]:
 
 
 def _listed(project: Project, entries: Sequence[tuple[str, str]]) -> list[str]:
-    return [prefix for name, prefix in entries if not name or slug_of(name) == project.slug]
+    return [prefix for name, prefix in entries if not name or is_called(project, name)]

@@ -77,6 +77,8 @@ def erase(request: HttpRequest, member: Member) -> HttpResponse:
     """Asks first. Only the images that were in the bin when it asked are erased."""
     data = request.POST if request.method == "POST" else request.GET
     images = _chosen(data, member)
+    if request.method != "POST" and not images.exists():  # as on going Back after erasing them
+        return redirect("bin", member.project.slug)
     choice = [(name, value) for name in ("filters", "scope", "image") for value in data.getlist(name)]
     if request.method == "POST" and "until" not in data:  # so that the question is a page that can be reloaded
         return redirect(f"{request.path}?{urlencode(choice)}")
@@ -95,11 +97,11 @@ def erase(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _chosen(data: QueryDict, member: Member) -> QuerySet[Image]:
     images = bin_of(member.project, **cleaned(BinFilter(QueryDict(data.get("filters")))))
-    if data.get("scope") != "all":
-        images = images.filter(pk__in=ids_in(data, "image"))
-    if not images.exists():
-        raise Refused("Tick some images in the bin first.")
-    return images
+    if data.get("scope") == "all":
+        return images
+    if not (ticked := ids_in(data, "image")):
+        raise Refused("Tick some images first.")
+    return images.filter(pk__in=ticked)
 
 
 @project_view(Role.LEAD)

@@ -14,7 +14,7 @@ from judging.routes.model import back_end
 from labeler.datasets.files import open_original
 from labeler.jobs.models import Lane
 from labeler.pipelines.models import LearnedModel
-from labeler.projects.find_projects import slug_of
+from labeler.projects.find_projects import is_called
 from labeler.projects.models import Project
 
 LEARNED = "learned"
@@ -58,7 +58,8 @@ def routes_for(project: Project, work: str = "") -> dict[str, Route]:
     return {
         name: route
         for name, route in (own | all_routes()).items()
-        if (route.projects is None or project.slug in map(slug_of, route.projects)) and (not work or route.does(work))
+        if (not work or route.does(work))
+        and (route.projects is None or any(is_called(project, named) for named in route.projects))
     }
 
 

@@ -20,6 +20,11 @@ def project_named(name: str) -> Project | None:
     return Project.objects.filter(slug=slug).first() or Project.objects.filter(former_slugs__slug=slug).first()
 
 
+def is_called(project: Project, name: str) -> bool:
+    """For the operator's settings, which name projects and do not change with a rename."""
+    return slug_of(name) == project.slug or project.former_slugs.filter(slug=slug_of(name)).exists()
+
+
 def find_project(name: str) -> Project:
     if project := project_named(name):
         return project

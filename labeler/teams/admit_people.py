@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from judging.errors import Refused
 from labeler.accounts.models import Identity, User
 from labeler.accounts.openid import Claims
-from labeler.projects.find_projects import slug_of
+from labeler.projects.find_projects import project_named
 from labeler.projects.models import RANKS, Project, Role
 from labeler.projects.team import set_role
 
@@ -83,9 +83,9 @@ def _follow_groups(identity_id: int, groups: list[str]) -> None:
 def _roles_for(groups: list[str]) -> dict[int, Role | None]:
     roles: dict[int, Role | None] = {}
     for name, role in (pair for group in groups for pair in settings.OIDC_ROLES.get(group, {}).items()):
-        projects = Project.objects.all() if name == EVERY_PROJECT else Project.objects.filter(slug=slug_of(name))
-        for pk in projects.values_list("pk", flat=True):
-            roles[pk] = _highest(roles.get(pk), role)
+        projects = list(Project.objects.all()) if name == EVERY_PROJECT else [project_named(name)]
+        for project in filter(None, projects):
+            roles[project.pk] = _highest(roles.get(project.pk), role)
     return roles
 
 

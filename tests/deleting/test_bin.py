@@ -29,9 +29,13 @@ def names_in(person, path, **query):
     return [row["name"] for row in person.client.get(f"/api/v1/projects/street/{path}", query).json()["results"]]
 
 
+def everything_in(project):
+    return export(project, "coco", everything=True), count_states(project), list(Image.objects.order_by("pk").values())
+
+
 def test_a_deleted_image_is_in_no_queue_count_list_or_export_and_comes_back_as_it_was(project, images, lead, first):
     lead.submit(lead.open(images[0]).json(), reject=["dog"])
-    before = export(project, "coco", everything=True), count_states(project), list(Image.objects.values())
+    before = everything_in(project)
     in_bulk(lead, "delete", "name=a.png")
     lead.post(f"images/{images[1].pk}/delete/")
     assert (count_states(project), problems(), miscounts(project.pk)) == ({"unreviewed": 1}, [], {})
@@ -47,7 +51,7 @@ def test_a_deleted_image_is_in_no_queue_count_list_or_export_and_comes_back_as_i
     assert (item["image"]["name"], first.next(holding=[item["lease"]])) == ("c.png", None)
 
     assert "2 images restored" in lead.post("bin/restore/", scope="all").text
-    assert (export(project, "coco", everything=True), count_states(project), list(Image.objects.values())) == before
+    assert everything_in(project) == before
     assert problems() == []
 
 

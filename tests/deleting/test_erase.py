@@ -15,6 +15,7 @@ from django.db import connection
 from PIL import Image as Pillow
 
 from judging.marks import Mark
+from labeler.buckets.prefixes import import_prefixes
 from labeler.buckets.register_objects import register_prefix
 from labeler.datasets import files
 from labeler.datasets.change_images import propose_marks
@@ -27,13 +28,13 @@ from labeler.jobs.control import retry_job
 from labeler.jobs.models import Item
 from labeler.likeness.find_copies import near_duplicates
 from labeler.pipelines.embeddings import embeddings_folder
+from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member
-from labeler.projects.find_projects import find_project, get_or_add_project
+from labeler.projects.find_projects import find_project, get_or_add_project, rename_project
 from labeler.projects.models import Project, Role
 from labeler.storage import StorageFailed
 from labeler.teamwork.threads import Place, start_thread
 from labeler.versions.make_versions import start_version
-from tests.buckets.test_buckets import port, s3  # noqa: F401
 from tests.build import (
     MODEL,
     box,
@@ -48,7 +49,6 @@ from tests.build import (
 )
 from tests.clips.build import import_clip
 from tests.deleting.build import delete, erase, problems, ran, restore
-from tests.pipelines.conftest import service  # noqa: F401
 
 SECRET = "Wilhelmina"  # it is in the image's name, and in all that is said of it
 
@@ -101,7 +101,7 @@ def middle(content):
     return content[len(content) // 2 :][:48]
 
 
-def use_everywhere(project, owner, service, folder):  # noqa: F811
+def use_everywhere(project, owner, service, folder):
     """Returns the image, and pieces of all that has come from it."""
     picture, name = burnt_picture(), f"{SECRET}.png"
     shape = {"label": "face", "shape_type": "rectangle", "points": [[20, 20], [90, 80]], "description": SECRET}
@@ -137,7 +137,7 @@ def use_everywhere(project, owner, service, folder):  # noqa: F811
 
 
 @pytest.mark.parametrize("where", ["disk", "bucket"])
-def test_nothing_of_an_erased_image_is_left(where, request, settings, project, owner, service, tmp_path, data):  # noqa: F811
+def test_nothing_of_an_erased_image_is_left(where, request, settings, project, owner, service, tmp_path, data):
     def stored():
         keys = [one["Key"] for one in bucket.list_objects_v2(Bucket="team")["Contents"]] if bucket else []
         objects = {key: bucket.get_object(Bucket="team", Key=key)["Body"].read() for key in keys}
@@ -200,7 +200,7 @@ def test_a_file_that_was_registered_in_place_stays_where_it_lies(project, data, 
     assert (on_disk(data), LinkedFile.objects.count(), (tmp_path / "in/a.png").exists()) == ({}, 0, True)
 
 
-def test_looking_for_new_objects_in_a_bucket_leaves_a_deleted_image_in_the_bin(project, s3):  # noqa: F811
+def test_looking_for_new_objects_in_a_bucket_leaves_a_deleted_image_in_the_bin(project, s3):
     s3.put_object(Bucket="team", Key="photos/a.png", Body=burnt_picture(2))
     ran(register_prefix(project, None, "s3://team/photos/"))
     delete(project.images.get())
@@ -232,7 +232,7 @@ def test_an_outage_of_the_storage_only_delays_it(project, data, monkeypatch):
     assert (ran(job), on_disk(data)) == (["1 image erased"], {})
 
 
-def test_a_deleted_project_leaves_no_row_and_no_file_but_those_of_others(project, owner, service, data, tmp_path):  # noqa: F811
+def test_a_deleted_project_leaves_no_row_and_no_file_but_those_of_others(project, owner, service, data, tmp_path):
     other = get_or_add_project("other")[0]
     import_clip(other, tmp_path / "theirs")
     before = on_disk(data), export(other, "archive")
@@ -257,3 +257,18 @@ def test_a_renamed_project_keeps_its_old_addresses_and_names(project, owner, lea
     assert get_or_add_project("street") == (project, False)
     owner.post("settings/", name="Street")
     assert find_project("motorway").slug == "street"
+
+
+def test_what_knew_a_project_by_its_name_follows_a_rename(project, settings, routes_file, tmp_path):
+    settings.IMPORT_BUCKETS = [("Street", "s3://team/photos/")]
+    routes_file.write_text('[own]\nkind = "detector"\nmodel = "ours"\nprojects = ["street"]\n')
+    images = [make_image(project, f"{name}.png", cat_and_dog()) for name in "ab"]
+    call_command("export", "street", "--format", "fx", "--marks", "all", "--out", tmp_path / "out")
+    rename_project(project, "Road")
+    delete(images[0])
+    call_command("export", "street", "--format", "fx", "--marks", "all", "--out", tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").glob("*.png*")] == ["b.png.annotations.json"]
+    call_command("import", "copy", write_files(tmp_path / "archive", export(project, "archive")))
+    given = [(import_prefixes(one), "own" in routes_for(one)) for one in (project, find_project("copy"))]
+    assert given == [(["s3://team/photos/"], True), ([], False)]
+    assert restore(find_project("copy")) == ["1 image restored"], "an archive holds the bin"

@@ -3,6 +3,7 @@
 import uuid
 
 import pytest
+from django.utils import timezone
 
 from labeler.clips.catalogue import edit_object
 from labeler.datasets.change_images import propose_marks
@@ -10,6 +11,7 @@ from labeler.datasets.models import Image
 from labeler.deleting.bin_images import bin_of
 from labeler.deleting.undo_jobs import can_undo, start_undoing
 from labeler.errors import Conflict
+from labeler.review.models import Lease
 from tests.build import (
     MODEL,
     box,
@@ -28,6 +30,7 @@ from tests.build import (
 from tests.clips.build import exported, import_clip, mapping_files, mapping_of
 from tests.deleting.build import in_bulk, problems, restore, undo
 from tests.deleting.test_erase import burnt_picture
+from tests.pipelines.replies import cell_box
 
 
 @pytest.fixture
@@ -69,11 +72,32 @@ def test_marks_that_an_import_accepted_are_undone_and_leave_the_image_open_to_mo
 
 def test_undoing_a_model_run_takes_back_its_advice_its_rejection_and_its_takes(project):
     image = make_image(project, marks=[box("cat")], data=burnt_picture())
-    before, plan = list(Image.objects.values()), {"judge": {"route": "glare"}, "on_reject": {"action": "repair"}}
+    before, plan = (
+        list(Image.objects.order_by("pk").values()),
+        {"judge": {"route": "glare"}, "on_reject": {"action": "repair"}},
+    )
     undo(run_plan(project, **plan))
-    assert (list(Image.objects.values()), image.verdicts.count(), bin_of(project).count()) == (before, 0, 1)
+    assert (list(Image.objects.order_by("pk").values()), image.verdicts.count(), bin_of(project).count()) == (
+        before,
+        0,
+        1,
+    )
     assert "take 2 accepted" in run_plan(project, **plan).items.get().outcome, "it can run again"
     assert problems() == []
+
+
+def test_undoing_a_model_run_brings_back_the_marks_before_it_unless_someone_fixed_its_own(
+    project, images, first, service
+):
+    service.will({"marks": [cell_box("ghost")]})
+    job = run_plan(project, annotate={"route": "openai", "prompt": "Pets", "again": True})
+    run_plan(project, judge={"route": "rules"})
+    first.submit(first.open(images[1]).json(), fix={"ghost": {"label": "fox"}})
+    stale = first.open(images[2]).json()
+    Lease.objects.update(expires=timezone.now())
+    assert undo(job) == ["2 images put back as before, 1 image left alone", "first has reviewed it since"]
+    assert first.submit(stale).status_code == 409, "an editor that still shows the run's marks cannot bring them back"
+    assert (labels_of(project, *"abc"), problems()) == ([["cat", "dog"], ["fox"], ["cat", "dog"]], [])
 
 
 def test_undoing_a_bulk_accept_keeps_what_people_did_before_and_since(project, images, lead, first, second):
@@ -126,7 +150,7 @@ def test_images_whose_marks_are_all_rejected_in_bulk_need_marks_again(project, i
     in_bulk(lead, "reject-marks", "label=cat")
     assert [state_of(images[0]), state_of(only_cat)] == ["partial", "unmarked"]
     job = in_bulk(lead, "reject-marks")
-    assert ([name for name in export(project) if ".png" in name], problems()) == ([], [])
+    assert ([name for name in export(project, everything=True) if ".png" in name], problems()) == ([], [])
     propose_marks(images[0].pk, [box("fox")], None, MODEL)
     first.act(first.open(images[1]).json(), "submit")
     assert [state_of(image) for image in images] == ["unreviewed", "reviewed", "unmarked"]
