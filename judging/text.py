@@ -33,6 +33,8 @@ def encoding_of(data: bytes, legacy: str = "", *, is_cut: bool = False) -> str:
 
 def unicode_of(data: bytes, *, is_cut: bool = False) -> str:
     """For JSON and TOML, which are Unicode by definition. Other text is then refused at its first wrong byte."""
+    if data.isascii() and b"\0" not in data:  # as nearly every request to the API is
+        return "utf_8"
     return found if (found := encoding_of(data, is_cut=is_cut)).startswith("utf") else "utf_8"
 
 

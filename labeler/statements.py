@@ -1,7 +1,7 @@
 """Plain SQL for the two places where the ORM costs too much: each decision, and imports.
 
 Building and planning a query takes several times as long as running it. These statements are built once from a model's
-columns, and psycopg prepares them. They bypass managers and signals, so use them only where a profile calls for it.
+columns, and prepared on the server. They bypass managers and signals, so use them only where a profile calls for it.
 """
 
 import functools
@@ -18,6 +18,9 @@ from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import BooleanField, DateTimeField, Field, Func, JSONField, Model, QuerySet, UUIDField
 from django.db.models.base import ModelState
+from psycopg import errors
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.sql import quote
 from pydantic_core import from_json, to_json
 
@@ -26,6 +29,7 @@ Where = tuple[tuple[str, bool], ...]  # each lookup, and whether its value is No
 
 # A plan that was made while a table was small scans all of it, and PostgreSQL may take a minute to see that it grew.
 PLAN_SECONDS = 5
+MOST_PREPARED = 300  # statements on one connection. Each queue has its own.
 
 
 def select(
@@ -43,8 +47,8 @@ def select(
     `order` names columns of numbers, with spaces between them.
     """
     lookups, values = _split(model, where)
-    sql, tail, read = _select(model, related, order, omit, limit, lock, lookups)
-    return [read(row) for row in _run(sql + tail, values)]
+    sql, read = _select(model, related, order, omit, limit, lock, lookups)
+    return [read(row) for row in _run(sql, values)]
 
 
 def unsaved(model: type[M], **values: Any) -> M:
@@ -55,9 +59,14 @@ def unsaved(model: type[M], **values: Any) -> M:
 def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
     """Like `filter(**where).update(**changes)`, for columns that hold no JSON."""
     lookups, values = _split(model, where)
-    table, columns = model._meta.db_table, ", ".join(f'"{name}" = %s' for name in changes)
-    sql = f"UPDATE {table} SET {columns} WHERE {_conditions(table, lookups)} RETURNING id"
+    sql = _update(model._meta.db_table, tuple(changes), lookups)
     return len(_run(sql, [*(_stored(model, *change) for change in changes.items()), *values]))
+
+
+@functools.cache
+def _update(table: str, names: tuple[str, ...], lookups: Where) -> str:
+    columns = ", ".join(f'"{name}" = %s' for name in names)
+    return f"UPDATE {table} SET {columns} WHERE {_conditions(table, lookups)} RETURNING id"
 
 
 def insert(*rows: Model) -> None:
@@ -68,14 +77,22 @@ def insert(*rows: Model) -> None:
     if connection.vendor != "postgresql":
         model._default_manager.bulk_create(rows)
         return
-    table, fields = model._meta.db_table, [field for field in model._meta.concrete_fields if not field.primary_key]
-    for field, row in itertools.product((field for field in fields if isinstance(field, DateTimeField)), rows):
-        field.pre_save(row, add=True)  # which stamps it
-    given = _as_json([{field.column: vars(row)[field.attname] for field in fields} for row in rows])
-    names = ", ".join(f'"{field.column}"' for field in fields)
-    sql = f"INSERT INTO {table} ({names}) SELECT {names} FROM json_populate_recordset(NULL::{table}, %s) RETURNING id"
+    sql, columns, stamped = _insert(model)
+    for field, row in itertools.product(stamped, rows):
+        field.pre_save(row, add=True)
+    given = _as_json([{column: vars(row)[name] for column, name in columns} for row in rows])
     for row, (pk,) in zip(rows, _run(sql, [given]), strict=True):
         row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
+
+
+@functools.cache
+def _insert(model: type[Model]) -> tuple[str, list[tuple[str, str]], list["Field[Any, Any]"]]:
+    """The statement, each column with its attribute, and the fields that may stamp a row with the time."""
+    table, fields = model._meta.db_table, [field for field in model._meta.concrete_fields if not field.primary_key]
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    sql = f"INSERT INTO {table} ({names}) SELECT {names} FROM json_populate_recordset(NULL::{table}, %s) RETURNING id"
+    times = [field for field in fields if isinstance(field, DateTimeField)]
+    return sql, [(field.column, field.attname) for field in fields], list(times)
 
 
 def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -127,7 +144,7 @@ def lock_first_row(rows: "QuerySet[M]", condition: "Condition | None", *related:
     lock = f"FOR NO KEY UPDATE OF {table} SKIP LOCKED" if connection.vendor == "postgresql" else ""
     while first := _run(f"{found} ORDER BY {order} LIMIT 1 {lock}", values):
         # That query may have begun before another taker committed, so ask again under the lock.
-        sql, _, read = _select(rows.model, related, "", (), 0, False, (("id", False),))
+        sql, read = _select(rows.model, related, "", (), 0, False, (("id", False),))
         for row in _run(f"{sql} AND EXISTS ({found} AND {table}.id = t.id)", [first[0][0], *values]):
             locked: M = read(row)
             return locked
@@ -197,10 +214,11 @@ def _with_places(sql: str, row: str) -> tuple[str, list[str]]:
 
 
 class _Kept(threading.local):
-    """What a thread keeps for its psycopg connection."""
+    """What a thread keeps for its PostgreSQL connection."""
 
     connection: Any = None
-    cursors: dict[str, Any]  # one a statement, since a cursor remembers how to read its columns
+    adapters: dict[str, Any]  # one a statement, since it remembers how to write its values and read its columns
+    names: dict[tuple[str, tuple[int, ...]], bytes]  # of prepared statements, by their text and their values' types
     plans_expire: float
     is_pooled: bool
 
@@ -213,38 +231,78 @@ def _run(sql: str, values: Sequence[Any]) -> list[Any]:
     if database.vendor != "postgresql":
         with database.cursor() as cursor:
             return list(cursor.execute(sql, values).fetchall())
+    database.validate_no_broken_transaction()
     database.close_if_health_check_failed()
-    database.ensure_connection()
-    with database.wrap_database_errors:
-        cursor = _cursor_for(sql, database)
+    if database.connection is None:
+        database.ensure_connection()
     if database.queries_logged:
         database.queries_log.append({"sql": sql, "time": "0"})
-    # Only for now, or psycopg would keep the text of other statements too, and an import's are large.
-    _kept.connection.prepare_threshold = None if _kept.is_pooled else 0
-    try:
-        return list(cursor.execute(sql, values).fetchall())
-    finally:
-        _kept.connection.prepare_threshold = None
+    with database.wrap_database_errors:
+        return _run_prepared(database.connection, sql, values)
 
 
-def _cursor_for(sql: str, database: Any) -> Any:
-    raw = database.connection
+def _run_prepared(raw: Any, sql: str, values: Sequence[Any]) -> list[Any]:
+    """Through psycopg's binding of libpq, since a cursor takes longer than the server does over such a statement."""
+    _keep_fresh(raw)
+    server = raw.pgconn
+    if not raw.autocommit and server.transaction_status == TransactionStatus.IDLE:
+        _checked(raw, server.exec_(b"BEGIN"))
+    if sql not in _kept.adapters:
+        _kept.adapters[sql] = Transformer(raw)
+    adapter = _kept.adapters[sql]
+    given = adapter.dump_sequence(values, [PyFormat.TEXT] * len(values))
+    key = sql, adapter.types
+    if _kept.is_pooled:
+        result = server.exec_params(_numbered(sql), given, adapter.types)
+    else:
+        if key not in _kept.names:
+            name = b"truemark_%d" % len(_kept.names)
+            _checked(raw, server.prepare(name, _numbered(sql), adapter.types))
+            _kept.names[key] = name
+        result = server.exec_prepared(_kept.names[key], given)
+    adapter.set_pgresult(_checked(raw, result), set_loaders=adapter.pgresult is None)
+    rows: list[Any] = adapter.load_rows(0, result.ntuples, tuple)
+    result.clear()
+    return rows
+
+
+def _keep_fresh(raw: Any) -> None:
     if _kept.connection is not raw:
         # A pooler such as PgBouncer gives a process id of its own. Its next server may lack what we prepared.
         _kept.is_pooled = raw.execute("SELECT pg_backend_pid()").fetchone()[0] != raw.info.backend_pid
-        _kept.connection, _kept.cursors, _kept.plans_expire = raw, {}, 0
+        _kept.connection, _kept.plans_expire = raw, 0
+        _forget(raw)
+    elif len(_kept.adapters) > MOST_PREPARED:
+        _forget(raw)
     if time.monotonic() > _kept.plans_expire:
         raw.execute("DISCARD PLANS")
         _kept.plans_expire = time.monotonic() + PLAN_SECONDS
-    if sql not in _kept.cursors:  # Django's own put the values into the text, which leaves nothing to prepare
-        _kept.cursors[sql] = database.make_cursor(database.Database.Cursor(raw))
-    return _kept.cursors[sql]
+
+
+def _forget(raw: Any) -> None:
+    if not _kept.is_pooled:
+        raw.execute("DEALLOCATE ALL")
+    _kept.adapters, _kept.names = {}, {}
+
+
+def _checked(raw: Any, result: Any) -> Any:
+    if result.status in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
+        return result
+    if raw.closed:
+        raise errors.OperationalError(result.error_message.decode(errors="replace"))
+    raise errors.error_from_result(result)
+
+
+def _numbered(sql: str) -> bytes:
+    """With $1, $2 and so on for each %s."""
+    numbers = itertools.count(1)
+    return re.sub("%[%s]", lambda found: "%" if found[0] == "%%" else f"${next(numbers)}", sql).encode()
 
 
 @functools.cache
 def _select(
     model: type[M], related: tuple[str, ...], order: str, omit: tuple[str, ...], limit: int, lock: bool, lookups: Where
-) -> tuple[str, str, Callable[[Sequence[Any]], M]]:
+) -> tuple[str, Callable[[Sequence[Any]], M]]:
     columns: list[str] = []
     tables = [f"{model._meta.db_table} t"]
 
@@ -277,7 +335,7 @@ def _select(
     # Sorted by an expression, or PostgreSQL may walk a whole index in order to find a few rows.
     by = ", ".join(f"t.{name.lstrip('-')} * {-1 if name[0] == '-' else 1}" for name in order.split())
     tail = f"{f' ORDER BY {by}' if by else ''}{f' LIMIT {limit}' if limit else ''}{locking}"
-    return f"SELECT {', '.join(columns)} FROM {source}", tail, read
+    return f"SELECT {', '.join(columns)} FROM {source}{tail}", read
 
 
 def _instance(model: type[M], values: dict[str, Any], *, is_new: bool) -> M:

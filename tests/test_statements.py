@@ -108,6 +108,23 @@ def test_only_these_statements_are_prepared(project):
     assert ('"stem" = $' in kept, '"format" =' in kept) == (True, False)
 
 
+@on_postgresql
+def test_a_connection_keeps_only_so_many_statements(project, monkeypatch):
+    monkeypatch.setattr(statements, "MOST_PREPARED", 3)
+    assert [statements.run_query(f"SELECT {number} + {{one}}", one=1) for number in range(20)][-1] == [(20,)]
+    with connection.cursor() as cursor:
+        assert cursor.execute("SELECT count(*) FROM pg_prepared_statements").fetchone()[0] <= 4
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_transaction_that_starts_with_such_a_statement_can_be_rolled_back(project):
+    image = make_image(project)
+    with transaction.atomic():
+        update(Image, {"name": "changed"}, id=image.pk)
+        transaction.set_rollback(True)
+    assert names_after(project.pk, "") == ["a.png"]
+
+
 def test_statements_work_after_one_has_failed(project):
     image = make_image(project)
     with pytest.raises(IntegrityError), transaction.atomic():

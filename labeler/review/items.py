@@ -15,7 +15,7 @@ from labeler.review.approvals import awaiting_approval, may_approve
 from labeler.review.authors import authors_of
 from labeler.review.choose_work import work_of
 from labeler.review.drafts import drafts_to_offer
-from labeler.review.models import Lease, Thread
+from labeler.review.models import Lease
 from labeler.review.resources import (
     CheckedSubmission,
     DraftResource,
@@ -29,12 +29,18 @@ from labeler.review.resources import (
 )
 from labeler.review.submission import Submission, resolve
 from labeler.review.visible import visible_threads
-from labeler.statements import select
+from labeler.statements import run_query
+
+# Most items have none of these, and one statement takes less time than three.
+HAS_EXTRAS = """SELECT EXISTS (SELECT 1 FROM review_draft WHERE image_id = {image}),
+    EXISTS (SELECT 1 FROM datasets_question WHERE image_id = {image}),
+    EXISTS (SELECT 1 FROM review_thread WHERE image_id = {image} AND resolved IS NULL)"""
 
 
 def describe_item(member: Member, lease: Lease) -> ItemResource:
     image, annotation, verdicts, standing = work_of(lease).handed_out()
-    drafts = drafts_to_offer(lease)
+    [(has_drafts, has_question, has_threads)] = run_query(HAS_EXTRAS, image=image.pk)
+    drafts = drafts_to_offer(lease) if has_drafts else []
     # Gold has no advice and no earlier marks, so showing either would tell a tested member which items are real.
     judges = [] if member.is_tested else advice_by_judge(verdicts)
     replaced = dict(image.marks.values_list("pk", "replaces")) if drafts and not member.is_tested else {}
@@ -61,13 +67,13 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
         annotation=ItemAnnotation.of(annotation, author=authors_of(annotation)) if annotation else None,
         marks=[_mark(row, value, verdict, judges, replaced) for row, value, verdict in marks],
         scene=(scene := scene_of(annotation)),
-        question=ItemQuestion(**question) if (question := describe_question(image)) else None,
+        question=ItemQuestion(**question) if has_question and (question := describe_question(image)) else None,
         answer=annotation.answer if annotation else "",
         findings=_findings(decided, scene),
         rework=ItemImageVerdict.of(on_whole) if rejects(on_whole) else None,
         drafts=[DraftResource.of(draft) for draft in drafts],
         approves=_whose_work(member, image),
-        open_threads=_count_threads(member, image),
+        open_threads=visible_threads(member).filter(image=image.pk, resolved=None).count() if has_threads else 0,
     )
 
 
@@ -78,11 +84,6 @@ def _state_shown(
         return State.COLLECTING
     # Gold never awaits approval, so a tested member is shown the state that their work would have without it.
     return decided_state(annotation, decided, standing) if member.is_tested and not lease.hand_id else image.state
-
-
-def _count_threads(member: Member, image: Image) -> int:
-    ids = [thread.pk for thread in select(Thread, image_id=image.pk, resolved=None)]
-    return visible_threads(member).filter(pk__in=ids).count() if ids else 0
 
 
 def _whose_work(member: Member, image: Image) -> list[str]:
