@@ -14,6 +14,7 @@ from django.utils import timezone
 from labeler.accounts.models import User
 from labeler.accounts.send_mail import can_mail, mail_to
 from labeler.projects.access import Member
+from labeler.statements import run_query
 from labeler.teamwork.models import Notice
 
 MAIL_AFTER = timedelta(minutes=2)  # so that a run of notices makes one mail, and those read meanwhile make none
@@ -35,7 +36,12 @@ def inbox_of(member: Member) -> QuerySet[Notice]:
 
 
 def count_unread(member: Member) -> int:
-    return inbox_of(member).filter(is_read=False).count()
+    """Every page asks, so it is plain SQL."""
+    sql = """
+        SELECT COUNT(*) FROM teamwork_notice n LEFT JOIN datasets_image i ON i.id = n.image_id
+        WHERE n.user_id = {user} AND n.project_id = {project} AND NOT n.is_read AND COALESCE(i.binned, 0) = 0
+    """
+    return int(run_query(sql, user=member.user.pk, project=member.project.pk)[0][0])
 
 
 def mark_read(notices: QuerySet[Notice]) -> None:
