@@ -158,3 +158,13 @@ def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
         if filters["finding"] != "any":
             images = images.filter(findings__contains=filters["finding"])
     return images
+
+
+def count_up_to(project: Project, filters: Filters, most: int) -> int:
+    """How many images meet the filter, or `most` if more do. Its cost does not grow with a large project."""
+    if "label" in filters and filters.keys() <= OF_MARKS:  # a label's marks usually settle it, at a fifth of the cost
+        found = filter_marks(project, filters).values("image")[: 2 * most]
+        counts = found.aggregate(marks=Count("image"), images=Count("image", distinct=True))
+        if counts["images"] >= most or counts["marks"] < 2 * most:
+            return min(int(counts["images"]), most)
+    return filter_images(project, filters).order_by("name").values("pk")[:most].count()

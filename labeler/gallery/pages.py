@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from judging.errors import Refused
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.filter_attributes import suggested_conditions
-from labeler.datasets.filters import FilterForm, describe_filters, filter_images
+from labeler.datasets.filters import FilterForm, count_up_to, describe_filters, filter_images
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import State
 from labeler.datasets.models.images import ImageTag
@@ -65,14 +65,10 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
     page = page_in_order(
         images.only(*TILE_COLUMNS), project.images.all(), chosen.sort, request.GET.get("after", ""), PAGE_SIZE
     )
-    if not (page.next or "after" in request.GET):
+    if chosen.errors or not (page.next or "after" in request.GET):
         count = len(page.rows)
     else:
-        count = (
-            images.order_by("name").values("pk")[: MAX_COUNTED + 1].count()
-            if filters
-            else count_states(project).total()
-        )
+        count = count_up_to(project, filters, MAX_COUNTED + 1) if filters else count_states(project).total()
     context = {
         "chosen": chosen,
         "query": urlencode(filters),

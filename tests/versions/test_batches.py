@@ -5,6 +5,7 @@ import re
 import pytest
 
 from judging.marks import Mark
+from labeler.datasets.filters import count_up_to
 from labeler.datasets.sort_images import Sort
 from labeler.gallery import pages
 from tests.build import box, cat_and_dog, import_files, make_image, picture_bytes, run_jobs
@@ -72,6 +73,12 @@ def test_the_page_and_the_api_filter_alike(images, lead):
     refused = lead.get("images/", min_marks="many", sort="best").text
     assert "Marks from: Enter a whole number." in refused
     assert "Order: Select a valid choice" in refused
+
+
+def test_matches_are_counted_up_to_a_limit_however_crowded_the_images(project):
+    for name, cats in {"a": 9, "b": 1, "c": 1}.items():
+        make_image(project, f"{name}.png", [box("cat")] * cats)
+    assert [count_up_to(project, {"label": "cat"}, most) for most in (1, 2, 4, 9)] == [1, 2, 3, 3]
 
 
 def test_every_order_pages_through_each_image_once(images, lead, monkeypatch):

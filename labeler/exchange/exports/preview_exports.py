@@ -40,7 +40,7 @@ def preview_export(project: Project, options: ExportOptions) -> Preview:
 
 def _holds_images(group: ImageGroup, options: ExportOptions) -> bool:
     if options.marks == "all":
-        return group.is_marked and group.state != State.REJECTED
+        return group.is_marked and group.state not in (State.REJECTED, State.UNMARKED)
     return group.state == State.REVIEWED or (options.marks == "accepted" and group.has_accepted)
 
 
