@@ -46,12 +46,12 @@ class Tally:
         return not self.left and self.answered > 0
 
     @property
-    def rates(self) -> tuple[float, float, float] | None:
+    def rates(self) -> tuple[float | None, float, float] | None:
         """The share that is wrong, and its interval. "Can't tell" is right at the low end, and wrong at the high."""
         if not self.is_done:
             return None
         total, at_most = self.answered, self.wrong + self.unsure
-        value = self.wrong / (self.right + self.wrong) if self.right + self.wrong else 0.5
+        value = self.wrong / (self.right + self.wrong) if self.right + self.wrong else None
         if total == self.estimate.accepted:  # nothing is left to chance
             return value, self.wrong / total, at_most / total
         return value, independent_share(self.wrong, total).low, independent_share(at_most, total).high

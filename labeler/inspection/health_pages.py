@@ -156,7 +156,7 @@ def _estimates(project: Project) -> dict[str, Any]:
         marks = [one.mark for one in wrong.select_related("mark__image", "mark__label__merged_into")[:WRONG_SHOWN]]
         context |= {
             "result": result,
-            "percent": 100 * (result.rates or [0])[0],
+            "percent": 100 * result.wrong / max(1, result.right + result.wrong),
             "since": audits.accepted_since(result.estimate),
             "wrong": [(mark, crop_figure(project, mark)) for mark in marks],
         }

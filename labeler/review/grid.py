@@ -27,6 +27,7 @@ from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submit_reviews import submit_review
 
 SHEET_SIZE = 24  # three rows of eight fit a 1280x720 screen
+MAX_LABELS = 10_000  # in the list to choose from. Any other can be named in the address.
 MAX_COUNTED = 10_000  # marks, so that the page costs the same in any larger project
 WITH_ACCEPTED_MARKS = (State.PARTIAL, State.REWORK, State.REVIEWED)
 
@@ -93,7 +94,7 @@ def labels_for(member: Member, through: Pass) -> list[tuple[str, int | None]]:
     counts = Counter(names[: MAX_COUNTED + 1])
     if counts.total() <= MAX_COUNTED:
         return [*counts.most_common()]
-    return list(dict.fromkeys([*counts, *current_labels(project).values_list("name", flat=True)[:MAX_COUNTED]]).items())
+    return list(dict.fromkeys([*counts, *current_labels(project).values_list("name", flat=True)[:MAX_LABELS]]).items())
 
 
 @transaction.atomic
