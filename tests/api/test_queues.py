@@ -38,12 +38,12 @@ def test_skipped_images_come_back_with_their_drafts(image, api):
 
 def test_a_sheet_covers_one_label(image, api):
     elsewhere = api.post("queues/", name="Elsewhere", filter={"name_contains": "no such image"})
-    assert api.post("grid/next/", label="dog", queue=elsewhere["id"]) == {"leases": []}
+    assert api.post("grid/next/", label="dog", queue=elsewhere["id"])["leases"] == []
     [held] = api.post("grid/next/", label="dog")["leases"]
     [dog] = held["marks"]
     api.post(f"/api/v1/leases/{held['lease']}/submit/", verdicts={dog["id"]: "reject"})
     assert api.all("marks/", "decision") == [None, "reject"]
-    assert api.post("grid/next/", label="dog") == {"leases": []}
+    assert api.post("grid/next/", label="dog")["leases"] == []
 
 
 def everything_about(api, image):

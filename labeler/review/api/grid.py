@@ -1,6 +1,7 @@
 """The grid's sheets."""
 
 from datetime import datetime
+from typing import Literal
 
 from django.shortcuts import get_object_or_404
 from pydantic import Field
@@ -17,7 +18,9 @@ from labeler.review.grid_orders import GridOrder
 class NextSheet(Body):
     label: str
     queue: RowId | None = Field(None, description="A queue's id, to keep to its images and marks.")
-    order: GridOrder = Field(GridOrder.SUREST, description="`oddest` and `alike` need a project prepared for search.")
+    order: Literal["surest", "least-sure", "oddest", "alike"] = Field(
+        "surest", description="`oddest` and `alike` need a project prepared for search."
+    )
     show: grid.Show = Field(grid.Show.UNDECIDED, description="`unseen` is accepted, but by nobody who looked at it.")
     since: int | None = Field(None, ge=0, lt=2**63, description="For `accepted`: the last sheet's, to go on from it.")
 
@@ -42,7 +45,7 @@ def lease_sheet(request: Request, member: Member, body: NextSheet) -> Sheet:
     project = member.project
     queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else queues.default_queue(project)
     through = grid.begin_pass(member, queue, body.show, body.since)
-    leases, marks = grid.take_sheet(member, body.label, body.order, through)
+    leases, marks = grid.take_sheet(member, body.label, GridOrder(body.order), through)
     return Sheet(
         since=through.since,
         leases=[
