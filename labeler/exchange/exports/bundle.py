@@ -18,6 +18,7 @@ from judging.pictures import SUFFIXES
 from labeler.datasets.models import Image
 from labeler.exchange.exports.write_pictures import write_picture
 from labeler.exchange.spool import Spool
+from labeler.projects.find_projects import project_named
 
 MANIFEST, CHECKSUMS = "manifest.json", "SHA256SUMS"
 CONVERTED = "image files' own types, depths, colours or transparency; they are written as people saw them"
@@ -91,7 +92,9 @@ class Bundle:
         """An earlier export to this folder may hold an image that has since been rejected."""
         with suppress(OSError, ValueError, KeyError, TypeError), (self.folder / CHECKSUMS).open("rb") as lines:
             earlier = json.loads((self.folder / MANIFEST).read_bytes())
-            if (earlier["project"], earlier["format"]) != (manifest["project"], manifest["format"]):
+            names = earlier["project"], manifest["project"]  # which differ if it has been renamed since
+            is_same = names[0] == names[1] or project_named(names[0]) == project_named(names[1]) is not None
+            if not is_same or earlier["format"] != manifest["format"]:
                 return
             for line in lines:
                 checksum, name = line.decode().removesuffix("\n").split("  ", 1)
