@@ -96,6 +96,7 @@ class Thumbnail(NamedTuple):
     view_box: str
     description: str
     layers: SafeString
+    masks_url: str  # a picture of its pixel masks, if it has any
 
 
 def figure(
@@ -126,16 +127,19 @@ def thumbnails(project: Project, images: Sequence[Image]) -> list[tuple[Image, T
         marks, width, height = sorted(by_image[image.pk]), image.width, image.height
         stretched = f'width="{width}" height="{height}" preserveAspectRatio="none"'
         parts = [f'<image href="{html.escape(picture(image.pk))}?v={image.sha256[:12]}" {stretched}/>']
+        masks_url = ""
         if painted := [(mark[1], mark[5]) for mark in marks if mark[6]]:
             # The address changes with what it shows, so browsers can keep the picture.
             version = zlib.crc32(f"{image.sha256}{painted}".encode())
-            parts.append(f'<image class="masks" href="{html.escape(masks(image.pk))}?v={version:x}" {stretched}/>')
+            masks_url = f"{masks(image.pk)}?v={version:x}"
+            parts.append(f'<image class="masks" href="{html.escape(masks_url)}" {stretched}/>')
         for _, _, shape, numbers, decision, paint, _ in marks[:MAX_DRAWN]:
             if numbers:
                 path = _thumbnail_path(SHAPES[shape], numbers, width, height)
                 lines = f'<path class="casing" d="{path}"/><path d="{path}" stroke="{paint}"/>'
                 parts.append(f'<g class="{shape} is-{decision}">{lines}</g>')
-        tiles.append((image, Thumbnail(f"0 0 {width} {height}", image.name, mark_safe("".join(parts))), len(marks)))
+        layers = mark_safe("".join(parts))
+        tiles.append((image, Thumbnail(f"0 0 {width} {height}", image.name, layers, masks_url), len(marks)))
     return tiles
 
 

@@ -39,7 +39,7 @@ def test_a_batch_is_found_sorted_and_split(visit, project, lead):
     page.get_by_label("Select 0.png").check()
     act_on_ticked(page, "Put in a split")
     expect(page.get_by_label("Comment")).to_be_hidden()
-    page.get_by_label("Put them in").select_option("val")
+    page.get_by_role("radio", name="Val").check()
     page.get_by_role("button", name="On the ticked images").click()
     expect(page.get_by_role("heading", name="Put images in val")).to_be_visible()
     run_jobs()
