@@ -21,9 +21,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import work
-from benchmarks.rivals.truemark import Truemark, prepare
+from benchmarks.rivals.truemark import API, Truemark, prepare
 
 SMALL, TIMES = 10_000, 40
+JUDGE = {"plan": {"judge": {"route": "smolvlm"}}}
 
 
 def page_times(rival):
@@ -34,6 +35,7 @@ def page_times(rival):
         "Gallery by label": work.seconds(lambda: rival.gallery(work.LABELS[3])),
         "Gallery by a rare label": work.seconds(lambda: rival.gallery("rare")),
         "Project page": work.seconds(lambda: rival.pages.call("GET", "/projects/work/")),
+        "Estimate of a judge": work.seconds(lambda: rival.lead.call("POST", f"{API}/plans/estimate/", json=JUDGE)),
     }
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from judging.errors import Refused
 from judging.text import lines_of, unicode_of
 
@@ -17,6 +19,9 @@ READ_AHEAD = 2**18
 FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 OPENING = re.compile(r"\s*(```(json\w*)?\s*)?", re.IGNORECASE)  # a model's reply may be saved with its code fence
 SPACE = re.compile(r"[ \t\r\n]*")
+RUN, SINGLY = 2**13, 100  # characters that are parsed together, and entries that are read alone after that fails
+BETWEEN_OBJECTS = re.compile(r"\}\s*,\s*\{")
+NO_BRACKET = bytes(set(range(256)) - set(b"[]{}"))
 TOO_DEEP = f"values nest deeper than {MAX_DEPTH} levels"
 Path = tuple[str | int, ...]
 
@@ -83,7 +88,32 @@ class JsonReader:
 
     def entries(self, path: Path = ()) -> Iterator[Any]:
         """Those of the list that comes next."""
-        return (self.value((*path, place)) for place in self._places("[", "]"))
+        place, singly = 0, 0
+        for _ in self._places("[", "]"):
+            run = None if singly else self._run_of_objects()
+            singly = 0 if run else (singly or SINGLY) - 1
+            yield from run or [self.value((*path, place))]
+            place += len(run) if run else 1
+
+    def _run_of_objects(self) -> list[Any] | None:
+        """Many of a list's objects in one call, which is several times faster. None if they need a closer look."""
+        if len(self._text) - self._at < 2 * RUN:
+            self._read_more()
+        end = BETWEEN_OBJECTS.search(self._text, self._at + RUN, self._at + 2 * RUN)
+        if not end or "\\u" in (text := self._text[self._at : end.start() + 1]):
+            return None
+        try:
+            values: list[Any] = from_json(f"[{text}]", allow_inf_nan=False)
+        except (ValueError, TypeError):  # it is cut inside one of them, or is no JSON
+            return None
+        again = to_json(values)
+        brackets = again.translate(None, NO_BRACKET)
+        for _ in range(MAX_DEPTH // 8):
+            brackets = brackets.replace(b"[]", b"").replace(b"{}", b"")
+        if brackets or again.count(b":") != text.count(":") or b"Infinity" in again:  # deep, or a key came twice
+            return None
+        self._at = end.start() + 1
+        return values
 
     def keys(self) -> Iterator[str]:
         """Those of the object that comes next. Read or skip each one's value before asking for the next."""

@@ -1,5 +1,6 @@
 """The one mark type. Formats convert to and from it at the edges."""
 
+import operator
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -66,7 +67,7 @@ class Mark(BaseModel):
     # The rest of the STRAP object that this mark stands for: see `judging.strap.convert`.
     strap: dict[str, Any] | None = None
     # Left out of dumps when empty, so that the hashes by which stored marks are recognised stay the same.
-    keypoints: tuple[Keypoint, ...] = Field((), exclude_if=lambda keypoints: not keypoints)
+    keypoints: tuple[Keypoint, ...] = Field((), exclude_if=operator.not_)
 
     @field_validator("points", mode="wrap")
     @classmethod
@@ -88,10 +89,13 @@ class Mark(BaseModel):
     def unchecked(cls, fields: dict[str, Any]) -> Self:
         """From fields as validation would leave them. It is for imports and exports of millions.
 
-        Pydantic's `model_construct` is slower than validating, so this goes the way that unpickling does.
+        Pydantic's `model_construct` is slower than validating, so this sets what unpickling does.
         """
-        mark = cls.__new__(cls)
-        mark.__setstate__({**_STATE, "__dict__": BLANK | fields})
+        mark = object.__new__(cls)
+        _set(mark, "__dict__", BLANK | fields)
+        _set(mark, "__pydantic_fields_set__", _ALL_FIELDS)
+        _set(mark, "__pydantic_extra__", None)
+        _set(mark, "__pydantic_private__", None)
         return mark
 
     @property
@@ -120,4 +124,5 @@ class Mark(BaseModel):
 
 
 BLANK = dict(Mark())  # every field, with its default
-_STATE = Mark(**BLANK).__getstate__()
+_ALL_FIELDS = set(BLANK)
+_set = object.__setattr__

@@ -1,17 +1,22 @@
 """Reads the current marks of many images, for exports and thumbnails, at a fifth of the cost of model instances."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import make_dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from django.db.models import JSONField, QuerySet, TextField
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import JSONField, Model, QuerySet, TextField
+from django.db.models.base import ModelState
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from labeler.datasets.models import Image, Label, Mark, StoredMark, Tag
+from labeler.datasets.models import Annotation, Image, Label, Mark, StoredMark, Tag
 from labeler.datasets.models.mark_codec import COLUMNS
+from labeler.id_lists import among
 
+M = TypeVar("M", bound=Model)
 JSON = [name for name in COLUMNS if isinstance(Mark._meta.get_field(name), JSONField)]  # the geometry is first
 PLAIN = ["pk", "image_id", "basis_id", "decision", "judge_score", *(name for name in COLUMNS if name not in JSON)]
 
@@ -26,24 +31,46 @@ else:
     CurrentMark = make_dataclass("CurrentMark", _fields, bases=(StoredMark,), slots=True)
 
 
+def read_images(images: QuerySet[Image], limit: int) -> list[Image]:
+    """Like `select_related("annotation")`, at half of the cost."""
+    own, its = ([field.attname for field in model._meta.concrete_fields] for model in (Image, Annotation))
+    found = []
+    for row in images.values_list(*own, *(f"annotation__{name}" for name in its))[:limit]:
+        found.append(image := _stored(Image, zip(own, row, strict=False)))
+        if image.annotation_id:
+            image._state.fields_cache["annotation"] = _stored(Annotation, zip(its, row[len(own) :], strict=True))
+    return found
+
+
+def _stored(model: type[M], values: Iterable[tuple[str, Any]]) -> M:
+    """Made as unpickling would make it."""
+    instance, state = model.__new__(model), ModelState()
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    vars(instance).update(values, _state=state)
+    return instance
+
+
 def current_marks(images: Sequence[Image], *, shapes_only: bool = False) -> defaultdict[int, list[CurrentMark]]:
     """By image, in order. With `shapes_only`, every JSON column but the geometry is None."""
-    rows = Mark.objects.filter(image__in=[image.pk for image in images], is_current=True)
+    rows = Mark.objects.filter(image__in=among(image.pk for image in images), is_current=True)
     return read_marks(rows, shapes_only=shapes_only)
 
 
 def read_marks(rows: QuerySet[Mark], *, shapes_only: bool = False) -> defaultdict[int, list[CurrentMark]]:
     """The same for any marks, such as those that a version holds."""
-    texts = [Cast(name, TextField()) for name in JSON[: 1 if shapes_only else None]]
-    rows = rows.order_by("position", "pk")
-    marks = [
-        CurrentMark(*row[: len(PLAIN)], *[text and from_json(text) for text in row[len(PLAIN) :]])
-        for row in rows.values_list(*PLAIN, *texts)
-    ]
-    labels = Label.objects.select_related("merged_into").in_bulk({m.label_id for m in marks if m.label_id})
-    tags = Tag.objects.in_bulk({mark.tag_id for mark in marks if mark.tag_id})
-    by_image = defaultdict(list)
-    for mark in marks:
-        mark.label, mark.tag = labels.get(mark.label_id), tags.get(mark.tag_id)
+    read = JSON[: 1 if shapes_only else None]
+    found = rows.order_by("position", "pk").values_list(*PLAIN, *(Cast(name, TextField()) for name in read))
+    # A column at a time, so that the loops are C's.
+    columns: dict[str, Iterable[Any]] = dict(zip([*PLAIN, *read], zip(*found, strict=True), strict=False))
+    by_image: defaultdict[int, list[CurrentMark]] = defaultdict(list)
+    if not columns:
+        return by_image
+    for name in JSON:
+        texts = columns.get(name, ())
+        columns[name] = from_json(f"[{','.join([text or 'null' for text in texts])}]") if any(texts) else repeat(None)
+    labels = Label.objects.select_related("merged_into").in_bulk(set(filter(None, columns["label_id"])))
+    tags = Tag.objects.in_bulk(set(filter(None, columns["tag_id"])))
+    names = map(labels.get, columns["label_id"]), map(tags.get, columns["tag_id"])
+    for mark in map(CurrentMark, *(columns[name] for name in (*PLAIN, *JSON)), *names):
         by_image[mark.image_id].append(mark)
     return by_image

@@ -30,6 +30,7 @@ from labeler.datasets.models.mark_codec import COLUMNS, mark_to_columns
 from labeler.datasets.state import findings_of, sureness_of
 from labeler.datasets.tallies import tally
 from labeler.events.record_events import record_event
+from labeler.id_lists import among
 from labeler.statements import insert_rows, update_rows
 
 
@@ -43,7 +44,7 @@ class FirstMarks(NamedTuple):
 
 def lock_unmarked(image_ids: Sequence[int]) -> dict[int, int | None]:
     """Locks them all, in order, and returns those that nothing has happened to yet, each with its COCO id."""
-    locked = Image.objects.select_for_update(no_key=True).filter(pk__in=image_ids).order_by("pk")
+    locked = Image.objects.select_for_update(no_key=True).filter(pk__in=among(image_ids)).order_by("pk")
     found = locked.values_list("pk", "state", "annotation", "coco_id")
     return {pk: coco_id for pk, state, annotation, coco_id in found if state == State.UNMARKED and annotation is None}
 
@@ -69,7 +70,7 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
         ],
     )
     image_ids = [one.image.pk for one in batch]
-    annotations = dict(Annotation.objects.filter(image__in=image_ids).order_by("pk").values_list("image", "pk"))
+    annotations = dict(Annotation.objects.filter(image__in=among(image_ids)).order_by("pk").values_list("image", "pk"))
     _add_marks(batch, annotations, (labels, tags), Decision.ACCEPT.value if accepted_by else "")
     versions = _accept(annotations, accepted_by, job) if accepted_by else {}
     state = State.REVIEWED if accepted_by else State.UNREVIEWED

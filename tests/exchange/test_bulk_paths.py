@@ -13,12 +13,14 @@ from judging.marks import Mark
 from labeler.datasets.models import Mark as MarkRow
 from labeler.datasets.tallies import count_states
 from labeler.exchange import spool
-from labeler.exchange.formats import yolo
+from labeler.exchange.exports import selection
+from labeler.exchange.formats import coco, yolo
 from labeler.exchange.formats.text_lines import placed_lines
 from labeler.exchange.imports import read_entries, store_marks
 from labeler.exchange.imports.entries import Entry
+from labeler.exchange.options import ExportOptions
 from labeler.exchange.spool import Spool
-from tests.build import import_files, make_image
+from tests.build import export, import_files, make_image
 from tests.exchange.files import PICTURE, as_json, failures, marks_on
 
 
@@ -72,6 +74,51 @@ def test_streamed_lists_are_those_that_a_parser_of_whole_files_finds():
 def test_a_streamed_file_is_checked_to_its_end(text, cause):
     with pytest.raises(Refused, match=cause):
         streamed(text)
+
+
+@pytest.mark.parametrize(
+    ("odd", "cause"),
+    [
+        ('{"k": [{"n": 1}, {"n": "},{"}], "é": 1e3, "big": 123456789012345678901234567890}', None),
+        ('{"k": 1, "k": 1}', None),
+        ('{"k": 1, "k": 2}', "twice"),
+        ('{"k": {"k": 1, "k": "\\u003a"}}', "twice"),
+        ('{"k": 1e999}', r"a\[700\].k: inf"),
+        ('{"k": NaN}', r"a\[700\].k: nan"),
+        ('{"k": "\\u0000"}', "NUL"),
+        ('{"k": ' + "[" * 70 + "]" * 70 + "}", "nest deeper"),
+        ('{"k": 01}', "not valid JSON"),
+    ],
+    ids=range(9),
+)
+def test_objects_read_in_runs_are_checked_as_single_ones_are(odd, cause):
+    plain = ", ".join(f'{{"id": {number}, "bbox": [1.5, 2]}}' for number in range(700))
+    text = f'{{"a": [{plain}, {odd}, {plain}], "b": [{plain}]}}'
+    if cause:
+        with pytest.raises(Refused, match=cause):
+            streamed(text)
+    else:
+        assert streamed(text) == json.loads(text)
+
+
+def test_bare_boxes_are_exported_as_any_other_mark_would_be(project, monkeypatch):
+    details = [{}, {"score": 0.0}, {"label": None}, {"color": ""}, {"tag": "t"}, {"extra": {"iscrowd": 1}}]
+    make_image(project, "a.png", [Mark(shape="box", box=(0, 0.1, 0.7, 1), **{"label": "cat"} | own) for own in details])
+    MarkRow.objects.filter(position=1).update(judge_score=0.25)
+    quick = export(project, "coco", everything=True)
+    monkeypatch.setattr(coco, "is_bare_box", lambda row: False)
+    assert quick == export(project, "coco", everything=True)
+    assert len(json.loads(quick["annotations.json"])["annotations"]) == len(details)
+
+
+def test_pages_that_are_read_ahead_come_once_each_and_in_order(transactional_db, project, monkeypatch):
+    """On PostgreSQL they are read by a second thread."""
+    for number in range(6):
+        make_image(project, f"{number}.png", [Mark(shape="box", box=(0, 0, 1, 1), label=str(number))])
+    monkeypatch.setattr(selection, "FIRST_BATCH", 1)
+    monkeypatch.setattr(selection, "BATCH_MARKS", 1)
+    chosen = selection.Selection(project, ExportOptions(format="coco", marks="all"))
+    assert [(one.name, one.marks[0].label) for one in chosen] == [(f"{n}.png", str(n)) for n in range(6)]
 
 
 def test_crowded_images_go_in_smaller_batches():

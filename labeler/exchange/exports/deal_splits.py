@@ -9,6 +9,7 @@ from typing import NamedTuple
 from labeler.clips.models import Frame
 from labeler.datasets.models import Image
 from labeler.exchange.options import SPLITS, ExportOptions
+from labeler.id_lists import among
 from labeler.pipelines.models import Take
 
 
@@ -21,9 +22,9 @@ def places_of(images: Sequence[Image]) -> dict[int, Place]:
     """By image id."""
     if not images:
         return {}
-    takes = Take.objects.filter(picture__in=images).select_related("image")
+    takes = Take.objects.filter(picture__in=among(image.pk for image in images)).select_related("image")
     firsts = {image.pk: image for image in images} | {take.picture_id: take.image for take in takes}
-    ids = {first.pk for first in firsts.values()}
+    ids = among({first.pk for first in firsts.values()})
     clips = dict(Frame.objects.filter(image__in=ids).values_list("image", "clip__name"))
     frames = Frame.objects.filter(
         clip__project=images[0].project_id, clip__name__in=set(clips.values()), image__split__gt=""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from django.db.models import Q
 
 from labeler.datasets.models import Image
+from labeler.id_lists import among
 
 OWN_IDS = 1_000_000_000  # where our image ids start, so that results for someone else's never match them by chance
 SPARE_IDS = 1_500_000_000  # for images whose own id is another's too
@@ -30,7 +31,8 @@ def image_ids(images: Sequence[Image]) -> dict[int, int]:
 
 
 def _with_usual_ids(ids: Collection[int]) -> Q:
-    return Q(coco_id__in=ids) | Q(coco_id=None, pk__in=[number - OWN_IDS for number in ids if number > OWN_IDS])
+    own = among(number - OWN_IDS for number in ids if number > OWN_IDS)
+    return Q(coco_id__in=among(ids)) | Q(coco_id=None, pk__in=own)
 
 
 def _usual_id(pk: int, coco_id: int | None) -> int:

@@ -4,10 +4,10 @@ import copy
 import difflib
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
 
@@ -25,6 +25,7 @@ from labeler.exchange.exports.snapshot import snapshot
 from labeler.exchange.exports.sources import source_of
 from labeler.exchange.exports.write_pictures import picture_name
 from labeler.exchange.options import SPLITS, ExportOptions
+from labeler.exchange.overlap import read_ahead
 from labeler.exchange.spool import Spool
 from labeler.projects.models import Project
 
@@ -38,11 +39,40 @@ LEFT_OUT = {
 }
 
 
+class Page(NamedTuple):
+    """Some images as they were at one moment. The rest is by image id."""
+
+    images: list[Image]
+    splits: dict[int, str]
+    rows: Mapping[int, list[CurrentMark]]
+    described: Mapping[int, dict[str, Any]]
+
+
+class MarksOf(Sequence[MarkValue]):
+    """The rows' marks, made when first asked for. That is a third of the cost of an export that can do without."""
+
+    def __init__(self, rows: list[CurrentMark]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _marks(self) -> list[MarkValue]:
+        return [row.to_mark() for row in self._rows]
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._marks[place]
+
+    def __iter__(self) -> Iterator[MarkValue]:
+        return iter(self._marks)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 @dataclass(frozen=True)
 class Chosen:
     image: Image  # with its current `annotation`
     rows: list[CurrentMark]
-    marks: list[MarkValue]  # one for each row, with no reference left to an object that is not among them
+    marks: Sequence[MarkValue]  # one for each row, with no reference left to an object that is not among them
     scene: Scene | None
     split: str  # which may be empty
     name: str  # the image's, with another suffix if the export holds it as another type
@@ -132,7 +162,7 @@ class Selection:
     def _in_part(self, images: list[Image], splits: dict[int, str]) -> list[Image]:
         return [image for image in images if self.part in ("", splits[image.pk] or "train")]
 
-    def batches(self) -> Iterator[list[Chosen]]:
+    def _pages(self) -> Iterator[Page]:
         """Each is sized by how crowded the images of the last were, so that memory stays flat."""
         source, after, size = self.source, "", FIRST_BATCH
         while True:
@@ -145,10 +175,13 @@ class Selection:
             if not page:
                 return
             after = page[-1].name
-            if not images:
-                continue
-            crowding = sum(map(len, rows.values())) / (len(rows) or 1)
-            size = math.ceil(BATCH_MARKS / max(crowding, 10))
+            if images:
+                crowding = sum(map(len, rows.values())) / (len(rows) or 1)
+                size = math.ceil(BATCH_MARKS / max(crowding, 10))
+                yield Page(images, splits, rows, described)
+
+    def batches(self) -> Iterator[list[Chosen]]:
+        for images, splits, rows, described in read_ahead(self._pages(), singly=1):
             batch = [
                 chosen for image in images if (chosen := self._choose(image, rows.get(image.pk, []), splits[image.pk]))
             ]
@@ -165,9 +198,10 @@ class Selection:
             self.contents.images[chosen.split] += 1
             self.contents.described += bool(chosen.fields)
             self.contents.unfinished += chosen.image.state == State.PARTIAL and self.options.marks == "accepted"
-            self.contents.marks.update(
-                [(chosen.split, mark.label or "") for mark in chosen.marks if mark.shape != "note"]
-            )
+        rows = [(chosen.split, row.label_id) for chosen in batch for row in chosen.rows if row.shape != "note"]
+        labels = {row.label_id: row.label for chosen in batch for row in chosen.rows}
+        for (split, label_id), count in Counter(rows).items():
+            self.contents.marks[split, label.current.name if (label := labels[label_id]) else ""] += count
 
     def leave_out(self, batch: list[Chosen], reason: str) -> None:
         """For a writer that finds it cannot use images that it was given."""
@@ -199,13 +233,17 @@ class Selection:
                 dropped.append(row.to_mark())
             else:
                 kept.append(row)
-        self.exported.update(images=1, marks=len(kept))
-        marks, scene = without([row.to_mark() for row in kept], dropped, scene_of(image.annotation))
+        self.exported["images"] += 1
+        self.exported["marks"] += len(kept)
+        marks: Sequence[MarkValue] = MarksOf(kept)
+        scene = scene_of(image.annotation)
+        if any(mark.strap for mark in dropped):
+            marks, scene = without(marks, dropped, scene)
         return Chosen(image, kept, marks, scene, split, picture_name(image) if self.options.images else image.name)
 
     def _reason_to_drop(self, row: CurrentMark) -> str | None:
         options = self.options
-        if row.decision == Decision.REJECT:
+        if row.decision and row.decision == Decision.REJECT:
             return "rejected marks"
         if row.label and row.label.current.hold and row.shape != "note":
             return f"marks whose label is {row.label.current.hold}"
@@ -225,7 +263,7 @@ class Selection:
         if in_round and self.source.stands_rejected(image):
             return LEFT_OUT[State.REJECTED]
         if self.options.marks == "all":
-            return reason if image.annotation is None or image.state == State.REJECTED else None
+            return reason if image.annotation is None or image.state in (State.REJECTED, State.UNMARKED) else None
         if self.options.marks == "finished":
             return "partly reviewed images" if image.state == State.PARTIAL else reason
         # With nothing accepted yet, a partly reviewed image would pass for one that was found empty.

@@ -15,7 +15,7 @@ from django.template.defaultfilters import pluralize
 from judging.errors import Refused
 from judging.keypoints import under_names
 from labeler.certificates.records import manifest_records, revocation_notice
-from labeler.datasets.current import CurrentMark, current_marks
+from labeler.datasets.current import CurrentMark, current_marks, read_images
 from labeler.datasets.filters import NO_SPLIT, Filters, filter_images
 from labeler.datasets.models import Image, Label, Mark, Question, Review, Verdict
 from labeler.datasets.state import Standing, stands_rejected
@@ -23,6 +23,7 @@ from labeler.exchange.exports.deal_splits import Place, places_of
 from labeler.exchange.exports.number_images import image_ids
 from labeler.exchange.models import ImageFields
 from labeler.exchange.options import ExportOptions
+from labeler.id_lists import among
 from labeler.projects.models import Project
 from labeler.versions.count_contents import Counts, count_contents, unsearched
 from labeler.versions.make_versions import find_version
@@ -68,7 +69,7 @@ class Today:
     def page(self, after: str, size: int, state: str = "") -> list[Image]:
         """By name, each with its `annotation`."""
         images = self.images.filter(state=state) if state else self.images
-        return list(images.filter(name__gt=after).select_related("annotation").order_by("name")[:size])
+        return read_images(images.filter(name__gt=after).order_by("name"), size)
 
     def places(self, images: Images) -> dict[int, Place]:
         return places_of(images)
@@ -77,7 +78,8 @@ class Today:
         return current_marks(images)
 
     def fields(self, images: Images) -> dict[int, dict[str, Any]]:
-        return dict(ImageFields.objects.filter(image__in=images).values_list("image", "values"))
+        rows = ImageFields.objects.filter(image__in=among(image.pk for image in images))
+        return dict(rows.values_list("image", "values"))
 
     def coco_ids(self, images: Images) -> dict[int, int]:
         return image_ids(images)

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import IO, Any
 
 from judging.errors import Refused
@@ -16,7 +17,7 @@ from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.number_classes import Classes
 from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats.coco_ids import adopt_categories, id_key, place_of
-from labeler.exchange.formats.coco_objects import CocoUnits, read_object, write_object
+from labeler.exchange.formats.coco_objects import CocoUnits, is_bare_box, read_object, write_bare_box, write_object
 from labeler.exchange.formats.coco_panoptic import Segments
 from labeler.exchange.imports.documents import Document, Rows
 from labeler.exchange.imports.entries import Entry, marks_of
@@ -138,16 +139,18 @@ def write(selection: Selection, bundle: Bundle) -> None:
         images, annotations, numbers = _List(file), _List(spool), itertools.count(1)
         for batch in selection.batches():
             ids = selection.source.coco_ids([chosen.image for chosen in batch])
+            described, objects = [], list[dict[str, Any]]()
             for chosen in batch:
                 image, image_id = chosen.image, ids[chosen.image.pk]
-                described = {"id": image_id, "file_name": chosen.name, "width": image.width, "height": image.height}
-                images.extend([described | _fields(chosen, licences)])
-                objects = list(_objects(chosen, selection.classes, bundle.losses))
-                outlined.update([bool(entry["segmentation"]) for entry in objects])
-                has_joints = has_joints or any(mark.keypoints for mark in chosen.marks)
-                annotations.extend({"id": next(numbers), "image_id": image_id, **entry} for entry in objects)
+                own = {"id": image_id, "file_name": chosen.name, "width": image.width, "height": image.height}
+                described.append(own | _fields(chosen, licences))
+                objects += _objects(chosen, image_id, numbers, selection.classes, bundle.losses)
                 if selection.options.images:
                     bundle.write_image(f"images/{chosen.name}", image)
+            images.extend(described)
+            annotations.extend(objects)
+            outlined.update(map(bool, map(itemgetter("segmentation"), objects)))
+            has_joints = has_joints or any(row.keypoints for chosen in batch for row in chosen.rows)
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)
@@ -181,14 +184,21 @@ def _with_joints(category: dict[str, Any], classes: Classes) -> dict[str, Any]:
     return category | {"keypoints": joints, "skeleton": category.get("skeleton", [])} if joints else category
 
 
-def _objects(chosen: Chosen, classes: Classes, losses: Counter[str]) -> Iterator[dict[str, Any]]:
+def _objects(
+    chosen: Chosen, image_id: int, numbers: Iterator[int], classes: Classes, losses: Counter[str]
+) -> Iterator[dict[str, Any]]:
     size = chosen.image.size
     losses["inventories' scene fields"] += chosen.has_scene_fields
-    for row, mark in chosen:
-        if not has_area(mark):
+    for place, row in enumerate(chosen.rows):
+        mark = None if is_bare_box(row) else chosen.marks[place]
+        if mark and not has_area(mark):
             losses[f"{mark.shape} marks"] += 1
+            continue
+        entry = {"id": next(numbers), "image_id": image_id, "category_id": classes.category_of(row)}
+        if mark is None:
+            yield write_bare_box(row, size, entry)
             continue
         if mark.strap:
             losses["objects' STRAP details"] += 1
         joints = classes.joints.get(classes.name_of(row), ()) if mark.keypoints else ()
-        yield {"category_id": classes.category_of(row), **write_object(mark, size, row.judge_score, joints)}
+        yield write_object(mark, size, row.judge_score, joints, entry)

@@ -10,11 +10,12 @@ from pydantic import ValidationError
 from judging import geometry
 from judging.canvas import Canvas, foreign_fields, foreign_mark, numbers
 from judging.errors import Refused, explain
-from judging.geometry import Box, Point, Size
+from judging.geometry import Point, Size
 from judging.marks import Mark
 from judging.masks import area_of_outlines, pixel_area, pixel_outlines, union_of
 from judging.rle import PixelMask
 from judging.strap.rules import MIN_CROWD
+from labeler.datasets.current import CurrentMark
 from labeler.datasets.models import Image
 from labeler.exchange.formats import shapes
 from labeler.exchange.formats.shapes import Units
@@ -152,19 +153,21 @@ def _run_lengths(segmentation: dict[str, Any], canvas: Canvas) -> PixelMask:
         raise Refused(explain(error, show_values=False)) from None
 
 
-def write_object(mark: Mark, size: Size, judge_score: float | None, joints: Sequence[str] = ()) -> dict[str, Any]:
+def write_object(
+    mark: Mark, size: Size, judge_score: float | None, joints: Sequence[str], entry: dict[str, Any]
+) -> dict[str, Any]:
+    """Adds to the entry, which has its ids."""
     bounds = mark.box or (mark.mask or mark).bounds
     assert bounds is not None
-    box: Box = geometry.fractions_to_pixel_xywh(bounds, size)
-    area: float
+    entry["bbox"] = box = geometry.fractions_to_pixel_xywh(bounds, size)
     if mark.mask:
-        segmentation, area = mark.mask.to_coco(), pixel_area(mark, size)
+        entry["area"], entry["segmentation"] = pixel_area(mark, size), mark.mask.to_coco()
     elif mark.box:
-        segmentation, area = [], round(box[2] * box[3], 6)
+        entry["area"], entry["segmentation"] = round(box[2] * box[3], 6), []
     else:
-        segmentation = pixel_outlines(mark, size)
-        area = area_of_outlines(segmentation, size)
-    entry = {"bbox": box, "area": area, "segmentation": segmentation, "iscrowd": int(is_crowd(mark))}
+        outlines = pixel_outlines(mark, size)
+        entry["area"], entry["segmentation"] = area_of_outlines(outlines, size), outlines
+    entry["iscrowd"] = int(is_crowd(mark))
     known: dict[str, Any] = {"score": mark.score, "judge_score": judge_score, "tag": mark.tag, "color": mark.color}
     if mark.extra:
         attributes = {name: value for name, value in foreign_fields(mark).items() if name != "iscrowd"}
@@ -178,6 +181,22 @@ def write_object(mark: Mark, size: Size, judge_score: float | None, joints: Sequ
     for name, value in known.items():
         if value is not None:
             entry[name] = value
+    return entry
+
+
+def is_bare_box(row: CurrentMark) -> bool:
+    """As most marks in a large project are."""
+    return row.shape == "box" and not (row.mask or row.extra or row.strap or row.tag) and row.color is None
+
+
+def write_bare_box(row: CurrentMark, size: Size, entry: dict[str, Any]) -> dict[str, Any]:
+    """What `write_object` would, with no `Mark` made on the way."""
+    entry["bbox"] = box = geometry.fractions_to_pixel_xywh(row.geometry, size)
+    entry["area"], entry["segmentation"], entry["iscrowd"] = round(box[2] * box[3], 6), (), 0
+    if row.score is not None:
+        entry["score"] = row.score
+    if row.judge_score is not None:
+        entry["judge_score"] = row.judge_score
     return entry
 
 

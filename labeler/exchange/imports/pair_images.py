@@ -98,8 +98,8 @@ def images_near(job: Job, entries: Sequence[Entry]) -> Nearby | None:
 
 def refused_among(job: Job, names: list[str]) -> set[str]:
     """The names under which the import brought another image than the project's."""
-    failed = job.items.filter(name__in=names, stage=Stage.IMAGE, state=Item.State.FAILED)
-    return set(failed.values_list("name", flat=True))
+    failed = job.items.filter(stage=Stage.IMAGE, state=Item.State.FAILED)
+    return set(failed.filter(name__in=names).values_list("name", flat=True)) if failed.exists() else set()
 
 
 def find_images(

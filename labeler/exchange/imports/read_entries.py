@@ -21,9 +21,9 @@ from labeler.exchange.imports.add_images import Incoming, prepare_images
 from labeler.exchange.imports.assign_splits import split_of_new_image
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry
-from labeler.exchange.imports.overlap import Overlap
 from labeler.exchange.imports.pair_images import Nearby, Reference, find_images, images_near, refused_among
 from labeler.exchange.imports.store_marks import Ready, Storing, refuse_entry, store_together
+from labeler.exchange.overlap import Overlap
 from labeler.exchange.spool import Spool
 from labeler.jobs.kinds import Skipped
 from labeler.jobs.models import Item
@@ -76,7 +76,7 @@ class Reading:
                 else:
                     # A reader may look up what an earlier entry's `then` stored. Pictures are too large to read ahead.
                     meanwhile = is_full and not any(entry.then or entry.picture for entry in batch)
-                    overlap.write(functools.partial(storing.store, ready), meanwhile=meanwhile)
+                    overlap.run(functools.partial(storing.store, ready), meanwhile=meanwhile)
 
     def check(self, batch: list[Entry]) -> Iterator[Ready]:
         for entry, found in self._pair(batch):
