@@ -46,12 +46,9 @@ def require_enough(examples: Sequence[Example], labels: Iterable[str] = ()) -> N
     if len(counts) > MOST_LABELS:
         raise Refused(f"A model learns at most {MOST_LABELS} labels, and this project has {len(counts):,} in use.")
     if images > 0 or max(counts.values()) < FEWEST_OBJECTS:
-        objects = more_needed(counts, labels) or (not counts and f"{FEWEST_OBJECTS} objects of one label")
-        needs = [
-            objects,
-            images > 0
-            and f"{images} more image{'s' * (images > 1)} with something on {'them' if images > 1 else 'it'}",
-        ]
+        needs = [more_needed(counts, labels) or ("" if counts else f"{FEWEST_OBJECTS} objects of one label")]
+        if images > 0:
+            needs.append(f"{images} more image{'s' * (images > 1)} with something on {'them' if images > 1 else 'it'}")
         raise Refused(
             f"There are too few examples to train on. It needs {', and '.join(filter(None, needs))}. "
             "An image counts once it is reviewed as a whole."

@@ -12,7 +12,8 @@ from torchvision import ops
 
 from judging.learning.detector import CELL, STRIDE, as_tensor, close_up, describe_cells, describe_close_ups, places
 from judging.learning.examples import Example
-from judging.learning.recipe import Recipe, Turn
+from judging.learning.recipe import Recipe
+from judging.learning.turns import Turn
 
 BACKGROUND, IGNORED = -1, -2
 ANYWHERE = 0.2  # the share of windows that are not placed on an object

@@ -58,7 +58,7 @@ class RotatedKind(ShapeKind):
         return {"shape": "points", "points": points, "closed": True, FX_FIELD: [list(point) for point in mark.points]}
 
     def from_fx(self, fields: Any, extra: dict[str, Any]) -> dict[str, Any] | None:
-        corners = extra.get(FX_FIELD)
+        corners = extra.get(FX_FIELD, ())
         if not (fields.shape == "points" and fields.closed and _are_corners(corners)):
             return None
         if inside_image(corners) != fields.points:  # another tool has moved the polygon, so the field is out of date

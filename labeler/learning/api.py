@@ -59,8 +59,11 @@ def train_model(request: Request, member: Member) -> JobResource:
 @endpoint("GET", Role.VIEWER)
 def list_learned_models(request: Request, member: Member, query: PageQuery) -> Page[LearnedModelResource]:
     """List the project's models, the newest first."""
-    describe = each(lambda model: LearnedModelResource.of(model, route=route_to(model).name))
-    return page_of(request, query, member.project.learned_models.all(), ["-pk"], describe)
+
+    def describe(model: LearnedModel) -> LearnedModelResource:
+        return LearnedModelResource.of(model, route=route_to(model).name)
+
+    return page_of(request, query, member.project.learned_models.all(), ["-pk"], each(describe))
 
 
 @endpoint("GET", Role.VIEWER)

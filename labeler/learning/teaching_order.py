@@ -32,7 +32,7 @@ def start_varying(project: Project, user: User | None) -> Job:
 def vary_item(item: Item) -> Store:
     learned, report = learned_back_end(), progress_reporter(item)
     candidates = item.job.project.images.filter(is_open=True).exclude(split__in=[Split.VAL, Split.TEST])
-    images, vectors = list(candidates.order_by("shuffle", "pk")[:MOST_COMPARED]), []
+    images, vectors = list(candidates.order_by("shuffle", "pk")[:MOST_COMPARED]), list[object]()
     for image in images:
         report(len(vectors) / len(images), "looking at the images")
         with open_variant(image, "thumbnail") as file:

@@ -14,7 +14,7 @@ from judging.rpx.mapping import PLACEHOLDER
 from labeler.clips.coverage import QUEUE_NAME, scan_clip, start_gap_queue
 from labeler.clips.models import Clip, Frame, Track
 from labeler.clips.next_step import unidentified
-from labeler.datasets.figures import Figure, thumbnails
+from labeler.datasets.figures import Thumbnail, thumbnails
 from labeler.datasets.models import State
 from labeler.forms import ids_in
 from labeler.paging import page_by_name
@@ -30,7 +30,7 @@ TOTALS |= {"missing": Status.NO_IDENTITY, "placeholders": Status.PLACEHOLDER, "u
 @dataclass(frozen=True)
 class Tile:
     clip: Clip
-    figure: Figure | None
+    figure: Thumbnail | None
     frames: int
     reviewed: int
     objects: int

@@ -2,8 +2,8 @@
 
 from labeler.datasets.models.annotations import Annotation, Mark, MarkQuerySet, scene_of
 from labeler.datasets.models.images import Image, ImageTag, LinkedFile, Tally
-from labeler.datasets.models.mark_tallies import LabelTally
 from labeler.datasets.models.mark_codec import StoredMark
+from labeler.datasets.models.mark_tallies import LabelTally
 from labeler.datasets.models.names import Hold, Label, LabelExample, LabelSchema, Name, Tag
 from labeler.datasets.models.questions import Question, Score
 from labeler.datasets.models.reviews import Review, Verdict

@@ -4,15 +4,24 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('jobs', '0001_initial'),
+        ("jobs", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='item',
-            name='lane',
-            field=models.CharField(choices=[('files', 'Files'), ('exports', 'Exports'), ('models', 'Models'), ('hosted', 'Hosted'), ('clicks', 'Clicks'), ('training', 'Training')], max_length=10),
+            model_name="item",
+            name="lane",
+            field=models.CharField(
+                choices=[
+                    ("files", "Files"),
+                    ("exports", "Exports"),
+                    ("models", "Models"),
+                    ("hosted", "Hosted"),
+                    ("clicks", "Clicks"),
+                    ("training", "Training"),
+                ],
+                max_length=10,
+            ),
         ),
     ]

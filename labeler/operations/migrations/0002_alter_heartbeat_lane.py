@@ -4,15 +4,26 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('operations', '0001_initial'),
+        ("operations", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='heartbeat',
-            name='lane',
-            field=models.CharField(choices=[('files', 'Files'), ('exports', 'Exports'), ('models', 'Models'), ('hosted', 'Hosted'), ('clicks', 'Clicks'), ('training', 'Training')], max_length=10, primary_key=True, serialize=False),
+            model_name="heartbeat",
+            name="lane",
+            field=models.CharField(
+                choices=[
+                    ("files", "Files"),
+                    ("exports", "Exports"),
+                    ("models", "Models"),
+                    ("hosted", "Hosted"),
+                    ("clicks", "Clicks"),
+                    ("training", "Training"),
+                ],
+                max_length=10,
+                primary_key=True,
+                serialize=False,
+            ),
         ),
     ]
