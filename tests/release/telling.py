@@ -14,11 +14,13 @@ from tests.build import export
 STORED = Path(__file__).with_name("stored")
 PASSWORD = "only for this test"
 LISTS = ("members/", "labels/", "marks/", "verdicts/", "disputes/", "catalogue/", "gold/", "questions/", "queues/")
+LISTS += ("learned-models/", "loop/", "assignments/", "approval-rules/", "threads/", "suspects/", "image-tags/")
 ABOUT_EACH = {
     "images/": ("", "history/", "annotations/", "takes/", "files/original/"),
     "jobs/": ("items/", "calls/"),
     "clips/": ("", "frames/"),
     "certificates/": ("",),
+    "versions/": ("", "images/"),
 }
 EXPORTS = {"fx": False, "strap": False, "coco": True, "trace": True, "verdicts": True}  # and whether of all marks
 READERS = {
@@ -46,10 +48,13 @@ def answers(api):
 
 
 def exports(project, formats=EXPORTS):
+    made = {format: export(project, format, everything=EXPORTS[format]) for format in formats}
+    if project.versions.filter(name="stored").exists():
+        made["fx of a version"] = export(project, "fx", everything=True, from_version="stored")
     return {
         f"{format}: {name}": READERS[Path(name).suffix](data)
-        for format in formats
-        for name, data in export(project, format, everything=EXPORTS[format]).items()
+        for format, files in made.items()
+        for name, data in files.items()
         if Path(name).suffix in READERS and name != "manifest.json"
     }
 

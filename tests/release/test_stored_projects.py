@@ -15,10 +15,14 @@ from tests.build import exported_labels, import_files, picture_bytes, run_jobs
 from tests.release.telling import PASSWORD, STORED, answers, exports, lost, script_with
 from tests.servers import Install
 
+of_each_release = pytest.mark.parametrize("folder", sorted(path.stem for path in STORED.glob("*.zip")), indirect=True)
+NEW_FINDINGS = {"0.1.0": 2}  # from a rule that is newer than the release
 
-@pytest.fixture(params=sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
+
+@pytest.fixture
 def folder(request, tmp_path):
-    with zipfile.ZipFile(request.param) as stored:
+    """The first release's, unless the test asks for each."""
+    with zipfile.ZipFile(STORED / f"{getattr(request, 'param', '0.1.0')}.zip") as stored:
         stored.extractall(tmp_path / "stored")
     return tmp_path / "stored"
 
@@ -44,13 +48,12 @@ def upgraded(transactional_db, folder, tmp_path, settings):
     return Project.objects.get()
 
 
+@of_each_release
 def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, told, client, tmp_path):
     owner, first = (script_with(told["tokens"][name]) for name in ("owner", "first"))
-    changes = list(lost(told["answers"], answers(owner)))  # one rule is newer than that release
-    assert [change.endswith("findings was [], and is ['undirected-without-note']") for change in changes] == [
-        True,
-        True,
-    ]
+    changes = list(lost(told["answers"], answers(owner)))
+    assert [one for one in changes if not one.endswith("findings was [], and is ['undirected-without-note']")] == []
+    assert len(changes) == NEW_FINDINGS.get(told.get("release", "0.1.0"), 0)
     assert list(lost(told["exports"], exports(upgraded))) == []
 
     client.post("/sign-in/", {"username": "owner", "password": PASSWORD})
@@ -67,6 +70,7 @@ def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, 
     assert exported_labels(upgraded, "late.png", everything=True) == ["otter"]
 
 
+@of_each_release
 def test_a_stored_archive_opens_whole(db, folder, told):
     call_command("import", "street", folder / "archive")
     # Ids are given anew, so these are the exports that hold none.
