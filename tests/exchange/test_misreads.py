@@ -15,6 +15,7 @@ from judging.masks import pixel_area
 from labeler.datasets.labels import current_labels, rename_label
 from labeler.datasets.models import Label
 from labeler.exchange.imports.report_imports import describe_import
+from labeler.exchange.templatetags.imports import with_code
 from tests.build import encoded, export, import_files, picture_bytes, run_jobs
 from tests.exchange.files import (
     PICTURE,
@@ -534,6 +535,10 @@ def test_a_folder_for_each_class_labels_whole_images(project, bring, folder, opt
 def test_what_looks_like_labels_fails_with_its_likely_format(bring, name, data, likely):
     failed = bring({name: data, "README.txt": b"See a.jpg", "notes.json": b'{"year": 2020}', "images/a.xmp": b"<x/>"})
     assert (list(failed), likely in failed[name]) == ([name], True)
+
+
+def test_a_report_sets_fields_and_options_as_code_and_keeps_them_text():
+    assert with_code("`<b>` & --angles, a--b") == "<code>&lt;b&gt;</code> &amp; <code>--angles</code>, a--b"
 
 
 def test_predictions_can_be_kept_beside_the_labels(project, bring):

@@ -157,7 +157,8 @@ class Frozen:
         return self._reader.marks(images)
 
     def fields(self, images: Images) -> dict[int, dict[str, Any]]:
-        return dict(self._reader.rows(images).filter(fields__isnull=False).values_list("image", "fields"))
+        rows = self._reader.rows(images).filter(fields__isnull=False).values_list("image", "fields")
+        return {pk: fields for pk, fields in rows if fields}
 
     def coco_ids(self, images: Images) -> dict[int, int]:
         return dict(self._reader.rows(images).values_list("image", "coco_id"))

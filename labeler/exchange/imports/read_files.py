@@ -149,8 +149,9 @@ def _end_reading(reading: Reading, left: Any) -> Ending:
 
 def _result_of(reading: Reading) -> dict[str, Any]:
     document = reading.document
-    details = {"notes": list(+document.notes), "left_out": +document.left_out, "shown": reading.shown}
+    details: dict[str, Any] = {"notes": list(+document.notes), "left_out": +document.left_out, "shown": reading.shown}
     details |= {"labels": dict(reading.labels.most_common(MAX_LABELS)), "first_waiting": reading.first_waiting}
+    details["awaits_classes"] = bool(reading.awaited)
     counts = +reading.counts if reading.is_first else +reading.counts - Counter(waiting=reading.counts["waiting"])
     return document.result | counts | {name: value for name, value in details.items() if value}
 

@@ -56,6 +56,7 @@ def report_of(job: Job) -> Report:
 @functools.lru_cache(maxsize=8)  # it reads every label file's item. A retry raises the revision.
 def _report(job: Job, started: datetime, revision: int) -> Report:
     report, waiting, shown = Report(), Counter[str](), dict[str, list[int]]()
+    awaits_classes = False
     pictures = job.items.filter(state=Item.State.DONE, stage=Stage.IMAGE)
     report.known = pictures.filter(payload__result__is_known=True).count()
     report.added = pictures.count() - report.known
@@ -66,6 +67,7 @@ def _report(job: Job, started: datetime, revision: int) -> Report:
         _add(report, result := payload["result"])
         if result.get("waiting"):
             waiting[result["first_waiting"]] += result["waiting"]
+            awaits_classes = awaits_classes or "awaits_classes" in result
         if len(own := shown.setdefault(result.get("format", ""), [])) < SHOWN_IMAGES:
             own += result.get("shown", [])
     report.shown = list(
@@ -76,9 +78,10 @@ def _report(job: Job, started: datetime, revision: int) -> Report:
     images = Image.objects.filter(project=job.project_id, name__in=pictures.values("name"))
     report.splits = dict(images.exclude(split="").values_list("split").annotate(Count("pk")).order_by("-pk__count"))
     if count := waiting.total():
+        awaited = "a list of classes" if awaits_classes else pluralize(count, "the image,the images")
         report.advice.append(
-            f"The marks for {many(count, 'image')}, such as {next(iter(waiting))}, wait for "
-            f"{pluralize(count, 'it,them')} or for a list of classes. Import what is missing, and they join."
+            f"The marks for {many(count, 'image')} ({next(iter(waiting))}{' and others' * (count > 1)}) are kept, "
+            f"and wait for {awaited}. Import what is missing, and they join."
         )
     if report.marks and not job.settings.get("beside") and (count := images.filter(state=State.UNMARKED).count()):
         report.advice.append(

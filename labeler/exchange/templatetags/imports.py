@@ -1,6 +1,9 @@
+import re
 from typing import Any, get_args
 
 from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from labeler.datasets.figures import thumbnails
 from labeler.exchange.formats.shapes import LAYOUTS
@@ -12,6 +15,14 @@ register = template.Library()
 WORDS = {"auto": "Work it out", "unmarked": "Wait for marks", "empty": "Are empty", "join": "Are one object"}
 WORDS |= {"apart": "Stay apart", "interpolate": "Fill in every frame", "keyframes": "Key frames only"}
 WORDS |= {name: words.capitalize() for name, words in LAYOUTS.items()}
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """A report's sentences serve the command line too, so they name options and put fields in backticks."""
+    parts = enumerate(re.split(r"(`[^`]+`|(?<!\S)--[a-z-]+)", text))
+    marked = ((format_html("<code>{}</code>", part.strip("`")) if place % 2 else part,) for place, part in parts)
+    return format_html_join("", "{}", marked)
 
 
 @register.inclusion_tag("exchange/import_settings.html")
