@@ -96,7 +96,7 @@ def stands_rejected(image: Image) -> bool:
 
 def open_opinions(image: Image) -> list[Review]:
     """Each person's latest opinion in the round that is not settled yet."""
-    return _latest_opinions(image.reviews.filter(action=Review.Action.OPINION).order_by("pk"), image.version)
+    return _latest_opinions(select(Review, order="id", image_id=image.pk, version=image.version), image.version)
 
 
 def _latest_opinions(reviews: Iterable[Review], version: int) -> list[Review]:

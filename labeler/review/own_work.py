@@ -15,7 +15,10 @@ from labeler.statements import run_query
 OWN_WORK = """
 SELECT CASE WHEN marks IS NULL THEN 'lease' ELSE 'sheet' END, id, image_id FROM review_lease
     WHERE user_id = {user} AND review_id IS NULL AND hand_id IS NULL AND expires > {now}
-UNION ALL SELECT 'draft', attempt_id, image_id FROM review_draft WHERE user_id = {user}
+UNION ALL SELECT 'draft', d.attempt_id, d.image_id FROM review_draft d WHERE d.user_id = {user}
+    AND (SELECT i.project_id = {project} AND NOT EXISTS (SELECT 1 FROM review_skip s
+            WHERE s.image_id = i.id AND s.user_id = d.user_id AND s.version = i.version)
+        FROM datasets_image i WHERE i.id = d.image_id)
 UNION ALL SELECT 'reserved', v.id, v.image_id FROM review_reservation v WHERE v.user_id = {user}
     AND (SELECT i.is_open AND i.project_id = {project} AND i.version = COALESCE(v.after_id, 0)
         FROM datasets_image i WHERE i.id = v.image_id)
@@ -30,7 +33,7 @@ UNION ALL SELECT 'blind', id, 0 FROM review_queue WHERE project_id = {project} A
 
 @dataclass
 class OwnWork:
-    """The sets are of images. Those in hand are in no other."""
+    """The sets are of images. Those in hand are in no other, and skipped ones are neither drafted nor reserved."""
 
     member: Member
     in_hand: set[int] = field(default_factory=set)

@@ -170,16 +170,19 @@ def count_left(queue: Queue) -> int:
 
 def estimate_left(queue: Queue) -> tuple[int, bool]:
     """How many images it holds, and whether that is exact. The cost is the same in any larger project."""
-    counts, state = count_states(queue.project), queue.filters.get("state")
-    among = counts[state] if state and state not in OPEN_STATES else sum(counts[one] for one in OPEN_STATES)
+    counts, state = count_states(queue.project), queue.filters.get("state", "")
+    is_second_pass = state and state not in OPEN_STATES
+    among = counts[state] if is_second_pass else sum(counts[one] for one in OPEN_STATES)
     if not queue.pk:
         return among, True
     images = queue_images(queue).order_by()
     if among <= MOST_COUNTED:
         return images.count(), True
     # `shuffle` is a hash of 31 bits, so those below a bound are a random sample that an index finds.
-    share = MOST_COUNTED / among
-    sampled = images.filter(shuffle__lt=int(2**31 * share)).count()
-    if sampled < FEW_SAMPLED and (exact := images.values("pk")[: MOST_COUNTED + 1].count()) <= MOST_COUNTED:
+    in_sample = Q(shuffle__lt=2**31 * MOST_COUNTED // among)
+    hits = images.filter(in_sample).count()
+    if hits < FEW_SAMPLED and (exact := images.values("pk")[: MOST_COUNTED + 1].count()) <= MOST_COUNTED:
         return exact, True
-    return min(among, int(float(f"{max(sampled / share, MOST_COUNTED * (sampled < FEW_SAMPLED)):.2g}"))), False
+    sample = queue.project.images.filter(in_sample, Q(state=state) if is_second_pass else Q(is_open=True)).count()
+    estimate = max(hits, FEW_SAMPLED) * among / max(sample, FEW_SAMPLED)
+    return min(among, int(float(f"{estimate:.2g}"))), False

@@ -14,7 +14,7 @@ from labeler.review.approvals import to_approve
 from labeler.review.choose_work import reopen_lease, work_of
 from labeler.review.end_rounds import end_stray_rounds
 from labeler.review.gold.work import take_among_gold
-from labeler.review.leases import grant, is_free_to_approve, lock_first, may_come_next, skips_of
+from labeler.review.leases import grant, is_free_to_approve, lock_first, may_come_next
 from labeler.review.models import Allotment, Assignment, Draft, Lease, Order, Part, Queue
 from labeler.review.own_work import OwnWork, load_own_work
 from labeler.review.queues import default_queue, images_to_take
@@ -65,8 +65,7 @@ def _take_correction(own: OwnWork) -> Lease | None:
     member = own.member
     drafts = set(Draft.objects.filter(user=member.user, image__in=images).values_list("image", "attempt", "version"))
     theirs = Lease.objects.filter(user=member.user, image__project=member.project, marks__isnull=True)
-    submitted = theirs.filter(image__in=images).exclude(digest="")
-    for lease in submitted.exclude(image__in=skips_of(member.user, member.project).values("image")).order_by("-pk"):
+    for lease in theirs.filter(image__in=images).exclude(digest="").order_by("-pk"):
         work = work_of(lease)
         if (lease.image_id, work.draft_owner["attempt_id"], work.shown(lease.image).version) in drafts:
             with suppress(Conflict):

@@ -44,7 +44,7 @@ class Work:
         own = {opinion.pk for opinion in opinions if opinion.user_id == lease.user_id}
         standing = Standing(v for v in verdicts if (v.review_id in own if lease.is_blind else not v.advisory))
         if lease.settles:
-            standing = Standing(agreed_verdicts(lease.image))
+            standing = Standing([*filter(None, [standing.on_image()]), *agreed_verdicts(lease.image)])
         return lease.image, lease.annotation, verdicts, standing
 
     def base(self, submission: Submission) -> Annotation | None:

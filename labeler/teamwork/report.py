@@ -96,7 +96,7 @@ def _sources(
     """Rows, whose each is, the name of its time, and what to count. Work on images that were deleted since counts."""
     in_project = Exists(Image.with_deleted.filter(pk=OuterRef("image"), project=member.project))
     reviews = Review.objects.filter(in_project, created__gte=start, created__lt=end, user__isnull=False)
-    by_hand, own = reviews.filter(action__in=BY_HAND), Q(action__in=OWN_WORK)
+    by_hand, own = reviews.filter(action__in=BY_HAND, job=None), Q(action__in=OWN_WORK)
     spell = Floor((ExtractHour("created") * 60 + ExtractMinute("created")) / SPELL)
     counted = {
         "images": Count("image", filter=own, distinct=True),

@@ -19,6 +19,7 @@ project_pages = [
     path("assignments/<int:assignment_id>/end/", assignments.end_assignment, name="end-assignment"),
     path("approval/", approval.approval, name="approval"),
     path("approval/<int:rule_id>/delete/", approval.delete_rule, name="delete-approval-rule"),
+    path("approval/all/", approval.approve_all, name="approve-all"),
     path("threads/", threads.threads, name="threads"),
     path("threads/<int:thread_id>/", threads.thread, name="thread"),
     path("inbox/", inbox.inbox, name="inbox"),
@@ -34,6 +35,7 @@ project_api = [
     route("assignments/<int:assignment_id>/next/", work_api.lease_assigned, name="api-next-assigned"),
     route("my-work/", work_api.get_my_work, name="api-my-work"),
     route("returned/next/", work_api.lease_returned, name="api-next-returned"),
+    route("approvals/all/", approval_api.approve_all, name="api-approve-all"),
     route("approvals/next/", work_api.lease_to_approve, name="api-next-approval"),
     route(
         "approval-rules/", approval_api.list_approval_rules, approval_api.set_approval_rule, name="api-approval-rules"

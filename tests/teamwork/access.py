@@ -8,7 +8,8 @@ RULES = {
     "api-comments, api-ask, api-work-report GET, api-work-csv GET",
     "lead": "assignments GET, assign GET, assign, assignment GET, assignment, end-assignment, approval GET, approval, "
     "delete-approval-rule, api-assignments GET, api-assignments, api-assignment GET, api-assignment PATCH, "
-    "api-end-assignment, api-approval-rules GET, api-approval-rules, api-approval-rule DELETE",
+    "api-end-assignment, api-approval-rules GET, api-approval-rules, api-approval-rule DELETE, "
+    "approve-all, api-approve-all",
 }
 BODIES = {"api-thread": {"is_resolved": True}, "api-comments": {"text": "Yes"}}
 

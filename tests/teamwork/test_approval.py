@@ -107,3 +107,12 @@ def test_removing_the_rule_approves_nothing(image, rule, lead, first):
     first.submit(first.act(item, "reopen").json())
     assert (state_of(image), take_all(lead, "approvals/next/")) == ("pending", ["a.png"])
     assert "1 image awaits approval" in lead.get("approval/").text
+
+
+def test_approving_all_spares_what_was_changed_since_it_was_asked_for(project, images, rule, lead, first):
+    first.review()
+    item = first.review()
+    call(lead, "approvals/all/")
+    first.submit(first.act(item, "reopen").json(), reject=["cat"])
+    run_jobs()
+    assert [state_of(image) for image in images[:2]] == ["reviewed", "pending"]

@@ -1,8 +1,10 @@
 from datetime import timedelta
 
+from django.core.management import call_command
 from django.utils import timezone
 
 from labeler.accounts.models import User
+from labeler.projects.models import Project
 from labeler.projects.team import set_role
 from labeler.review import take_items
 from labeler.review.gold.keys import add_gold, set_rates
@@ -11,7 +13,7 @@ from labeler.review.models import Lease, Order
 from labeler.review.queues import add_queue
 from labeler.teams.deactivate_people import set_active
 from labeler.teamwork.watch_work import record_finished
-from tests.build import cat_and_dog, make_image, state_of
+from tests.build import cat_and_dog, export, make_image, state_of, write_files
 from tests.certificates.build import frozen, herd, take
 from tests.teamwork.calls import assign, call, inbox, refusal, take_all
 
@@ -153,6 +155,19 @@ def test_someone_who_leaves_gives_up_their_leases_and_their_part(project, images
     second.next()
     set_role(project, second.user, "viewer")
     assert (len(take_all(lead)), project.assignments.filter(ended=None).count()) == (4, 0)
+
+
+def test_an_archive_keeps_who_has_what(project, images, lead, first, second, tmp_path):
+    assign(lead, first, due="2999-01-01")
+    call(lead, "approval-rules/")
+    first.review()
+    lead.act(call(lead, "approvals/next/"), "rework", comment="Again")
+    first.act(first.open(images[1]).json(), "ask", text="Why?")
+    call_command("import", "copy", write_files(tmp_path, export(project, "archive")))
+    first.project = second.project = Project.objects.get(slug="copy")
+    assert (second.next(), first.review()["rework"]["comment"]) == (None, "Again")
+    work = first.get("my-work/").context["work"]
+    assert (work.asked, work.assignments[0].counts.waiting, work.assignments[0].assignment.due.year) == (1, 1, 2999)
 
 
 def test_gold_is_mixed_into_assigned_work_and_no_count_shows_it(project, image, lead, first):

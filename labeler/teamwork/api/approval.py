@@ -5,11 +5,13 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from labeler.api import Body, Page, PageQuery, Resource, RowId, each, endpoint, page_of
+from labeler.jobs.api import JobResource, describe_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
 from labeler.review.models import ApprovalRule
 from labeler.teamwork.api.assignments import people_named
 from labeler.teamwork.approval_rules import set_rule
+from labeler.teamwork.approve_in_bulk import start_approving
 
 
 class NewApprovalRule(Body):
@@ -51,6 +53,12 @@ def delete_approval_rule(request: Request, member: Member, rule_id: int) -> None
     Work that awaits approval still does.
     """
     get_object_or_404(member.project.approval_rules, pk=rule_id).delete()
+
+
+@endpoint("POST", Role.LEAD, status=202)
+def approve_all(request: Request, member: Member) -> JobResource:
+    """Approve all that awaits your approval, unseen, as a job."""
+    return describe_job(start_approving(member))
 
 
 def _rule(rule: ApprovalRule) -> ApprovalRuleResource:

@@ -13,6 +13,7 @@ from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.review.roles import people_with
 from labeler.teamwork.approval_rules import set_rule
+from labeler.teamwork.approve_in_bulk import start_approving
 from labeler.teamwork.my_work import count_to_approve
 
 APPROVERS = [("lead", "A lead"), ("anyone", "Any other reviewer")]
@@ -66,3 +67,9 @@ def delete_rule(request: HttpRequest, member: Member, rule_id: int) -> HttpRespo
     get_object_or_404(member.project.approval_rules, pk=rule_id).delete()
     messages.success(request, "The rule is removed. Work that awaits approval still does.")
     return redirect("approval", member.project.slug)
+
+
+@project_view(Role.LEAD)
+@require_POST
+def approve_all(request: HttpRequest, member: Member) -> HttpResponse:
+    return redirect("job", member.project.slug, start_approving(member).pk)
