@@ -111,12 +111,12 @@ class DefinitionForm(forms.Form):
         """`keys` are the labels on the digit keys."""
         self.label, definition = label, label.definition
         digit = keys.index(label) + 1 if label in keys else None
-        own = {"color": label.colour, "digit": digit, "parent": parent, "seen": _fingerprint(label)}
+        own: dict[str, Any] = {"color": label.colour, "digit": digit, "parent": parent, "seen": _fingerprint(label)}
         if skeleton := definition.skeleton:
             lines = (JOIN.join(skeleton.points[end] for end in edge) for edge in skeleton.edges)
             own |= {"points": skeleton.points, "edges": "\n".join(lines)}
         super().__init__(data and data.copy(), initial=dict(definition) | own)
-        choices = [(n, str(n) if n == digit else f"{n}, now {one.name:.30}") for n, one in enumerate(keys, start=1)]
+        choices = [(str(n), str(n) if n == digit else f"{n}, now {one.name:.30}") for n, one in enumerate(keys, 1)]
         self.fields["digit"].choices = choices if digit else [("", "None"), *choices]  # type: ignore[attr-defined]
         initial = [AttributeForm.initial_for(attribute) for attribute in definition.attributes]
         self.attributes = AttributeForms(data, prefix="attribute", initial=initial)

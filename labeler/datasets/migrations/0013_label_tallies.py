@@ -1,13 +1,14 @@
 from collections import Counter, defaultdict
+from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def count_marks(apps, schema_editor):
+def count_marks(apps: Any, schema_editor: Any) -> None:
     marks = apps.get_model("datasets", "Mark")._base_manager.filter(is_current=True, label__isnull=False)
     groups = marks.order_by().values_list("label__project", "label", "decision", "image__state")
-    projects = defaultdict(Counter)
+    projects: defaultdict[int, Counter[tuple[int, str]]] = defaultdict(Counter)
     for project, label, decision, state, count in groups.annotate(models.Count("pk")):
         if state == "rejected":
             decision = "reject"

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 from pydantic import TypeAdapter
@@ -93,7 +93,7 @@ def annotate_step(run: Run) -> Callable[[], str]:
         for index, image in enumerate(run.images):
             own = [mark for mark in made.marks if (mark.image_index or 0) == index]
             if image.pk in chosen:
-                options = {"job": run.item.job_id, "left_out": made.left_out, "beside": beside}
+                options: dict[str, Any] = {"job": run.item.job_id, "left_out": made.left_out, "beside": beside}
                 annotation = propose_marks(image.pk, own, made.scene, author, source, **options)
                 notes.append(describe_proposal(annotation, len(own), beside=beside))
                 if made.doubt is not None and not annotation.aside:
