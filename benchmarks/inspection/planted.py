@@ -72,9 +72,10 @@ def by_image(suspects, count):
 def cleanlab(python, examples, labels, seen):
     """Its thresholds expect probabilities, which our detector's scores are not. So it is tried on both."""
     raw = [one.sureness * np.sqrt(one.chances.max(1).astype(float)) for one in seen]
+    numbers = [[labels.index(label) for label in one.labels] for one in examples]
     are_right = [
-        ((ious(own.boxes, as_boxes(one.boxes)) >= 0.5) & np.equal.outer(np.array(labels)[names], one.labels)).any(1)
-        for one, own, names in zip(examples, seen, (own.chances.argmax(1) for own in seen), strict=True)
+        ((ious(own.boxes, as_boxes(one.boxes)) >= 0.5) & np.equal.outer(own.chances.argmax(1), given)).any(1)
+        for one, own, given in zip(examples, seen, numbers, strict=True)
     ]
     curve = IsotonicRegression(y_max=0.999, out_of_bounds="clip").fit(np.concatenate(raw), np.concatenate(are_right))
     ranked = {}
@@ -82,10 +83,10 @@ def cleanlab(python, examples, labels, seen):
         images = [
             {
                 "boxes": (as_boxes(one.boxes) * (one.size * 2)).tolist(),
-                "labels": [labels.index(label) for label in one.labels],
+                "labels": given,
                 "found": np.column_stack([own.boxes * (one.size * 2), score, own.chances.argmax(1)]).tolist(),
             }
-            for one, own, score in zip(examples, seen, scores, strict=True)
+            for one, own, given, score in zip(examples, seen, numbers, scores, strict=True)
         ]
         task, script = (
             json.dumps({"labels": len(labels), "images": images}),

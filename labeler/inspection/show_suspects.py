@@ -15,7 +15,7 @@ from labeler.likeness.search import similar_marks
 from labeler.projects.models import Project
 from labeler.review.pages.crops import crop_figure
 
-SUSPECTED, SUGGESTED, OTHER = "#ffe14d", "#3df5b0", "#ffffff"
+SUSPECTED, SUGGESTED, OTHER = "#ffe14d", "#ff5ce1", "#ffffff"
 PADDING, LEAST_VIEW = 0.7, 110  # of the place's size, on each side; pixels
 EXAMPLES = 4  # of each label
 
