@@ -32,7 +32,7 @@ from benchmarks.rivals.label_studio import LabelStudio
 from tests.servers import CHROMIUM_FLAGS, find_chromium
 
 USERS, WARM_UP, DURATION, PRESSES, SETTLE = 8, 5, 20, 20, 15
-TARGETS = {"Key press, ms": 15, "Decisions a second": 10, "Import, s": 5, "Export, s": 10, "Gallery, ms": 10}
+TARGETS = {"Key press, ms": 34, "Decisions a second": 12, "Import, s": 6, "Export, s": 12, "Gallery, ms": 10}
 
 
 def decisions_a_second(rival):

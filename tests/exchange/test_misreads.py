@@ -557,6 +557,6 @@ def test_a_partly_successful_import_says_what_came_in_and_then_what_did_not(proj
     assert list(job.items.filter(name="c.json").values_list("state", flat=True)) == ["done"]
     came, rest = viewer.get(f"jobs/{job.pk}/").text.split("What did not")
     assert all(part in came for part in ("Partly done", "1 image and 1 mark", "COCO: 1 file", "<svg", "cat"))
-    assert "such as b.jpg, wait" in rest
+    assert "(b.jpg) are kept, and wait for the image" in rest
     answer = viewer.client.get(f"/api/v1/projects/street/imports/{job.pk}/report/").json()
     assert (answer["labels"], answer["failed"], answer["formats"]["COCO"]["marks"]) == ({"cat": 1}, 1, 1)
