@@ -23,6 +23,7 @@ from django.db import connection
 from django.test import Client
 
 from benchmarks import fill, work  # the first of which sets Django up
+from judging.likeness import index
 from labeler.accounts.users import get_or_add_user
 from labeler.datasets.models import Mark
 from labeler.likeness.indexes import update_index
@@ -82,7 +83,9 @@ def recall(project, space, ids):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--vectors", type=int, default=1_000_000)
-    count = parser.parse_args().vectors
+    parser.add_argument("--effort", type=int, default=index.EFFORT, help="less builds sooner, and lowers recall")
+    given = parser.parse_args()
+    count, index.EFFORT = given.vectors, given.effort
     (project, space), client, user = prepare(count), Client(SERVER_NAME="localhost"), get_or_add_user("benchmark")
     project.memberships.get_or_create(user=user, role="lead")
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")

@@ -55,12 +55,13 @@ def sampler(start: float, end: float, count: int, length: int, blur: float = 0.6
     centres = (start * length + step * (np.arange(count) + 0.5)).clip(0, length).astype(np.float32)
     distances = (np.arange(length, dtype=np.float32) + 0.5 - centres[:, None]) / np.float32(max(blur * abs(step), 0.5))
     weights: Pixels = np.exp(-0.5 * np.minimum(distances**2, 50))
-    return weights / weights.sum(1, keepdims=True)
+    weights /= weights.sum(1, keepdims=True)
+    return weights
 
 
 def sample(pixels: Pixels, window: Box, side: int, blur: float = 0.6) -> Pixels:
     down, across = (sampler(window[axis], window[axis + 2], side, pixels.shape[-1], blur) for axis in (1, 0))
-    return down @ pixels @ across.T
+    return np.asarray(down @ pixels @ across.T, np.float32)
 
 
 def align(one: Sketch, other: Sketch, frame: Box, least: float) -> Overlay | None:
@@ -97,7 +98,7 @@ def differences(one: Sketch, other: Sketch, frame: Box) -> Pixels:
     light = gap.mean(0)
     gap = np.abs(light) + np.abs(gap - light).max(0) / 2  # JPEG keeps colour far more coarsely
     # An edge counts only if both have it, or a new object would excuse itself.
-    edges = np.minimum(*(ndimage.morphological_gradient(pixels.mean(0), 3) for pixels in (first, second)))
+    edges = np.minimum(*(ndimage.morphological_gradient(pixels.mean(0), (3, 3)) for pixels in (first, second)))
     unexplained: Pixels = gap / (NOISE + EDGE_SLACK * edges)
     return unexplained[1:-1, 1:-1]
 
@@ -118,4 +119,4 @@ def _shared(frame: Box) -> Box | None:
 
 def _standard(pixels: Pixels) -> Pixels:
     centred = pixels - pixels.mean()
-    return centred / np.float32(centred.std() + 1e-3)
+    return np.asarray(centred / (centred.std() + 1e-3), np.float32)

@@ -7,7 +7,7 @@ Photos from a fixed camera line up too, but something in them has moved, and so 
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +53,7 @@ def fingerprint(sketch: Sketch, frame: Box = (0, 0, 1, 1)) -> Floats:
     length = len(sketch.grey)
     waves = (_waves(y0, y1, length) @ sketch.grey @ _waves(x0, x1, length).T * _WEIGHTS).ravel().astype(np.float32)
     strength = float(np.linalg.norm(waves))
-    return waves / np.float32(strength) if strength > 1 else np.zeros_like(waves)
+    return np.asarray(waves / strength if strength > 1 else np.zeros_like(waves), np.float32)
 
 
 @functools.lru_cache(maxsize=64)
@@ -95,7 +95,7 @@ class CopyFinder:
     def _candidates(self, sketch: Sketch, frames: Sequence[Box], tried: set[int]) -> Iterator[tuple[int, Box]]:
         """The likeliest few, with the frame that suits each best. They are added to `tried`."""
         queries = np.stack([fingerprint(sketch, frame) for frame in frames])
-        found = self._index.search(queries, CANDIDATES + 1, threads=1)
+        found: Any = self._index.search(queries, CANDIDATES + 1, threads=1)
         hits = [
             (float(distance), int(other), frame)
             for frame, near in zip(frames, [found] if len(frames) == 1 else found, strict=True)

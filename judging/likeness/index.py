@@ -3,7 +3,7 @@
 import functools
 import threading
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from usearch.index import Index
 
 Floats = NDArray[np.float32]
 Keys = NDArray[np.int64]
+EFFORT = 64  # candidates that are weighed as neighbours of each new vector
 SPARE_KEYS = 2**62  # above any row's id
 
 
@@ -24,14 +25,14 @@ class VectorIndex:
     @classmethod
     def empty(cls, width: int) -> Self:
         """Longer vectors are projected down to `width` numbers."""
-        return cls(Index(ndim=width, metric="cos", dtype="i8", expansion_add=64))
+        return cls(Index(ndim=width, metric="cos", dtype="i8", expansion_add=EFFORT))
 
     @classmethod
     def read(cls, path: Path, *, only_to_search: bool = False) -> Self | None:
         """None if the file is damaged. To search, it is mapped rather than read, and processes share its memory."""
         try:
             index = Index.restore(
-                str(path), view=only_to_search, expansion_add=64, enable_key_lookups=not only_to_search
+                str(path), view=only_to_search, expansion_add=EFFORT, enable_key_lookups=not only_to_search
             )
         except (RuntimeError, ValueError):
             return None
@@ -64,7 +65,7 @@ class VectorIndex:
     def neighbours(self, vectors: Floats, count: int) -> list[tuple[Keys, Floats]]:
         """For each vector, the nearest keys and their likeness."""
         with self._searching:
-            found = self._index.search(self._coarse(vectors), count)
+            found: Any = self._index.search(self._coarse(vectors), count)
         return [(near.keys.astype(np.int64), 1 - near.distances) for near in ([found] if len(vectors) == 1 else found)]
 
     def _coarse(self, vectors: Floats) -> NDArray[np.int8]:

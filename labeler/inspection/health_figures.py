@@ -94,7 +94,8 @@ def images_in(
         images = images.filter(split="" if wanted.split == NO_SPLIT else wanted.split)
     if wanted.label is not None and wanted.objects != 0:
         images = images.filter(Exists(counted_marks(project, wanted.label).filter(image=OuterRef("pk"))))
-    candidates, found, inside, last = list(images[: MOST_IMAGES + 1]), list[Image](), {}, None
+    candidates, found, last = list(images[: MOST_IMAGES + 1]), list[Image](), None
+    inside: dict[int, list[CurrentMark]] = {}
     for last, marks in _with_objects(project, candidates[:MOST_IMAGES], wanted.label):
         own = [m for m in marks if wanted.size in (None, _size(m, last)) and wanted.cell in (None, _cell(m))]
         if bool(own) if wanted.objects is None else _start(CROWDS, len(own)) == wanted.objects:

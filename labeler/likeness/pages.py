@@ -154,7 +154,6 @@ def decide(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _back_to_search(request: HttpRequest, member: Member, **more: str) -> HttpResponse:
-    asked = {
-        name: value for name, value in QueryDict(request.POST.get("search")).items() if name in SearchForm.base_fields
-    }
+    given = QueryDict(request.POST.get("search"))
+    asked = {name: given.get(name, "") for name in SearchForm.base_fields if name in given}
     return redirect(reverse("search", args=[member.project.slug], query=asked | more))

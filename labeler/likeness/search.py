@@ -84,7 +84,7 @@ def _nearest(space: Space, vector: Floats, count: int, among: QuerySet[Any], to:
     newer = space.vectors.filter(pk__gt=space.indexed if index else 0).order_by("-pk").values_list("pk", flat=True)
     keys = [*newer[:WIDE], *(index.nearest(vector, SPARE * count).tolist() if index else ())]
     found = read(keys)
-    if len(found) < len(keys) and space.name == MARKS:
+    if len(found) < len(keys) - 1 and space.name == MARKS:  # one is the mark that is searched from
         replaced = Vector.objects.filter(pk__in=keys, mark__is_current=False, image__binned=0)
         if images := set(replaced.values_list("image", flat=True)):
             carry_over(images)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, Model, QuerySet
+from django.db.models import Model, QuerySet
 from numpy.typing import NDArray
 
 from labeler.datasets.models import Mark
@@ -59,6 +59,7 @@ def carry_over(image_ids: Collection[int]) -> None:
 def _heirs(image_ids: Collection[int]) -> dict[int, Mark]:
     """By the id of the vector that each should get."""
     replaced = Mark.objects.filter(image__in=image_ids, is_current=False, vector__isnull=False).named()
-    spare = {(old.image_id, old.to_mark().bounds): old.key for old in replaced.annotate(key=F("vector"))}
+    with_keys = replaced.select_related("vector").defer("vector__numbers")
+    spare = {(old.image_id, old.to_mark().bounds): old.vector.pk for old in with_keys}
     bare = Mark.objects.filter(image__in={image for image, _ in spare}, is_current=True, vector=None).named()
     return {pk: mark for mark in bare if (pk := spare.pop((mark.image_id, mark.to_mark().bounds), None))}
