@@ -24,7 +24,7 @@ from labeler.exchange.formats.written_shapes import in_pixels, mask_patch, plain
 from labeler.exchange.formats.xml_text import add_element, as_xml
 
 TAGS = {"polygon": "polygon", "line": "polyline", "point": "points"}
-SUBSETS = {"train": "Train", "val": "Validation", "test": "Test"}
+SUBSETS = {"train": "Train", "val": "Validation", "test": "Test", "": "default"}
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
@@ -37,7 +37,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
             image = Element(
                 "image", id=str(next(numbers)), name=chosen.name, width=str(size.width), height=str(size.height)
             )
-            image.attrib |= {"subset": SUBSETS[chosen.split]} if chosen.split else {}
+            image.attrib |= {"subset": SUBSETS[chosen.split]} if selection.is_split else {}
             for row, mark in chosen:
                 name = selection.classes.name_of(row)
                 image.append(
@@ -114,12 +114,18 @@ def _mask(mask: PixelMask) -> dict[str, str]:
 
 
 def _meta(selection: Selection, uses: dict[str, LabelUse], count: int) -> Element:
-    """CVAT writes a project when there are subsets, and otherwise a task."""
+    """CVAT writes a project when there are subsets, and otherwise a task. Datumaro needs each task's `subset`."""
     meta = Element("meta")
     about = {"name": selection.project.name, "size": count, "mode": "annotation"}
-    holder = add_element(meta, "project" if selection.splits else "task", about)
-    if selection.splits:
-        add_element(holder, "subsets", "\n".join(SUBSETS[split] for split in selection.splits))
+    if selection.is_split:
+        holder = add_element(meta, "project", about)
+        sizes = {SUBSETS[split]: size for split, size in selection.contents.images.items()}
+        tasks = add_element(holder, "tasks")
+        for number, (subset, size) in enumerate(sizes.items(), start=1):
+            add_element(tasks, "task", about | {"id": number, "name": subset, "size": size, "subset": subset})
+        add_element(holder, "subsets", "\n".join(sizes))
+    else:
+        holder = add_element(meta, "task", about | {"subset": SUBSETS[""]})
     labels = add_element(holder, "labels")
     for name, use in uses.items():
         write_label(labels, name, use, selection.classes.joints.get(name, []))
