@@ -88,6 +88,6 @@ def _remove_rest(item: Item) -> str | NextStep:
     return NextStep("removing files", item.lane, {"doomed": doomed.model_dump(), "told": ""})
 
 
-def _remove_project(item: Item, finish: Store) -> str:
+def _remove_project(item: Item, finish: Store) -> str | NextStep:
     item.job.project.delete()
     return finish()

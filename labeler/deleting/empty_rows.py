@@ -13,13 +13,12 @@ from django.db.models.functions import Cast, Concat
 
 from labeler.datasets.models import Annotation, Image, Kind, Label, Mark, Review, Verdict
 from labeler.jobs.models import Item
-from labeler.versions.models import Version
 
-HISTORY: list[type[Model]] = [Annotation, Mark, Review, Verdict]
+HISTORY: list[type[Model]] = [Image, Annotation, Mark, Review, Verdict]
 # These hold nothing about the picture, and others' figures rest on them.
 KEPT = {"jobs.Item", "review.Lease", "certificates.Entry", "certificates.Audit", "certificates.Certificate_sample"}
 KEPT |= {"inspection.DrawnMark", "pipelines.LearnedModel_images"}
-KEPT |= {model._meta.label for model in (Image, *HISTORY)}
+KEPT |= {model._meta.label for model in HISTORY}
 
 
 def erased_name(column: str) -> Concat:
@@ -48,26 +47,12 @@ def _empty_marks(image_ids: list[int]) -> None:
     notes.update(label=None)
     marks.update(shape="box", geometry=[0, 0, 1, 1], mask=None, extra={}, strap=None, keypoints=None, color=None)
     unused = ~Exists(Mark.objects.filter(label=OuterRef("pk")))
-    gone = list(Label.objects.filter(unused, pk__in=texts, merged_into=None, aliases=None, hold=""))
-    if gone:
-        _forget_in_versions(gone)
-        Label.objects.filter(pk__in=[label.pk for label in gone]).delete()
-
-
-def _forget_in_versions(labels: list[Label]) -> None:
-    """A version has its own copy of the labels, and counts its marks by their names."""
-    names = {label.name for label in labels}
-    for version in Version.objects.filter(project=labels[0].project_id).exclude(made=None):
-        version.labels = [row for row in version.labels if row["name"] not in names]
-        version.groups["marks"] = [
-            one._replace(label="") if one.label in names else one for one in version.counts.marks
-        ]
-        version.save(update_fields=["labels", "groups"])
+    Label.objects.filter(unused, pk__in=texts, merged_into=None, aliases=None, hold="").delete()
 
 
 def _referring() -> Iterator[tuple[type[Model], str]]:
     """Each model that would go with an image's rows, and the lookup that finds its rows by the images' ids."""
-    for target in (Image, *HISTORY):
+    for target in HISTORY:
         relations: Any = target._meta.get_fields(include_hidden=True)
         for relation in relations:
             is_dependent = isinstance(relation, ForeignObjectRel) and relation.on_delete is CASCADE

@@ -83,8 +83,7 @@ def _follow_groups(identity_id: int, groups: list[str]) -> None:
 def _roles_for(groups: list[str]) -> dict[int, Role | None]:
     roles: dict[int, Role | None] = {}
     for name, role in (pair for group in groups for pair in settings.OIDC_ROLES.get(group, {}).items()):
-        projects = list(Project.objects.all()) if name == EVERY_PROJECT else [project_named(name)]
-        for project in filter(None, projects):
+        for project in Project.objects.all() if name == EVERY_PROJECT else filter(None, [project_named(name)]):
             roles[project.pk] = _highest(roles.get(project.pk), role)
     return roles
 

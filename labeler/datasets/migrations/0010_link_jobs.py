@@ -3,23 +3,25 @@
 It is the last job of the right kind that had begun by then, and that has an item for the row's image or file.
 """
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Subquery
 
 
-def link_jobs(apps, schema_editor):
+def link_jobs(apps: Any, schema_editor: Any) -> None:
     Image, Annotation, Review, Verdict = (
         apps.get_model("datasets", name) for name in ("Image", "Annotation", "Review", "Verdict")
     )
     Item, Job, Lease = map(apps.get_model, ("jobs.Item", "jobs.Job", "review.Lease"))
     Take = apps.get_model("pipelines.Take")
 
-    def importing(project, name):
+    def importing(project: Any, name: str) -> Subquery:
         items = Item.objects.filter(job=OuterRef("pk"), name=OuterRef(OuterRef(name)))
         jobs = Job.objects.filter(Exists(items), project=project, kind__in=["import", "bucket-import"])
         return Subquery(jobs.filter(created__lte=OuterRef("created")).order_by("-pk").values("pk")[:1])
 
-    def working(*kinds, **more):
+    def working(*kinds: str, **more: Any) -> Subquery:
         items = Item.objects.filter(image=OuterRef("image"), job__kind__in=kinds, **more)
         return Subquery(items.filter(job__created__lte=OuterRef("created")).order_by("-job").values("job")[:1])
 
