@@ -19,8 +19,8 @@ class Difference:
 
 def mark_differences(matter: Matter) -> list[list[Difference]]:
     """A list for each opinion. One that rejects or lacks the mark has nothing to compare."""
-    marks = [answer and answer.kept for answer in matter.answers]
-    pairs = list(itertools.combinations(filter(None, marks), 2))
+    marks = [answer.kept if answer else None for answer in matter.answers]
+    pairs = list(itertools.combinations([mark for mark in marks if mark], 2))
     names = dict.fromkeys(name for a, b in pairs for name in differing_fields(a, b) if name not in SAID_ELSEWHERE)
     has_moved = not all(same_place(a, b) for a, b in pairs)
     lists: list[list[Difference]] = []

@@ -1,5 +1,5 @@
 RULES = {
-    "viewer": "export GET, export-preview, api-import-report, api-export-preview",
+    "viewer": "export GET, export-preview, api-import-report GET, api-export-preview",
     "lead": "import-dry-run, api-abandon-import",
 }
 

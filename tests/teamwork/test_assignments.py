@@ -101,8 +101,9 @@ def test_finished_images_are_assigned_only_for_a_second_pass(project, image, lea
 
 def test_a_form_sent_twice_assigns_once(project, images, lead, first):
     for _ in range(2):
-        page = lead.post("assignments/new/?filters=name%3Da.png", name="Monday", people=first.user.pk)
+        page = lead.post("assignments/new/?filters=name%3Da.png", name="Monday", people=first.user.pk, is_divided="yes")
     assert "assigned already" in page.text
+    assert project.assignments.get().is_divided
     assert [part.allotments.count() for one in project.assignments.all() for part in one.parts.all()] == [1]
     assert "Monday" in first.get("my-work/").text
 

@@ -28,9 +28,7 @@ class TermsForm(forms.Form):
     people: "forms.ModelMultipleChoiceField[Any]" = forms.ModelMultipleChoiceField(
         None, widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose at least one person."}
     )
-    is_divided = forms.TypedChoiceField(
-        choices=WAYS, coerce=bool, empty_value=False, required=False, label="Among them"
-    )
+    is_divided = forms.BooleanField(required=False, widget=forms.Select(choices=WAYS), label="Among them")
     due = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
     note = forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2}))
 
