@@ -96,15 +96,15 @@ def detect_unseen(
     def map_of(place: int, *, is_mirrored: bool = False) -> Map:
         return _map(examples[place], place, labels, recipe.sizing, is_mirrored=is_mirrored)
 
-    first = {}
+    first: dict[int, Map] = {}
     for place in sample[:BASIS_IMAGES]:
         report(described * len(first) / len(sample), "looking at the images")
         first[place] = map_of(place)
     slim = _slimming(list(first.values()))
-    maps, mirrored = {}, []
+    maps, mirrored = dict[int, Map](), list[Map]()
     for number, place in enumerate(sample):
         report(described * max(number, len(maps) + len(first)) / len(sample), "looking at the images")
-        maps[place] = slim(first.pop(place, None) or map_of(place))
+        maps[place] = slim(first.pop(place) if place in first else map_of(place))
         if sampled < FEW_CELLS and Turn.FLIP_LEFT_RIGHT in recipe.turns:
             mirrored.append(slim(map_of(place, is_mirrored=True)))
     views = _windows([*maps.values(), *mirrored], recipe, min(MOST_WINDOWS, 2 * steps * recipe.batch), random)

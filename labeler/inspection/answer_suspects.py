@@ -124,7 +124,7 @@ def _fix(suspect: Suspect, label: str) -> Submission:
         if (known := label_named(suspect.project_id, label)) is None:
             raise Refused(f"This project has no label “{label:.80}”.")
         if suspect.mark is None:
-            value = MarkValue(shape="box", box=tuple(suspect.box), label=known.name)
+            value = MarkValue(shape="box", box=suspect.place, label=known.name)
             return Submission(added={key: known.definition.with_defaults(value)}, verdicts=accepted)
         if suspect.label and known == suspect.label.current:
             raise Refused(f"It is labelled “{known.name}” already. Say that it is right instead.")

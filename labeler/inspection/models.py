@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from judging.geometry import Box
 from labeler.accounts.models import User
 from labeler.datasets.models import Image, Label, Mark, Review
 from labeler.inspection import health_models  # noqa: F401 - the app's other models
@@ -54,6 +55,12 @@ class Suspect(models.Model):
     @property
     def is_pair(self) -> bool:
         return self.kind in PAIRS
+
+    @property
+    def place(self) -> Box:
+        """Its box, or for a pair the whole image."""
+        x0, y0, x1, y1 = self.box or (0, 0, 1, 1)
+        return x0, y0, x1, y1
 
 
 PAIRS = (Suspect.Kind.NEAR_DUPLICATE, Suspect.Kind.LEAK)

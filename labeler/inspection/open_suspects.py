@@ -89,7 +89,9 @@ def without_drawn(suspects: Sequence[Suspect]) -> list[Suspect]:
     for row in marks.exclude(decision=Decision.REJECT).named() if missing else ():
         if box := row.to_mark().bounds:
             boxes.setdefault(row.image_id, []).append(box)
-    drawn = {one.pk for one in missing if any(geometry.iou(one.box, box) >= 0.5 for box in boxes.get(one.image_id, ()))}
+    drawn = {
+        one.pk for one in missing if any(geometry.iou(one.place, box) >= 0.5 for box in boxes.get(one.image_id, ()))
+    }
     if drawn:
         Suspect.objects.filter(pk__in=drawn, outcome="").update(outcome=Suspect.Outcome.EDITED)
     return [one for one in suspects if one.pk not in drawn]

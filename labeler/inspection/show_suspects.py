@@ -40,7 +40,12 @@ def in_context(project: Project, suspect: Suspect) -> Figure:
     """The whole image, with its other marks faint."""
     image, own = suspect.image, [suspect.mark] if suspect.mark else []
     place = geometry.grown(_place(suspect), 0.05, 0.05)
-    others = image.marks.filter(is_current=True).exclude(decision=Decision.REJECT).exclude(pk=suspect.mark_id).named()
+    others = (
+        image.marks.filter(is_current=True)
+        .exclude(decision=Decision.REJECT)
+        .exclude(pk__in=[m.pk for m in own])
+        .named()
+    )
     nearest = sorted(others, key=lambda mark: -geometry.overlap(mark.to_mark().bounds or (0, 0, 0, 0), place))
     drawn = figure(project, image, [*((mark, "agreed") for mark in nearest[:MAX_DRAWN]), *((one, "") for one in own)])
     outlines = [replace(one, paint=OTHER if one.decision else SUSPECTED) for one in drawn.outlines]
@@ -71,7 +76,7 @@ def examples_for(project: Project, suspect: Suspect) -> list[tuple[Label, list[F
         accepted = Mark.objects.filter(label__in=label_ids(project, label.name), is_current=True)
         accepted = accepted.filter(decision=Decision.ACCEPT).exclude(image=suspect.image_id).exclude(shape="note")
         found = [mark for mark, _ in similar_marks(project, anchor, 2 * EXAMPLES, among=accepted)] if anchor else []
-        found[:0] = accepted.filter(pk=anchor)
+        found[:0] = accepted.filter(pk=anchor or 0)
         found += accepted.select_related("image", "label__merged_into", "tag")[: max(0, 2 * EXAMPLES - len(found))]
         doubted = set(open_suspects(project).filter(mark__in=found).values_list("mark", flat=True))
         if trusted := [mark for mark in dict.fromkeys(found) if mark.pk not in doubted][:EXAMPLES]:
@@ -80,4 +85,4 @@ def examples_for(project: Project, suspect: Suspect) -> list[tuple[Label, list[F
 
 
 def _place(suspect: Suspect) -> geometry.Box:
-    return geometry.bounds([*geometry.corners(suspect.box), *geometry.corners(suspect.better_box or suspect.box)])
+    return geometry.bounds([*geometry.corners(suspect.place), *geometry.corners(suspect.better_box or suspect.place)])
