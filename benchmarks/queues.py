@@ -174,9 +174,9 @@ def fill(url, scratch, images):
 def measure(only_decisions):
     time.monotonic = time.process_time  # or on a loaded machine, kept plans would expire every few requests
     import labeler.wsgi  # noqa: F401 - sets Django up
-    from labeler.projects.find_projects import find_project
+    from labeler.projects.models import Project
 
-    project = find_project("work")
+    project = Project.objects.get(slug="work")
     lead, people = Person(project, "lead", "lead"), [Person(project, f"user{n}", "reviewer") for n in range(2)]
     measure_decisions(people[0])
     if not only_decisions:
