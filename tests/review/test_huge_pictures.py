@@ -8,11 +8,13 @@ from django.core.files.storage import default_storage
 from PIL import Image as Pillow
 
 from judging.errors import Refused
+from judging.pyramids import write_pyramid
 from labeler.datasets import files
 from labeler.jobs import convert_pictures
 from labeler.jobs.models import Item
 from labeler.review.gold.keys import add_gold
 from tests.build import box, encoded, import_files, make_image, run_jobs
+from tests.deleting.build import erase
 from tests.quality.conftest import mix
 
 SIZE, SPECK = (16_400, 600), (9000, 300, 9012, 308)
@@ -73,11 +75,16 @@ def test_the_tiles_of_gold_are_named_and_served_as_any_others(project, lead, fir
     assert shown(first.client.get(about["tiles"].format(level=1, column=0, row=0))).size == (512, 300)
 
 
-def test_tiles_that_are_finished_after_their_image_was_erased_are_not_kept(project, as_web_process):
+@pytest.mark.parametrize("is_meanwhile", [False, True])
+def test_erasing_takes_the_tiles_even_while_they_are_being_made(project, as_web_process, monkeypatch, is_meanwhile):
     image = make_image(project, data=strip())
-    project.images.update(sha256="")  # as erasing leaves it
-    with pytest.raises(Refused, match="erased"):
+    if is_meanwhile:
+        monkeypatch.setattr(files, "write_pyramid", lambda *given: (erase(image), write_pyramid(*given))[1])
+        with pytest.raises(Refused, match="erased"):
+            files.convert_huge(image, files.TILES)
+    else:
         files.convert_huge(image, files.TILES)
+        erase(image)
     assert not default_storage.exists(files.derived_prefix(image.sha256) + files.TILES)
 
 
