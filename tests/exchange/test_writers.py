@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import yaml
+from defusedxml.ElementTree import fromstring
 from PIL import Image, ImageCms
 
 from judging import geometry
@@ -94,6 +95,16 @@ def test_what_a_format_cannot_hold_is_converted_or_counted(project, tmp_path, fo
         format in ("labelme", "label-studio")
     )
     assert bool(losses) != (format in ("cvat", "jsonl", "parquet"))
+
+
+@pytest.mark.parametrize(("split", "subsets"), [("", ["default"]), ("val", ["Validation", "default"])])
+def test_cvat_names_every_subset_where_datumaro_looks(project, split, subsets):
+    for name in ("a.jpg", "b.jpg"):
+        make_image(project, name, [MARKS["box"]], data=PICTURE)
+    project.images.filter(name="a.jpg").update(split=split)
+    root = fromstring(export(project, "cvat", everything=True)["annotations.xml"])
+    assert [one.text for one in root.findall("meta//task/subset")] == subsets
+    assert [one.get("subset") for one in root.iter("image")] == (subsets if split else [None, None])
 
 
 def test_pose_names_its_keypoints_and_their_other_sides(project):
