@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import Case, Count, Exists, F, FloatField, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Coalesce
+from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
 
 from judging.errors import Refused
 from judging.questions.instances import COUNT_FINDING
@@ -100,9 +101,9 @@ def filter_marks(project: Project, filters: Filters) -> MarkQuerySet:
         marks = marks.filter(score__lte=filters["max_score"])
     if filters.keys() & {"min_size", "max_size"}:
         # A box's size is the side of a square of its area. The margin keeps a box of just that size, after rounding.
-        marks = marks.alias(area=_box_area()).filter(area__gte=filters.get("min_size", 0) ** 2 - 1e-3)
+        marks = marks.filter(GreaterThanOrEqual(_box_area(), filters.get("min_size", 0) ** 2 - 1e-3))
         if "max_size" in filters:
-            marks = marks.filter(area__lte=filters["max_size"] ** 2 + 1e-3)
+            marks = marks.filter(LessThanOrEqual(_box_area(), filters["max_size"] ** 2 + 1e-3))
     return marks
 
 

@@ -26,17 +26,21 @@ MORE = tuple(name for name in GalleryForm.base_fields if name not in MAIN)
 
 class _RenderedOnce(forms.BoundField):
     @functools.cached_property
-    def _html(self) -> str:
+    def _html(self) -> SafeString:
         return super().__str__()
 
-    def __str__(self) -> str:
+    def __str__(self) -> SafeString:
         return self._html
+
+
+class _EmptyQueueForm(QueueForm):
+    bound_field_class = _RenderedOnce
 
 
 @functools.cache
 def empty_queue_form() -> QueueForm:
     """It is the same on every page."""
-    return QueueForm(auto_id="queue-%s", bound_field_class=_RenderedOnce)
+    return _EmptyQueueForm(auto_id="queue-%s")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from labeler.projects.models import Role
 from labeler.versions import make_versions
 from labeler.versions.compare_versions import comparison_of
 from labeler.versions.histograms import by_label_and_split
-from labeler.versions.models import MAX_NAME, Comparison, Difference, Version
+from labeler.versions.models import MAX_NAME, Comparison, Difference, Version, VersionImage
 from labeler.versions.sum_differences import Changes, changes_in, differences_in
 
 
@@ -83,8 +83,9 @@ def list_data_versions(request: Request, member: Member, query: VersionQuery) ->
     versions = make_versions.made_versions(member.project).select_related("user")
     if query.name is not None:
         versions = versions.filter(name=make_versions.spelled(query.name))
-    describe = each(lambda version: DataVersionResource.of(version, **_summary(version)))
-    return page_of(request, query, versions.defer("labels", "label_ids", "certificates"), ["-pk"], describe)
+    return page_of(
+        request, query, versions.defer("labels", "label_ids", "certificates"), ["-pk"], each(_describe_version)
+    )
 
 
 @endpoint("POST", Role.LEAD, status=202)
@@ -117,8 +118,7 @@ def list_version_images(
 ) -> Page[VersionImageResource]:
     """List a version's images by name, as they were."""
     version = get_object_or_404(make_versions.made_versions(member.project), pk=version_id)
-    describe = each(lambda row: VersionImageResource.of(row, image=row.image_id))
-    return page_of(request, query, version.images.all(), ["name"], describe)
+    return page_of(request, query, version.images.all(), ["name"], each(_describe_image))
 
 
 @endpoint("GET", Role.VIEWER, statuses={JobResource: 202})
@@ -136,12 +136,24 @@ def list_differences(request: Request, member: Member, query: DifferenceQuery) -
     """List the changes behind a comparison's figures, by image name."""
     if not (comparison := _comparison(member, query)).is_done:
         raise Conflict(f"These versions are still being compared, by job {comparison.job_id}.")
-    describe = each(lambda row: DifferenceResource.of(row, image=row.image_id))
-    return page_of(request, query, differences_in(comparison, query.kind, query.label), ["name", "pk"], describe)
+    rows = differences_in(comparison, query.kind, query.label)
+    return page_of(request, query, rows, ["name", "pk"], each(_describe_difference))
 
 
 def _comparison(member: Member, query: ComparisonQuery) -> Comparison:
     return comparison_of(*(make_versions.find_version(member.project, name) for name in (query.old, query.new)))
+
+
+def _describe_version(version: Version) -> DataVersionResource:
+    return DataVersionResource.of(version, **_summary(version))
+
+
+def _describe_image(row: VersionImage) -> VersionImageResource:
+    return VersionImageResource.of(row, image=row.image_id)
+
+
+def _describe_difference(row: Difference) -> DifferenceResource:
+    return DifferenceResource.of(row, image=row.image_id)
 
 
 def _summary(version: Version) -> dict[str, Any]:

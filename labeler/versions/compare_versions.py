@@ -18,7 +18,7 @@ from labeler.statements import insert_rows
 from labeler.versions.job_kinds import COMPARE
 from labeler.versions.models import Comparison, Difference, Version, VersionImage
 from labeler.versions.pair_marks import Pair, pair_marks
-from labeler.versions.read_versions import VersionReader
+from labeler.versions.read_versions import VersionReader, lock_unerased
 
 Kind = Difference.Kind
 BATCH = 200
@@ -149,8 +149,9 @@ def _compare(comparison: Comparison) -> None:
             with transaction.atomic():
                 if not list(Comparison.objects.select_for_update().filter(pk=comparison.pk).values("pk")):
                     raise Refused("One of the versions was deleted.")
-                stored = set(comparison.differences.filter(image__in=ids).values_list("image", flat=True))
+                stored = comparison.differences.filter(image__in=ids).values_list("image", flat=True)
+                wanted = lock_unerased(ids) - set(stored)
                 columns = ("comparison_id", "image_id", "name", "kind", "label", "was", "count")
-                insert_rows(Difference, columns, [row for row in found if row[1] not in stored])
+                insert_rows(Difference, columns, [row for row in found if row[1] in wanted])
     comparison.is_done = True
     Comparison.objects.filter(pk=comparison.pk).update(is_done=True)

@@ -69,7 +69,7 @@ def unsearched() -> Q:
     """Finished images that no person, file or certificate has called complete."""
     wholes = Verdict.objects.filter(subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, advisory=False)
     wholes = wholes.exclude(Q(is_revoked=True) | Q(review__action=Review.Action.BULK, judge_kind=Kind.PERSON))
-    return Q(state=State.REVIEWED) & ~Exists(wholes.filter(image=OuterRef("pk")))
+    return Q(~Exists(wholes.filter(image=OuterRef("pk"))), state=State.REVIEWED)
 
 
 def count_contents(images: QuerySet[Image]) -> Counts:

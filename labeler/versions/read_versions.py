@@ -15,11 +15,18 @@ DECISIONS = {letter: decision for decision, letter in LETTERS.items()}
 MOST_IDS = 10_000  # in one query
 
 
+def lock_unerased(image_ids: Iterable[int]) -> set[int]:
+    """Call it before storing rows about images that were read earlier, or an erasing in between would miss those."""
+    images = Image.with_deleted.filter(pk__in=list(image_ids)).select_for_update(no_key=True).order_by("pk")
+    return {pk for pk, is_erased in images.values_list("pk", "is_erased") if not is_erased}
+
+
 def freeze_labels(version: Version) -> None:
     """All but the texts of notes, of which there may be one for each image, and which erasing has to remove."""
-    is_text = Q(is_listed=False, hold="", merged_into=None, category=None, class_number=None)
-    is_text &= ~Exists(Mark.objects.filter(label=OuterRef("pk"), is_current=True).exclude(shape="note"))
-    is_text &= ~Exists(Label.objects.filter(merged_into=OuterRef("pk")))
+    has_marks = Exists(Mark.objects.filter(label=OuterRef("pk"), is_current=True).exclude(shape="note"))
+    has_aliases = Exists(Label.objects.filter(merged_into=OuterRef("pk")))
+    is_text = Q(is_listed=False, hold="", merged_into=None, category__isnull=True, class_number=None)
+    is_text &= Q(~has_marks, ~has_aliases)
     version.labels = list(Label.objects.filter(project=version.project_id).exclude(is_text).order_by("number").values())
     version.label_ids = [row["id"] for row in version.labels]
 
@@ -58,7 +65,8 @@ class VersionReader:
     def marks(self, images: Sequence[Image]) -> dict[int, list[CurrentMark]]:
         """By image, in order, with the labels and decisions of the time."""
         rows = list(self.rows(images).values_list("image", "marks", "decisions", "judge_scores"))
-        ids, found = itertools.chain.from_iterable(row[1] for row in rows), {}
+        ids = itertools.chain.from_iterable(row[1] for row in rows)
+        found: dict[int, CurrentMark] = {}
         while some := list(itertools.islice(ids, MOST_IDS)):
             for own in read_marks(Mark._base_manager.filter(pk__in=some)).values():
                 found |= {mark.pk: mark for mark in own}

@@ -12,6 +12,7 @@ from labeler.datasets import define_labels
 from labeler.datasets.change_images import propose_marks
 from labeler.datasets.labels import add_labels, label_named, rename_label, separate_label
 from labeler.datasets.models import Annotation, Image, Label, Review, Verdict
+from labeler.deleting.erase_images import start_erasing
 from labeler.exchange.exports import freeze_versions
 from labeler.exchange.formats import WRITERS
 from labeler.exchange.models import ImageFields
@@ -162,6 +163,27 @@ def test_a_version_shows_one_moment_and_a_failed_attempt_leaves_nothing(project,
     assert (len(calls), version.images.count(), version.erased) == (5, 8, 0)
     [event] = project.events.filter(name="version.made")
     assert event.details == {"version": version.pk, "name": "v1", "images": 8}
+
+
+def test_an_image_that_is_erased_while_a_version_is_made_is_not_in_it(project, monkeypatch):
+    make_image(project, "a.png", cat_and_dog())
+    make_image(project, "private.png", cat_and_dog())
+    read_back = freeze_versions._read_back
+
+    def after_erasing(file):
+        start_erasing(project, project.images.filter(name="private.png"), None)
+        run_jobs()
+        return read_back(file)
+
+    monkeypatch.setattr(freeze_versions, "_read_back", after_erasing)
+    version = make_version(project)
+    assert ([row.name for row in version.images.all()], version.erased) == (["a.png"], 1)
+
+
+def test_a_version_has_no_copy_of_a_notes_text(project, street):
+    version = make_version(project)
+    assert "dusk" not in json.dumps([version.labels, version.groups])
+    assert b"dusk" in export(project, from_version="v1")["a.png.annotations.json"]
 
 
 def test_a_version_of_a_part_and_an_export_of_a_part(project, street):

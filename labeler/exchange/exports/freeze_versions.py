@@ -22,7 +22,7 @@ from labeler.jobs.models import Item
 from labeler.statements import insert_rows
 from labeler.versions.make_versions import AUDITORS, describe_version
 from labeler.versions.models import Version, VersionImage
-from labeler.versions.read_versions import LETTERS, freeze_labels
+from labeler.versions.read_versions import LETTERS, freeze_labels, lock_unerased
 
 BATCH = 500
 Row = dict[str, Any]
@@ -66,7 +66,8 @@ def _describe(version: Version, today: Today) -> None:
 
 
 def _rows(today: Today, images: list[Image]) -> Iterator[Row]:
-    marks, verdicts = defaultdict(list), defaultdict(list)
+    marks: dict[int, list[Any]] = defaultdict(list)
+    verdicts: dict[int, list[Any]] = defaultdict(list)
     current = Mark.objects.filter(image__in=images, is_current=True).order_by("position", "pk")
     for image_id, *mark in current.values_list("image", "pk", "decision", "judge_score"):
         marks[image_id].append(mark)
@@ -105,6 +106,6 @@ def _read_back(file: IO[bytes]) -> Iterator[list[Row]]:
 def _store(item: Item, version: Version, rows: list[Row], progress: str) -> None:
     if not Item.objects.filter(pk=item.pk, lease=item.lease).update(outcome=progress):
         raise Skipped("it was cancelled")
-    left = set(Image._base_manager.filter(pk__in=[row["image_id"] for row in rows]).values_list("pk", flat=True))
-    kept = [(version.pk, *row.values()) for row in rows if row["image_id"] in left]  # the others were just erased
+    left = lock_unerased(row["image_id"] for row in rows)
+    kept = [(version.pk, *row.values()) for row in rows if row["image_id"] in left]
     insert_rows(VersionImage, ("version_id", *rows[0]), kept)
