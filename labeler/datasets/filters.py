@@ -132,8 +132,9 @@ def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
     if "import_job" in filters:
         images = images.filter(job=filters["import_job"])
     if "image_tag" in filters:
-        tags = ImageTag.objects.filter(image=OuterRef("pk"), name=unicodedata.normalize("NFC", filters["image_tag"]))
-        images = images.filter(Exists(tags))
+        tags = ImageTag.objects.filter(name=unicodedata.normalize("NFC", filters["image_tag"]))
+        is_rare = not tags[FEW_MARKS:].exists()  # as with labels, below
+        images = images.filter(Q(pk__in=tags.values("image")) if is_rare else Exists(tags.filter(image=OuterRef("pk"))))
     if "min_marks" in filters:
         images = images.alias(mark_count=mark_count()).filter(mark_count__gte=filters["min_marks"])
     if "max_marks" in filters:

@@ -21,7 +21,7 @@ from labeler.projects.access import Member, project_view
 from labeler.projects.models import Role
 from labeler.versions.make_versions import made_versions
 
-MARKS = [("finished", "Finished images only"), ("accepted", "All accepted marks"), ("all", "Unreviewed too")]
+MARKS = [("finished", "Finished only"), ("accepted", "All accepted marks"), ("all", "Unreviewed too")]
 
 
 class QuickExportForm(forms.Form):

@@ -48,6 +48,10 @@ class Counts:
         return sum(group.images for group in self.images if group.state == State.REVIEWED)
 
     @property
+    def accepted_marks(self) -> int:
+        return self.accepted.total()
+
+    @property
     def splits(self) -> dict[str, int]:
         """Images with none are under an empty name."""
         counts = Counter[str]()

@@ -65,6 +65,7 @@ def test_each_figure_counts_what_changed_and_opens_its_images(changed, viewer):
     assert "1 relabelled from cat to lynx" in page
     assert "b.png" not in page
     assert "In the bin now" in viewer.get("versions/compare/", old="v1", new="v2", kind="images-removed").text
+    assert 'data-unit="accepted marks">7<' in viewer.get("versions/").text
     assert "Nothing changed" in viewer.get("versions/compare/", old="v2", new="v2").text
 
 

@@ -12,6 +12,7 @@ from labeler.datasets import define_labels
 from labeler.datasets.change_images import propose_marks
 from labeler.datasets.labels import add_labels, label_named, rename_label, separate_label
 from labeler.datasets.models import Annotation, Image, Label, Review, Verdict
+from labeler.deleting.bin_images import delete_images
 from labeler.deleting.erase_images import start_erasing
 from labeler.exchange.exports import freeze_versions
 from labeler.exchange.formats import WRITERS
@@ -167,11 +168,12 @@ def test_a_version_shows_one_moment_and_a_failed_attempt_leaves_nothing(project,
 
 def test_an_image_that_is_erased_while_a_version_is_made_is_not_in_it(project, monkeypatch):
     make_image(project, "a.png", cat_and_dog())
-    make_image(project, "private.png", cat_and_dog())
+    private = make_image(project, "private.png", cat_and_dog())
     read_back = freeze_versions._read_back
 
     def after_erasing(file):
-        start_erasing(project, project.images.filter(name="private.png"), None)
+        delete_images(project, [private.pk], None)
+        start_erasing(project, Image.with_deleted.filter(pk=private.pk), None)
         run_jobs()
         return read_back(file)
 
