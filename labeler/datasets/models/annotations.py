@@ -99,6 +99,8 @@ class Mark(StoredMark, models.Model):
             models.Index(fields=["label", "decision", "score"], condition=Q(is_current=True), name="current_marks"),
             # Without it, SQLite answers "has this image such a mark?" by going through all of the label's.
             models.Index(fields=["image", "label", "decision"], condition=Q(is_current=True), name="current_by_image"),
+            # Versions and exports ask which keypoints are in use, and most projects have none.
+            models.Index(fields=["id"], condition=Q(shape="skeleton"), name="skeletons"),
             # These are nearly always null, and an index of nulls only slows imports and misleads SQLite.
             *(
                 models.Index(fields=[name], condition=Q(**{f"{name}__isnull": False}), name=f"marks_with_{name}")
