@@ -6,7 +6,8 @@ FOLDER holds photos; each gets ten boxes. Exits non-zero if a target is missed.
 
 Next image: Enter is pressed every half second. The time runs from the key event's own timestamp to a task posted
 from the first frame that has the next image decoded and its marks in the page, so after that frame's paint.
-With --against, another version's server runs beside this one, and the two take turns press by press.
+With --against, another version's server runs beside this one, and the two take turns press by press. This one
+must be no slower. The main thread's processor time for each press and all that follows it is given too.
 Crowds: A is pressed 40 times on an image with 50 marks and on one with 5,000, by turns. The figure is the processor
 time of the page's main thread for a press, with its drawing and its draft.
 Dragging: a box is dragged, and the view panned and zoomed, on a 24-megapixel photo with 500 marks. One pointer
@@ -20,6 +21,7 @@ import random
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,7 @@ TIME_NEXT_IMAGE = """(marks) => {
 NOTE_FIRST_IMAGE = """new MutationObserver(() => {
   if (document.querySelector("review-editor[data-state=open]")) window.firstImage ??= performance.now();
 }).observe(document, { subtree: true, attributeFilter: ["data-state"] })"""
+HAS_MOVED_ON = "(count) => times.length >= count && !document.querySelector('[data-action=submit][aria-disabled=true]')"
 TIME_FRAMES = """() => {
   const frames = (window.frames_ = []);
   const tick = (now) => { frames.push(now); if (window.frames_ === frames) requestAnimationFrame(tick); };
@@ -79,16 +82,37 @@ def open_editor(page, url):
     page.wait_for_timeout(1000)
 
 
+def press_by_turns(pages, key, presses):
+    """The milliseconds of processor time that each press costs each page's main thread."""
+    sessions = {name: page.context.new_cdp_session(page) for name, page in pages.items()}
+    costs = {name: [] for name in pages}
+    for session in sessions.values():
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def spent(name):
+        metrics = sessions[name].send("Performance.getMetrics")["metrics"]
+        return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+    for _ in range(presses):
+        for name, page in pages.items():
+            before, deadline = spent(name), time.monotonic() + 60
+            page.keyboard.press(key)
+            page.wait_for_timeout(PACE * 1000)
+            # On a busy machine it may take longer, and the next press would be lost.
+            while key == "Enter" and not page.evaluate(HAS_MOVED_ON, len(costs[name]) + 1):
+                assert time.monotonic() < deadline, "a press led to no image"
+                page.wait_for_timeout(100)
+            costs[name].append(spent(name) - before)
+    return costs
+
+
 def next_image(pages, presses):
     """Each page's (median, p95), by name."""
     for page in pages.values():
         page.evaluate(TIME_NEXT_IMAGE, MARKS)
-    for _ in range(presses):
-        for page in pages.values():
-            page.keyboard.press("Enter")
-            page.wait_for_timeout(PACE * 1000)
+    for name, costs in press_by_turns(pages, "Enter", presses).items():
+        report(f"Processor time for an image, {name}", costs)
     times = {name: page.evaluate("times") for name, page in pages.items()}
-    assert all(len(own) == presses for own in times.values()), "some presses led to no image"
     return {name: report(f"Key press to next image painted, {name}", own) for name, own in times.items()}
 
 
@@ -101,26 +125,14 @@ def kilobytes_of_script(page):
 
 def crowds(context, site):
     """How many times the cost of a press with few marks it is with many."""
-    pages, costs, drafts = {}, {}, {}
+    pages, drafts = {}, {}
     for count in CROWDS:
         page = context.new_page()
         page.on("request", lambda sent, n=count: sent.method == "PUT" and drafts.update({n: len(sent.post_data)}))
         open_editor(page, f"{site}/projects/crowd-{count}/review/")
-        session = context.new_cdp_session(page)
-        session.send("Performance.enable", {"timeDomain": "threadTicks"})
-        pages[count], costs[count] = (page, session), []
+        pages[count] = page
 
-    def spent(session):
-        return next(
-            m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration"
-        )
-
-    for _ in range(40):
-        for count, (page, session) in pages.items():
-            before = spent(session)
-            page.keyboard.press("a")
-            page.wait_for_timeout(PACE * 1000)
-            costs[count].append((spent(session) - before) * 1000)
+    costs = press_by_turns(pages, "a", 40)
     few, many = (report(f"A verdict among {n} marks (last draft {drafts[n]} bytes)", costs[n])[0] for n in CROWDS)
     return many / few
 
@@ -152,6 +164,7 @@ def serve(stack, browser, install, imports):
         install.run("import", project, path)
     link = stack.enter_context(install.up())
     page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
+    page.context.set_default_timeout(300_000)  # a server is slow to start on a busy machine
     page.add_init_script(NOTE_FIRST_IMAGE)
     page.goto(link)
     site = link.partition("/sign-in")[0]
@@ -185,11 +198,14 @@ def main():
             pages["the other"], _ = serve(stack, browser, other, {"photos": imports["photos"]})
         script, in_all = kilobytes_of_script(page)
         print(f"JavaScript before the first image: {script:.1f} kB, of {in_all:.1f} kB")
-        median, p95 = next_image(pages, len(photos) - 1)["this version"]
+        times = next_image(pages, len(photos) - 1)
+        median, p95 = times["this version"]
         open_editor(page, f"{site}/projects/large/review/")
         _, drag_p95 = dragging(page)
         growth = crowds(page.context, site)
-    sys.exit(0 if median <= 50 and p95 <= 150 and script <= 200 and drag_p95 <= 34 and growth <= 2 else 1)
+        print(f"That is {growth:.2f} times as much.")
+    most = min(50, times.get("the other", [50])[0])
+    sys.exit(0 if median <= most and p95 <= 150 and script <= 200 and drag_p95 <= 34 and growth <= 2 else 1)
 
 
 if __name__ == "__main__":
