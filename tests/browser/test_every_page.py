@@ -4,7 +4,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from judging.label_schema import Definition
 from judging.marks import Mark
+from labeler.datasets.define_labels import define_label
 from labeler.exchange.exports.write_exports import start_export
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
@@ -35,6 +37,8 @@ def paths(transactional_db, project, first, second):
     call = job.calls.create(subject=MARKUP, route=MARKUP, outcome="invalid", error=MARKUP, reply=MARKUP)
     disputed.takes.create(job=job, number=1, picture=disputed, verdict=disputed.verdicts.last())
     webhook = project.webhooks.create(url=MARKUP, events=["job.ended"], secret="whsec_AAAA", since=0)
+    attributes = [{"name": "paint", "type": "choice", "options": [MARKUP]}]
+    label = define_label(project, MARKUP, Definition(description=MARKUP, parent=f"{MARKUP}s", attributes=attributes))
     models = ["models/?pipeline", "models/routes/", "models/takes/"]
     models += [f"jobs/{call.job_id}/calls/", f"images/{disputed.pk}/takes/"]
     in_project = [
@@ -44,6 +48,8 @@ def paths(transactional_db, project, first, second):
         "grid/",
         "queues/",
         "labels/",
+        f"labels/{label.pk}/",
+        "labels/order/",
         "export/?label=cat",
         "guidelines/",
         "team/",
