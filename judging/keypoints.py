@@ -10,6 +10,7 @@ from judging.shapes.skeleton import MAX_KEYPOINTS
 
 VISIBILITY = {"absent": 0, "hidden": 1, "visible": 2}
 STATES = {number: state for state, number in VISIBILITY.items()}
+OUTLINE = "outline"  # the extra field with the vertices that a skeleton's mask was filled from
 
 
 def keypoints_to_pixels(keypoints: Sequence[Keypoint], size: Size) -> list[float]:
@@ -44,7 +45,7 @@ def under_names(own: Sequence[str], wanted: Sequence[str]) -> list[str]:
 def as_skeleton(mark: Mark, size: Size, names: Sequence[str] = ()) -> Mark:
     """A box, polygon or note whose extra field `keypoints` is such a list, as a skeleton. Any other stays as it is.
 
-    A polygon's area becomes the skeleton's mask.
+    A polygon's area becomes the skeleton's mask, and its vertices are kept in a field.
     """
     keypoints = pixels_to_keypoints(mark.extra.get("keypoints"), size, names)
     placed = [one.at for one in keypoints or () if one.at]
@@ -53,4 +54,15 @@ def as_skeleton(mark: Mark, size: Size, names: Sequence[str] = ()) -> Mark:
         return mark
     extra = {name: value for name, value in mark.extra.items() if name not in ("keypoints", "num_keypoints")}
     mask = union_of([mark], size) if mark.points else mark.mask
+    if mark.points:
+        extra[OUTLINE] = [list(point) for point in mark.points]
     return mark.changed(shape="skeleton", box=box, points=(), mask=mask, keypoints=keypoints, extra=extra)
+
+
+def outline_of(skeleton: Mark, size: Size) -> Mark | None:
+    """The polygon that it came with, unless its mask has been changed since."""
+    try:
+        polygon = Mark(shape="polygon", points=skeleton.extra[OUTLINE])
+    except (KeyError, ValueError):
+        return None
+    return polygon if union_of([polygon], size) == skeleton.mask else None

@@ -7,7 +7,7 @@ import pytest
 from judging import fx
 from judging.conflicts import match_marks, overlap
 from judging.geometry import Size
-from judging.keypoints import as_skeleton, keypoints_to_pixels
+from judging.keypoints import as_skeleton, keypoints_to_pixels, outline_of
 from judging.marks import Mark
 from judging.masks import rasterise
 from judging.matching import same_mark
@@ -109,7 +109,9 @@ def test_keypoints_in_an_extra_field_become_a_skeleton():
     extra = {"keypoints": pixels, "num_keypoints": 2, "pose": "sitting"}
     polygon = Mark(shape="polygon", points=[(0.2, 0.2), (0.4, 0.2), (0.3, 0.6)], extra=extra)
     made = as_skeleton(polygon, SIZE)
-    assert (made.box, made.extra) == ((0.2, 0.2, 0.4, 0.6), {"pose": "sitting"})
+    assert (made.box, made.extra.keys()) == ((0.2, 0.2, 0.4, 0.6), {"pose", "outline"})
+    assert outline_of(made, SIZE).points == polygon.points
+    assert outline_of(made.changed(mask=None), SIZE) is None
     assert [(one.name, one.state) for one in made.keypoints] == [("1", "visible"), ("2", "absent"), ("3", "hidden")]
     assert keypoints_to_pixels(made.keypoints, SIZE) == pytest.approx(pixels)
     assert np.array_equal(rasterise([made], SIZE), rasterise([polygon], SIZE))
