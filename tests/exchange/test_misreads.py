@@ -529,8 +529,9 @@ def test_a_folder_for_each_class_labels_whole_images(project, bring, folder, opt
         ("default.json", as_json({"categories": {}, "items": [{"annotations": [{"label_id": 0}]}]}), "Datumaro"),
         ("train_labels.xlsx", b"PK\3\4\0", "a spreadsheet"),
         ("train.tfrecord", bytes(9), "TFRecord"),
+        ("t.csv", b"image,label,xmin,ymin,xmax,ymax\na.jpg,cat\0,20,10,100,50", "NUL"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_looks_like_labels_fails_with_its_likely_format(bring, name, data, likely):
     failed = bring({name: data, "README.txt": b"See a.jpg", "notes.json": b'{"year": 2020}', "images/a.xmp": b"<x/>"})

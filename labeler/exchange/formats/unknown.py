@@ -77,6 +77,8 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document) -> Iterator[Entry]:
     """A damaged file is refused with the place of the damage."""
+    if document.suffix in TABLE_SUFFIXES and not document.text_start and b"\0" in document.start:
+        raise Refused("it holds NUL characters, so it is not text; save it again as CSV")
     if document.suffix == ".xml":
         xml_text.check(document)
     elif document.is_lines or document.is_parquet:
