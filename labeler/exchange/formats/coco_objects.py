@@ -11,6 +11,7 @@ from judging import geometry
 from judging.canvas import Canvas, foreign_fields, foreign_mark, numbers
 from judging.errors import Refused, explain
 from judging.geometry import Point, Size
+from judging.keypoints import OUTLINE, outline_of
 from judging.marks import Mark
 from judging.masks import area_of_outlines, pixel_area, pixel_outlines, union_of
 from judging.rle import PixelMask
@@ -96,7 +97,9 @@ def read_object(
     elif segmentation and (parts := _outlines(segmentation, on.outlines)):
         bounds = geometry.bounds(parts[0])
         gaps = (abs(a - b) * side for a, b, side in zip(area.get("box", bounds), bounds, size * 2, strict=True))
-        if len(parts) == 1 and max(gaps) <= SAME_BOX + 1e-6 and not extra.get("keypoints"):
+        if len(parts) == 1 and extra.get("keypoints"):
+            extra.setdefault(OUTLINE, [list(point) for point in parts[0]])
+        elif len(parts) == 1 and max(gaps) <= SAME_BOX + 1e-6:
             return foreign_mark("polygon", label, points=parts[0], **details)
         area["mask"] = union_of((Mark(shape="polygon", points=part) for part in parts), size)
     if extra.get("keypoints"):
@@ -160,17 +163,19 @@ def write_object(
     bounds = mark.box or (mark.mask or mark).bounds
     assert bounds is not None
     entry["bbox"] = box = geometry.fractions_to_pixel_xywh(bounds, size)
-    if mark.mask:
+    outline = outline_of(mark, size) if mark.keypoints else None
+    if mark.mask and not outline:
         entry["area"], entry["segmentation"] = pixel_area(mark, size), mark.mask.to_coco()
-    elif mark.box:
+    elif mark.box and not outline:
         entry["area"], entry["segmentation"] = round(box[2] * box[3], 6), []
     else:
-        outlines = pixel_outlines(mark, size)
+        outlines = pixel_outlines(outline or mark, size)
         entry["area"], entry["segmentation"] = area_of_outlines(outlines, size), outlines
     entry["iscrowd"] = int(is_crowd(mark))
     known: dict[str, Any] = {"score": mark.score, "judge_score": judge_score, "tag": mark.tag, "color": mark.color}
     if mark.extra:
-        attributes = {name: value for name, value in foreign_fields(mark).items() if name != "iscrowd"}
+        written = ("iscrowd", OUTLINE) if outline else ("iscrowd",)
+        attributes = {name: value for name, value in foreign_fields(mark).items() if name not in written}
         known |= {name: attributes.pop(name, None) for name in BESIDE_ATTRIBUTES}
         entry |= {"attributes": attributes} if attributes else {}
     if mark.shape == "rotated":  # COCO's own fields hold the part inside the image, upright
