@@ -131,9 +131,9 @@ def confirm_import(request: Request, member: Member, job_id: int, body: OtherOpt
 
 
 @endpoint("GET", Role.VIEWER)
-def import_report(request: Request, member: Member, import_id: int) -> ReportResource:
+def import_report(request: Request, member: Member, import_job_id: int) -> ReportResource:
     """Say what came of an import or a dry run that has ended."""
-    job = get_object_or_404(member.project.jobs, pk=import_id, settings__has_key="dry_run")
+    job = get_object_or_404(member.project.jobs, pk=import_job_id, settings__has_key="dry_run")
     if job.items.filter(state__in=UNFINISHED).exists():
         raise Refused("Wait for it to end.")
     return ReportResource.of(report_of(job))

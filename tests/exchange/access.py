@@ -5,4 +5,4 @@ RULES = {
 
 
 def furnish(project, user, values):
-    return {"import_id": project.jobs.create(kind="import", title="Import", settings={"dry_run": True}).pk}
+    return {"import_job_id": project.jobs.create(kind="import", title="Import", settings={"dry_run": True}).pk}

@@ -13,11 +13,11 @@ from rest_framework.request import Request
 from labeler.accounts.users import signed_in_user
 from labeler.api import Body, Resource, RowId, endpoint
 from labeler.projects.access import Member, View, member_of
-from labeler.projects.models import Role
+from labeler.projects.models import Project, Role
 from labeler.review import choose_work, leases
 from labeler.review.drafts import NewDraft, drafts_of, save_draft
 from labeler.review.items import check_submission, describe_item
-from labeler.review.models import Lease
+from labeler.review.models import Lease, Queue
 from labeler.review.queues import default_queue
 from labeler.review.resources import (
     CheckedSubmission,
@@ -75,9 +75,7 @@ def lease_next(request: Request, member: Member, body: NextItem) -> ItemResource
 
     Answers 204 when nothing is left for you. You get your own unsubmitted item again, unless it is in `holding`.
     """
-    project = member.project
-    queue = get_object_or_404(project.queues, pk=body.queue) if body.queue else default_queue(project)
-    lease = take_next(member, queue, body.holding)
+    lease = take_next(member, _queue(member.project, body.queue), body.holding)
     return describe_item(member, lease) if lease else None
 
 
@@ -144,3 +142,11 @@ def put_draft(request: Request, member: Member, lease: Lease, draft_id: UUID, bo
 def delete_draft(request: Request, member: Member, lease: Lease, draft_id: UUID) -> None:
     """Discard a draft."""
     drafts_of(lease).filter(pk=draft_id).delete()
+
+
+def _queue(project: Project, queue_id: int | None) -> Queue:
+    found = select(Queue, id=queue_id, project_id=project.pk) if queue_id else [default_queue(project)]
+    if not found:
+        raise Http404
+    found[0].project = project
+    return found[0]
