@@ -120,8 +120,20 @@ def test_the_releases_pixel_keypoints_become_skeletons_with_their_verdicts(proje
     )
     assert (marks[2]["box"], marks[3]["extra"]) == ([0.25, 0.2, 0.5, 0.5], outside.extra)
     after = json.loads(export(project, "coco")["annotations.json"])["annotations"]
-    for name in ("keypoints", "num_keypoints", "bbox", "area", "attributes"):
+    for name in ("keypoints", "num_keypoints", "bbox", "area", "segmentation", "attributes"):
         assert [one[name] for one in after[:2]] == [one[name] for one in before[:2]]
+
+
+def test_a_persons_polygon_comes_back_out_of_coco_beside_its_keypoints(project, tmp_path):
+    person = {"bbox": [2, 3, 18, 12], "segmentation": [[2, 3, 20, 3, 9, 15]], "keypoints": [5, 5, 2]}
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "categories": [{"id": 1, "name": "person", "keypoints": ["nose"]}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, **person}],
+    }
+    import_files(project, tmp_path, {"a.png": picture_bytes(), "a.json": json.dumps(coco).encode()}, accepted=True)
+    [back] = json.loads(export(project, "coco")["annotations.json"])["annotations"]
+    assert ({name: back[name] for name in person}, "attributes" in back) == (person, False)
 
 
 def test_a_project_stored_by_the_release_is_open_and_takes_a_schema(lead, tmp_path):
