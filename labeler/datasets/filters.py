@@ -61,8 +61,8 @@ class FilterForm(forms.Form):
     min_size = forms.FloatField(required=False, min_value=0, max_value=10**9, label="Box pixels from")
     max_size = forms.FloatField(required=False, min_value=0, max_value=10**9, label="Box pixels to")
 
-    def filters(self) -> Filters:
-        return {name: value for name, value in cleaned(self).items() if value not in ("", None)}
+    def filters(self, *, by_name: bool = False) -> Filters:
+        return {name: value for name, value in cleaned(self, by_name=by_name).items() if value not in ("", None)}
 
 
 def read_filters(pairs: Sequence[str]) -> Filters:

@@ -48,7 +48,7 @@ class ImageFilter(Query):
 
     def filters(self) -> Filters:
         values = self.model_dump(mode="json", include=set(ImageFilter.model_fields), exclude_none=True)
-        return FilterForm(values | {"name": self.name_contains}).filters()
+        return FilterForm(values | {"name": self.name_contains}).filters(by_name=True)
 
     @classmethod
     def of(cls, filters: Filters) -> Self:

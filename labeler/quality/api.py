@@ -55,7 +55,11 @@ class QualityResource(Resource):
 def list_gold(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
     """List the gold images."""
     return page_of(
-        request, query, keys.gold_images(member.project).select_related("project"), ["name"], each(describe_image)
+        request,
+        query,
+        keys.gold_images(member.project).select_related("project").prefetch_related("tags"),
+        ["name"],
+        each(describe_image),
     )
 
 

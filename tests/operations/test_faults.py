@@ -60,6 +60,7 @@ def test_the_services_of_compose_become_healthy_and_do_the_main_job(composed):
     [image] = work.call("GET", f"{work.path}/images/").json()["results"]
     assert work.call("GET", f"{work.path}/images/{image['id']}/files/original/").content == files["000.jpg"]
     assert work.call("GET", f"{work.path}/images/{image['id']}/files/full/").content.startswith(b"\xff\xd8")
+    assert work.call("GET", f"{work.path}/images/{image['id']}/files/thumbnail/").content  # made on demand
     assert "000.jpg.annotations.json" in zipfile.ZipFile(io.BytesIO(work.export())).namelist()
     keys = [entry["Key"] for entry in composed.s3.list_objects_v2(Bucket="labels", Prefix="live/")["Contents"]]
     assert {key.split("/")[1] for key in keys} == {"originals", "derived", "exports"}

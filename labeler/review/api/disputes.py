@@ -65,7 +65,8 @@ class Settlement(Body):
 @endpoint("GET", Role.VIEWER)
 def list_disputes(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
     """List the images that wait for a lead."""
-    return page_of(request, query, member.project.images.filter(state=State.DISPUTED), ["name"], each(describe_image))
+    disputed = member.project.images.filter(state=State.DISPUTED).prefetch_related("tags")
+    return page_of(request, query, disputed, ["name"], each(describe_image))
 
 
 @endpoint("GET", Role.LEAD)
