@@ -125,6 +125,13 @@ class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def tuple_schema(self, schema: Any) -> dict[str, Any]:
+        """A box is an array of four numbers. Many tools that read OpenAPI stumble over `prefixItems`."""
+        made = super().tuple_schema(schema)
+        if (items := made.get("prefixItems")) and "items" not in made and all(one == items[0] for one in items):
+            made["items"] = made.pop("prefixItems")[0]
+        return made
+
 
 def register(model: type[BaseModel], registry: ComponentRegistry, direction: Direction) -> dict[str, Any]:
     """Registers the models that it refers to, and returns its own schema."""

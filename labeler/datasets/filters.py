@@ -76,7 +76,7 @@ def read_filters(pairs: Sequence[str]) -> Filters:
             raise Refused(f"--filter takes KEY=VALUE, and {key} has no value.")
         if values.setdefault(key, value) != value:
             raise Refused(f"The filter {key} is given twice. It takes one value.")
-    return FilterForm(values).filters()
+    return FilterForm(values).filters(by_name=True)
 
 
 def describe_filters(filters: Filters) -> str:

@@ -54,13 +54,8 @@ class QualityResource(Resource):
 @endpoint("GET", Role.LEAD)
 def list_gold(request: Request, member: Member, query: PageQuery) -> Page[ImageResource]:
     """List the gold images."""
-    return page_of(
-        request,
-        query,
-        keys.gold_images(member.project).select_related("project").prefetch_related("tags"),
-        ["name"],
-        each(describe_image),
-    )
+    images = keys.gold_images(member.project).select_related("project").prefetch_related("tags")
+    return page_of(request, query, images, ["name"], each(describe_image))
 
 
 @endpoint("POST", Role.LEAD, status=201)
