@@ -11,12 +11,19 @@ from judging.errors import RouteUnavailable
 from judging.routes.config import load_routes
 from judging.routes.model import back_end
 from labeler.accounts.models import User
+from labeler.datasets import files
 from labeler.projects.find_projects import get_or_add_project
 from tests.build import Reviewer
 from tests.servers import missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def converts_in_process(monkeypatch):
+    """Importing the WSGI module, as some tests do, leaves huge pictures to workers, and none runs here."""
+    monkeypatch.setattr(files, "converter", files.convert_huge)
 
 
 @pytest.fixture(scope="session")
