@@ -44,8 +44,8 @@ SECTIONS = {
         Page("Editor", "review", Role.REVIEWER, also=("edit-image",)),
         Page("Grid", "grid", Role.REVIEWER),
         Page("My work", "my-work", Role.REVIEWER, also=("inbox",)),
-        Page("Threads", "threads"),
         Page("Queues", "queues", also=("dispute", "audit", "audit-images")),
+        Page("Threads", "threads"),
         Page("Guidelines", "guidelines"),
     ],
     "Data": [

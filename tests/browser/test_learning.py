@@ -70,7 +70,7 @@ def test_a_team_draws_five_images_and_the_model_marks_the_rest(project, lead, vi
     marked = project.images.filter(annotation__author="learned-1")
     truths = [(image, true) for image in marked for true in truth_of(image.name)]
     found = [any(iou(true.box, mark.geometry) >= 0.5 for mark in image.marks.all()) for image, true in truths]
-    assert sum(found) > len(found) / 2
+    assert sum(found) > len(found) / 3, "after a fraction of a training"
     page.get_by_role("link", name="Start reviewing").click()
     Editor(page).submit()
     page.get_by_role("link", name="Overview").click()

@@ -135,6 +135,7 @@ def test_a_new_column_that_could_hold_an_id_is_thought_about():
     plain = "settings plan filters category coco_id scene geometry mask extra strap row criteria evidence signals"
     plain += " box place mistakes shown content work ranking sizes forecast rungs ladders values keypoints"
     plain += " colors materials functions categories edited indices imported given final_counts labels examples scores"
+    plain += " binned defined better_box project_names groups certificates audit fields judge_scores"
     for model in tables.archived_models():
         for column in tables.columns_of(model):
             if isinstance(column, models.JSONField | models.BigIntegerField):

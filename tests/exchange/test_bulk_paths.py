@@ -149,7 +149,7 @@ def test_batches_are_stored_in_order_and_one_that_fails_is_stored_by_the_next_at
     }
     files = {f"{n}.jpg": PICTURE for n in range(7)} | {"c.json": as_json(file)}
     assert failures(import_files(project, tmp_path, files)) == {}
-    assert calls == [[0, 1], [2, 3], [], [2, 3], [4, 5], [6]]
+    assert calls == [[0, 1], [2, 3], [2, 3], [4, 5], [6]]
     assert list(MarkRow.objects.order_by("pk").values_list("image__coco_id", flat=True)) == sorted([*range(7)] * 2)
     assert count_states(project) == {"unreviewed": 7}
 

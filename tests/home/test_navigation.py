@@ -17,7 +17,7 @@ def test_a_section_leads_to_its_first_page_that_the_member_may_open(project, fir
         "Overview": "",
         "Review": "queues/",
         "Data": "images/",
-        "Quality": "certificates/",
+        "Quality": "suspects/",
         "Team": "team/",
     }
 

@@ -60,7 +60,7 @@ def test_only_images_that_someone_vouched_for_as_a_whole_teach(project, first, l
 
 def test_certified_marks_are_neither_objects_nor_background(project, first):
     image = herd(project)[0]
-    issued(project, first)
+    issued(project, first, label="cat")
     assert not teachable(project).exists()
     item = first.open(image).json()
     certified = image.verdicts.filter(judge_kind="certificate").count()

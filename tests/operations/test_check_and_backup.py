@@ -51,6 +51,7 @@ def test_check_names_wrong_states_and_changes_them_only_when_asked(project, imag
             "street: red.png: the image's state is 'reviewed', not 'unreviewed'",
             "street: its count of unreviewed images is 1 too high",
             "street: its count of reviewed images is 1 too low",
+            "street: its counts of marks by label are wrong",
         ]
     assert check(capsys, "--only", "files") == ["Checked 2 files and 0 images: all is well."]
     assert check(capsys, "--repair")[0].endswith("(repaired)")
