@@ -1,6 +1,6 @@
 """After a new model, marks again every image that nobody has touched."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeler.accounts.models import User
 from labeler.certificates.frozen import is_frozen
@@ -13,11 +13,11 @@ from labeler.learning.job_kinds import MARK_AGAIN
 from labeler.pipelines.models import LearnedModel
 from labeler.pipelines.plan import AnnotateStep, Plan
 from labeler.pipelines.routes import route_to
-from labeler.pipelines.steps.annotate import annotate_step, needs_marks
+from labeler.pipelines.steps.annotate import annotate_step, needs_marks, source_of
 from labeler.pipelines.steps.context import Run
 from labeler.projects.models import Project
 from labeler.review.leases import awaiting_model, live_leases
-from labeler.review.models import Draft, Order
+from labeler.review.models import Draft, Order, Thread
 from labeler.review.queues import ORDERINGS
 
 
@@ -45,9 +45,16 @@ def stop_marking(project: Project) -> None:
 
 
 def untouched(project: Project, plan: Plan) -> QuerySet[Image]:
-    """Those that lack this model's marks, and that no review, lease, draft, certificate or other model run holds."""
-    holders = (Review.objects.all(), live_leases(), Draft.objects.all(), awaiting_model())
-    images = project.images.filter(needs_marks(plan, plan.routes(project, "annotate")[0])).exclude(is_frozen(project))
+    """Those that lack this model's marks, and that no review, lease, draft, thread, certificate or model run holds.
+
+    Reviews count only since an image was last cleared. The model whose marks were thrown out does not bring them back.
+    """
+    route = plan.routes(project, "annotate")[0]
+    clearings = Review.objects.filter(image=OuterRef("image"), action=Review.Action.CLEAR, pk__gte=OuterRef("pk"))
+    reviews, threads = Review.objects.filter(~Exists(clearings)), Thread.objects.filter(resolved=None)
+    holders = (reviews, live_leases(), Draft.objects.all(), threads, awaiting_model())
+    images = project.images.filter(needs_marks(plan, route), ~Q(annotation__source=source_of(plan, route)))
+    images = images.exclude(is_frozen(project))
     return images.filter(*(~Exists(rows.filter(image=OuterRef("pk"))) for rows in holders))
 
 
