@@ -86,7 +86,7 @@ def train_item(item: Item) -> Store:
             seconds=time.monotonic() - started,
             user=item.job.user,
         )
-        model.images.set(project.images.filter(pk__in=[images[place].pk for place in learned]))
+        model.images.set(Image.with_deleted.filter(pk__in=[images[place].pk for place in learned]))
         if not note:
             use_model(model, item.job.user)
         details = {"model": model.number, "ap50": scores.ap50, "in_use": not note, "job": item.job_id}
