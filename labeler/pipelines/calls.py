@@ -17,6 +17,7 @@ from judging.routes.calls import CallFailed, Outcome, Reply, Request, SchemaRefu
 from judging.routes.config import Route
 from judging.routes.model import Model
 from labeler.datasets.files import open_original, store_original
+from labeler.datasets.state import lock_image
 from labeler.jobs.kinds import Later
 from labeler.jobs.models import Item
 from labeler.pipelines.budgets import INTERRUPTED, stop_at_budget
@@ -118,6 +119,8 @@ class RecordedModel(Model):
     @transaction.atomic
     def _begin(self, digest: str, most: float, *, was_uncached: bool = False) -> Call:
         """Takes one of the route's places, and sets aside the most that the call could cost."""
+        if self.item.image_id:
+            lock_image(self.item.image_id)  # refuses a deleted one, since erasing finds only the calls from before that
         route, now = self.route, timezone.now()
         if not route.is_local:
             RouteLock.objects.select_for_update().get_or_create(route=route.name)
