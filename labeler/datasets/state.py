@@ -32,6 +32,7 @@ IMAGE_COLUMNS = ("state", "is_open", "annotation_id", "version", "sureness", "ju
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
 # These leave an image's version alone. They overrule no person, so they need not stop anyone's work in progress.
 UNVERSIONED = (Review.Action.OPINION, Review.Action.CERTIFY, Review.Action.REVOKE)
+DECIDE_NOTHING = (Review.Action.OPINION, Review.Action.DISMISSAL, Review.Action.REVOKE)
 
 
 class Standing:
@@ -194,7 +195,7 @@ def _state(image: Image, marks: list[Mark], standing: Standing, reviews: list[Re
         # Opinions that agree are settled in the transaction that brings the last one.
         return State.COLLECTING if len(opinions) < max(o.opinions for o in opinions) else State.DISPUTED
     state = decided_state(image.annotation, [bool(mark.decision) for mark in marks], standing)
-    if reviews and reviews[-1].action == Review.Action.CLEAR and reviews[-1].annotation_id == image.annotation_id:
+    if _is_cleared(image, reviews) and all(mark.decision for mark in marks):
         return state if state == State.REJECTED else State.UNMARKED
     if not (waiting := {review.pk for review in unapproved(reviews)}):
         return state
@@ -202,6 +203,12 @@ def _state(image: Image, marks: list[Mark], standing: Standing, reviews: list[Re
         return State.PENDING if rejection.review_id in waiting else state
     # Exports take the accepted marks of a partly reviewed image, so unapproved work must not make it one.
     return {State.REVIEWED: State.PENDING, State.PARTIAL: State.UNREVIEWED}.get(state, state)
+
+
+def _is_cleared(image: Image, reviews: list[Review]) -> bool:
+    """Its marks were all thrown out in bulk, and nobody's review of it has come to stand since."""
+    last = next((review for review in reversed(reviews) if review.action not in DECIDE_NOTHING), None)
+    return last is not None and (last.action, last.annotation_id) == (Review.Action.CLEAR, image.annotation_id)
 
 
 def unapproved(reviews: list[Review]) -> list[Review]:

@@ -155,4 +155,7 @@ def _restore(change: Change, judge: Who, version: Version) -> Review:
         submission.image = ImageVerdict(decision=Decision.ACCEPT)
     on_whole = version.standing.on_annotation(version.annotation)
     whole = MarkVerdict.model_validate(on_whole, from_attributes=True) if on_whole else None
-    return record_review(change, judge, Review.Action.RESTORE, submission, annotation, whole=whole)
+    review = record_review(change, judge, Review.Action.RESTORE, submission, annotation, whole=whole)
+    if version.review and version.review.action == Review.Action.CLEAR:  # or it would be finished, as an empty picture
+        return change.add_review(judge, Review.Action.CLEAR, annotation, [])
+    return review
