@@ -61,7 +61,9 @@ class Work:
         """Refuses to act on what someone else's work has overtaken."""
         lease = self.lease
         if lease.version == OVERTAKEN:
-            raise Conflict(f"Another take of {image.name} was kept while you had it open.")
+            raise Conflict(f"Another take of {image.name} was kept, or a job on it was undone, while you had it open.")
+        if lease.version > image.version:
+            raise Conflict(f"A job on {image.name} was undone while you had it open.")
         if lease.version != image.version:
             raise Conflict(f"{image.reviews.get(pk=image.version).judge} reviewed {image.name} while you had it open.")
         if lease.expires <= timezone.now():  # whoever held it when it was assigned to others may finish
