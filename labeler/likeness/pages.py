@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.filters import filter_images
 from labeler.datasets.labels import current_labels
-from labeler.datasets.models import Decision, Image, Mark, State
+from labeler.datasets.models import Decision, Image, State
 from labeler.forms import cleaned, ids_in
 from labeler.likeness import search
 from labeler.likeness.decide_marks import MOST_MARKS, MarkAction, decide_marks
@@ -23,6 +23,7 @@ from labeler.likeness.search_by_words import MOST_LETTERS, images_by_words, spac
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.review.pages.crops import crop_figure
+from labeler.review.visible import visible_marks
 
 PAGE_SIZE = 48
 MOST_LABELS = 500  # that are offered while typing
@@ -55,7 +56,7 @@ def search_page(request: HttpRequest, member: Member) -> HttpResponse:
     elif asked["image"]:
         found = _from_image(project, asked)
     else:
-        found = _from_mark(project, asked)
+        found = _from_mark(member, asked)
     shown = len(found.get("crops") or found.get("tiles") or ())
     context = {
         "form": form,
@@ -68,14 +69,15 @@ def search_page(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "likeness/search.html", context | found)
 
 
-def _from_mark(project: Project, asked: dict[str, Any]) -> dict[str, Any]:
+def _from_mark(member: Member, asked: dict[str, Any]) -> dict[str, Any]:
     """With no mark to start from, it offers the oddest."""
+    project = member.project
     among = marks_shown(project, Showing(asked["show"] or Showing.STANDING), asked["label"], asked["other_than"])
     found: dict[str, Any] = {"is_prepared": project.spaces.filter(name=MARKS).exists()}
     if not asked["mark"]:
         odd = search.oddest_marks(project, asked["count"], among)
         return found | {"crops": [(mark, crop_figure(project, mark), None) for mark in odd]}
-    marks = Mark.objects.filter(image__project=project, image__binned=0).named().select_related("image")
+    marks = visible_marks(member).named().select_related("image")
     source = get_object_or_404(marks, pk=asked["mark"])
     while not source.is_current and (fixed := marks.filter(replaces=source).order_by("is_current", "pk").last()):
         source = fixed

@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from labeler.datasets.models import Annotation, Kind, Review, State, Verdict
+from labeler.datasets.models import Annotation, Kind, Mark, MarkQuerySet, Review, State, Verdict
 from labeler.datasets.models.words import FINISHED_STATES
 from labeler.projects.access import Member
 from labeler.review.models import Thread
@@ -26,6 +26,11 @@ def visible_annotations(member: Member) -> QuerySet[Annotation]:
         annotation=OuterRef("pk"), annotation__aside=True, annotation__author_kind=Kind.PERSON
     )
     return Annotation.objects.filter(~Exists(hidden), image__project=member.project, image__binned=0)
+
+
+def visible_marks(member: Member) -> MarkQuerySet:
+    """Current or not."""
+    return Mark.objects.filter(Exists(visible_annotations(member).filter(pk=OuterRef("annotation"))))
 
 
 def visible_threads(member: Member) -> QuerySet[Thread]:

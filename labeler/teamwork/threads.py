@@ -22,6 +22,7 @@ from labeler.review.models import Comment, Lease, Skip, Thread
 from labeler.review.queues import blind_queues, holds
 from labeler.review.reservations import reserve
 from labeler.review.roles import people_with
+from labeler.review.visible import visible_marks
 from labeler.teamwork.models import Notice
 from labeler.teamwork.notices import inbox_of, mark_read, notify
 
@@ -164,7 +165,7 @@ def _mark(member: Member, image: Image, place: Place) -> Mark | None:
     # The ids of gold's marks name no row, and a refusal would give that away.
     if place.mark is None or member.is_tested:
         return None
-    if (mark := image.marks.filter(pk=place.mark).first()) is None:
+    if (mark := visible_marks(member).filter(image=image, pk=place.mark).first()) is None:
         raise Refused(f"{image.name} has no mark {place.mark}.")
     return mark
 
