@@ -8,7 +8,7 @@ from judging.marks import Mark as MarkValue
 from labeler.datasets.change_images import Change, NewMark, change_image
 from labeler.datasets.check_marks import check_submitted
 from labeler.datasets.labels import label_named
-from labeler.datasets.models import Annotation, Decision, Kind, Mark, Reason, Review, Who, scene_of
+from labeler.datasets.models import Annotation, Decision, Kind, Mark, Reason, Review, State, Who, scene_of
 from labeler.datasets.state import Standing
 from labeler.errors import Conflict
 from labeler.inspection.models import Suspect
@@ -21,6 +21,7 @@ from labeler.review.record_reviews import record_review
 from labeler.review.submission import MarkVerdict, Submission, resolve
 
 REASONS = {Suspect.Kind.DUPLICATE.value: Reason.DUPLICATE}
+NEVER_MARKED = "Its only marks are from an inspection. Look for any other objects."
 
 
 def can_move(mark: Mark) -> bool:
@@ -39,6 +40,8 @@ def fix_suspect(member: Member, suspect: Suspect, label: str = "") -> None:
         base, submission = change.image.annotation, _fix(suspect, label)
         check_submitted(suspect.project_id, resolve(submission, base), needs_attributes=False)
         whole = _carried_over(change, base) if submission.fixes or submission.added else None
+        if change.image.state == State.UNMARKED:  # or this one mark would finish it
+            whole = MarkVerdict(decision=Decision.REJECT, comment=NEVER_MARKED)
         suspect.review = _record(change, member, Review.Action.GRID, submission, base, whole)
         close(member, suspect, Suspect.Outcome.FIXED)
 

@@ -17,7 +17,7 @@ from judging.errors import Refused
 from judging.shares import CONFIDENCE, independent_share
 from labeler.accounts.models import User
 from labeler.datasets.labels import lock_project
-from labeler.datasets.models import Decision, Mark, Verdict
+from labeler.datasets.models import Decision, Mark, State, Verdict
 from labeler.errors import Conflict
 from labeler.inspection.health_figures import counted_marks
 from labeler.inspection.health_models import DrawnMark, ErrorEstimate
@@ -70,7 +70,8 @@ class Tally:
 
 
 def accepted_marks(project: Project) -> QuerySet[Mark]:
-    return counted_marks(project).filter(decision=Decision.ACCEPT)
+    """Those that an export holds, so none that awaits approval or rework."""
+    return counted_marks(project).filter(decision=Decision.ACCEPT, image__state__in=[State.REVIEWED, State.PARTIAL])
 
 
 @transaction.atomic
