@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import BigIntegerField, F, Field, Max, Model
+from django.db.models import BigIntegerField, F, Field, JSONField, Max, Model
 from django.db.models.functions import Cast, Substr
 
 from judging.errors import Refused
@@ -191,6 +191,17 @@ class Loader:
         elif value and target:
             shift = self.shifts[target]
             return [pk + shift for pk in value] if isinstance(value, list) else value + shift
-        elif column.name == "judge" and (named := re.fullmatch(r"certificate (\d+)", value)):  # it judges under its id
-            value = f"certificate {int(named[1]) + self.shifts.get(CERTIFICATES, 0)}"
+        elif column.name == "judge":
+            return self._judge(value)
+        elif isinstance(column, JSONField) and (keys := tables.IDS_UNDER_KEYS.get(str(column))):
+            return [self._moved(one, keys) for one in value] if isinstance(value, list) else self._moved(value, keys)
         return value
+
+    def _moved(self, content: Row, keys: dict[str, str]) -> Row:
+        ids = {key: content[key] + self.shifts[target] for key, target in keys.items() if content.get(key)}
+        return content | ids | ({"judge": self._judge(content["judge"])} if ids and "judge" in content else {})
+
+    def _judge(self, name: str) -> str:
+        """A certificate judges under its id."""
+        named = re.fullmatch(r"certificate (\d+)", name)
+        return f"certificate {int(named[1]) + self.shifts.get(CERTIFICATES, 0)}" if named else name

@@ -39,6 +39,13 @@ IDS = {
     "versions.VersionImage.revoked": "datasets.Verdict",
     "versions.VersionImage.verdicts": "datasets.Verdict",
 }
+# JSON columns with an id under some key, in an object or in each of a list of them.
+IDS_UNDER_KEYS = {
+    "jobs.Job.settings": {"undoes": "jobs.Job"},
+    "review.Queue.filters": {"import_job": "jobs.Job"},
+    "versions.Version.certificates": {"id": "certificates.Certificate"},
+    "versions.Version.filters": {"import_job": "jobs.Job"},
+}
 # Columns that hold the hash of a stored original.
 FILES = {
     "datasets.Image": "sha256",
