@@ -139,7 +139,7 @@ def delete_label(label: Label) -> None:
     marks = Mark.objects.filter(label__in=rows).exclude(decision=Decision.REJECT)
     if count := marks.filter(is_current=True).count():
         raise Refused(f"“{label.name}” still has {count:,} mark{pluralize(count)}. Merge it or drop it.")
-    if marks.exclude(image__binned=0).exists():
+    if marks.filter(image__binned__gt=0, image__is_erased=False).exists():
         raise Refused(f"Images in the bin have marks of “{label.name}”. Merge it or drop it.")
     LabelExample.objects.filter(mark__label__in=rows).delete()
     rows.update(is_listed=False, hold="", class_number=None, category=None, place=None, color="", defined=None)

@@ -47,7 +47,9 @@ def _empty_marks(image_ids: list[int]) -> None:
     notes.update(label=None)
     marks.update(shape="box", geometry=[0, 0, 1, 1], mask=None, extra={}, strap=None, keypoints=None, color=None)
     unused = ~Exists(Mark.objects.filter(label=OuterRef("pk")))
-    Label.objects.filter(unused, pk__in=texts, merged_into=None, aliases=None, hold="").delete()
+    # The rows stay, since `separate_label` tells a label's first number by how many came before it.
+    theirs = Label.objects.filter(unused, pk__in=texts, merged_into=None, aliases=None, hold="")
+    theirs.update(name=erased_name("pk"), digest=erased_name("pk"))
 
 
 def _referring() -> Iterator[tuple[type[Model], str]]:

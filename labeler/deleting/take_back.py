@@ -7,7 +7,8 @@ from typing import TypeVar
 from django.db.models import Q
 
 from labeler.accounts.models import User
-from labeler.datasets.models import Annotation, Image, Kind, Review, Score, State, Verdict, Who
+from labeler.datasets.labels import put_in_list
+from labeler.datasets.models import Annotation, Decision, Image, Kind, Label, Review, Score, State, Verdict, Who
 from labeler.datasets.questions import record_score
 from labeler.datasets.state import refresh_state
 from labeler.pipelines.models import Take
@@ -85,6 +86,8 @@ def take_back(job: int, image: Image, annotation_ids: set[int]) -> None:
     Take.with_deleted.filter(Q(job=job) | Q(annotation__in=annotation_ids), picture=image).delete()
     before = image.annotation_id
     refresh_state(image)
+    standing = image.marks.filter(is_current=True).exclude(Q(decision=Decision.REJECT) | Q(shape="note"))
+    put_in_list(Label.objects.filter(pk__in=standing.values("label")).exclude(name=""))  # one may have been deleted
     if image.annotation_id != before:  # or submitting in an editor that is still open would bring the marks back
         overtake_leases(image)
     _score_again(image, annotation_ids)
