@@ -42,6 +42,9 @@ def teach_a_model(member: Member, standing: Standing) -> Iterator[Step]:
 
 def draw_first_images(standing: Standing) -> tuple[str, str]:
     """The title and detail of reviewing, while the first model waits for examples."""
-    left = standing.loop.due_at - standing.counts[State.REVIEWED]
-    title = f"Draw {some(left, 'image')} for the model to learn from" if left > 0 else "Keep drawing"
+    reviewed = standing.counts[State.REVIEWED]
+    left, noun = standing.loop.due_at - reviewed, "more image" if reviewed else "image"
+    title = f"Draw {some(left, noun)} for the model to learn from"
+    if standing.training or left <= 0:
+        title = "Keep drawing while a model trains"
     return title, "Box every object on each, since what has no box is learned as background. Varied images come first."

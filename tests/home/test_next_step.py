@@ -9,6 +9,10 @@ from labeler.certificates.audits import ask_for_audits
 from labeler.certificates.freeze_marks import start_certificate
 from labeler.exchange.imports.start_imports import import_paths
 from labeler.home import next_steps
+from labeler.jobs.control import start_job
+from labeler.jobs.models import Item
+from labeler.learning.job_kinds import TRAIN
+from labeler.learning.models import Loop
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.build import (
@@ -140,3 +144,11 @@ def test_a_repaired_picture_leads_to_its_takes(project, lead):
 def test_a_clip_with_an_unknown_index_comes_before_its_review(project, lead, tmp_path):
     import_clip(project, tmp_path)
     assert steps(lead)[0].title == "A clip needs you"
+
+
+def test_nobody_is_asked_for_the_first_images_again_while_they_are_being_learned(project, lead):
+    make_image(project)
+    Loop.objects.create(project=project, keeps_learning=True, due_at=5)
+    assert steps(lead)[0].title == "Draw 5 images for the model to learn from"
+    start_job(project, TRAIN, "Train a model", [Item(name="The model")], None)
+    assert [step.title for step in steps(lead)[:2]] == ["A model is training", "Keep drawing while a model trains"]
