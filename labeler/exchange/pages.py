@@ -8,7 +8,8 @@ from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
 from labeler.datasets.filters import FilterForm
-from labeler.exchange.exports.fit_formats import fitting_formats
+from labeler.datasets.special_work import has_findings, has_inventories
+from labeler.exchange.exports.fit_formats import FOR_SPECIAL_WORK, fitting_formats
 from labeler.exchange.exports.preview_exports import preview_export
 from labeler.exchange.exports.write_exports import open_export, start_export, writer_of
 from labeler.exchange.formats import WRITERS
@@ -32,7 +33,8 @@ class QuickExportForm(forms.Form):
         super().__init__(*args)
         fitting = fitting_formats(member.project)
         self.leading = {name: WRITERS[name] for name in fitting}
-        self.others = {n: w for n, w in WRITERS.items() if member.role.includes(w.role) and n not in fitting}
+        left_out = {*fitting, *FOR_SPECIAL_WORK}
+        self.others = {n: w for n, w in WRITERS.items() if member.role.includes(w.role) and n not in left_out}
         self.fields["format"].widget.choices = [(name, w.title) for name, w in (self.leading | self.others).items()]
         self.fields["format"].initial = fitting[0]
         self.fields["marks"].initial = "finished" if WRITERS[fitting[0]].is_for_training else "accepted"
@@ -81,6 +83,10 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
             return redirect("job", project.slug, job.pk)
         except Refused as cause:
             error = str(cause)
+    if "strap" not in form.leading and has_inventories(project):
+        form.others["strap"] = WRITERS["strap"]
+    if not (filters.data.get("finding") or has_findings(project)):
+        del filters.fields["finding"]
     context = {
         "form": form,
         "filters": filters,

@@ -16,6 +16,7 @@ from labeler.datasets.labels import current_labels
 from labeler.datasets.models import State
 from labeler.datasets.models.images import ImageTag
 from labeler.datasets.sort_images import CHANGED_BY_REVIEWS, Sort, page_in_order
+from labeler.datasets.special_work import has_findings
 from labeler.datasets.tallies import count_states
 from labeler.forms import cleaned, ids_in
 from labeler.gallery.arrange_images import Arrangement, start_arranging
@@ -71,6 +72,7 @@ def gallery(request: HttpRequest, member: Member) -> HttpResponse:
         count = count_up_to(project, filters, MAX_COUNTED + 1) if filters else count_states(project).total()
     context = {
         "chosen": chosen,
+        "more_fields": chosen.more_fields(with_findings=has_findings(project)),
         "query": urlencode(filters),
         "description": describe_filters(filters),
         "page": page,

@@ -61,8 +61,8 @@ class Choice:
     def main_fields(self) -> SafeString:
         return self._fields(MAIN)
 
-    def more_fields(self) -> SafeString:
-        return self._fields(MORE)
+    def more_fields(self, *, with_findings: bool) -> SafeString:
+        return self._fields(tuple(name for name in MORE if name != "finding" or with_findings or name in self.given))
 
     def _fields(self, names: tuple[str, ...]) -> SafeString:
         values = ((name, self.given.get(name, "")) for name in names)

@@ -6,6 +6,7 @@ from django import forms
 
 from judging.json_text import parse_json
 from judging.marks import ModelShape
+from labeler.datasets.special_work import has_inventories
 from labeler.forms import cleaned
 from labeler.pipelines.plan import Plan, make_plan, read_fields, read_pairs
 from labeler.pipelines.routes import routes_for
@@ -86,8 +87,13 @@ class PlanForm(forms.Form):
     def __init__(self, project: Project, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.project = project
+        chosen_judge = self.data.get("judge__route") or self.initial.get("judge__route")
         for part, work in {"annotate": "annotate", "segment": "segment", "judge": "judge", "on_reject": "edit"}.items():
-            routes = [(name, f"{name}: {route.summary}") for name, route in routes_for(project, work).items()]
+            routes = [
+                (name, f"{name}: {route.summary}")
+                for name, route in routes_for(project, work).items()
+                if route.kind != "rules" or name == chosen_judge or has_inventories(project)
+            ]
             field = cast(forms.ChoiceField, self.fields[f"{part}__route"])
             field.choices = routes if work == "edit" else [("", "None"), *routes]
 

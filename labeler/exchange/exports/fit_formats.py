@@ -6,6 +6,7 @@ from labeler.projects.models import Project
 
 SAMPLE = 50  # images
 LEADING = 4
+FOR_SPECIAL_WORK = ("rpx", "trace", "strap")  # pages offer these only where the project has such work
 FOR_SHAPES = {
     "skeleton": ["coco", "yolo-pose", "cvat"],
     "rotated": ["yolo-obb", "dota", "cvat"],
@@ -31,4 +32,4 @@ def fitting_formats(project: Project) -> list[str]:
     own = {"rpx": project.has_clips, "trace": project.questions.exists(), "strap": inventories.exists()}
     names = [name for name, fits in (own | {"fx": project.criteria}).items() if fits]
     names += [name for shape, formats in FOR_SHAPES.items() if shape in shapes for name in formats]
-    return [name for name in dict.fromkeys([*names, "coco", "yolo", "jsonl", "fx"]) if name in WRITERS][:LEADING]
+    return [name for name in dict.fromkeys([*names, "coco", "yolo", "voc", "jsonl"]) if name in WRITERS][:LEADING]

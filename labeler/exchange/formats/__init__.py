@@ -170,8 +170,8 @@ WRITERS = {
     "edit-masks": Writer("Edit masks", mask_writers.write_edit_masks, "{}.png", holds="Transparent where marked"),
     "crops": Writer("Crops", crops.write, holds="Each mark cut out, in a folder for each label"),
     "rpx": Writer("RPX", rpx_release.write, "", True, holds="Clips' masks and text prompts", reads_versions=False),
-    "trace": Writer("Answered questions", trace.write, holds="Answers with their witnesses, in Trace's form"),
-    "trace-counts": Writer("Counting questions", trace_counts.write, holds="Made from inventories, in Trace's form"),
+    "trace": Writer("Answered questions", trace.write, holds="Questions and answers (Trace)"),
+    "trace-counts": Writer("Counting questions", trace_counts.write, holds="“How many?”, answered by the marks"),
     "repair-masks": Writer("Repair masks", repair_masks.write, holds="Where each rejected picture fails", **NO_MARKS),
     "verdicts": Writer("Verdicts", verdicts.write_table, holds="A CSV of who decided what, and why", **NO_MARKS),
     "archive": Writer(
