@@ -217,7 +217,7 @@ def test_a_format_refuses_a_choice_that_it_would_ignore(project, tmp_path, name,
 
 
 def test_an_export_whose_certificate_was_revoked_since_says_so(project, lead):
-    herd(project)
+    herd(project, ghosts=0)
     certificate = issued(project, lead)
     job = start_export(project, lead.user, "coco")
     run_jobs()

@@ -13,6 +13,8 @@ from django.db.models import Q
 from judging.geometry import iou
 from labeler.certificates.freeze_marks import start_certificate
 from labeler.datasets.models import Annotation
+from labeler.deleting.bin_images import bin_of, delete_images
+from labeler.deleting.erase_images import consequences_of
 from labeler.jobs import report_progress
 from labeler.jobs.control import cancel_job
 from labeler.jobs.run_items import claim, run_item
@@ -100,6 +102,20 @@ def test_a_clearly_worse_model_waits_to_be_asked_for(project, first, lead, weigh
     assert ("Model 1 stays in use" in lead.get("learning/2/").text) == (in_use == 1)
     lead.post(f"learning/{3 - in_use}/use/")
     assert find_route(project, "learned").number == 3 - in_use
+
+
+def test_a_model_lists_an_image_that_was_deleted_while_it_learned(project, first, weights, monkeypatch):
+    from judging.learning.detector import Detector
+
+    def train(*_, **__):
+        delete_images(project, [images[0].pk], None)
+        return Detector.from_bytes(weights), scores()
+
+    images = add_boards(project, range(4), first)
+    monkeypatch.setattr("judging.learning.train.train_detector", train)
+    start_training(project)
+    run_jobs()
+    assert consequences_of(project, bin_of(project)).models == [1]
 
 
 def test_the_val_split_scores_a_model_and_never_teaches_it(project, first, weights, monkeypatch):

@@ -163,6 +163,7 @@ def test_every_figure_links_to_a_page_with_items(project, lead, first, second):
     furnish_figures(project, lead, first, second, "a & b+c")
     pages = "".join(lead.get("quality/", part=part).text for part in PARTS) + lead.get("quality/gold/").text
     links = {html.unescape(url) for url in re.findall(r'<a[^>]* href="([^"]+/quality/\w+/[^"]*)"', pages)}
+    links = {url for url in links if "/compare/" not in url}  # a page of its own, and no figure
     assert {url.split("/")[4] for url in links} == {"reviews", "attempts", "opinions", "outcomes", "spending", "gold"}
     for url in links:
         assert re.search('class="figure"|/calls/', lead.client.get(url).text), url

@@ -10,6 +10,7 @@ from judging.geometry import Size
 from judging.questions.inventories import questions_about
 from judging.strap.convert import inventory_to_marks
 from judging.strap.inventory import read_inventory
+from labeler.datasets.change_images import change_image
 from labeler.datasets.models import Review, Who
 from labeler.home.demo import prepare_question_demo
 from labeler.projects.find_projects import get_or_add_project
@@ -112,7 +113,8 @@ def test_counts_come_from_reviewed_inventories_and_import_as_questions(project, 
     make_image(project, "unreviewed.png", inventory=street_inventory())
     by_mark = make_image(project, "by-mark.png", [box("cat")])
     verdicts = Submission(verdicts={str(by_mark.marks.get().pk): "accept"})
-    record_review(by_mark, Who.person(first.user), Review.Action.GRID, verdicts, by_mark.annotation)
+    with change_image(by_mark.pk) as change:
+        record_review(change, Who.person(first.user), Review.Action.GRID, verdicts, by_mark.annotation)
     files = export(project, "trace-counts")
     manifest = json.loads(files["manifest.json"])
     assert manifest["left_out"]["images that were not reviewed as a whole"] == 1

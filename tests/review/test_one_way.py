@@ -96,6 +96,7 @@ def test_only_the_entrance_adds_to_an_images_history():
     source = Path(__file__).parents[2] / "labeler"
     writers = {str(path.relative_to(source)) for path in source.rglob("*.py") if WRITES.search(path.read_text())}
     derivers = {"datasets/state.py", "operations/audit.py"}
+    derivers |= {"deleting/bin_images.py", "deleting/take_back.py"}  # which hide or show rows, and add none
     assert writers - derivers == {"datasets/change_images.py", "datasets/first_marks.py"}, "use `change_image`"
 
 

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.build import box, make_image
 
-MOST = {"next": 18, "submit": 20, "gallery": 17, "project": 28, "projects": 8, "queues": 16}
+MOST = {"next": 18, "submit": 20, "gallery": 17, "project": 26, "projects": 8, "queues": 16}
 
 
 def queries(action):
@@ -37,7 +37,7 @@ def grow(project):
 
 
 def test_more_images_and_marks_take_no_more_queries(grow, first, lead):
-    grow("ab", 1)
+    grow("abz", 1)  # one is still open after two reviews
     counts(first, lead)  # what is cached for a while is so by now
     few = counts(first, lead)
     grow("cdefgh", 12)

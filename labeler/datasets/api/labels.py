@@ -110,9 +110,10 @@ def list_labels(request: Request, member: Member, query: LabelQuery) -> Page[Lab
 
 @endpoint("POST", Role.LEAD, status=201)
 def add_label(request: Request, member: Member, body: LabelName) -> LabelResource:
-    """Add a label, with as much of its definition as you like.
+    """Add a label.
 
-    It may be one that was held or dropped. One that is there already changes only in the fields that are given.
+    Give as much of its definition as you like. It may be one that was held or dropped. One that is there already
+    changes only in the fields that are given.
     """
     return _change(member.project, body.name, body)
 
