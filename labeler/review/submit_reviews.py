@@ -17,7 +17,7 @@ from labeler.review.leases import skip_image
 from labeler.review.models import Lease
 from labeler.review.opinions import with_agreed_verdicts
 from labeler.review.record_reviews import accepted, record_review
-from labeler.review.reservations import return_to_author
+from labeler.review.reservations import reservations, return_to_author
 from labeler.review.submission import Entry, ImageVerdict, MarkVerdict, Submission, resolve
 from labeler.review.work import Work
 from labeler.statements import select, update
@@ -53,7 +53,8 @@ def send_back(lease: Lease, comment: str, so_far: Submission) -> Review:
         check_submitted(change.image.project_id, resolve(so_far, base), needs_attributes=False)
         submission, whole = _as_rework(work.shown(change.image), comment, so_far)
         work.record(change, Review.Action.REWORK, submission, base, whole)
-        skip_image(lease.user, change.image)
+        if not reservations().filter(image=change.image).exclude(user=lease.user).exists():
+            skip_image(lease.user, change.image)  # or it would come straight back to them
         return _close(work, digest, so_far)
 
 

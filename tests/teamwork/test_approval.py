@@ -45,6 +45,8 @@ def test_sent_back_it_returns_to_its_author_alone(project, image, rule, lead, fi
     else:
         lead.act(call(lead, "approvals/next/"), "rework", comment="Look again")
     assert (second.next(), second.open(image).status_code) == (None, 409)
+    assert lead.next() is None
+    assert [step.button for step in lead.get("").context["steps"]] == ["See the work"], "nothing was skipped"
     assert (inbox(first), call(first, "my-work/", "GET")["returned"]) == (["lead sent back a.png"], 1)
     make_image(project, "0.png", [box("bird")])
     assert first.review()["rework"]["comment"] == "Look again"
