@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
 
 from labeler.accounts.users import signed_in_user
 from labeler.datasets.figures import thumbnails
@@ -36,6 +37,7 @@ def projects(request: HttpRequest) -> HttpResponse:
     return render(request, "home/projects.html", {"projects": listed, "tested": set(tested)})
 
 
+@never_cache  # or Back from the editor would show the counts from before
 @project_view(Role.VIEWER)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     if member.is_tested:

@@ -221,7 +221,7 @@ def _cells(mark: Mark, image: Image, bundle: Bundle) -> dict[str, Any]:
         "score": mark.score,
         "fields": to_json(foreign_fields(mark)).decode() if mark.extra else "",
     }
-    bundle.losses["marks' tags, colours, keypoints and STRAP details"] += bool(
+    bundle.losses["marks' tags, colours, keypoints and other details"] += bool(
         mark.tag or mark.color or mark.keypoints or mark.strap
     )
     if mark.shape == "note":

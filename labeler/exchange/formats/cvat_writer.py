@@ -96,7 +96,7 @@ def _shape(mark: Mark, label: str, size: Size, use: LabelUse, losses: Counter[st
         use.see(name, value)
         add_element(shape, "attribute", plain_text(value)).set("name", name)
     use.tags.add(shape.tag)
-    losses["marks' tags, colours and STRAP details"] += bool(mark.tag or mark.color or mark.strap)
+    losses["marks' tags, colours and other details"] += bool(mark.tag or mark.color or mark.strap)
     return shape
 
 

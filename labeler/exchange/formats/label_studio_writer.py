@@ -36,7 +36,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
                     results.append(
                         _result(kind, value | {kind: [label]}, size, mark) | {"id": f"r{number}-{len(results)}"}
                     )
-                bundle.losses["marks' tags, colours, extra fields and STRAP details"] += bool(
+                bundle.losses["marks' tags, colours, extra fields and other details"] += bool(
                     mark.tag or mark.color or mark.extra or mark.strap
                 )
                 bundle.losses["skeletons, written as a box and its points"] += bool(mark.keypoints)

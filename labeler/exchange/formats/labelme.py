@@ -128,7 +128,7 @@ def write(selection: Selection, bundle: Bundle) -> None:
         for row, mark in chosen:
             if mark.shape != "note":
                 shapes += _shapes(mark, selection.classes.name_of(row), image.size, groups)
-            bundle.losses["marks' tags, colours and STRAP details"] += bool(mark.tag or mark.color or mark.strap)
+            bundle.losses["marks' tags, colours and other details"] += bool(mark.tag or mark.color or mark.strap)
             bundle.losses["skeletons, written as a box and its points in one group"] += bool(mark.keypoints)
         bundle.losses["inventories' scene fields"] += chosen.has_scene_fields
         flags = {mark.label: True for mark in chosen.marks if mark.shape == "note" and mark.label}

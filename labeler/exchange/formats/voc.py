@@ -163,7 +163,7 @@ def _annotation(chosen: Chosen, name: str, selection: Selection, bundle: Bundle)
         attributes = add_element(element, "attributes") if fields else element
         for key, value in fields.items():
             add_element(attributes, "attribute", {"name": key, "value": plain_text(value)})
-        bundle.losses["marks' tags, colours, keypoints and STRAP details"] += bool(
+        bundle.losses["marks' tags, colours, keypoints and other details"] += bool(
             mark.tag or mark.color or mark.keypoints or mark.strap
         )
     return root

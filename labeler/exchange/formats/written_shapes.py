@@ -83,5 +83,5 @@ def mask_patch(mask: PixelMask) -> tuple[NDArray[np.bool_], int, int]:
 def note_losses(mark: Mark, losses: Counter[str], *, kept: Collection[str] = (), keeps_keypoints: bool = False) -> None:
     """For a format with no attributes. `kept` names the extra fields that it does hold."""
     has_details = mark.score is not None or mark.tag or mark.color or mark.extra.keys() - set(kept) or mark.strap
-    losses["marks' scores, tags, colours, extra fields and STRAP details"] += bool(has_details)
+    losses["marks' scores, tags, colours, extra fields and other details"] += bool(has_details)
     losses["skeletons' keypoints"] += bool(mark.keypoints) and not keeps_keypoints
