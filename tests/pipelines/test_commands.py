@@ -15,7 +15,8 @@ def test_annotate_shows_its_cost_first_and_a_dry_run_calls_nothing(project, serv
     service.will({"marks": [MARK]})
     flags = ["--route=openai", "--prompt=Mark ${{ what }}", "--var=what=dents", "--shape=box", "--grounding=native"]
     call_command("annotate", "street", *flags, "--field=severity=minor,major", "--dry-run")
-    assert ("about 1 call to openai, $0.01" in capsys.readouterr().out, service.seen) == (True, [])
+    assert "about 1 call to openai, $0.0096." in capsys.readouterr().out
+    assert service.seen == []
     call_command("annotate", "street", *flags, "--field=severity=minor,major")
     assert exported_marks(project, everything=True) == [MARK]
 
