@@ -1,6 +1,7 @@
 """What a member could do next in a project, the most pressing first."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
@@ -9,12 +10,14 @@ from labeler.certificates.frozen import certificate_on_offer
 from labeler.certificates.models import Stage
 from labeler.clips.next_step import next_clip_step
 from labeler.datasets.define_labels import held_labels
-from labeler.datasets.models import Hold, Image, Label, State
+from labeler.datasets.models import Hold, Label, State
 from labeler.exchange.formats.coco_ids import unnamed
 from labeler.home.learning_steps import ask_what_to_find, draw_first_images, teach_a_model
 from labeler.home.standing import Standing
 from labeler.home.step import Step, some, url_of
 from labeler.home.team_steps import answer_questions, chase_assignments, do_own_work, invite
+from labeler.inspection.job_kinds import INSPECT
+from labeler.inspection.open_suspects import likely_suspects
 from labeler.jobs.kinds import kind_of
 from labeler.jobs.models import Item
 from labeler.learning.teaching_order import QUEUE
@@ -189,6 +192,16 @@ def _repair(member: Member, standing: Standing) -> Iterator[Step]:
         yield Step(title, "A model redraws the marked areas.", "Repair", url_of(member, "models", retake=""))
 
 
+def _fix_suspects(member: Member, standing: Standing) -> Iterator[Step]:
+    """Looks only after a recent inspection, or when all else is done, so that most overviews pay no query."""
+    is_recent = any(progress.job.kind == INSPECT.name for progress in standing.jobs)
+    if not (member.can_lead and standing.total and (is_recent or not standing.open)):
+        return
+    if count := _count(likely_suspects(member.project)):
+        title, url = f"{some(count, 'likely mistake', MAX_COUNTED)} in the labels", url_of(member, "fix-suspects")
+        yield Step(title, "An inspection found them. Most take one key.", "Fix them", url, can_wait=standing.open > 0)
+
+
 def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:
     if not member.can_lead or standing.to_review < FEWEST_TO_CERTIFY:
         return
@@ -214,6 +227,7 @@ RULES = (
     _compare_takes,
     _review,
     _repair,
+    _fix_suspects,
     chase_assignments,
     invite,
     _define_labels,
@@ -253,5 +267,5 @@ def _can_give_opinion(member: Member, standing: Standing) -> bool:
     return available(member.project.images.filter(state=State.COLLECTING), member.user, most).exists()
 
 
-def _count(images: QuerySet[Image]) -> int:
-    return images.values("pk")[: MAX_COUNTED + 1].count()
+def _count(rows: QuerySet[Any]) -> int:
+    return rows.values("pk")[: MAX_COUNTED + 1].count()

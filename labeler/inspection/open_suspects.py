@@ -51,6 +51,11 @@ def open_suspects(project: Project, kind: str = "", label: str = "") -> QuerySet
     return suspects.exclude(image__state=State.REJECTED)
 
 
+def likely_suspects(project: Project) -> QuerySet[Suspect]:
+    """The open ones that are more likely real than not. Most of the others are long shots."""
+    return open_suspects(project).filter(score__gte=0.5)
+
+
 def count_open(project: Project) -> dict[Suspect.Kind, int]:
     counts = dict(open_suspects(project).values_list("kind").annotate(Count("pk")))
     return {kind: counts.get(kind, 0) for kind in Suspect.Kind}

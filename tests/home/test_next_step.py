@@ -152,3 +152,12 @@ def test_nobody_is_asked_for_the_first_images_again_while_they_are_being_learned
     assert steps(lead)[0].title == "Draw 5 images for the model to learn from"
     start_job(project, TRAIN, "Train a model", [Item(name="The model")], None)
     assert [step.title for step in steps(lead)[:2]] == ["A model is training", "Keep drawing while a model trains"]
+
+
+def test_a_likely_mistake_comes_before_the_export_and_a_long_shot_does_not(project, lead):
+    image = make_image(project, "a.png", cat_and_dog())
+    lead.review()
+    project.suspects.create(image=image, kind="missing", score=0.1, box=[0.1, 0.1, 0.2, 0.3])
+    assert buttons(lead)[0] == "Export"
+    project.suspects.update(score=0.9)
+    assert steps(lead)[0].title == "1 likely mistake in the labels"
