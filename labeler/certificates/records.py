@@ -178,7 +178,12 @@ def _count_overruled(certificate: Certificate) -> int:
     applied = certificate.entries.filter(is_applied=True)
     if certificate.is_on_images:
         return applied.filter(image__version__gt=0).count()
-    rows = Mark.objects.filter(Q(pk=OuterRef(OuterRef("mark"))) | Q(basis=OuterRef(OuterRef("mark"))))
-    decided = Verdict.objects.filter(mark__in=rows.values("pk"), judge_kind=Kind.PERSON, advisory=False)
-    fixed = Mark.objects.filter(replaces__in=rows.values("pk"), basis=None, annotation__aside=False)
+    # Each search starts from the mark's image, so that it is short whatever PostgreSQL knows of the tables' sizes.
+    mark, image = OuterRef("mark"), OuterRef("mark__image")
+    decided = Verdict.objects.filter(
+        Q(mark=mark) | Q(mark__basis=mark), image=image, judge_kind=Kind.PERSON, advisory=False
+    )
+    fixed = Mark.objects.filter(
+        Q(replaces=mark) | Q(replaces__basis=mark), image=image, basis=None, annotation__aside=False
+    )
     return applied.filter(Exists(decided) | Exists(fixed), mark__image__version__gt=0).count()
