@@ -13,11 +13,6 @@ STATES = {number: state for state, number in VISIBILITY.items()}
 OUTLINE = "outline"  # the extra field with the vertices that a skeleton's mask was filled from
 
 
-def keypoints_to_pixels(keypoints: Sequence[Keypoint], size: Size) -> list[float]:
-    triples = ((one.at or (0, 0), VISIBILITY[one.state]) for one in keypoints)
-    return [number for (x, y), seen in triples for number in (x * size.width, y * size.height, seen)]
-
-
 def pixels_to_keypoints(values: Any, size: Size, names: Sequence[str] = ()) -> list[Keypoint] | None:
     """None if they are not such a list, or if a point lies outside the image. With no names, they count from 1."""
     if not (isinstance(values, list) and values and len(values) % 3 == 0):

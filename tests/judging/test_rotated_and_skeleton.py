@@ -7,7 +7,7 @@ import pytest
 from judging import fx
 from judging.conflicts import match_marks, overlap
 from judging.geometry import Size
-from judging.keypoints import as_skeleton, keypoints_to_pixels, outline_of
+from judging.keypoints import as_skeleton, outline_of
 from judging.marks import Mark
 from judging.masks import rasterise
 from judging.matching import same_mark
@@ -113,7 +113,11 @@ def test_keypoints_in_an_extra_field_become_a_skeleton():
     assert outline_of(made, SIZE).points == polygon.points
     assert outline_of(made.changed(mask=None), SIZE) is None
     assert [(one.name, one.state) for one in made.keypoints] == [("1", "visible"), ("2", "absent"), ("3", "hidden")]
-    assert keypoints_to_pixels(made.keypoints, SIZE) == pytest.approx(pixels)
+    assert [one.at for one in made.keypoints] == [
+        (240 / SIZE.width, 125 / SIZE.height),
+        None,
+        (200 / SIZE.width, 250 / SIZE.height),
+    ]
     assert np.array_equal(rasterise([made], SIZE), rasterise([polygon], SIZE))
     for other in ([1, 2], ["a", "b", 2], [900, 10, 2], [1, 2, 0.7], "many"):
         assert as_skeleton(polygon.changed(extra={"keypoints": other}), SIZE).shape == "polygon"
