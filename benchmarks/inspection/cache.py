@@ -4,9 +4,9 @@ import hashlib
 
 import numpy as np
 import torch
-from judging.likeness.describe import describe_boxes
 
 from judging.inspection import describe_maps
+from judging.likeness.describe import describe_boxes
 
 
 def keep_maps_in(folder):

@@ -34,9 +34,7 @@ def state_folders(document: Document, parts: dict[str, list[str]]) -> None:
         document.job.project.images.filter(split="", name__startswith=folder).update(split=folders[folder])
 
 
-@functools.lru_cache(
-    maxsize=4
-)  # every image asks. More files raise the revision.
+@functools.lru_cache(maxsize=4)  # every image asks. More files raise the revision.
 def _stated_folders(job: Job, started: datetime, revision: int) -> dict[str, str]:
     lists = job.items.filter(state=Item.State.DONE, stage=Stage.CONTEXT).values_list("payload", flat=True)
     return {folder: split for one in lists for folder, split in one.get("result", {}).get("folders", {}).items()}

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('likeness', '0001_initial'),
+        ("likeness", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='space',
-            name='rated',
+            model_name="space",
+            name="rated",
             field=models.PositiveIntegerField(default=0),
         ),
     ]
