@@ -55,7 +55,7 @@ def test_the_services_of_compose_become_healthy_and_do_the_main_job(composed):
     for name in ("postgres", "web", "scheduler", *composed.WORKERS):
         wait_for(lambda name=name: composed.is_healthy(name))
     work = Work(composed)
-    files = work.files(1)
+    files = work.files(1, LARGE)
     work.finish(work.call("POST", f"{work.path}/imports/", files=[("file", pair) for pair in files.items()]).json())
     [image] = work.call("GET", f"{work.path}/images/").json()["results"]
     assert work.call("GET", f"{work.path}/images/{image['id']}/files/original/").content == files["000.jpg"]
