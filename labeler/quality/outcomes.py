@@ -9,10 +9,11 @@ from django.db.models import Q
 
 from judging.conflicts import match_marks
 from labeler.datasets.models import Annotation, Decision, Image, Kind, Mark, Review, State, Verdict
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.projects.models import Project
 from labeler.quality.cases import Case, Side
 from labeler.quality.progress import LOOKED_AT
-from labeler.review.gold.keys import FINISHED, is_certified
+from labeler.review.gold.keys import is_certified
 from labeler.review.gold.looks import is_own_file
 
 MAX_IMAGES = 1000
@@ -49,7 +50,7 @@ class Sample:
 def sample_outcomes(project: Project) -> Sample:
     drawn = sorted(
         row
-        for state in FINISHED
+        for state in FINISHED_STATES
         for row in project.images.filter(state=state).order_by("shuffle").values_list("shuffle", "pk")[: MAX_IMAGES + 1]
     )
     ids = [pk for _, pk in drawn[:MAX_IMAGES]]

@@ -12,9 +12,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from labeler.datasets.models import Review
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
-from labeler.review.gold.keys import FINISHED
 
 MAX_DAYS = 30
 MAX_TIMED = 10_000
@@ -52,7 +52,7 @@ class ProgressFigures:
 
 def progress_in(project: Project) -> ProgressFigures:
     counts, now = count_states(project), timezone.localtime()
-    finished = sum(counts[state] for state in FINISHED)
+    finished = sum(counts[state] for state in FINISHED_STATES)
     is_hourly = now - project.created < timedelta(days=2)
     step = timedelta(hours=1) if is_hourly else timedelta(days=1)
     start = now.replace(hour=now.hour if is_hourly else 0, minute=0, second=0, microsecond=0)
@@ -80,7 +80,8 @@ def finishing_reviews(project: Project, start: datetime, end: datetime) -> Query
     """The reviews of that time that were the last to decide anything on a finished image."""
     decides = ~Q(action__in=[Review.Action.OPINION, Review.Action.REVOKE])
     later = Review.objects.filter(decides, image=OuterRef("image"), pk__gt=OuterRef("pk"))
-    return reviews_in(project, state__in=FINISHED).filter(decides, ~Exists(later), created__gte=start, created__lt=end)
+    finished = reviews_in(project, state__in=FINISHED_STATES)
+    return finished.filter(decides, ~Exists(later), created__gte=start, created__lt=end)
 
 
 def editor_reviews(project: Project) -> QuerySet[Review]:

@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from judging.errors import Refused
 from labeler.datasets.current import CurrentMark
 from labeler.datasets.models import Decision, Image, State
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Store
 from labeler.jobs.models import UNFINISHED, Item
@@ -100,9 +101,9 @@ def _image_changes(old: Image | None, new: Image | None) -> Iterator[str]:
     if old.split != new.split:
         yield Kind.IMAGES_MOVED
     if old.state != new.state:
-        if new.state in (State.REVIEWED, State.REJECTED):
+        if new.state in FINISHED_STATES:
             yield Kind.IMAGES_FINISHED if new.state == State.REVIEWED else Kind.IMAGES_REJECTED
-        elif old.state in (State.REVIEWED, State.REJECTED):
+        elif old.state in FINISHED_STATES:
             yield Kind.IMAGES_REOPENED
     before, after = old.annotation, new.annotation
     if before and after and (before.answer, before.scene) != (after.answer, after.scene):

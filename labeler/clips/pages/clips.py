@@ -15,7 +15,7 @@ from labeler.clips.coverage import QUEUE_NAME, scan_clip, start_gap_queue
 from labeler.clips.models import Clip, Frame, Track
 from labeler.clips.next_step import unidentified
 from labeler.datasets.figures import Thumbnail, thumbnails
-from labeler.datasets.models import State
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.forms import ids_in
 from labeler.paging import page_by_name
 from labeler.projects.access import Member, project_view
@@ -71,7 +71,7 @@ def queue_gaps(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _tiles(project: Project, clips: list[Clip]) -> list[Tile]:
-    reviewed = Count("pk", filter=Q(image__state__in=[State.REVIEWED, State.REJECTED]))
+    reviewed = Count("pk", filter=Q(image__state__in=FINISHED_STATES))
     counts = Frame.objects.filter(clip__in=clips).values_list("clip").annotate(Min("image"), Count("pk"), done=reviewed)
     frames = {clip_id: (cover, count, done) for clip_id, cover, count, done in counts}
     covers = list(project.images.filter(pk__in=[cover for cover, _, _ in frames.values()]))

@@ -13,6 +13,7 @@ from judging.masks import require_fitting_masks
 from judging.questions.answers import same_answer
 from labeler.datasets.change_images import require_storable
 from labeler.datasets.models import Annotation, Decision, Kind, Mark, Review, State
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.datasets.questions import checked_answer
 from labeler.datasets.state import Standing, decided_state
 from labeler.review.gold.hands import (
@@ -25,7 +26,7 @@ from labeler.review.gold.hands import (
     last_hand,
     under_current_names,
 )
-from labeler.review.gold.keys import FINISHED, Key, key_of
+from labeler.review.gold.keys import Key, key_of
 from labeler.review.models import Attempt, Hand
 from labeler.review.submission import MarkVerdict, Submission, resolve
 from labeler.statements import reserve_ids
@@ -75,7 +76,7 @@ def record_answer(
 
     hand = add_hand(attempt, held)
     attempt.state = held.state
-    attempt.answered = timezone.now() if state in FINISHED else None
+    attempt.answered = timezone.now() if state in FINISHED_STATES else None
     grade_attempt(attempt)
     return hand
 

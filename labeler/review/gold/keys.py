@@ -13,13 +13,13 @@ from judging.strap.repair import without
 from labeler.accounts.models import User
 from labeler.datasets.filters import filter_images
 from labeler.datasets.models import Decision, Image, Kind, Question, Review, State, Verdict, scene_of
+from labeler.datasets.models.words import FINISHED_STATES
 from labeler.datasets.questions import question_of
 from labeler.projects.models import Project
 from labeler.review.models import Gold, Lease, Queue
 
 MAX_GOLD = 10_000
 MAX_RATE = 0.5
-FINISHED = (State.REVIEWED, State.REJECTED)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def key_of(image: Image) -> Key | None:
     instance = question.instance if question else None
     if instance and instance.truth:
         return Key(instance.true_marks(image.size), None, instance.truth.answer, instance)
-    if image.state not in FINISHED or image.annotation is None:
+    if image.state not in FINISHED_STATES or image.annotation is None:
         return None
     rows = image.annotation.mark_rows()
     kept = [row.to_mark() for row in rows if row.decision != Decision.REJECT]
