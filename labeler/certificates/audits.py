@@ -13,6 +13,7 @@ from labeler.accounts.models import User
 from labeler.certificates.evidence import count_undecided, load_draws
 from labeler.certificates.models import LADDERS, Audit, Certificate, Entry, Stage, Unit
 from labeler.datasets.change_images import Change, change_image
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.models import Decision, Image, Kind, Review, Who
 from labeler.datasets.state import Standing, open_opinions
 from labeler.errors import Conflict
@@ -144,7 +145,8 @@ def _lease(user: User, certificate: Certificate, count: int, holding: Collection
 def _decide_mark(audit: Audit, change: Change, decision: Decision) -> Review | None:
     """An audit is of the mark as it was frozen. It is also a verdict on it, unless that would upset other work."""
     image, frozen, user = change.image, audit.entry.mark_id, audit.lease.user
-    row = image.marks.filter(Q(pk=frozen) | Q(basis=frozen), is_current=True).first()
+    rows = image.marks.filter(Q(pk=frozen) | Q(basis=frozen), is_current=True)
+    row = (rows.exclude(lacks_attributes(image.project_id)) if decision == Decision.ACCEPT else rows).first()
     if row is None or not audit.entry.stands_as(row):
         return None
     stands = Standing(image.verdicts.filter(advisory=False)).on_mark(row)

@@ -60,7 +60,7 @@ def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
     if certificate.is_on_images:
         images = open_images(certificate.project, {}).filter(pk=OuterRef("image"))
         return unaudited.filter(Exists(images), as_frozen(certificate))
-    marks = open_marks(certificate.project, {})
+    marks = open_marks(certificate.project, {}, certificate.decision)
     if changed := certificate.changed_labels():
         unaudited = unaudited.exclude(mark__label__in=changed)
     masked = marks.alias(shown=_shown_label("label"), frozen=_shown_label("basis__label")).filter(shown=F("frozen"))

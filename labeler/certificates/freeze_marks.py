@@ -19,6 +19,7 @@ from labeler.accounts.models import User
 from labeler.certificates.job_kinds import FREEZE
 from labeler.certificates.models import Certificate, Entry, Stage, Unit
 from labeler.certificates.whole_images import awaiting_verdicts, doubts_of, open_images
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.filters import Filters, filter_images, filter_marks
 from labeler.datasets.images import in_name_order
 from labeler.datasets.models import Decision, Label, Mark, MarkQuerySet, Question
@@ -34,6 +35,7 @@ FILTERS = ("label", "name", "min_score", "max_score")
 ERRORS, CONFIDENCES = (0.001, 0.5), (0.5, 0.999)
 FEWEST, MOST_CORRECTIONS = 100, 100
 BATCH = 2000
+LACKING = "It cannot accept a mark that lacks a required attribute. Review those, or make the attribute optional."
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,19 @@ class Candidates:
     is_guess: bool
 
 
-def open_marks(project: Project, filters: Filters) -> MarkQuerySet:
+def open_marks(project: Project, filters: Filters, decision: str) -> MarkQuerySet:
     """The undecided marks that a certificate may decide.
 
     Those that await blind reviews, or an issued certificate's job, are left to them. A question's witnesses are right
-    only together with its answer, which no audit shows.
+    only together with its answer, which no audit shows. A mark that lacks a required attribute can only be rejected.
     """
     asked = Question.objects.filter(image=OuterRef("pk"))
     images = queue_images(default_queue(project)).filter(~Exists(asked), pk=OuterRef("image"))
     if "name" in filters:
         images = images.filter(pk__in=filter_images(project, {"name": filters["name"]}).values("pk"))
     marks = filter_marks(project, filters).filter(Exists(images), decision="").exclude(shape="note")
+    if decision == Decision.ACCEPT:
+        marks = marks.exclude(lacks_attributes(project.pk))
     if not (awaiting := awaiting_verdicts(project)).exists():
         return marks
     marks = marks.exclude(image__in=awaiting.exclude(image=None).values("image"))
@@ -77,8 +81,8 @@ def start_certificate(
         if not low <= value <= high:
             raise Refused(f"The {name} must be from {low} to {high}, which is {low * 100:g}% to {high * 100:g}%.")
     _require_suited(unit, decision, filters, corrections)
-    candidates = open_images(project, filters) if unit == Unit.IMAGES else open_marks(project, filters)
-    _require_enough(unit, candidates[:FEWEST].count())
+    candidates = open_images(project, filters) if unit == Unit.IMAGES else open_marks(project, filters, decision)
+    _require_enough(project, unit, candidates[:FEWEST].count())
     terms = {"decision": decision, "unit": unit, "corrections": corrections, "error": error, "confidence": confidence}
     certificate = project.certificates.create(user=user, filters=filters, **terms)
     name = certificate.judge.name
@@ -93,7 +97,7 @@ def freeze_item(item: Item) -> Store:
         raise Skipped("it was revoked")
     ranking = learn_ranking(certificate.project_id, certificate.created)
     found = (_weigh_images if certificate.is_on_images else _weigh_marks)(certificate, ranking)
-    _require_enough(Unit(certificate.unit), len(found.doubts))
+    _require_enough(certificate.project, Unit(certificate.unit), len(found.doubts))
     order = np.argsort(found.doubts, kind="stable")
     terms = Terms.of(np.array(found.doubts)[order], certificate.error, certificate.confidence, is_guess=found.is_guess)
     _write_entries(certificate, {name: np.array(ids)[order] for name, ids in found.ids.items()}, terms)
@@ -110,7 +114,7 @@ def freeze_item(item: Item) -> Store:
 def _weigh_marks(certificate: Certificate, ranking: Ranking) -> Candidates:
     """The stock weights come from a detector's scores, so for other marks they give only an order."""
     project, ids, doubts, backed = certificate.project, array("q"), array("d"), 0
-    marks = open_marks(project, certificate.filters).order_by("pk")
+    marks = open_marks(project, certificate.filters, certificate.decision).order_by("pk")
     unlike = {name for name, route in routes_for(project).items() if route.kind != "detector"}
     unlike |= {author_of(route_to(model)) for model in project.learned_models.all()}
     author = Coalesce("basis__annotation__author", "annotation__author")
@@ -170,9 +174,9 @@ def _require_suited(unit: Unit, decision: Decision, filters: Filters, correction
         raise Refused(f"An image may be allowed from 0 to {MOST_CORRECTIONS} corrections.")
 
 
-def _require_enough(unit: Unit, count: int) -> None:
+def _require_enough(project: Project, unit: Unit, count: int) -> None:
     if count < FEWEST:
         what = "images with marks that nobody has reviewed" if unit == Unit.IMAGES else "undecided marks"
-        raise Refused(
-            f"A certificate needs at least {FEWEST} {what}, and this set has {count}. So few are quicker to review."
-        )
+        lacking = Mark.objects.filter(lacks_attributes(project.pk), is_current=True, decision="")
+        why = LACKING if lacking.filter(image__project=project).exists() else "So few are quicker to review."
+        raise Refused(f"A certificate needs at least {FEWEST} {what}, and this set has {count}. {why}")

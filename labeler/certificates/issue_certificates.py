@@ -15,8 +15,9 @@ from labeler.certificates.job_kinds import CERTIFY, REVOKE
 from labeler.certificates.models import Certificate, Entry, Stage
 from labeler.certificates.whole_images import as_frozen, grade_audits
 from labeler.datasets.change_images import change_image
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.labels import lock_project
-from labeler.datasets.models import Image, Review, State
+from labeler.datasets.models import Decision, Image, Review, State
 from labeler.errors import Conflict
 from labeler.events.record_events import record_event
 from labeler.jobs.control import add_items, cancel_job, start_job
@@ -151,19 +152,23 @@ def _covered_on(image: Image, certificate: Certificate) -> QuerySet[Entry]:
 def _undecided_marks(image: Image, certificate: Certificate) -> tuple[list[int], list[int]]:
     """The ids of the entries to apply, and of the marks that get the verdict."""
     covered = {entry.mark_id: entry for entry in _covered_on(image, certificate).select_related("mark__label")}
+    rows = image.marks.filter(is_current=True, decision="")
+    if certificate.decision == Decision.ACCEPT:
+        rows = rows.exclude(lacks_attributes(image.project_id))
     entries = {
         row.pk: entry.pk
-        for row in image.marks.filter(is_current=True, decision="").named().defer("mask")
+        for row in rows.named().defer("mask")
         if (entry := covered.get(row.pk) or covered.get(row.basis_id or 0)) and entry.stands_as(row)
     }
     return list(entries.values()), list(entries)
 
 
 def _whole_image(image: Image, certificate: Certificate) -> tuple[list[int], list[int]]:
+    rows = image.marks.filter(is_current=True)
+    if rows.filter(lacks_attributes(image.project_id)).exists():
+        return [], []
     entry = _covered_on(image, certificate).filter(as_frozen(certificate), image__state=State.UNREVIEWED)
-    return list(entry.values_list("pk", flat=True)), list(
-        image.marks.filter(is_current=True).values_list("pk", flat=True)
-    )
+    return list(entry.values_list("pk", flat=True)), list(rows.values_list("pk", flat=True))
 
 
 def _add_images(certificate: Certificate, job: Job) -> str:

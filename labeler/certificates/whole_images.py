@@ -10,6 +10,7 @@ from judging.certify.slices import Outcome
 from judging.certify.whole_images import LEFT_OUT, ImageFacts, doubts_of_images
 from labeler.certificates.missed import reviewed_in_full
 from labeler.certificates.models import Certificate, Entry, Stage
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.models import Annotation, Decision, Image, Label, Mark, Question, Review, State, Verdict
 from labeler.pipelines.rank_marks import load_marks, load_signals
@@ -22,11 +23,14 @@ BY_CERTIFICATES = Review.Action.CERTIFY, Review.Action.REVOKE
 def open_images(project: Project, filters: Filters) -> QuerySet[Image]:
     """Those with proposed marks that nobody has ever reviewed. So none of them trained a model or fitted the ranking.
 
-    Images that await blind reviews or an issued certificate's job are left to them, and so are those with a question.
+    It leaves out those that await blind reviews or an issued certificate's job, those with a question, and those
+    with a mark that lacks a required attribute.
     """
     reviews = Review.objects.filter(image=OuterRef("pk")).exclude(action__in=BY_CERTIFICATES)
     asked = Question.objects.filter(image=OuterRef("pk"))
+    lacking = Mark.objects.filter(lacks_attributes(project.pk), image=OuterRef("pk"), is_current=True)
     images = queue_images(default_queue(project)).filter(~Exists(reviews), ~Exists(asked), state=State.UNREVIEWED)
+    images = images.exclude(Exists(lacking))
     if filters:
         images = images.filter(pk__in=filter_images(project, filters).values("pk"))
     if (awaiting := awaiting_verdicts(project)).exists():

@@ -6,12 +6,13 @@ from labeler.clips.coverage import scan_clip, visible_marks
 from labeler.clips.job_kinds import CLIP
 from labeler.clips.models import Clip
 from labeler.clips.tracks import Tracks
-from labeler.datasets.change_images import Change, change_image
+from labeler.datasets.change_images import Change
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.models import Decision, Image, Reason, Review, State, Who
 from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
-from labeler.review.leases import with_room
+from labeler.review.decide_in_bulk import bulk_decision
 from labeler.review.record_reviews import accept_undecided, record_review
 from labeler.review.submission import MarkVerdict, Submission
 
@@ -36,26 +37,20 @@ def start_rejecting(clip: Clip, index: int, user: User) -> Job:
 
 
 def decide_frame(item: Item) -> Store:
-    def store() -> str:
-        with change_image(item.image_id or 0, job=item.job_id) as change:
-            return _decide(change, item.job)
-
-    return store
+    return bulk_decision(item, _reject_index if "reject" in item.job.settings else _accept_masks)
 
 
-def _decide(change: Change, job: Job) -> str:
-    assert job.user is not None
-    image, judge = change.image, Who.person(job.user)
-    if image.state in (State.COLLECTING, State.DISPUTED):
-        raise Skipped("its blind reviews are not settled")
-    if not with_room(Image.objects.filter(pk=image.pk), job.user, 1).exists():
-        raise Skipped("someone has it open")
-    if "reject" not in job.settings:
-        if image.state not in UNDECIDED:
-            raise Skipped("it has been reviewed since")
-        accept_undecided(change, judge)
-        return "accepted"
+def _accept_masks(change: Change, judge: Who, job: Job) -> str:
+    if change.image.state not in UNDECIDED:
+        raise Skipped("it has been reviewed since")
+    if change.image.marks.filter(lacks_attributes(job.project_id), is_current=True, decision="").exists():
+        raise Skipped("a mask lacks a required attribute, which the editor asks for")
+    accept_undecided(change, judge)
+    return "accepted"
 
+
+def _reject_index(change: Change, judge: Who, job: Job) -> str:
+    image = change.image
     tracks = Tracks(Clip.objects.get(pk=job.settings["clip"]))
     verdict = MarkVerdict(decision=Decision.REJECT, reason=Reason.NOT_THERE)
     rows = visible_marks().filter(image=image).named().defer("mask")

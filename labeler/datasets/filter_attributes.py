@@ -3,18 +3,19 @@
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django import forms
-from django.db.models import JSONField, Q, TextField, Value
+from django.db.models import Exists, JSONField, OuterRef, Q, TextField, Value
 from django.db.models.fields.json import KeyTransform
 from django.db.models.functions import Cast, Replace
 
 from judging.label_schema import Attribute, field_of
 from labeler.datasets.labels import defined_labels
-from labeler.datasets.models import MarkQuerySet
+from labeler.datasets.models import Mark, MarkQuerySet
 from labeler.projects.models import Project
 
 MAX_CONDITIONS, MAX_SUGGESTED = 10, 500
@@ -61,8 +62,26 @@ def with_attributes(marks: MarkQuerySet, project: Project, text: str) -> MarkQue
     for place, condition in enumerate(conditions_in(text)):
         key = f"attribute_{place}"
         marks = marks.alias(**{key: _value_of(field_of(condition.name))})
-        marks = marks.filter(_test(key, condition) if condition.value else _unset(key, condition.name, project))
+        test = _test(key, condition) if condition.value else _unset(key, _labels_with(project.pk, condition.name))
+        marks = marks.filter(test)
     return marks
+
+
+def lacks_attributes(project_id: int) -> Q:
+    """A condition on marks: its label requires an attribute that it has no value for. It may be negated.
+
+    Only the editor shows attributes, so every other way of accepting leaves such a mark undecided.
+    """
+    required = defaultdict(list)
+    for label in defined_labels(project_id):
+        for attribute in label.definition.attributes:
+            if attribute.required:
+                required[attribute.field].append(label.pk)
+    if not required:
+        return Q(pk__in=[])
+    keys = {f"attribute_{place}": field for place, field in enumerate(required)}
+    marks = Mark.objects.filter(pk=OuterRef("pk")).alias(**{key: _value_of(field) for key, field in keys.items()})
+    return Q(Exists(marks.filter(Q(*(_unset(key, required[field]) for key, field in keys.items()), _connector=Q.OR))))
 
 
 def suggested_conditions(project: Project) -> list[str]:
@@ -96,9 +115,12 @@ def _test(key: str, condition: Condition) -> Q:
     return Q(*((key, one) for one in readings if one is not None), _connector=Q.OR)
 
 
-def _unset(key: str, name: str, project: Project) -> Q:
-    """Only a mark whose label has the attribute can lack it."""
-    labels = [one.pk for one in defined_labels(project.pk) if any(a.name == name for a in one.definition.attributes)]
+def _labels_with(project_id: int, name: str) -> list[int]:
+    return [one.pk for one in defined_labels(project_id) if any(a.name == name for a in one.definition.attributes)]
+
+
+def _unset(key: str, labels: list[int]) -> Q:
+    """The mark has no value under this key, and has one of the labels that define it."""
     is_empty = Q((f"{key}__isnull", True)) | Q((key, None)) | Q((key, ""))
     return is_empty & (Q(label__in=labels) | Q(label__merged_into__in=labels)) & ~Q(shape="note")
 

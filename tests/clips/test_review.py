@@ -18,6 +18,7 @@ from tests.clips.build import (
     prompts_of,
     rows_of,
 )
+from tests.labels.build import define
 
 FIRST_FRAME = f"{CLIP}rgb/00000.webp"
 EIGHT = "scene058/ego index 8"
@@ -137,6 +138,13 @@ def test_a_lead_accepts_a_clip_but_for_the_frame_that_someone_has_open(project, 
     lead.post(f"clips/{clip.pk}/accept/")
     run_jobs()
     assert list(masks_of(exported(project))) == ["sam2/masks/00001.png", "sam2/masks/00002.png"]
+
+
+def test_accepting_a_clip_leaves_frames_whose_masks_lack_a_required_attribute(project, clip, lead):
+    define(project, **{"tall boot": {"attributes": [{"name": "laced", "type": "boolean", "required": True}]}})
+    lead.post(f"clips/{clip.pk}/accept/")
+    run_jobs()
+    assert [state_of(image) for image in project.images.order_by("name")] == ["unreviewed", "reviewed", "unreviewed"]
 
 
 def test_the_api_gives_frames_and_takes_identities(clip, first):
