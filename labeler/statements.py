@@ -43,7 +43,7 @@ def select(
 ) -> list[M]:
     """Like `filter(**where).select_related(*related).defer(*omit)`.
 
-    A lookup is a column, alone, with `__gt` or after a related name.
+    A lookup is a column, alone or after a related name. It may end in `__gt`, or in `__in` for a list of ids.
     `order` names columns of numbers, with spaces between them.
     """
     lookups, values = _split(model, where)
@@ -124,7 +124,7 @@ def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
         # Naming the ids too keeps PostgreSQL, which cannot count the records, from reading the whole table.
         which = f"{table}.id = given.id AND {table}.id = ANY(%s)"
         records = _as_json([dict(zip((*names, "id"), row, strict=True)) for row in rows])
-        ids = "{" + ",".join(str(row[-1]) for row in rows) + "}"
+        ids = _id_list(row[-1] for row in rows)
         _run(f"UPDATE {table} SET {changes} FROM {given} WHERE {which} RETURNING 1", [records, ids])
     elif rows:
         changes = ", ".join(f'"{name}" = %s' for name in names)
@@ -353,17 +353,27 @@ def _defaults(model: type[Model]) -> dict[str, Any]:
 
 
 def _split(model: type[Model], where: dict[str, Any]) -> tuple[Where, list[Any]]:
-    values = [_stored(model, name.removesuffix("__gt"), value) for name, value in where.items() if value is not None]
+    values = [
+        _id_list(value) if name.endswith("__in") else _stored(model, name.removesuffix("__gt"), value)
+        for name, value in where.items()
+        if value is not None
+    ]
     return tuple((name, value is None) for name, value in where.items()), values
 
 
 def _conditions(table: str, lookups: Where) -> str:
+    among = "= ANY(%s)" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
     tests = []
     for name, is_null in lookups:
-        *path, column = name.removesuffix("__gt").split("__")
-        test = "IS NULL" if is_null else "> %s" if name.endswith("__gt") else "= %s"
+        *path, column = name.removesuffix("__gt").removesuffix("__in").split("__")
+        test = "IS NULL" if is_null else {"__gt": "> %s", "__in": among}.get(name[-4:], "= %s")
         tests.append(f'{"_".join([table, *path])}."{column}" {test}')
     return " AND ".join(tests)
+
+
+def _id_list(ids: Iterable[int]) -> str:
+    """As one value, so that lists of any length share a statement."""
+    return ("{%s}" if connection.vendor == "postgresql" else "[%s]") % ",".join([f"{pk:d}" for pk in ids])
 
 
 def _stored(model: type[Model], name: str, value: Any) -> Any:

@@ -30,6 +30,12 @@ def names_after(project, name):
     return [image.name for image in select(Image, project_id=project, name__gt=name) if image.name != AWKWARD]
 
 
+def test_a_list_of_ids_may_have_any_length(project):
+    images = [make_image(project, name) for name in "abc"]
+    for chosen in ([], images[:1], images[1:]):
+        assert select(Image, order="id", id__in=[one.pk for one in chosen]) == chosen
+
+
 def test_rows_and_their_relations_are_read_as_the_orm_reads_them(project, django_assert_num_queries):
     image = make_image(project, marks=[box("cat", tag="pet", extra={"a": [1.5, None]}), box("dog"), box(None)])
     rename_label(Label.objects.get(name="dog"), "hound")

@@ -12,18 +12,19 @@ from django.views.decorators.http import require_POST
 from labeler.datasets.figures import thumbnails
 from labeler.datasets.filters import filter_images
 from labeler.datasets.labels import current_labels
-from labeler.datasets.models import Decision, Image, State
+from labeler.datasets.models import Decision, Image, Mark, State
 from labeler.forms import cleaned, ids_in
 from labeler.likeness import search
 from labeler.likeness.decide_marks import MOST_MARKS, MarkAction, decide_marks
 from labeler.likeness.filter_results import Showing, marks_shown
-from labeler.likeness.models import IMAGES, MARKS
+from labeler.likeness.models import IMAGES, MARKS, Space
 from labeler.likeness.prepare_search import catch_up, embedding_now, start_embedding, stopped_job
 from labeler.likeness.search_by_words import MOST_LETTERS, images_by_words, space_of_words, words_route
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.review.pages.crops import crop_figure
 from labeler.review.visible import visible_marks
+from labeler.statements import select
 
 PAGE_SIZE = 48
 MOST_LABELS = 500  # that are offered while typing
@@ -73,14 +74,12 @@ def _from_mark(member: Member, asked: dict[str, Any]) -> dict[str, Any]:
     """With no mark to start from, it offers the oddest."""
     project = member.project
     among = marks_shown(project, Showing(asked["show"] or Showing.STANDING), asked["label"], asked["other_than"])
-    found: dict[str, Any] = {"is_prepared": project.spaces.filter(name=MARKS).exists()}
+    found: dict[str, Any] = {"is_prepared": bool(select(Space, project_id=project.pk, name=MARKS))}
     if not asked["mark"]:
         odd = search.oddest_marks(project, asked["count"], among)
         return found | {"crops": [(mark, crop_figure(project, mark), None) for mark in odd]}
-    marks = visible_marks(member).named().select_related("image")
-    source = get_object_or_404(marks, pk=asked["mark"])
-    while not source.is_current and (fixed := marks.filter(replaces=source).order_by("is_current", "pk").last()):
-        source = fixed
+    current = select(Mark, *search.SHOWN, id=asked["mark"], is_current=True, image__project_id=project.pk)
+    source = current[0] if current else _latest_fix(member, asked["mark"])
     alike = search.similar_marks(project, source.pk, asked["count"], among)
     return found | {
         "source": source,
@@ -89,6 +88,15 @@ def _from_mark(member: Member, asked: dict[str, Any]) -> dict[str, Any]:
         "is_new": not alike and search.vector_of_mark(project, source.pk) is None,
         "crops": [(mark, crop_figure(project, mark), likeness) for mark, likeness in alike],
     }
+
+
+def _latest_fix(member: Member, mark_id: int) -> Mark:
+    """What took the place of a mark that is not current, or the mark itself if nothing did."""
+    marks = visible_marks(member).select_related(*search.SHOWN)
+    mark = get_object_or_404(marks, pk=mark_id)
+    while not mark.is_current and (fixed := marks.filter(replaces=mark).order_by("is_current", "pk").last()):
+        mark = fixed
+    return mark
 
 
 def _from_image(project: Project, asked: dict[str, Any]) -> dict[str, Any]:

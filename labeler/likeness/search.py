@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
+from labeler import id_lists
 from labeler.datasets.models import Decision, Image, Mark
 from labeler.likeness.indexes import index_to_search
 from labeler.likeness.models import IMAGES, MARKS, Space, Vector
 from labeler.likeness.vectors import Floats, carry_over, unpacked
 from labeler.projects.models import Project
+from labeler.statements import run_query, select
 
 SPARE = 3  # the index is asked for so many times what is wanted, since it is coarse and some will not qualify
 WIDE = 2000  # vectors that are read at most, from each source, when a filter leaves too few
+NEWER = f"SELECT id FROM likeness_vector WHERE space_id = {{space}} AND id > {{indexed}} ORDER BY id DESC LIMIT {WIDE}"
+SHOWN = ("image", "label__merged_into", "tag")  # what a mark's tile needs
 
 
 def similar_marks(
@@ -22,13 +26,10 @@ def similar_marks(
     """The most alike first, without the mark itself. By default, among the current marks that are not rejected."""
     if (found := vector_of_mark(project, mark_id)) is None:
         return []
-    marks = Mark.objects.exclude(decision=Decision.REJECT) if among is None else among
-    return marks_like(found.space, _numbers(found), count, marks.exclude(pk=mark_id))
-
-
-def marks_like(space: Space, vector: Floats, count: int, among: QuerySet[Mark]) -> list[tuple[Mark, float]]:
-    ranked = _nearest(space, vector, count, among.filter(is_current=True), "vector__")
-    rows = Mark.objects.select_related("image", "label__merged_into", "tag").in_bulk([pk for pk, _ in ranked])
+    marks = (Mark.objects.exclude(decision=Decision.REJECT) if among is None else among).filter(is_current=True)
+    ranked = _nearest(found.space, _numbers(found), count + 1, marks, "vector__")
+    ranked = [(pk, likeness) for pk, likeness in ranked if pk != mark_id][:count]
+    rows = {row.pk: row for row in select(Mark, *SHOWN, id__in=[pk for pk, _ in ranked])}
     return [(rows[pk], likeness) for pk, likeness in ranked if pk in rows]
 
 
@@ -36,7 +37,7 @@ def oddest_marks(project: Project, count: int, among: QuerySet[Mark]) -> list[Ma
     """Those that least resemble the others of their label."""
     space = project.spaces.filter(name=MARKS).first()
     rated = among.filter(is_current=True, vector__space=space, vector__oddness__isnull=False)
-    rows = rated.select_related("image", "label__merged_into", "tag").order_by("-vector__oddness")
+    rows = rated.select_related(*SHOWN).order_by("-vector__oddness")
     return list(rows[:count]) if space else []
 
 
@@ -56,11 +57,13 @@ def images_like(space: Space, vector: Floats, count: int, among: QuerySet[Image]
 
 
 def vector_of_mark(project: Project, mark_id: int) -> Vector | None:
-    vectors = Vector.objects.filter(mark=mark_id, space__project=project, space__name=MARKS).select_related("space")
-    if found := vectors.first():
+    def stored() -> Vector | None:
+        return next(iter(select(Vector, "space", mark_id=mark_id, space__project_id=project.pk)), None)
+
+    if found := stored():
         return found
     carry_over(list(Mark.objects.filter(pk=mark_id, image__project=project).values_list("image", flat=True)))
-    return vectors.first()
+    return stored()
 
 
 def vector_of_image(project: Project, image_id: int) -> Vector | None:
@@ -78,22 +81,21 @@ def _nearest(space: Space, vector: Floats, count: int, among: QuerySet[Any], to:
     index = index_to_search(space)
 
     def read(keys: Iterable[int]) -> dict[int, Any]:
-        return dict(among.order_by().filter(**{f"{to}pk__in": keys}).values_list("pk", f"{to}numbers"))
+        return dict(among.order_by().filter(**{f"{to}pk__in": id_lists.among(keys)}).values_list("pk", f"{to}numbers"))
 
     # What is newer than the index is compared one by one.
-    newer = space.vectors.filter(pk__gt=space.indexed if index else 0).order_by("-pk").values_list("pk", flat=True)
-    keys = [*newer[:WIDE], *(index.nearest(vector, SPARE * count).tolist() if index else ())]
+    newer = run_query(NEWER, space=space.pk, indexed=space.indexed if index else 0)
+    keys = [*(pk for (pk,) in newer), *(index.nearest(vector, SPARE * count).tolist() if index else ())]
     found = read(keys)
-    if len(found) < len(keys) - 1 and space.name == MARKS:  # one is the mark that is searched from
-        replaced = Vector.objects.filter(pk__in=keys, mark__is_current=False, image__binned=0)
-        if images := set(replaced.values_list("image", flat=True)):
+    if len(found) < len(keys) and space.name == MARKS:
+        replaced = select(Vector, "mark", "image", id__in=keys, mark__is_current=False, image__binned=0)
+        if images := {row.image_id for row in replaced}:
             carry_over(images)
             found = read(keys)
+    if len(found) < count and index:
+        found |= read(index.nearest(vector, min(WIDE, SPARE * count * count // max(1, len(found)))).tolist())
     if len(found) < count:
-        some = among.order_by().filter(**{f"{to}space": space}).values_list("pk", f"{to}numbers")
-        found |= (rows := dict(some[:WIDE]))
-        if index and len(rows) == WIDE:
-            found |= read(index.nearest(vector, WIDE).tolist())
+        found.update(among.order_by().filter(**{f"{to}space": space}).values_list("pk", f"{to}numbers")[:WIDE])
     ids, matrix = unpacked(found.items())
     likeness = (matrix @ vector).clip(-1, 1) if len(ids) else np.zeros(0)
     return [(int(ids[place]), float(likeness[place])) for place in np.lexsort((ids, -likeness))[:count]]

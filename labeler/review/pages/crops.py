@@ -4,10 +4,10 @@ from django.core.exceptions import BadRequest
 from django.core.signing import BadSignature, Signer
 from django.http import FileResponse, HttpRequest
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 
 from labeler.datasets.figures import Figure, outlines
 from labeler.datasets.files import crop_window, open_crop
+from labeler.datasets.image_urls import project_url
 from labeler.datasets.models import Mark
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
@@ -18,7 +18,7 @@ def crop_figure(project: Project, mark: Mark) -> Figure:
     left, top, right, bottom = crop_window(box, image.size)
     # The hash keeps a browser from showing a cached picture of another install that had the same ids.
     place = Signer(salt="crop").sign_object([image.pk, image.sha256[:12], box])
-    url = reverse("grid-crop", args=[project.slug], query={"of": place})
+    url = f"{project_url('grid-crop', project.slug)}?of={place}"
     return Figure(url, (left, top, right - left, bottom - top), outlines(image, [(mark, "")]), image.name)
 
 
