@@ -1,7 +1,7 @@
 """What every Truemark command shares."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -56,15 +56,15 @@ def _why_unusable(error: OperationalError) -> str:
 def prepare_database() -> None:
     with _one_at_a_time():
         executor = MigrationExecutor(connection)
-        _refuse_later_version(executor.loader)
+        refuse_later_version(executor.loader, executor.loader.applied_migrations)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
 
 
-def _refuse_later_version(loader: MigrationLoader) -> None:
-    """This version would write rows that lack what the later one added."""
+def refuse_later_version(loader: MigrationLoader, applied: Iterable[tuple[str, str]]) -> None:
+    """Refuses a database with migrations that this version lacks, whose new columns it would leave unfilled."""
     known = {key for name, migration in loader.disk_migrations.items() for key in (name, *migration.replaces)}
-    unknown = sorted(key for key in loader.applied_migrations.keys() - known if key[0] in loader.migrated_apps)
+    unknown = sorted(key for key in set(applied) - known if key[0] in loader.migrated_apps)
     if unknown:
         raise Refused(
             f"A later version of Truemark has changed this database (by {'.'.join(unknown[0])}). "

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from judging.errors import Refused
 from labeler.datasets.files import ORIGINALS, content_hash
+from labeler.operations.convert_snapshots import load_into_postgresql
 from labeler.operations.originals import names_under, promised_hash
 from labeler.storage import AtomicStorage
 
@@ -32,7 +33,7 @@ class Copying:
     damaged: list[str] = field(default_factory=list)
 
     def copy_files(self, source: Storage, target: Storage) -> None:
-        """A stored file never changes, so one that is there already needs no second copy."""
+        """Copies the files that the target lacks. A stored file never changes, so its name is enough to go by."""
         # Uploads go first: one that vanishes meanwhile has been unpacked into originals.
         for folder in (UPLOADS, ORIGINALS):
             for name in names_under(source, folder):
@@ -52,7 +53,7 @@ class Copying:
 
 
 def back_up(folder: Path, copying: Copying) -> None:
-    """The database goes first. Files are stored before the rows that name them, so people may go on working."""
+    """Takes a snapshot and then copies the files, while people work: a file is stored before any row names it."""
     if not _has_tables():
         raise Refused("There is nothing to back up: the database is empty. Check TRUEMARK_DATA and DATABASE_URL.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -67,19 +68,22 @@ def back_up(folder: Path, copying: Copying) -> None:
             if settings.ROUTES_FILE.is_file():
                 shutil.copyfile(settings.ROUTES_FILE, folder / "routes.toml")
             partial.replace(snapshot)  # until now, the folder was still a whole backup of the time before
+            for name in set(SNAPSHOTS.values()) - {snapshot.name}:  # from before a move to this kind of database
+                (folder / name).unlink(missing_ok=True)
     except Timeout:
         raise Refused(f"Another backup is being written to {folder}.") from None
 
 
 def restore(folder: Path, copying: Copying, *, files_only: bool = False) -> None:
-    """The database goes last and in one piece, so a restore that was cut short can simply be run again."""
+    """Copies the files and then loads the database in one piece, so a restore that was cut short can be run again."""
     found = [vendor for vendor, name in SNAPSHOTS.items() if (folder / name).is_file()]
     if not found:
         raise Refused(f"{folder} is not a finished backup: it has no {' or '.join(SNAPSHOTS.values())}.")
-    if not files_only and connection.vendor not in found:
+    kind = connection.vendor if connection.vendor in found else "sqlite"  # which either database can load
+    if not files_only and kind not in found:
         raise Refused(
-            f"{folder} is a backup of another kind of database than {connection.display_name}. To move a project "
-            "between the two, export it with `--format archive` and import that."
+            f"{folder} is a backup of PostgreSQL, so DATABASE_URL has to name one. To move a project to SQLite, "
+            "export it with `--format archive` and import that."
         )
     if not files_only and _has_tables():
         raise Refused("The database is in use. Restore into a new one, by setting TRUEMARK_DATA or DATABASE_URL.")
@@ -88,7 +92,14 @@ def restore(folder: Path, copying: Copying, *, files_only: bool = False) -> None
         return
     if (folder / "routes.toml").is_file() and not settings.ROUTES_FILE.exists():
         shutil.copyfile(folder / "routes.toml", settings.ROUTES_FILE)
-    _load_snapshot(folder / SNAPSHOTS[connection.vendor])
+    if kind == "sqlite":
+        _load_sqlite(folder / SNAPSHOTS[kind])
+    else:
+        with (folder / SNAPSHOTS[kind]).open("rb") as file:
+            _run_client("pg_restore", ["--single-transaction", "--no-owner", "--no-privileges"], stdin=file)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")  # a backup holds no statistics, and queues would be planned badly without
 
 
 def _files_in(folder: Path) -> Storage:
@@ -109,18 +120,15 @@ def _take_snapshot(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _load_snapshot(path: Path) -> None:
-    if connection.vendor == "postgresql":
-        with path.open("rb") as file:
-            _run_client("pg_restore", ["--single-transaction", "--no-owner", "--no-privileges"], stdin=file)
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")  # a dump holds no statistics, and queues would be planned badly without
-        return
+def _load_sqlite(path: Path) -> None:
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as snapshot:
             if (finding := snapshot.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise Refused(f"{path} is damaged: {finding}")
-            snapshot.backup(connection.connection)
+            if connection.vendor == "sqlite":
+                snapshot.backup(connection.connection)
+            else:
+                load_into_postgresql(snapshot)
     except sqlite3.DatabaseError as error:
         raise Refused(f"{path} cannot be restored: {error}") from error
 

@@ -2,12 +2,14 @@
 
 import io
 import json
+import os
 import sqlite3
 import zipfile
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection
 
 from labeler.projects.models import Project
@@ -33,16 +35,31 @@ def told(folder):
 
 
 @pytest.fixture
-def upgraded(transactional_db, folder, tmp_path, settings):
-    """Real commands restore and migrate it. It then takes the test database's place."""
-    if connection.vendor != "sqlite":
-        pytest.skip("the stored backups are of SQLite")
-    install = Install(tmp_path / "data")
+def install(transactional_db, tmp_path, monkeypatch):
+    """A new one, with an empty database of the kind under test, which takes the test database's place."""
+    name, variables = str(tmp_path / "data/truemark.sqlite3"), {}
+    (tmp_path / "data").mkdir()
+    if connection.vendor == "postgresql":
+        name = f"{connection.settings_dict['NAME']}_restored"
+        variables["DATABASE_URL"] = urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
+        with connection.cursor() as cursor:
+            cursor.execute(f'DROP DATABASE IF EXISTS "{name}"')
+            cursor.execute(f'CREATE DATABASE "{name}"')
+    with monkeypatch.context() as patch:
+        connection.close()
+        patch.setitem(connection.settings_dict, "NAME", name)
+        yield Install(tmp_path / "data", **variables)
+        connection.close()
+    if variables:
+        with connection.cursor() as cursor:
+            cursor.execute(f'DROP DATABASE "{name}" WITH (FORCE)')
+
+
+@pytest.fixture
+def upgraded(install, folder, settings):
+    """Real commands restore and migrate it. The backups are of SQLite, so on PostgreSQL this is a team's move."""
     install.run("restore", folder / "backup")
     assert "all is well" in install.run("check").stdout
-    connection.ensure_connection()
-    with closing(sqlite3.connect(install.folder / "truemark.sqlite3")) as database:
-        database.backup(connection.connection)
     settings.MEDIA_ROOT = install.folder / "files"
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     return Project.objects.get()
@@ -68,6 +85,26 @@ def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, 
     assert b"stoat" in download.read("open.png.annotations.json")
     import_files(upgraded, tmp_path / "late", {"late.png": picture_bytes()})
     assert exported_labels(upgraded, "late.png", everything=True) == ["otter"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("INSERT INTO django_migrations VALUES (NULL, 'datasets', '9999_later', '2099-01-01')", "A later version"),
+        ("UPDATE accounts_user SET last_login = 'soon'", "cannot hold a row of accounts_user"),
+        ("DELETE FROM auth_permission; INSERT INTO accounts_user_user_permissions VALUES (1, 1, 1)", "that it lacks"),
+    ],
+)
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only PostgreSQL reads a backup row by row")
+def test_a_backup_that_postgresql_cannot_take_leaves_it_empty(install, folder, settings, change, cause):
+    settings.MEDIA_ROOT, settings.MIGRATION_MODULES = install.folder / "files", {}  # even under --nomigrations
+    with closing(sqlite3.connect(folder / "backup/database.sqlite3")) as database:
+        # With the accounts' first tables alone, there are few to make.
+        database.execute("DELETE FROM django_migrations WHERE app NOT IN ('accounts', 'auth', 'contenttypes')")
+        database.executescript(change)
+    with pytest.raises(CommandError, match=cause):
+        call_command("restore", folder / "backup")
+    assert connection.introspection.table_names() == []
 
 
 @of_each_release
