@@ -1,5 +1,6 @@
 """Truemark as its users run it: real processes, with a data folder of their own."""
 
+import functools
 import os
 import random
 import re
@@ -9,6 +10,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -83,6 +85,12 @@ class Install:
         }
         self.environment = own | {"TRUEMARK_DATA": str(folder), "AWS_EC2_METADATA_DISABLED": "true"} | environment
 
+    def migrated(self):
+        """Gives it an empty SQLite database, in place of the ten seconds that its first command would take."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "truemark.sqlite3").write_bytes(_empty_database())
+        return self
+
     def _command(self, arguments):
         return [sys.executable, "-m", "labeler", *map(str, arguments)]
 
@@ -106,3 +114,10 @@ class Install:
     def count(self, rows):
         with closing(sqlite3.connect(self.folder / "truemark.sqlite3", timeout=30)) as database:
             return database.execute(f"SELECT COUNT(*) FROM {rows}").fetchone()[0]
+
+
+@functools.cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        Install(Path(folder)).run("check")
+        return Path(folder, "truemark.sqlite3").read_bytes()

@@ -26,7 +26,7 @@ def download(page, format):
 
 
 def test_a_photo_goes_in_and_reviewed_json_and_masks_come_out(context, detector, tmp_path):
-    with Install(tmp_path).up() as link:
+    with Install(tmp_path).migrated().up() as link:
         page = context.new_page()
         page.goto(link)
         page.get_by_label("Name of a new project").fill("Kitchen")
@@ -64,7 +64,7 @@ def test_a_photo_goes_in_and_reviewed_json_and_masks_come_out(context, detector,
 
 
 def test_the_demo_learns_its_boards_and_marks_its_photos_while_you_watch(context, detector, tmp_path):
-    with Install(tmp_path).up("--demo") as link:
+    with Install(tmp_path).migrated().up("--demo") as link:
         page = context.new_page()
         page.goto(link)
         expect(page.get_by_role("heading", name="8 of 48 images reviewed")).to_be_visible()

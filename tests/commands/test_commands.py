@@ -12,7 +12,7 @@ from tests.servers import Install
 
 @pytest.fixture
 def install(tmp_path):
-    return Install(tmp_path / "data")
+    return Install(tmp_path / "data").migrated()
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_a_download_restores_on_another_install_down_to_the_bytes(worked_on, own
     owner.post("export/", format="archive", marks="accepted")
     run_jobs()
     (tmp_path / "a.zip").write_bytes(owner.get(f"jobs/{worked_on.jobs.get().pk}/download/").getvalue())
-    elsewhere = Install(tmp_path / "data")
+    elsewhere = Install(tmp_path / "data").migrated()
     assert "first, owner, second" in elsewhere.run("import", "Street", tmp_path / "a.zip").stdout
     elsewhere.run("export", "street", "--format", "fx", "--out", tmp_path / "out")
     assert (tmp_path / "out/SHA256SUMS").read_bytes() == export(worked_on)["SHA256SUMS"]

@@ -113,7 +113,7 @@ class Embedded(Site):
     """SQLite, local files, and a `truemark up` that replaces whatever dies."""
 
     def open(self):
-        self.install = Install(self.folder / "data", **self.settings)
+        self.install = Install(self.folder / "data", **self.settings).migrated()
         command = [sys.executable, "-m", "labeler", "up", "--port", str(self.port)]
         self.services["web"] = command, {"env": self.install.environment}
         self.start("web")

@@ -97,8 +97,8 @@ def test_a_stored_file_that_is_no_image_is_checked_and_backed_up(db, capsys, set
 @pytest.fixture(scope="module")
 def backed_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("backed-up")
-    install = Install(folder / "data")
-    assert "nothing to back up" in install.run("backup", folder / "backup", status=1).stderr
+    assert "nothing to back up" in Install(folder / "empty").run("backup", folder / "backup", status=1).stderr
+    install = Install(folder / "data").migrated()
     install.run("import", "p", write_files(folder / "in", {"a.png": picture_bytes()}))
     install.run("backup", folder / "backup")
     return install, folder / "backup"
@@ -111,7 +111,11 @@ def test_a_restore_overwrites_no_database_and_takes_no_broken_backup(backed_up, 
     assert "not a finished backup" in new.run("restore", tmp_path, status=1).stderr
     (broken / "database.sqlite3").write_bytes((backup / "database.sqlite3").read_bytes()[:50_000])
     assert "database.sqlite3" in new.run("restore", broken, status=1).stderr
+    (broken / "database.sqlite3").rename(broken / "database.pgdump")
+    assert "a backup of PostgreSQL" in new.run("restore", broken, status=1).stderr
     assert new.count("sqlite_master") == 0
+    install.run("backup", broken)
+    assert [path.name for path in broken.glob("database.*")] == ["database.sqlite3"]
 
 
 def test_a_damaged_file_is_kept_out_of_a_backup_and_an_earlier_one_puts_it_back(backed_up, tmp_path):
