@@ -53,6 +53,7 @@ def fill(name, count, with_marks=False):
         connection.cursor().execute("SET session_replication_role = replica")  # skips the checks of foreign keys
         image |= {"annotation_id": own, "is_open": f"n >= {done}", "version": f"(n < {done})::int * ({own})"}
         image["state"] = f"CASE WHEN n < {done} THEN 'reviewed' ELSE 'unreviewed' END"
+        image["mark_count"] = MARKS
         add_marks(project, count, done)
         job = project.jobs.create(kind="import", title="Import")
         insert(Item, count, job_id=job.pk, name=image["name"], lane="'files'", state="'done'")

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from django.core import signing
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 from rest_framework.request import Request
 
 from judging.errors import Refused
 from labeler.api.shapes import Query, Resource
+from labeler.paging import rows_after
 
 Row = TypeVar("Row", bound=Model)
 Described = TypeVar("Described", bound=Resource)
@@ -42,7 +43,7 @@ def page_of(
     signer = signing.Signer(salt=f"cursor {rows.model._meta.label} {order}")
     if query.cursor:
         try:
-            rows = rows.filter(_after(order, signer.unsign_object(query.cursor)))
+            rows = rows.filter(rows_after(order, signer.unsign_object(query.cursor)))
         except signing.BadSignature:
             raise Refused("The cursor is not from this list. Take it from the `next` of a page.") from None
     found = list(rows.order_by(*order)[: query.limit + 1])
@@ -59,12 +60,3 @@ def page_of(
 def each(describe: Callable[[Row], Described]) -> Callable[[list[Row]], Iterable[Described]]:
     """For rows that need no further query."""
     return lambda rows: map(describe, rows)
-
-
-def _after(order: Sequence[str], place: Sequence[Any]) -> Q:
-    name, beyond = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
-    later = Q((f"{name}__{beyond}", place[0]))
-    if len(order) == 1:
-        return later
-    # The first condition is implied by the second, but it is the one that an index can seek to.
-    return Q((f"{name}__{beyond}e", place[0])) & (later | _after(order[1:], place[1:]))

@@ -29,7 +29,7 @@ class Submitted(Protocol):
 def check_submitted(project_id: int, entries: Sequence[Submitted], *, needs_attributes: bool) -> None:
     """Refuses what the person did against the schema. They can always reject a mark, or keep what it came with.
 
-    With `needs_attributes`, for a tool that shows them, a mark that is accepted must have the required ones.
+    With `needs_attributes`, a mark that is accepted must have the required ones.
     """
     accepted = [entry for entry in entries if entry.verdict and entry.verdict.decision == Decision.ACCEPT]
     names = {entry.new.label for entry in accepted if entry.new and entry.new.label and entry.new.shape != "note"}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.db.models import Case, Count, Exists, F, FloatField, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Case, Count, Exists, F, FloatField, OuterRef, Q, QuerySet, When
 from django.db.models.fields.json import KT
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
 
 from judging.errors import Refused
@@ -115,12 +115,6 @@ def _box_area() -> Case:
     return Case(When(shape__in=boxed, then=area), output_field=FloatField())
 
 
-def mark_count() -> Coalesce:
-    """Of an image: its current marks that are not rejected, as its tile counts them."""
-    marks = Mark.objects.filter(image=OuterRef("pk"), is_current=True).exclude(decision=Decision.REJECT)
-    return Coalesce(Subquery(marks.values("image").annotate(count=Count("pk")).values("count")), 0)
-
-
 def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
     images = project.images.all()
     if "name" in filters:
@@ -136,9 +130,9 @@ def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
         is_rare = not tags[FEW_MARKS:].exists()  # as with labels, below
         images = images.filter(Q(pk__in=tags.values("image")) if is_rare else Exists(tags.filter(image=OuterRef("pk"))))
     if "min_marks" in filters:
-        images = images.alias(mark_count=mark_count()).filter(mark_count__gte=filters["min_marks"])
+        images = images.filter(mark_count__gte=filters["min_marks"])
     if "max_marks" in filters:
-        images = images.alias(mark_count=mark_count()).filter(mark_count__lte=filters["max_marks"])
+        images = images.filter(mark_count__lte=filters["max_marks"])
     if filters.keys() & OF_MARKS:
         marks = filter_marks(project, filters)
         # SQLite would go through every image for a rare label, and PostgreSQL guesses poorly which labels are rare.

@@ -79,8 +79,10 @@ def add_first_marks(batch: Sequence[FirstMarks], author: Who, accepted_by: Who |
         sureness = sureness_of(() if accepted_by else (mark.score for mark in marks))
         findings = findings_of([(mark, False) for mark in marks], scene) if scene else ""
         version = versions.get(image.pk, 0)
-        rows.append((annotations[image.pk], state.value, is_open, version, sureness, findings, image.coco_id, image.pk))
-    update_rows(Image, ("annotation_id", "state", "is_open", "version", "sureness", "findings", "coco_id"), rows)
+        derived = annotations[image.pk], state.value, is_open, version, sureness, len(marks), findings
+        rows.append((*derived, image.coco_id, image.pk))
+    columns = "annotation_id", "state", "is_open", "version", "sureness", "mark_count", "findings", "coco_id"
+    update_rows(Image, columns, rows)
     tally(project_id, State.UNMARKED, state, len(batch))
     decision = Decision.ACCEPT.value if accepted_by else ""
     added = ((labels[mark.label].pk, decision) for one in batch for mark in one.marks if mark.label in labels)

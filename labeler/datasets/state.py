@@ -28,7 +28,7 @@ from labeler.datasets.tallies import tally
 from labeler.errors import Deleted
 from labeler.statements import select, update, update_rows
 
-IMAGE_COLUMNS = ("state", "is_open", "annotation_id", "version", "sureness", "judge_rejected", "findings")
+IMAGE_COLUMNS = ("state", "is_open", "annotation_id", "version", "sureness", "mark_count", "judge_rejected", "findings")
 MARK_COLUMNS = ("is_current", "decision", "judge_score")
 # These leave an image's version alone. They overrule no person, so they need not stop anyone's work in progress.
 UNVERSIONED = (Review.Action.OPINION, Review.Action.CERTIFY, Review.Action.REVOKE)
@@ -82,7 +82,7 @@ def is_advice(verdict: Verdict) -> bool:
 def looked_at(verdicts: QuerySet[Verdict]) -> QuerySet[Verdict]:
     """Those that a person gave on seeing the mark, and that count."""
     by_people = verdicts.filter(judge_kind=Kind.PERSON, advisory=False, mark__isnull=False)
-    counted = by_people.exclude(image__state=State.PENDING)
+    counted = by_people.exclude(image__state__in=[State.PENDING, State.UNAPPROVED])
     return counted.exclude(review__action__in=[Review.Action.BULK, Review.Action.RESTORE])
 
 
@@ -124,6 +124,7 @@ def refresh_state(image: Image, *, may_have_new_marks: bool = True) -> None:
         image.state = ""
     image.is_open = image.state in OPEN_STATES
     image.sureness = sureness_of(mark.score for mark in marks if not mark.decision)
+    image.mark_count = sum(mark.is_current and mark.decision != Decision.REJECT for mark in marks)
     image.judge_rejected = any(
         rejects(verdict)
         for advice in advice_by_judge(verdicts)
@@ -202,7 +203,7 @@ def _state(image: Image, marks: list[Mark], standing: Standing, reviews: list[Re
     if state == State.REJECTED and (rejection := standing.on_image()):
         return State.PENDING if rejection.review_id in waiting else state
     # Exports take the accepted marks of a partly reviewed image, so unapproved work must not make it one.
-    return {State.REVIEWED: State.PENDING, State.PARTIAL: State.UNREVIEWED}.get(state, state)
+    return {State.REVIEWED: State.PENDING, State.PARTIAL: State.UNAPPROVED}.get(state, state)
 
 
 def _is_cleared(image: Image, reviews: list[Review]) -> bool:

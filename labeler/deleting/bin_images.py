@@ -89,7 +89,8 @@ def delete_images(project: Project, image_ids: Sequence[int], user: User | None,
     if not (ids := list(states)):
         return 0
     untally_marks(project.pk, Mark.objects.filter(image__in=ids))
-    Image.objects.filter(pk__in=ids).update(binned=time.time_ns() // 1000, bin_job=job, state="", is_open=False)
+    now = time.time_ns() // 1000
+    Image.objects.filter(pk__in=ids).update(binned=now, bin_job=job, state="", is_open=False, mark_count=0)
     Mark.objects.filter(image__in=ids, is_current=True).update(is_current=False)
     for state, count in Counter(states.values()).items():
         tally(project.pk, state, "", count)

@@ -14,14 +14,15 @@ from labeler.datasets.filters import filter_images
 from labeler.datasets.models import Image, State
 from labeler.datasets.models.images import ImageTag
 from labeler.datasets.resources import ImageChoice, ImageFilter, ImageResource, describe_image
-from labeler.datasets.sort_images import Sort, with_rank
+from labeler.datasets.sort_images import Sort, with_order
 from labeler.datasets.tallies import count_states
 from labeler.gallery.arrange_images import Arrangement, start_arranging
 from labeler.gallery.bulk import Action, start_bulk
+from labeler.gallery.count_labels import count_by_split
 from labeler.jobs.api import JobResource, describe_job
 from labeler.projects.access import Member
 from labeler.projects.models import Role
-from labeler.versions.histograms import by_label_and_split, count_by_label
+from labeler.versions.histograms import by_label_and_split
 
 
 class ImageQuery(ImageFilter, PageQuery):
@@ -43,10 +44,12 @@ class LabelCounts(Resource):
     labels: dict[str, dict[str, int]] = Field(
         description="Marks by label and split. Those with no label, or no split, are under an empty name."
     )
+    is_exact: bool = Field(description="False if some are estimates, which they are only when you ask for that.")
 
 
 class CountQuery(ImageFilter):
     marks: Literal["accepted", "all"] = Field("all", description="`all` adds the undecided, never the rejected.")
+    estimate: bool = Field(False, description="In a large project, count common labels on a sample, which is quicker.")
 
 
 class Progress(Resource):
@@ -72,7 +75,7 @@ def list_images(request: Request, member: Member, query: ImageQuery) -> Page[Ima
     images = filter_images(member.project, query.filters())
     if query.name is not None:
         images = images.filter(name=unicodedata.normalize("NFC", query.name))
-    return page_of(request, query, *with_rank(images.prefetch_related("tags"), query.sort), each(describe_image))
+    return page_of(request, query, *with_order(images.prefetch_related("tags"), query.sort), each(describe_image))
 
 
 @endpoint("GET", Role.VIEWER)
@@ -91,8 +94,9 @@ def list_image_tags(request: Request, member: Member) -> Page[ImageTagResource]:
 @endpoint("GET", Role.VIEWER)
 def count_labels(request: Request, member: Member, query: CountQuery) -> LabelCounts:
     """Count marks by label and split, on the images that meet the filter."""
-    counts = count_by_label(filter_images(member.project, query.filters()), only_accepted=query.marks == "accepted")
-    return LabelCounts(labels=by_label_and_split(counts))
+    only_accepted = query.marks == "accepted"
+    counts = count_by_split(member.project, query.filters(), only_accepted=only_accepted, estimate=query.estimate)
+    return LabelCounts(labels=by_label_and_split(counts.marks), is_exact=counts.is_exact)
 
 
 @endpoint("POST", Role.LEAD, status=202)

@@ -1,6 +1,6 @@
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -13,7 +13,6 @@ from labeler.datasets.figures import thumbnails
 from labeler.datasets.filter_attributes import suggested_conditions
 from labeler.datasets.filters import FilterForm, count_up_to, describe_filters, filter_images
 from labeler.datasets.labels import current_labels
-from labeler.datasets.models import State
 from labeler.datasets.models.images import ImageTag
 from labeler.datasets.sort_images import CHANGED_BY_REVIEWS, Sort, page_in_order
 from labeler.datasets.special_work import has_findings
@@ -21,13 +20,14 @@ from labeler.datasets.tallies import count_states
 from labeler.forms import cleaned, ids_in
 from labeler.gallery.arrange_images import Arrangement, start_arranging
 from labeler.gallery.bulk import Action, start_bulk
+from labeler.gallery.count_labels import count_by_split
 from labeler.gallery.read_choices import empty_queue_form, read_choice
 from labeler.jobs.kinds import kinds_where
 from labeler.pipelines.routes import routes_for
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.review.gold.keys import add_gold, remove_gold
-from labeler.versions.histograms import count_by_label, histogram_of
+from labeler.versions.histograms import histogram_of
 
 PAGE_SIZE = 48
 TILE_COLUMNS = (
@@ -106,13 +106,14 @@ def suggestions(request: HttpRequest, member: Member) -> HttpResponse:
 @project_view(Role.VIEWER)
 def by_label(request: HttpRequest, member: Member) -> HttpResponse:
     project, filters = member.project, FilterForm(request.GET).filters()
-    images, only_accepted = filter_images(project, filters), request.GET.get("marks") == "accepted"
-    splits = dict(images.exclude(state=State.REJECTED).order_by().values_list("split").annotate(Count("pk")))
-    histogram = histogram_of(count_by_label(images, only_accepted=only_accepted), list(splits))
+    only_accepted = request.GET.get("marks") == "accepted"
+    counts = count_by_split(project, filters, only_accepted=only_accepted, estimate="exact" not in request.GET)
+    histogram = histogram_of(counts.marks, list(counts.images))
     wider = urlencode({name: value for name, value in filters.items() if name != "label"})
     context = {
         "histogram": histogram,
-        "splits": [(split, splits.get(split, 0)) for split in histogram.splits],
+        "splits": [(split, counts.images.get(split, 0)) for split in histogram.splits],
+        "is_exact": counts.is_exact,
         "only_accepted": only_accepted,
         "query": urlencode(filters),
         "description": describe_filters(filters),

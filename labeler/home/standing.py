@@ -45,7 +45,7 @@ class Standing:
     @property
     def to_review(self) -> int:
         """Images with marks that anyone may decide."""
-        return sum(self.counts[state] for state in (State.UNREVIEWED, State.PARTIAL, State.REWORK))
+        return sum(self.counts[state] for state in (State.UNREVIEWED, State.PARTIAL, State.UNAPPROVED, State.REWORK))
 
     @property
     def is_live(self) -> bool:

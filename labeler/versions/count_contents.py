@@ -1,6 +1,7 @@
 """Images and marks, counted in groups fine enough for any choice that an export offers."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -90,8 +91,11 @@ def _count_images(images: QuerySet[Image]) -> list[ImageGroup]:
     return sorted(ImageGroup(*row) for row in groups.values_list(*ImageGroup._fields[:-1]).annotate(Count("pk")))
 
 
-def count_marks_on(images: QuerySet[Image]) -> list[MarkGroup]:
+def count_marks_on(images: QuerySet[Image], of_labels: Collection[int] | None = None) -> list[MarkGroup]:
     marks = Mark.objects.filter(image__in=images, is_current=True).exclude(decision=Decision.REJECT).order_by()
+    if of_labels is not None:  # by their ids, with their earlier names
+        names = Label.objects.filter(Q(pk__in=of_labels) | Q(merged_into__in=of_labels))
+        marks = marks.filter(label__in=list(names.values_list("pk", flat=True)))
     rows = list(
         marks.values_list("image__split", "image__state", "label", "tag", "decision", "shape").annotate(Count("pk"))
     )

@@ -1,6 +1,7 @@
 """Marks by label and split, ready for `versions/histogram.html`."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -29,9 +30,11 @@ class Histogram(NamedTuple):
     rows: list[LabelRow]  # the largest first
 
 
-def count_by_label(images: QuerySet[Image], *, only_accepted: bool) -> Counter[tuple[str, str]]:
+def count_by_label(
+    images: QuerySet[Image], *, only_accepted: bool, labels: Collection[int] | None = None
+) -> Counter[tuple[str, str]]:
     """By label and split. Marks that are rejected, held or on a rejected image never count."""
-    groups = count_marks_on(images.exclude(state=State.REJECTED))
+    groups = count_marks_on(images.exclude(state=State.REJECTED), labels)
     if only_accepted:
         return Counts([], groups).accepted
     counts = Counter[tuple[str, str]]()

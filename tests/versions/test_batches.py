@@ -95,8 +95,8 @@ def test_every_order_pages_through_each_image_once(images, lead, monkeypatch):
         orders[sort.value] = "".join(names)
     assert sorted(orders.pop("random")) == list("abcd")
     assert orders == {
-        **{"name": "abcd", "newest": "dcba", "oldest": "abcd", "least-sure": "bacd", "most-marks": "bacd"},
-        **{"fewest-marks": "cdab", "largest": "abcd", "smallest": "dcab"},
+        **{"name": "abcd", "newest": "dcba", "oldest": "abcd", "least-sure": "bacd", "most-marks": "badc"},
+        **{"fewest-marks": "cdab", "largest": "bacd", "smallest": "dcab"},
     }
 
 

@@ -3,11 +3,14 @@
 from datetime import UTC, datetime
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Cast
 
 from judging.geometry import Size
 from labeler.datasets.models.words import Split, State
 from labeler.projects.models import Project
+
+PIXELS = Cast("width", models.BigIntegerField()) * F("height")
 
 
 class NotDeleted(models.Manager["Image"]):
@@ -44,6 +47,7 @@ class Image(models.Model):
     annotation = models.ForeignKey("Annotation", models.SET_NULL, null=True, related_name="+")
     version = models.BigIntegerField(default=0)  # the id of the last review that stands
     sureness = models.FloatField(default=1)  # the lowest score among its undecided marks
+    mark_count = models.PositiveIntegerField(default=0, db_default=0)  # its current marks that are not rejected
     judge_rejected = models.BooleanField(default=False)
     findings = models.TextField(default="")  # the names of broken STRAP rules, space-separated
 
@@ -60,6 +64,8 @@ class Image(models.Model):
             models.Index(fields=["project", "coco_id"], condition=Q(coco_id__isnull=False), name="with_coco_id"),
             models.Index(fields=["project", "state", "name"]),
             models.Index(fields=["project", "state", "shuffle"]),
+            models.Index(fields=["project", "mark_count", "id"], name="images_by_marks"),
+            models.Index(F("project"), PIXELS, F("id"), name="images_by_size"),
             models.Index(fields=["project", "name"], condition=~Q(findings=""), name="with_findings"),
             models.Index(fields=["project", "name"], condition=Q(is_open=True), name="open_by_name"),
             models.Index(fields=["project", "sureness", "id"], condition=Q(is_open=True), name="open_by_sureness"),

@@ -52,6 +52,7 @@ class State(models.TextChoices):
     UNMARKED = "unmarked", "No marks yet"
     UNREVIEWED = "unreviewed", "To review"
     PARTIAL = "partial", "Partly reviewed"
+    UNAPPROVED = "unapproved", "Part awaits approval"
     REWORK = "rework", "Sent back"
     COLLECTING = "collecting", "Awaiting opinions"
     DISPUTED = "disputed"
@@ -60,6 +61,6 @@ class State(models.TextChoices):
     REJECTED = "rejected"
 
 
-OPEN_STATES = (State.UNMARKED, State.UNREVIEWED, State.PARTIAL, State.REWORK, State.COLLECTING)
+OPEN_STATES = (State.UNMARKED, State.UNREVIEWED, State.PARTIAL, State.UNAPPROVED, State.REWORK, State.COLLECTING)
 FINISHED_STATES = (State.REVIEWED, State.REJECTED)
 WAITING_STATES = (State.DISPUTED, State.PENDING)  # in no queue, and not finished either

@@ -21,6 +21,7 @@ from labeler.accounts.users import get_or_add_user
 from labeler.datasets.files import store_original
 from labeler.datasets.label_counts import add_counts, miscounts
 from labeler.datasets.models import Annotation, Image, Mark, Review
+from labeler.datasets.recount_marks import recount_marks
 from labeler.exchange.archive import tables
 from labeler.exchange.archive.upgrade_rows import upgrade_rows
 from labeler.exchange.exports.bundle import CHECKSUMS, MANIFEST
@@ -138,6 +139,7 @@ class Loader:
         if Image in others and "split" not in next(self._rows(Image), {"split": ""}):
             upgrade_rows(project.images.all(), Annotation.objects.all(), Mark.objects.all())
         add_counts(project.pk, miscounts(project.pk))
+        recount_marks(project.images.filter(mark_count=0), Mark.objects.all())
         # The first release named a review's certificate only in its judge's name.
         reviews = Review.objects.filter(image__project=project, certificate=None)
         reviews.filter(action__in=[Review.Action.CERTIFY, Review.Action.REVOKE]).update(

@@ -36,6 +36,7 @@ LEFT_OUT = {
     State.REWORK: "images sent back for rework",
     State.DISPUTED: "images in dispute",
     State.PENDING: "images awaiting approval",
+    State.UNAPPROVED: "images awaiting approval",
 }
 
 
