@@ -3,14 +3,14 @@
 from django.db.models import Max
 
 from judging.errors import Refused
-from labeler.datasets.change_images import change_image
-from labeler.datasets.models import Image, Review, State, Who
+from labeler.datasets.change_images import Change
+from labeler.datasets.models import Review, State, Who
 from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
 from labeler.projects.access import Member
 from labeler.review.approvals import may_approve, to_approve
-from labeler.review.leases import with_room
+from labeler.review.decide_in_bulk import bulk_decision
 from labeler.teamwork.job_kinds import APPROVE
 
 
@@ -22,19 +22,14 @@ def start_approving(lead: Member) -> Job:
 
 
 def approve_item(item: Item) -> Store:
-    def store() -> str:
-        with change_image(item.image_id or 0, job=item.job_id) as change:
-            image, user = change.image, item.job.user
-            assert user
-            if image.state != State.PENDING or not image.annotation or not may_approve(user, image):
-                raise Skipped("it no longer awaits approval")
-            if image.version > item.job.settings["last_review"]:
-                raise Skipped("it has been changed since")
-            if not with_room(Image.objects.filter(pk=image.pk), user, 1).exists():
-                raise Skipped("someone has it open")
-            change.add_review(
-                Who.person(user), Review.Action.APPROVAL, image.annotation, [], approval=Review.Approval.GIVEN
-            )
-        return "approved"
+    return bulk_decision(item, _approve)
 
-    return store
+
+def _approve(change: Change, judge: Who, job: Job) -> str:
+    image = change.image
+    if not (image.state == State.PENDING and image.annotation and job.user and may_approve(job.user, image)):
+        raise Skipped("it no longer awaits approval")
+    if image.version > job.settings["last_review"]:
+        raise Skipped("it has been changed since")
+    change.add_review(judge, Review.Action.APPROVAL, image.annotation, [], approval=Review.Approval.GIVEN)
+    return "approved"

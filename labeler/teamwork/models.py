@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from labeler.accounts.models import User
-from labeler.datasets.models import Image
+from labeler.datasets.models import Image, Review
 from labeler.projects.models import Project
 from labeler.review.models import Assignment, Thread
 
@@ -26,6 +26,7 @@ class Notice(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+")
     thread = models.ForeignKey(Thread, models.CASCADE, null=True, related_name="+")
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="+")
+    review = models.ForeignKey(Review, models.CASCADE, null=True, related_name="+")  # that sent the work back
     created = models.DateTimeField(auto_now_add=True)
     is_read = models.BooleanField(default=False)
     mail_due = models.DateTimeField(null=True)  # null once it is mailed, or if it never will be

@@ -32,14 +32,16 @@ def notify(people: Iterable[User], sender: User, project_id: int, kind: Notice.K
 
 
 def inbox_of(member: Member) -> QuerySet[Notice]:
-    return _not_deleted(Notice.objects.filter(user=member.user, project=member.project))
+    return _standing(Notice.objects.filter(user=member.user, project=member.project))
 
 
 def count_unread(member: Member) -> int:
-    """Every page asks, so it is plain SQL."""
+    """Counts the unread notices of `inbox_of`, in plain SQL since every page asks."""
     sql = """
         SELECT COUNT(*) FROM teamwork_notice n LEFT JOIN datasets_image i ON i.id = n.image_id
-        WHERE n.user_id = {user} AND n.project_id = {project} AND NOT n.is_read AND COALESCE(i.binned, 0) = 0
+        LEFT JOIN datasets_review r ON r.id = n.review_id
+        WHERE n.user_id = {user} AND n.project_id = {project} AND NOT n.is_read
+        AND COALESCE(i.binned, 0) = 0 AND NOT COALESCE(r.is_undone, FALSE)
     """
     return int(run_query(sql, user=member.user.pk, project=member.project.pk)[0][0])
 
@@ -60,7 +62,7 @@ def mail_notices() -> None:
             claimed = waiting.filter(pk__lte=max(due))
             claimed.update(mail_due=now + RETRY_AFTER)
         try:
-            _mail(list(_not_deleted(claimed).select_related("user", "project", "sender").order_by("pk")))
+            _mail(list(_standing(claimed).select_related("user", "project", "sender").order_by("pk")))
         except OSError as error:
             logger.warning("Notices could not be mailed: %s", error)
             claimed = claimed.filter(created__lt=now - GIVE_UP_AFTER)
@@ -84,5 +86,6 @@ def _link(name: str, *place: object) -> str:
     return f"{settings.SITE_URL}{reverse(name, args=place)}"
 
 
-def _not_deleted(notices: QuerySet[Notice]) -> QuerySet[Notice]:
-    return notices.exclude(image__binned__gt=0)
+def _standing(notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    """Without those whose image is deleted, or whose sending back was undone."""
+    return notices.exclude(image__binned__gt=0).exclude(review__is_undone=True)

@@ -51,9 +51,12 @@ class Progress:
 
     @property
     def expected(self) -> date | None:
+        """When the last image would be reviewed. A first day's work is not all in yet, so it forecasts no delay."""
         if not (self.pace and self.counts.left):
             return None
-        return timezone.localdate() + timedelta(days=min(MOST_DAYS, math.ceil(self.counts.left / self.pace) - 1))
+        day = timezone.localdate() + timedelta(days=min(MOST_DAYS, math.ceil(self.counts.left / self.pace) - 1))
+        is_new = timezone.now() - self.assignment.created < timedelta(days=1)
+        return None if is_new and day > (self.assignment.due or date.min) else day
 
     @property
     def status(self) -> str:
@@ -66,9 +69,11 @@ class Progress:
             return "overdue"
         if not counts.left:
             return "waiting"
-        if self.expected is None:
+        if not self.pace:
             return "not started" if counts.left == counts.total else "stalled"
-        return "under way" if due is None else "on track" if self.expected <= due else "behind"
+        if due is None or self.expected is None:
+            return "under way"
+        return "on track" if self.expected <= due else "behind"
 
 
 @dataclass(frozen=True)

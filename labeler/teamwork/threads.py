@@ -148,7 +148,7 @@ def pin_comments(review: Review, author: User, **_: object) -> None:
     about = {"name": image.name, "user": sender, "addressee": author, "is_rework": True}
     for verdict in review.verdicts.exclude(comment="").select_related("mark").order_by("pk"):
         if verdict.subject == Verdict.Subject.ANNOTATION:
-            about_notice = {"subject": image.name, "text": verdict.comment, "image": image}
+            about_notice = {"subject": image.name, "text": verdict.comment, "image": image, "review": review}
             notify([author], sender, image.project_id, Notice.Kind.REWORK, **about_notice)
         elif (mark := verdict.mark) and getattr(earlier.on_mark(mark), "comment", "") != verdict.comment:
             thread = image.threads.create(mark=mark, box=mark.to_mark().bounds, **about)

@@ -5,6 +5,7 @@ from labeler.learning.choose_examples import teachable
 from labeler.review.models import Order
 from labeler.review.queues import add_queue
 from tests.build import box, exported_labels, make_image, run_jobs, state_of
+from tests.deleting.build import undo
 from tests.teamwork.calls import call, inbox, refusal, take_all
 
 
@@ -67,10 +68,12 @@ def test_comments_on_marks_are_pinned_through_the_fix_until_approval(image, rule
 
 
 def test_grid_work_does_not_slip_out_as_a_partly_reviewed_image(project, image, rule, lead, first):
+    queue = add_queue(project, "q", {"state": "unreviewed"}, Order.NAME, 1)
     [lease] = call(first, "grid/next/", label="cat")["leases"]
     first.submit(lease)
-    assert exported_labels(project) is None
-    lead.review()
+    assert (state_of(image), exported_labels(project)) == ("unapproved", None)
+    assert "Part awaits approval</span>" in lead.get("images/").text
+    lead.review(queue)
     assert exported_labels(project) == ["cat", "dog"]
 
 
@@ -118,3 +121,12 @@ def test_approving_all_spares_what_was_changed_since_it_was_asked_for(project, i
     first.submit(first.act(item, "reopen").json(), reject=["cat"])
     run_jobs()
     assert [state_of(image) for image in images[:2]] == ["reviewed", "pending"]
+
+
+def test_undoing_a_bulk_send_back_takes_its_notice_back(project, image, rule, lead, first):
+    first.review()
+    lead.post("images/bulk/", action="rework", scope="all", comment="Look again")
+    run_jobs()
+    undo(project.jobs.get())
+    work = call(first, "my-work/", "GET")
+    assert (state_of(image), inbox(first), work["unread"], work["returned"]) == ("pending", [], 0, 0)

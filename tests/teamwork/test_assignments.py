@@ -123,7 +123,10 @@ def test_pace_is_held_against_the_date(project, images, lead, first):
 
     assert progress("status", "needed", "expected") == ["not started", 2, None]
     first.review()
-    assert progress("status", "pace", "expected") == ["behind", 1, str(today + timedelta(days=2))]
+    assert progress("status", "pace", "expected") == ["under way", 1, None]
+    project.assignments.update(created=timezone.now() - timedelta(days=1, seconds=1))
+    assert progress("status", "expected") == ["behind", str(today + timedelta(days=3))]
+    project.assignments.update(created=timezone.now() - timedelta(hours=1))
     first.review()
     assert progress("status", "left", "needed") == ["on track", 2, 1]
     project.assignments.update(due=today - timedelta(days=1))
