@@ -2,7 +2,8 @@
 
 from django.db.models import QuerySet, TextChoices
 
-from labeler.datasets.change_images import Change, change_image
+from labeler.datasets.change_images import Change
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.filters import Filters, filter_marks
 from labeler.datasets.models import Decision, Image, MarkQuerySet, Review, State, Who
 from labeler.deleting.bin_images import start_deleting
@@ -11,7 +12,7 @@ from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
 from labeler.projects.access import Member
-from labeler.review.leases import with_room
+from labeler.review.decide_in_bulk import bulk_decision
 from labeler.review.record_reviews import accepted, record_review
 from labeler.review.submission import ImageVerdict, MarkVerdict, Submission
 from labeler.review.submit_reviews import record_rework, require_rework_comment
@@ -26,7 +27,7 @@ class Action(TextChoices):
 
 
 def start_bulk(member: Member, images: QuerySet[Image], action: Action, filters: Filters, comment: str) -> Job:
-    """With a label or scores in the filter, the two actions on marks touch only the marks that match."""
+    """Starts the job. With a label or scores in the filter, an action on marks touches only those that match."""
     if action == Action.DELETE:
         return start_deleting(member.project, images, member.user)
     if action == Action.REWORK:
@@ -36,21 +37,11 @@ def start_bulk(member: Member, images: QuerySet[Image], action: Action, filters:
 
 
 def decide_item(item: Item) -> Store:
-    def store() -> str:
-        with change_image(item.image_id or 0, job=item.job_id) as change:
-            return _decide(change, item.job)
-
-    return store
+    return bulk_decision(item, _decide)
 
 
-def _decide(change: Change, job: Job) -> str:
-    assert job.user is not None
-    image, judge, settings = change.image, Who.person(job.user), job.settings
-    if image.state in (State.COLLECTING, State.DISPUTED):
-        raise Skipped("its blind reviews are not settled")
-    if not with_room(Image.objects.filter(pk=image.pk), job.user, 1).exists():
-        raise Skipped("someone has it open")
-
+def _decide(change: Change, judge: Who, job: Job) -> str:
+    image, settings = change.image, job.settings
     if settings["action"] == Action.REWORK:
         record_rework(change, judge, settings["comment"], Submission(), image.annotation)
         return "sent back"
@@ -65,22 +56,25 @@ def _decide(change: Change, job: Job) -> str:
 
 
 def _accept(change: Change, judge: Who, matching: MarkQuerySet, comment: str) -> str:
-    """On an image that was sent back, it ends the rework too, unless that leaves a mark undecided."""
-    image, verdicts = change.image, _verdicts(matching.filter(decision=""), Decision.ACCEPT, comment)
+    """Accepts the undecided marks that have their required attributes. If none is left, that also ends a rework."""
+    image, undecided = change.image, matching.filter(decision="")
+    verdicts = _verdicts(undecided.exclude(lacks_attributes(image.project_id)), Decision.ACCEPT, comment)
+    lacking = undecided.count() - len(verdicts)
+    left = f"{lacking} left for the editor, to get a required attribute"
     current = image.marks.filter(is_current=True)
     ends_rework = image.state == State.REWORK and current.filter(decision="").count() == len(verdicts)
     is_empty = image.state == State.UNREVIEWED and not current.exists()
     if not (verdicts or ends_rework or is_empty):
-        raise Skipped("it has no such marks")
+        raise Skipped(left if lacking else "it has no such marks")
     whole = accepted() if ends_rework or is_empty else None
     record_review(change, judge, Review.Action.BULK, Submission(verdicts=verdicts), image.annotation, whole=whole)
-    if is_empty:
-        return "accepted as empty"
-    return f"{len(verdicts)} accepted" if verdicts else "accepted as it is"
+    if not verdicts:
+        return "accepted as empty" if is_empty else "accepted as it is"
+    return f"{len(verdicts)} accepted{f'; {left}' if lacking else ''}"
 
 
 def _reject(change: Change, judge: Who, matching: MarkQuerySet, comment: str) -> str:
-    """Sending an image back puts its accepted marks in doubt, so there it takes those too."""
+    """Rejects the undecided marks. On an image that was sent back, the accepted ones are in doubt and go too."""
     image = change.image
     open_marks = matching.filter(decision__in=["", Decision.ACCEPT] if image.state == State.REWORK else [""])
     if not (verdicts := _verdicts(open_marks, Decision.REJECT, comment)):

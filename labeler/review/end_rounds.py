@@ -1,29 +1,25 @@
 """Ending the rounds of blind reviews that no queue asks for any more."""
 
-from django.db.models import Exists, OuterRef
-
 from labeler.datasets.change_images import change_image
 from labeler.datasets.models import Kind, Review, State, Who
 from labeler.datasets.state import open_opinions
 from labeler.projects.models import Project
 from labeler.review.models import Queue
-from labeler.review.queues import blind_queues, queue_images
+from labeler.review.queues import blind_queues, outside
 
 AT_ONCE = 200  # the rest follow whenever the queue of all images runs out
 QUEUES = Who(Kind.RULE, "queues")
 
 
 def delete_queue(queue: Queue) -> None:
-    """Its reviews are kept, and images that it left waiting for more opinions go back to work."""
+    """Deletes it. Its reviews are kept, and images that it left waiting for more opinions go back to work."""
     queue.delete()
     end_stray_rounds(queue.project)
 
 
 def end_stray_rounds(project: Project) -> bool:
-    """Their opinions stay in the history, and decide nothing. Returns whether there were any."""
-    images = project.images.filter(state=State.COLLECTING)
-    for queue in blind_queues(project):
-        images = images.filter(~Exists(queue_images(queue).filter(pk=OuterRef("pk"))))
+    """Ends the rounds that no queue holds, and returns whether there were any. Their opinions stay in the history."""
+    images = outside(project.images.filter(state=State.COLLECTING), blind_queues(project))
     stray = list(images.order_by("name").values_list("pk", flat=True)[:AT_ONCE])
     for image_id in stray:
         with change_image(image_id) as change:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextChoices
@@ -10,11 +11,11 @@ from django.db.models.functions import Coalesce
 
 from judging.errors import Refused
 from labeler.accounts.models import User
+from labeler.datasets.filter_attributes import lacks_attributes
 from labeler.datasets.filters import filter_images, filter_marks
 from labeler.datasets.labels import current_labels, label_ids
 from labeler.datasets.models import Decision, Image, Mark, MarkQuerySet, State, Verdict
 from labeler.datasets.state import looked_at
-from labeler.errors import Conflict
 from labeler.projects.access import Member
 from labeler.projects.models import Project
 from labeler.review.gold.crops import answer_gold, mix_in_gold
@@ -22,7 +23,7 @@ from labeler.review.gold.keys import without_gold
 from labeler.review.grid_orders import BY_SCORE, GridOrder, first_marks
 from labeler.review.leases import available, grant, live_leases, lock_first, release_leases
 from labeler.review.models import Lease, Queue
-from labeler.review.queues import blind_queues, queue_images
+from labeler.review.queues import blind_queues, outside, queue_images
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.submit_reviews import submit_review
 
@@ -52,25 +53,33 @@ class Pass:
         if self.show == Show.UNDECIDED:
             return queue_images(queue)
         images = filter_images(queue.project, queue.filters).filter(state__in=WITH_ACCEPTED_MARKS)
-        for blind in blind_queues(queue.project):
-            images = images.filter(~Exists(queue_images(blind).filter(pk=OuterRef("pk"))))
+        images = outside(images, blind_queues(queue.project))
         return images.filter(referrals=queue) if queue.is_by_referral else images
 
+    @cached_property
+    def _lacks_attributes(self) -> Q:
+        return lacks_attributes(self.queue.project_id)
+
+    def has_marks_for_the_editor(self) -> bool:
+        """Whether it leaves out undecided marks that lack a required attribute, which a crop could not be given."""
+        lacking = filter_marks(self.queue.project, self.queue.filters).filter(self._lacks_attributes, decision="")
+        return self.show == Show.UNDECIDED and lacking.filter(Exists(self.images.filter(pk=OuterRef("image")))).exists()
+
     def marks(self, images: QuerySet[Image], label: str | None = None) -> MarkQuerySet:
-        """With a label or scores in the queue's filter, only the marks that match."""
+        """Those still to go through on these images, which meet the label and the scores in the queue's filter."""
         project = self.queue.project
         marks = filter_marks(project, self.queue.filters).filter(Exists(images.filter(pk=OuterRef("image"))))
         if label is not None:
             marks = marks.filter(label__in=label_ids(project, label))
         if self.show == Show.UNDECIDED:
-            return marks.filter(decision="").exclude(shape="note")
+            return marks.filter(decision="").exclude(shape="note").exclude(self._lacks_attributes)
         seen = looked_at(Verdict.objects.filter(pk__gt=self.since, image=OuterRef("image")))
         seen = seen.filter(Q(mark=OuterRef("pk")) | Q(mark=OuterRef("basis")))
         return marks.filter(~Exists(seen), decision=Decision.ACCEPT).exclude(shape="note")
 
 
 def begin_pass(member: Member, queue: Queue, show: Show = Show.UNDECIDED, since: int | None = None) -> Pass:
-    """Give the `since` of an earlier one to go on with it."""
+    """Starts a pass, or goes on with the one that had this `since`."""
     if show != Show.UNDECIDED and member.is_tested:
         raise Refused("While this project mixes gold into its queues, reviewers see only undecided marks.")
     if show != Show.ACCEPTED:
@@ -79,7 +88,7 @@ def begin_pass(member: Member, queue: Queue, show: Show = Show.UNDECIDED, since:
 
 
 def count_left(through: Pass, label: str) -> int:
-    """It stops just above MAX_COUNTED."""
+    """How many marks of this label are left, counted to just above MAX_COUNTED."""
     return through.marks(through.images, label).values("pk")[: MAX_COUNTED + 1].count()
 
 
@@ -122,14 +131,14 @@ def sheet_leases(user: User, project: Project) -> QuerySet[Lease]:
 
 
 def submit_sheet(leases: Iterable[Lease], flagged: Collection[int]) -> list[str]:
-    """Reject the flagged marks and accept the rest. Returns a message for each image that had moved on."""
+    """Reject the flagged marks and accept the rest. Returns a message for each image that was refused."""
     conflicts = []
     for lease in answer_gold(leases, flagged):
         decisions = {pk: Decision.REJECT if pk in flagged else Decision.ACCEPT for pk in lease.marks or []}
         try:
             submit_review(lease, Submission(verdicts={str(pk): MarkVerdict(decision=d) for pk, d in decisions.items()}))
-        except Conflict as conflict:
-            conflicts.append(str(conflict))
+        except Refused as cause:
+            conflicts.append(str(cause))
     return conflicts
 
 

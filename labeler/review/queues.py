@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -16,7 +16,8 @@ from labeler.datasets.models.words import FINISHED_STATES, WAITING_STATES
 from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
-from labeler.review.models import Gold, Order, Part, Queue
+from labeler.review.gold.keys import without_gold
+from labeler.review.models import Order, Part, Queue
 from labeler.statements import select
 
 ORDERINGS = {
@@ -61,7 +62,7 @@ def blind_queues(project: Project) -> list[Queue]:
 
 
 def queue_images(queue: Queue, blind: list[Queue] | None = None) -> QuerySet[Image]:
-    """`blind` is the project's blind queues, if the caller has them."""
+    """The images that a queue holds now, in its order. `blind` saves reading the project's blind queues again."""
     return still_in(queue, _matching(queue), blind)
 
 
@@ -116,7 +117,7 @@ def _to_take(queue: Queue, blind: list[Queue], part: Part | None, is_tested: boo
         images = _not_blind(Image.objects.filter(TO_DO, allotment__part=part), blind).order_by("allotment__place")
     if not is_tested:
         return images
-    images = images.filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
+    images = without_gold(images)
     is_by_name = part is None and queue.order == Order.NAME  # an order in which gold would be out of place
     return images.order_by(*ORDERINGS[Order.RANDOM]) if is_by_name else images
 
@@ -125,12 +126,14 @@ def _matching(queue: Queue) -> QuerySet[Image]:
     return filter_images(queue.project, {name: value for name, value in queue.filters.items() if name != "state"})
 
 
+def outside(images: QuerySet[Image], queues: Iterable[Queue]) -> QuerySet[Image]:
+    """Those that none of these queues holds."""
+    return images.filter(*(~Exists(queue_images(queue).filter(pk=OuterRef("pk"))) for queue in queues))
+
+
 def _not_blind(images: QuerySet[Image], blind: list[Queue]) -> QuerySet[Image]:
-    """Or one review would end an image that needs several."""
-    images = images.exclude(state=State.COLLECTING)
-    for other in blind:
-        images = images.filter(~Exists(queue_images(other).filter(pk=OuterRef("pk"))))
-    return images
+    """Without the images that need several reviews, which a single one would end."""
+    return outside(images.exclude(state=State.COLLECTING), blind)
 
 
 def still_in(queue: Queue, images: QuerySet[Image], blind: list[Queue] | None) -> QuerySet[Image]:
@@ -158,7 +161,7 @@ def _in_state(queue: Queue, state: object) -> Q:
         return Q(state=state)
     # The grid decides one label at a time, and an image has to stay in the queue for its others.
     others = Review.objects.filter(image=OuterRef("pk")).exclude(action=Review.Action.GRID, pk__gt=queue.since)
-    return Q(state=state) | Q(~Exists(others), state=State.PARTIAL)
+    return Q(state=state) | Q(~Exists(others), state__in=[State.PARTIAL, State.UNAPPROVED])
 
 
 def count_left(queue: Queue) -> int:

@@ -21,7 +21,7 @@ def record_review(
     opinions: int = 1,
     approval: str = "",
 ) -> Review:
-    """`whole` is a verdict on the annotation itself."""
+    """Stores the submission's fixes and verdicts as one review. `whole` is a verdict on the annotation itself."""
     image, entries = change.image, resolve(submission, base)
     annotation, rows = _with_fixes(change, judge, base, entries, submission, aside=action == Review.Action.OPINION)
     verdicts = [
@@ -56,7 +56,7 @@ def _score(
     image: Image, judge: Who, annotation: Annotation, entries: list[Entry], rows: dict[str, Mark], given: Submission
 ) -> None:
     """Someone who passes an answer makes it their own, with the witnesses that are not rejected."""
-    if not (given.image and given.image.decision == Decision.REJECT):
+    if not given.rejects_image:
         decisions = {rows[entry.key]: (entry.verdict or rows[entry.key]).decision for entry in entries}
         record_score(image, judge, annotation, [row for row, made in decisions.items() if made != Decision.REJECT])
 

@@ -53,6 +53,10 @@ class Submission(Body):
     annotation: RowId | None = None  # the one that the keys refer to, if not the one that was handed out
     draft: UUID | None = None
 
+    @property
+    def rejects_image(self) -> bool:
+        return self.image is not None and self.image.decision == Decision.REJECT
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -24,7 +24,7 @@ from labeler.statements import select, update
 
 
 def submit_review(lease: Lease, submission: Submission) -> Review:
-    """Sending the same submission again changes nothing. An expired lease is good while nobody else has reviewed."""
+    """Stores a review under a lease. A repeat changes nothing. An expired lease is good until someone else reviews."""
     work, digest = work_of(lease), _digest(submission)
     with change_image(lease.image_id) as change:
         if _is_stored(work, change.image, digest):
@@ -34,8 +34,9 @@ def submit_review(lease: Lease, submission: Submission) -> Review:
             submission = with_agreed_verdicts(change.image, submission, base)
         entries = resolve(submission, base)
         is_whole = lease.marks is None and _decides_everything(lease, submission, entries)
-        rejects_image = submission.image is not None and submission.image.decision == Decision.REJECT
-        check_submitted(change.image.project_id, entries, needs_attributes=lease.marks is None and not rejects_image)
+        # The grid cannot set attributes, so confirming an accepted mark there does not ask for them.
+        checked = entries if lease.marks is None else [entry for entry in entries if not _is_accepted_as_it_is(entry)]
+        check_submitted(change.image.project_id, checked, needs_attributes=not submission.rejects_image)
         work.record(change, _action(lease), submission, base, accepted() if is_whole else None)
         if work.shown(change.image).is_open and not lease.is_blind and lease.marks is None:
             skip_image(lease.user, change.image)  # or the marks that they left undecided would come straight back
@@ -71,7 +72,7 @@ def record_rework(change: Change, judge: Who, comment: str, work: Submission, ba
 
 
 def _is_stored(work: Work, image: Image, digest: str) -> bool:
-    """Whether this very submission is. Raises a conflict if the lease can take no new one."""
+    """Whether this very submission is stored already. Raises a conflict if the lease can take no new one."""
     lease, [now] = work.lease, select(Lease, id=work.lease.pk)  # read again under the lock
     lease.review_id, lease.answer_id, lease.version = now.review_id, now.answer_id, now.version
     if not now.digest:
@@ -91,10 +92,13 @@ def _as_rework(image: Image, comment: str, work: Submission) -> tuple[Submission
     return work.model_copy(update={"image": lifted}), MarkVerdict(decision=Decision.REJECT, comment=comment.strip())
 
 
+def _is_accepted_as_it_is(entry: Entry) -> bool:
+    return not entry.is_new and entry.row is not None and entry.row.decision == Decision.ACCEPT
+
+
 def _decides_everything(lease: Lease, submission: Submission, entries: list[Entry]) -> bool:
     undecided = [e.key for e in entries if not e.verdict and (lease.is_blind or not (e.row and e.row.decision))]
-    rejects_image = submission.image is not None and submission.image.decision == Decision.REJECT
-    if undecided and lease.is_blind and not rejects_image:
+    if undecided and lease.is_blind and not submission.rejects_image:
         raise Refused(f"A blind review needs a verdict on every mark, and mark {undecided[0]} has none.")
     return not undecided
 
