@@ -56,7 +56,7 @@ class Progress:
             return None
         day = timezone.localdate() + timedelta(days=min(MOST_DAYS, math.ceil(self.counts.left / self.pace) - 1))
         is_new = timezone.now() - self.assignment.created < timedelta(days=1)
-        return None if is_new and day > (self.assignment.due or date.min) else day
+        return None if is_new and day > (self.assignment.due or date.max) else day
 
     @property
     def status(self) -> str:
