@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-import numpy as np
-
 from judging import geometry
-from judging.assignment import best_pairs
+from judging.assignment import pair_in_rounds
 from judging.marks import Mark
-from judging.matching import RASTER, area_overlap
+from judging.matching import area_overlap, near_pairs
 
 FITS = 0.5  # the usual bar for a detection
 TOUCHES = 0.1  # below this, two marks of one label are on different objects
@@ -35,25 +33,19 @@ class Match:
 
 def match_marks(reference: Sequence[Mark], other: Sequence[Mark], fits: float = FITS) -> list[Match]:
     """Every mark is in exactly one match. Those that agree pair first, so a conflict never takes their partner."""
-    overlaps = np.array([[overlap(a, b) for b in other] for a in reference]).reshape(len(reference), len(other))
-    same_label = np.array([[a.label == b.label for b in other] for a in reference], bool).reshape(overlaps.shape)
-    is_note = np.array([mark.shape == "note" for mark in reference], bool)[:, None]
-    rounds = {
-        None: same_label & (overlaps >= fits),
-        Conflict.WRONG_LABEL: ~same_label & ~is_note & (overlaps >= FITS),
-        Conflict.LOW_OVERLAP: same_label & (overlaps >= TOUCHES),
-    }
-    free_rows, free_columns = np.ones(len(reference), bool), np.ones(len(other), bool)
-    matches = []
-    for conflict, allowed in rounds.items():
-        # The constant makes the number of pairs count before their closeness.
-        worth = np.where(allowed & free_rows[:, None] & free_columns, len(reference) + overlaps, 0)
-        for row, column in best_pairs(worth, maximise=True):
-            if worth[row, column]:
-                matches.append(Match(int(row), int(column), conflict, float(overlaps[row, column])))
-                free_rows[row] = free_columns[column] = False
-    matches += [Match(int(row), None, Conflict.MISSING) for row in np.flatnonzero(free_rows)]
-    return matches + [Match(None, int(column), Conflict.EXTRA) for column in np.flatnonzero(free_columns)]
+    rounds: dict[Conflict | None, dict[tuple[int, int], float]]
+    rounds = {None: {}, Conflict.WRONG_LABEL: {}, Conflict.LOW_OVERLAP: {}}
+    for row, column in near_pairs(reference, other):
+        a, b = reference[row], other[column]
+        shared = float(overlap(a, b))
+        if a.label == b.label and shared >= min(fits, TOUCHES):
+            rounds[None if shared >= fits else Conflict.LOW_OVERLAP][row, column] = shared
+        elif a.label != b.label and a.shape != "note" and shared >= FITS:
+            rounds[Conflict.WRONG_LABEL][row, column] = shared
+    matches = [Match(row, column, kind, rounds[kind][row, column]) for kind, row, column in pair_in_rounds(rounds)]
+    rows, columns = {match.reference for match in matches}, {match.other for match in matches}
+    matches += [Match(row, None, Conflict.MISSING) for row in range(len(reference)) if row not in rows]
+    return matches + [Match(None, column, Conflict.EXTRA) for column in range(len(other)) if column not in columns]
 
 
 def overlap(a: Mark, b: Mark) -> float:
@@ -61,7 +53,7 @@ def overlap(a: Mark, b: Mark) -> float:
     first, second = a.bounds, b.bounds
     if first is None or second is None:
         return float(first is second)
-    pixels = functools.partial(area_overlap, a, b, RASTER)
+    pixels = functools.partial(area_overlap, a, b)
     if not (a.kind.has_area and b.kind.has_area):
         return a.kind.overlap(a, b, pixels) if a.shape == b.shape else 0
     of_bounds = 1 if first == second else geometry.iou(first, second)
@@ -70,5 +62,5 @@ def overlap(a: Mark, b: Mark) -> float:
     if a.keypoints and b.keypoints:
         return a.kind.overlap(a, b, pixels)
     if a.mask and b.mask:
-        return area_overlap(a, b, a.mask.image_size)
+        return pixels()
     return a.kind.overlap(a, b, pixels) if a.shape == b.shape and not (a.mask or b.mask) else of_bounds

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask
 
-from judging.assignment import best_pairs
+from judging.assignment import pair_in_rounds
 from judging.conflicts import FITS
 from judging.geometry import Box
 from judging.marks import Mark
@@ -31,19 +31,14 @@ class Pair(NamedTuple):
 def pair_up(truth: Sequence[Mark], predicted: Sequence[Mark], crowds: Sequence[Mark] = ()) -> list[Pair]:
     """By their bounds, and within a label first. An unpaired mark inside a crowd of its label is left out."""
     overlaps = _overlaps(predicted, truth, are_crowds=False)
-    free_predicted, free_truth = np.ones(len(predicted), bool), np.ones(len(truth), bool)
-    pairs = []
-    for allowed in (_same_label(predicted, truth), True):
-        # The constant makes the number of pairs count before their closeness.
-        is_possible = allowed & (overlaps >= FITS) & free_predicted[:, None] & free_truth
-        worth = np.where(is_possible, len(truth) + overlaps, 0)
-        for row, column in best_pairs(worth, maximise=True):
-            if worth[row, column]:
-                pairs.append(Pair(truth[column], predicted[row]))
-                free_predicted[row] = free_truth[column] = False
-    in_crowd = ((_overlaps(predicted, crowds, are_crowds=True) >= FITS) & _same_label(predicted, crowds)).any(axis=1)
-    pairs += [Pair(truth[column], None) for column in np.flatnonzero(free_truth).tolist()]
-    return pairs + [Pair(None, predicted[row]) for row in np.flatnonzero(free_predicted & ~in_crowd).tolist()]
+    fitting = {(row, column): overlaps[row, column] for row, column in np.argwhere(overlaps >= FITS).tolist()}
+    alike = {pair: value for pair, value in fitting.items() if predicted[pair[0]].label == truth[pair[1]].label}
+    rows = {column: row for _, row, column in pair_in_rounds({"one label": alike, "any label": fitting})}
+    is_spare = ~((_overlaps(predicted, crowds, are_crowds=True) >= FITS) & _same_label(predicted, crowds)).any(axis=1)
+    is_spare[list(rows.values())] = False
+    pairs = [Pair(truth[column], predicted[row]) for column, row in rows.items()]
+    pairs += [Pair(mark, None) for column, mark in enumerate(truth) if column not in rows]
+    return pairs + [Pair(None, predicted[row]) for row in np.flatnonzero(is_spare).tolist()]
 
 
 def _overlaps(marks: Sequence[Mark], others: Sequence[Mark], *, are_crowds: bool) -> NDArray[np.float64]:

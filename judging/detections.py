@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy  # which loads `sparse` on first use, and not at the start of every command
-from numpy.typing import NDArray
 from PIL import Image
 
 from judging import geometry
 from judging.colours import main_colours
 from judging.geometry import Box
 from judging.marks import Mark
+from judging.neighbours import touching
 from judging.strap.convert import object_to_mark
 from judging.strap.describe import describe_box
 from judging.strap.inventory import Confusable
@@ -58,17 +58,15 @@ def without_duplicates(detections: Sequence[Detection], iou: float = DUPLICATE_I
     ranked = sorted(detections, key=lambda found: -found.score)
     is_kept = np.ones(len(ranked), bool)
     for place, others in enumerate(_touching(ranked, [found.box for found in ranked])):
-        surer = (ranked[other] for other in others.tolist() if other < place and is_kept[other])
+        surer = (ranked[other] for other in others if other < place and is_kept[other])
         is_kept[place] = all(geometry.iou(other.box, ranked[place].box) < iou for other in surer)
     return list(itertools.compress(ranked, is_kept))
 
 
-def _touching(detections: Sequence[Detection], boxes: Sequence[Box]) -> Iterator[NDArray[np.intp]]:
-    """For each, the places of those of its class whose boxes overlap its own. A tiled picture has thousands."""
-    labels = np.unique([found.label for found in detections], return_inverse=True)[1]
-    left, top, right, bottom = np.array(boxes).reshape(-1, 4).T.copy()
-    for label, (x0, y0, x1, y1) in zip(labels, boxes, strict=True):
-        yield np.flatnonzero((labels == label) & (left < x1) & (right > x0) & (top < y1) & (bottom > y0))
+def _touching(detections: Sequence[Detection], boxes: Sequence[Box]) -> Iterator[list[int]]:
+    """For each, the places of those of its class whose boxes touch its own."""
+    for found, near in zip(detections, touching(boxes, boxes), strict=True):
+        yield [place for place in near if detections[place].label == found.label]
 
 
 def _groups(detections: Sequence[Detection]) -> list[int | None]:

@@ -1,5 +1,6 @@
 """Points and boxes in fractions of the upright image, origin top left, boxes as x0, y0, x1, y1."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -69,18 +70,27 @@ def rotated(points: Iterable[Point], degrees: float, pivot: Point) -> list[Point
 
 def cut_to(polygon: Sequence[Point], box: Box) -> list[Point]:
     """The part of a convex polygon that lies in the box."""
-    points = list(polygon)
-    for side, edge in enumerate(box):
-        beyond = [(point[side % 2] - edge) * (-1 if side < 2 else 1) for point in points]
+    return shared_part(polygon, corners(box))
+
+
+def shared_part(polygon: Sequence[Point], window: Sequence[Point]) -> list[Point]:
+    """The part of a polygon that is inside a convex one, by Sutherland and Hodgman's method."""
+    kept, turn = list(polygon), 1 if signed_area(window) > 0 else -1
+    for (x0, y0), (x1, y1) in itertools.pairwise([*window, window[0]]):
+        depths = [(point, turn * ((x1 - x0) * (point[1] - y0) - (y1 - y0) * (point[0] - x0))) for point in kept]
         kept = []
-        for index, (x, y) in enumerate(points):
-            if beyond[index - 1] * beyond[index] < 0:
-                (x0, y0), share = points[index - 1], beyond[index - 1] / (beyond[index - 1] - beyond[index])
-                kept.append((x0 + (x - x0) * share, y0 + (y - y0) * share))
-            if beyond[index] <= 0:
-                kept.append((x, y))
-        points = kept
-    return points
+        for (start, before), (end, after) in itertools.pairwise([*depths, *depths[:1]]):
+            if before >= 0:
+                kept.append(start)
+            if before * after < 0:
+                share = before / (before - after)
+                kept.append((start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])))
+    return kept
+
+
+def signed_area(points: Sequence[Point]) -> float:
+    """Of a polygon. It is positive if the points run clockwise on the screen."""
+    return sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in itertools.pairwise([*points, *points[:1]])) / 2
 
 
 def fractions_to_pixels(points: Iterable[Point], size: Size) -> list[Point]:

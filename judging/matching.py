@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from pycocotools import mask as coco_mask
 
 from judging import geometry
-from judging.assignment import best_pairs
-from judging.geometry import Size
+from judging.assignment import most_pairs
+from judging.geometry import Box, Size
 from judging.marks import Mark
-from judging.masks import rasterise
+from judging.masks import union_of
+from judging.neighbours import touching
 from judging.shapes.kind import SAME_PLACE
+from judging.shapes.line import HALF_WAY
 from judging.strap import describe
 
-RASTER = Size(512, 512)
+PIXELS_ACROSS, RASTER_SIDES = 64, (512, 8192)  # a small outline is compared on a finer raster, within these limits
 FROM_THE_BOX = {"id", "location", "salience", "visibility", "bounding_description", "brief_description"}
 SAME_SALIENCE = 0.05
 SAME_ANCHOR = 0.2  # of the box's diagonal
@@ -49,25 +52,44 @@ def flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def same_place(a: Mark, b: Mark) -> bool:
     if a.shape != b.shape:
         return False
-    if a.mask != b.mask and not (a.mask and b.mask and area_overlap(a, b, a.mask.image_size) >= SAME_PLACE):
+    if a.mask != b.mask and not (a.mask and b.mask and area_overlap(a, b) >= SAME_PLACE):
         return False
     if (a.box, a.points, a.keypoints) == (b.box, b.points, b.keypoints):
         return True
-    return a.kind.is_same_place(a, b, lambda: area_overlap(a, b, a.mask.image_size if a.mask else RASTER))
+    return a.kind.is_same_place(a, b, lambda: area_overlap(a, b))
 
 
 def pair_marks(first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int, int]]:
     """The largest one-to-one pairing of same marks, as indices."""
-    if not first or not second:
-        return []
-    same = np.array([[same_mark(a, b) for b in second] for a in first])
-    return [(int(row), int(column)) for row, column in best_pairs(same, maximise=True) if same[row, column]]
+    same = ((row, column) for row, column in near_pairs(first, second) if same_mark(first[row], second[column]))
+    return most_pairs(dict.fromkeys(same, 1.0))
 
 
-def area_overlap(a: Mark, b: Mark, size: Size) -> float:
-    """The IoU of their pixels."""
-    first, second = rasterise([a], size), rasterise([b], size)
-    return float((first & second).sum() / max(1, (first | second).sum()))
+def near_pairs(first: Sequence[Mark], second: Sequence[Mark]) -> Iterator[tuple[int, int]]:
+    """The indices of the marks that lie near enough to be on one object. No others are worth comparing."""
+
+    def reach(mark: Mark) -> Box:
+        margin = 0 if mark.kind.has_area else HALF_WAY
+        return geometry.grown(mark.bounds or (0, 0, 1, 1), margin, margin)
+
+    for row, columns in enumerate(touching(map(reach, first), [reach(mark) for mark in second])):
+        yield from ((row, column) for column in columns)
+
+
+def area_overlap(a: Mark, b: Mark, size: Size | None = None) -> float:
+    """The IoU of their pixels, at the image's size. With none, at that of a mask, or one that suits their extent."""
+    first, second = (union_of([mark], size or _raster_for(a, b)) for mark in (a, b))
+    if first is None or second is None:
+        return 0.0
+    return float(np.asarray(coco_mask.iou([first.to_coco()], [second.to_coco()], [False]))[0, 0])
+
+
+def _raster_for(a: Mark, b: Mark) -> Size:
+    if mask := a.mask or b.mask:
+        return mask.image_size
+    x0, y0, x1, y1 = a.bounds or (0, 0, 1, 1)
+    side = int(np.clip(PIXELS_ACROSS / max(x1 - x0, y1 - y0, 1e-9), *RASTER_SIDES))
+    return Size(side, side)
 
 
 def _follows_from_boxes(name: str, a: Mark, b: Mark) -> bool:
@@ -86,7 +108,7 @@ def _follows_from_boxes(name: str, a: Mark, b: Mark) -> bool:
     return (a.strap[field], b.strap[field]) == derived
 
 
-def _from_box(field: str, label: str, box: geometry.Box) -> object:
+def _from_box(field: str, label: str, box: Box) -> object:
     return {
         "salience": describe.salience(box),
         "visibility": describe.visibility(box),

@@ -9,6 +9,7 @@ from judging import geometry
 from judging.detections import Detection
 from judging.geometry import Box
 from judging.marks import Mark
+from judging.neighbours import touching
 from judging.routes.config import Route
 from judging.steps.judgement import Judgement
 from judging.steps.review_marks import overall
@@ -23,7 +24,7 @@ MARGIN = 0.07
 def detect_mirrored(
     detect: Callable[[Route, Image.Image, float], list[Detection]], route: Route, picture: Image.Image
 ) -> list[Detection]:
-    """The boxes come back in the frame of `picture`."""
+    """Detects on a small mirror image, and gives the boxes in the frame of `picture`."""
     found = detect(route.model_copy(update={"short_side": SHORT_SIDE}), ImageOps.mirror(picture), MIN_SCORE)
     return [replace(one, box=(1 - one.box[2], one.box[1], 1 - one.box[0], one.box[3])) for one in found]
 
@@ -31,7 +32,7 @@ def detect_mirrored(
 def detect_again(
     detect: Callable[[Route, Image.Image, float], list[Detection]], route: Route, picture: Image.Image
 ) -> list[Detection]:
-    """Everyday objects keep their names in a mirror. A team's own may not, so those are only shrunk and moved."""
+    """Detects on a changed picture: mirrored for everyday objects, and shifted for a team's own, such as letters."""
     if route.kind == "detector":
         return detect_mirrored(detect, route, picture)
     left, top = (round(side * MARGIN) for side in picture.size)
@@ -54,10 +55,11 @@ def agreement(label: str, bounds: Box, found: Sequence[Detection]) -> float:
 
 
 def agreements(marks: Sequence[Mark], found: Sequence[Detection], known: Collection[str]) -> dict[int, float]:
-    """By index. A detector has nothing to say about a point, a line, or a label that it does not know."""
+    """Each mark's `agreement`, by its index. It leaves out points, lines, and labels that are not `known`."""
+    near = touching((mark.bounds or (0, 0, 0, 0) for mark in marks), [one.box for one in found])
     return {
-        place: agreement(mark.label, mark.bounds, found)
-        for place, mark in enumerate(marks)
+        place: agreement(mark.label, mark.bounds, [found[other] for other in others])
+        for place, (mark, others) in enumerate(zip(marks, near, strict=True))
         if mark.kind.has_area and mark.bounds and mark.label and mark.label.casefold() in known
     }
 

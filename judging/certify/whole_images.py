@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judging import geometry
 from judging.certify.ranking import Ranking
 from judging.certify.signals import Facts, Signals, signals_of
 from judging.detections import Detection
 from judging.geometry import Box
+from judging.neighbours import best_overlaps
 
 LEFT_OUT_FROM = 0.05  # the lowest score worth asking a detector for
 SAME_OBJECT_IOU = 0.5
@@ -40,7 +40,6 @@ def _chance_of_at_most(count: int, chances: Iterable[float]) -> float:
 
 def strongest_left_out(found: Iterable[Detection], marked: Sequence[Box]) -> float:
     """The best score among the detections that lie on no mark. Each may be an object that was missed."""
-    for one in sorted(found, key=lambda one: -one.score):
-        if all(geometry.iou(one.box, box) < SAME_OBJECT_IOU for box in marked):
-            return one.score
-    return 0.0
+    ranked = sorted(found, key=lambda one: -one.score)
+    overlaps = best_overlaps([one.box for one in ranked], marked)
+    return next((one.score for one, overlap in zip(ranked, overlaps, strict=True) if overlap < SAME_OBJECT_IOU), 0.0)

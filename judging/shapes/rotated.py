@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from judging import geometry
-from judging.geometry import Box, Point
+from judging.geometry import Box, Point, shared_part, signed_area
 from judging.shapes.kind import SAME_PLACE, PixelOverlap, ShapeKind
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ class RotatedKind(ShapeKind):
     def check(self, mark: Mark) -> None:
         if len(mark.points) != 4:
             raise ValueError("a rotated box needs exactly four corners")
-        if not _area(_shared(mark.points, IMAGE)):
+        if not signed_area(shared_part(mark.points, IMAGE)):
             raise ValueError("a rotated box must cover some of the image")
 
     def bounds(self, mark: Mark) -> Box | None:
@@ -49,8 +48,8 @@ class RotatedKind(ShapeKind):
 
     def overlap(self, a: Mark, b: Mark, pixels: PixelOverlap) -> float:
         """The exact IoU, whichever corner each starts from. Counting pixels would be too coarse for small boxes."""
-        shared = abs(_area(_shared(a.points, b.points)))
-        return min(1.0, shared / (abs(_area(a.points)) + abs(_area(b.points)) - shared))
+        shared = abs(signed_area(shared_part(a.points, b.points)))
+        return min(1.0, shared / (abs(signed_area(a.points)) + abs(signed_area(b.points)) - shared))
 
     def to_fx(self, mark: Mark) -> dict[str, Any]:
         """fx has no such shape and no place outside the image. It gets the part inside, and the corners as a field."""
@@ -69,7 +68,7 @@ class RotatedKind(ShapeKind):
 
 def inside_image(corners: Sequence[Point]) -> list[Point]:
     """The outline of the part that lies inside the image."""
-    return [(min(1.0, max(0.0, x)), min(1.0, max(0.0, y))) for x, y in _shared(corners, IMAGE)]
+    return [(min(1.0, max(0.0, x)), min(1.0, max(0.0, y))) for x, y in shared_part(corners, IMAGE)]
 
 
 def _are_corners(value: Any) -> bool:
@@ -77,23 +76,3 @@ def _are_corners(value: Any) -> bool:
         case [[_, _], [_, _], [_, _], [_, _]]:
             return all(type(number) in (int, float) for point in value for number in point)
     return False
-
-
-def _area(points: Sequence[Point]) -> float:
-    """Positive if they run clockwise on the screen."""
-    return sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in itertools.pairwise([*points, *points[:1]])) / 2
-
-
-def _shared(points: Sequence[Point], window: Sequence[Point]) -> list[Point]:
-    """The part of a polygon that is inside a convex one, by Sutherland and Hodgman's method."""
-    kept, turn = list(points), 1 if _area(window) > 0 else -1
-    for (x0, y0), (x1, y1) in itertools.pairwise([*window, window[0]]):
-        depths = [(point, turn * ((x1 - x0) * (point[1] - y0) - (y1 - y0) * (point[0] - x0))) for point in kept]
-        kept = []
-        for (start, before), (end, after) in itertools.pairwise([*depths, *depths[:1]]):
-            if before >= 0:
-                kept.append(start)
-            if before * after < 0:
-                share = before / (before - after)
-                kept.append((start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])))
-    return kept

@@ -1,6 +1,7 @@
 """Judges of data and not of pictures: a model with a rubric, or STRAP's own rules."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,11 +35,11 @@ def review_json(
 
 
 def review_rules(marks: Sequence[Mark], scene: Scene | None) -> Judgement:
-    """Costs nothing. It rejects the objects that break a rule, and is silent on the rest, which may still be wrong."""
+    """Rejects the objects that break one of STRAP's rules. It gives no verdict on the rest, which may be wrong too."""
     findings = findings_under_review([(mark, False) for mark in marks], scene)
-    on_marks = {
-        index: Judgement(False, " ".join(finding.message for finding in findings if finding.index == index))
-        for index in {finding.index for finding in findings}
-        if index is not None
-    }
+    messages = defaultdict(list)
+    for finding in findings:
+        if finding.index is not None:
+            messages[finding.index].append(finding.message)
+    on_marks = {index: Judgement(False, " ".join(own)) for index, own in messages.items()}
     return Judgement(not findings, ", ".join(sorted({finding.rule for finding in findings})), on_marks=on_marks)

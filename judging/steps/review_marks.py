@@ -5,8 +5,8 @@ from typing import Any
 
 from PIL import Image
 
-from judging import geometry
 from judging.marks import Mark
+from judging.neighbours import best_overlaps
 from judging.routes.dialects import record
 from judging.routes.model import Model
 from judging.steps.judgement import Judgement
@@ -61,8 +61,10 @@ def _review_numbered(
 
 
 def uncovered(candidates: Sequence[Mark], marks: Sequence[Mark]) -> list[Mark]:
-    taken = [mark.bounds for mark in marks if mark.bounds]
-    return [new for new in candidates if new.box and all(geometry.iou(new.box, box) < COVERED_IOU for box in taken)]
+    """The boxes among the candidates that lie on none of the marks."""
+    boxed = [(new, new.box) for new in candidates if new.box]
+    overlaps = best_overlaps([box for _, box in boxed], [box for mark in marks if (box := mark.bounds)])
+    return [new for (new, _), overlap in zip(boxed, overlaps, strict=True) if overlap < COVERED_IOU]
 
 
 def overall(on_marks: dict[int, Judgement], missing: Sequence[Mark]) -> Judgement:

@@ -2,9 +2,11 @@ from random import Random
 
 import pytest
 
+from judging import conflicts
 from judging.conflicts import match_marks, overlap
 from judging.grading import Kept, deserves_accepting, grade
 from judging.marks import Mark
+from judging.matching import pair_marks
 from judging.planting import Plant, plant_in_crop, plant_mistake
 from judging.strap.convert import inventory_to_marks
 from judging.strap.inventory import read_inventory
@@ -88,3 +90,22 @@ def test_a_mistake_planted_in_a_crop_is_one_that_a_crop_shows():
     assert {kind for kind, _ in planted} == {"loose", "not-there", "wrong-label"}
     assert {(mark.label, deserves_accepting(mark, right)) for _, mark in planted} == {("cat", False)}
     assert [deserves_accepting(mark, right) for mark in (cat, box("cat", (0.1, 0.2, 0.3, 0.4)))] == [True, None]
+
+
+def test_small_outlines_are_compared_as_finely_as_large_ones():
+    """Two people draw the same 12-pixel triangles on a picture of 4,000, half a pixel apart."""
+
+    def triangle(x):
+        return Mark(shape="polygon", points=[(x, 0.5), (x + 0.003, 0.5), (x, 0.503)])
+
+    places = [0.1 + step * 0.0173 for step in range(20)]
+    pairs = pair_marks([triangle(x) for x in places], [triangle(x + 0.0001) for x in places])
+    assert pairs == [(step, step) for step in range(20)]
+
+
+def test_a_crowded_picture_compares_only_the_marks_that_lie_together(monkeypatch):
+    marks = [box("cell", (x / 20, y / 20, (x + 0.8) / 20, (y + 0.8) / 20)) for x in range(20) for y in range(20)]
+    compared = []
+    monkeypatch.setattr(conflicts, "overlap", lambda a, b: compared.append(a) or overlap(a, b))
+    assert [match.other for match in match_marks(marks, marks[::-1])] == list(range(400))[::-1]
+    assert len(compared) == 400
