@@ -108,11 +108,9 @@ class Canvas:
 
     def patch(self, pixels: NDArray[np.bool_], left: int, top: int) -> PixelMask:
         """A mask that is given for a part of the image only."""
-        whole = np.zeros(self.size[::-1], dtype=bool)
         self._box(left, top, left + pixels.shape[1], top + pixels.shape[0], False)
-        window = whole[max(top, 0) : top + pixels.shape[0], max(left, 0) : left + pixels.shape[1]]
-        window[:] = pixels[max(-top, 0) :, max(-left, 0) :][: window.shape[0], : window.shape[1]]
-        return PixelMask.from_array(self.upright(whole))
+        inside = pixels[max(-top, 0) : max(self.size.height - top, 0), max(-left, 0) : max(self.size.width - left, 0)]
+        return self.mask(PixelMask.from_part(inside, max(left, 0), max(top, 0), self.size))
 
     def overhanging(self, outline: Sequence[Point]) -> list[Point]:
         """From pixels, for a shape that may reach past the image's edge."""

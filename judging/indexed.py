@@ -7,7 +7,6 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from pycocotools import mask as coco_mask
 
 from judging.errors import Refused
 from judging.geometry import Size
@@ -59,7 +58,7 @@ def paint(marks: Sequence[tuple[Mark, int]], size: Size) -> Indexed:
     """Each mark's area in its value. Smaller ones go on top, so that an object inside another stays visible."""
     values = np.zeros((size.height, size.width), np.uint16, order="F")
     regions = [(mask, value) for mark, value in marks if (mask := union_of([mark], size))]
-    for mask, value in sorted(regions, key=lambda pair: -int(coco_mask.area(pair[0].to_coco()))):
+    for mask, value in sorted(regions, key=lambda pair: -pair[0].area):
         if value > MAX_VALUE:
             raise Refused(f"a mask holds at most {MAX_VALUE:,} values")
         for x, top, length in mask.columns():  # so the cost follows its own area, and not the image's

@@ -41,6 +41,15 @@ class PixelMask(BaseModel):
         return cls.from_coco(coco_mask.encode(np.asfortranarray(pixels).view(np.uint8)))
 
     @classmethod
+    def from_part(cls, pixels: NDArray[np.bool_], left: int, top: int, size: Size) -> "PixelMask":
+        """From the pixels of a window that lies in the image, at a cost that follows the window's size."""
+        columns, rows = np.nonzero(np.diff(pixels.T, axis=1, prepend=False, append=False))
+        # A run that goes on from the foot of one column to the head of the next has no edge there.
+        edges, counts = np.unique((columns + left) * size.height + rows + top, return_counts=True)
+        runs = np.diff(edges[counts == 1], prepend=0, append=size.width * size.height).tolist()
+        return cls.from_runs(runs if runs[-1] else runs[:-1], size)
+
+    @classmethod
     def from_runs(cls, runs: list[int], size: Size) -> "PixelMask":
         """COCO's uncompressed form: lengths down the columns, starting with the background."""
         if any(type(run) is not int or run < 0 for run in runs) or sum(runs) != size.width * size.height:

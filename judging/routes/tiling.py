@@ -8,6 +8,7 @@ from PIL import Image, ImageStat
 
 from judging import geometry
 from judging.detections import Detection, without_duplicates
+from judging.geometry import Box, Size
 from judging.marks import MAX_MARKS
 from judging.pyramids import Window, is_huge
 from judging.routes.config import Route
@@ -21,21 +22,25 @@ STEP = 4  # from one size of tile to the next, so that objects of every size are
 RIM = 0.005  # of a tile's side. A box that comes so near to a cut is taken for a part of an object.
 SMALL = 0.03  # of the picture's longer side
 PROBES = 3
+CLOSE_SIDE, CLOSE_PADDING = 1024, 0.15  # a segmenter's own size, and the surroundings that it gets, as a share of a box
 
 
 def tile_side(route: Route, size: tuple[int, int]) -> int | None:
-    """None if such a picture is always taken whole."""
+    """The side of the smallest tiles for a picture of this size, or None if it is always taken whole."""
     side = SIDE * is_huge(size) if route.tile_side is None else route.tile_side
     return side if route.kind in KINDS and 0 < side < max(size) else None
 
 
 def cache_key(route: Route, size: tuple[int, int]) -> list[object]:
-    """What its answers depend on here. It is empty for a picture that is taken whole."""
+    """The settings that tiled answers depend on. It is empty for a picture that is taken whole."""
     return [("tiles", route.tile_side, route.min_score)] if tile_side(route, size) else []
 
 
 def detect(route: Route, picture: Image.Image, min_score: float, labels: Collection[str] = ()) -> list[Detection]:
-    """Unless the route sets `tile_side`, only a huge picture is tiled, and only if its objects seem small."""
+    """Runs the route's detector on the whole picture, and then on tiles of each size.
+
+    Unless the route sets `tile_side`, only a huge picture is tiled, and only if its objects seem small.
+    """
     whole: list[Detection] = back_end(route).detect(route, picture, min_score, labels)
     if (side := tile_side(route, picture.size)) is None:
         return whole
@@ -69,6 +74,22 @@ def windows(size: tuple[int, int], side: int) -> list[Window]:
         return [(start, min(start + side, length)) for start in starts]
 
     return [(left, top, right, bottom) for top, bottom in spans(size[1]) for left, right in spans(size[0])]
+
+
+def window_around(box: Box, size: Size) -> Window:
+    """The part of a picture in which to segment a box: all of it, or in a huge one the smallest tile that holds it.
+
+    The tiles are fixed, so that boxes which lie together share one embedding.
+    """
+    padded = geometry.grown(box, (box[2] - box[0]) * CLOSE_PADDING, (box[3] - box[1]) * CLOSE_PADDING)
+    x0, y0, x1, y1 = geometry.clipped(padded)
+    corners, side = geometry.fractions_to_pixels([(x0, y0), (x1, y1)], size), CLOSE_SIDE
+    while is_huge(size) and side < max(size) / 2:
+        for window in windows(size, side):
+            if all(geometry.contains(window, corner) for corner in corners):
+                return window
+        side *= 2
+    return 0, 0, *size
 
 
 def _placed(found: list[Detection], window: Window, size: tuple[int, int]) -> Iterator[Detection]:

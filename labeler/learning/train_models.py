@@ -3,7 +3,6 @@
 import io
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Max
@@ -14,7 +13,7 @@ from judging.routes.model import back_end
 from labeler.accounts.models import User
 from labeler.datasets.files import store_original
 from labeler.datasets.labels import current_labels, lock_project
-from labeler.datasets.models import Image, Label, Split
+from labeler.datasets.models import Image, Split
 from labeler.events.record_events import record_event
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import Store
@@ -26,6 +25,7 @@ from labeler.learning.models import Loop
 from labeler.learning.use_models import model_in_use, scores_of, use_model
 from labeler.pipelines.models import LearnedModel
 from labeler.pipelines.routes import learned_back_end, route_to
+from labeler.pipelines.steps.detect import new_names, under_names
 from labeler.projects.models import Project
 
 
@@ -108,12 +108,9 @@ def _shortfall(scores: Scores, rival: LearnedModel, unseen: Sequence[Example]) -
     """Why the new model should not replace the one in use, if so. `unseen` are images that neither learned from."""
     theirs = scores_of(rival)
     if unseen:
-        route, renamed = route_to(rival), Label.objects.filter(project=rival.project_id).exclude(merged_into=None)
-        names = dict(renamed.values_list("name", "merged_into__name"))
+        route, names = route_to(rival), new_names(rival.project_id)
         found = (back_end(route).detect(route, one.load(), LOWEST_SCORE) for one in unseen)
-        theirs = score(
-            unseen, [[replace(one, label=names.get(one.label, one.label)) for one in each] for each in found]
-        )
+        theirs = score(unseen, [under_names(each, names) for each in found])
     if not scores.is_worse_than(theirs):
         return ""
     where = "the same images" if unseen else "its own held-out images"

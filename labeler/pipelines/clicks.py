@@ -1,6 +1,5 @@
 """Clicks in the editor become masks. The model runs in a worker, and the request waits for it."""
 
-import json
 import time
 
 from pydantic import Field, StrictBool
@@ -10,12 +9,11 @@ from judging.errors import Refused
 from judging.marks import Fraction, OrderedBox
 from judging.rle import PixelMask
 from judging.routes.config import DEFAULTS
-from judging.routes.model import back_end
 from labeler.api import Body, Resource, endpoint
 from labeler.jobs.control import start_job
 from labeler.jobs.kinds import JobKind, Store
 from labeler.jobs.models import UNFINISHED, Item
-from labeler.pipelines.embeddings import embedding_of
+from labeler.pipelines.embeddings import embedding_of, find_mask, view_of
 from labeler.pipelines.job_kinds import CLICK
 from labeler.pipelines.routes import find_route
 from labeler.projects.access import Member
@@ -80,8 +78,7 @@ def click_item(item: Item) -> Store:
     assert item.image is not None
     route = find_route(item.job.project, DEFAULTS["segment"], "segment")
     asked = SegmentClicks.model_validate(item.payload)
-    embedding, mask = embedding_of(route, item.image.sha256), None
-    if asked.box or asked.clicks:
-        pixels = back_end(route).segment(route, embedding, item.image.size, asked.box, asked.clicks)
-        mask = PixelMask.from_array(pixels).to_coco()
-    return lambda: json.dumps({"mask": mask})
+    if not (asked.box or asked.clicks):
+        embedding_of(route, view_of(item.image))
+        return SegmentedMask(mask=None).model_dump_json
+    return SegmentedMask(mask=find_mask(route, item.image, asked.box, asked.clicks)).model_dump_json

@@ -10,6 +10,7 @@ from judging.errors import Refused
 from judging.geometry import Size
 from judging.marks import Mark
 from judging.masks import edit_mask, rasterise
+from judging.rle import PixelMask
 from tests.build import box
 
 SIZE = Size(200, 100)
@@ -77,3 +78,12 @@ def test_a_crop_uses_the_first_box_and_needs_one():
     assert crop(picture, [Mark(), box("a", (0, 0, 0.25, 0.1)), box("b")]).size == (50, 10)
     with pytest.raises(Refused, match="no box"):
         crop(picture, [Mark()])
+
+
+def test_a_mask_of_a_part_is_that_of_the_whole_picture():
+    chance = np.random.default_rng(0)
+    for _ in range(200):
+        (top, bottom), (left, right) = (np.sort(chance.integers(0, side + 1, 2)) for side in (3, 5))
+        whole = np.zeros((3, 5), bool)
+        part = whole[top:bottom, left:right] = chance.random((bottom - top, right - left)) < 0.8
+        assert PixelMask.from_part(part, left, top, Size(5, 3)) == PixelMask.from_array(whole)

@@ -25,7 +25,7 @@ from judging.routes.dialects import record
 from judging.routes.model import Model, back_end
 from judging.steps.review_image import review_image
 from labeler.datasets.labels import add_labels
-from labeler.pipelines.embeddings import embedding_of
+from labeler.pipelines.embeddings import embedding_of, view_of
 from tests.build import box, demo_photo, encoded, export, exported_marks, make_image, run_plan, state_of
 from tests.servers import free_port, process, wait_for
 
@@ -82,10 +82,10 @@ def test_masks_are_aligned_at_the_bottom_as_at_the_top_and_reach_every_export(pr
 
 def test_an_embedding_is_computed_once_even_for_another_worker(project, segmenter, monkeypatch):
     image = coffee(project)
-    first = embedding_of(segmenter, image.sha256)
+    first = embedding_of(segmenter, view_of(image))
     embedding_of.cache_clear()
     monkeypatch.delattr(back_end(segmenter), "embed")
-    assert all((a == b).all() for a, b in zip(embedding_of(segmenter, image.sha256), first, strict=True))
+    assert all((a == b).all() for a, b in zip(embedding_of(segmenter, view_of(image)), first, strict=True))
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,18 +1,15 @@
 """The annotate step: a detector or a vision-language model marks an image."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
-from pydantic import TypeAdapter
 
-from judging.certify.whole_images import LEFT_OUT_FROM, strongest_left_out
-from judging.detections import Detection, detections_to_marks
+from judging.certify.whole_images import strongest_left_out
+from judging.detections import detections_to_marks
 from judging.learning.teaching import doubt_in
 from judging.marks import Mark
-from judging.routes import tiling
 from judging.routes.config import Route
 from judging.steps.annotate import annotate
 from judging.steps.answer import answer_question
@@ -24,18 +21,17 @@ from labeler.datasets.define_labels import vocabulary_of
 from labeler.datasets.models import Annotation, Image, Kind, Question, State, Who
 from labeler.datasets.questions import question_of, record_score
 from labeler.jobs.kinds import Skipped
-from labeler.pipelines.calls import RecordedModel
-from labeler.pipelines.plan import Plan
+from labeler.pipelines.plan import AnnotateStep, Plan
 from labeler.pipelines.routes import author_of
 from labeler.pipelines.steps.context import Run
+from labeler.pipelines.steps.detect import detect, revision_of
 
-DETECTIONS = TypeAdapter(list[Detection])
 # Their classes are in STRAP's taxonomy, so they write inventories. A team's own detector gives plain boxes.
 EVERYDAY_KINDS = ("detector", "open-detector")
 
 
 class Made(NamedTuple):
-    """The last two come only from a detector."""
+    """What an annotator gave for an image. Only a detector gives `left_out` and `doubt`."""
 
     marks: list[Mark]
     scene: Scene | None = None
@@ -44,6 +40,7 @@ class Made(NamedTuple):
 
 
 def source_of(plan: Plan, route: Route) -> str:
+    """A hash of the settings that decide what is marked. An annotation keeps it, so that a second run can skip it."""
     assert plan.annotate is not None
     settings = (
         route.model,
@@ -51,23 +48,23 @@ def source_of(plan: Plan, route: Route) -> str:
         route.min_score,
         plan.annotate.model_dump(exclude={"again", "beside"}),
         plan.variables,
-        *_revision(route),
+        *revision_of(route),
         *[route.tile_side] * (route.tile_side is not None),
     )
     return hashlib.sha256(repr(settings).encode()).hexdigest()
 
 
 def suits(plan: Plan) -> Q:
-    """On an image with a question every mark is a witness, which means nothing apart from the question.
+    """A condition on images: those with a question if the plan answers questions, and otherwise those with none.
 
-    So such an image is answered, and its marks are neither made nor judged as objects.
+    The marks on an image with a question only back its answer, so they are neither made nor judged as objects.
     """
     has_question = Q(Exists(Question.objects.filter(image=OuterRef("pk"))))
     return has_question if plan.answers else ~has_question
 
 
 def needs_marks(plan: Plan, route: Route) -> Q:
-    """No marks, or a model's unreviewed ones from other settings. So a second run does nothing, and imports stay."""
+    """A condition on images: those with no marks, or with a model's unreviewed ones from other settings."""
     assert plan.annotate is not None
     if plan.annotate.beside:
         return suits(plan) & ~Q(Exists(Annotation.objects.filter(image=OuterRef("pk"), source=source_of(plan, route))))
@@ -86,7 +83,7 @@ def annotate_step(run: Run) -> Callable[[], str]:
     if run.plan.answers:
         return _answer(run, author, source)
     assert run.plan.annotate is not None
-    made, beside = _make(run), run.plan.annotate.beside
+    made, beside = make_marks(run), run.plan.annotate.beside
 
     def store() -> str:
         notes = []
@@ -113,7 +110,7 @@ def _answer(run: Run, author: Who, source: str) -> Callable[[], str]:
         advice = fill_in(settings.prompt, run.variables)
         answer, marks = answer_question(model, run.pictures[0], instance, advice=advice, grounding=settings.grounding)
     elif instance.is_count and instance.witness_type.shape == "box":
-        marks = [mark.changed(strap=None) for mark in _detected(run, model, settings.min_score, settings.labels).marks]
+        marks = [mark.changed(strap=None) for mark in _detected(run, model.route, settings).marks]
         answer = str(len(marks))
     else:
         raise Skipped(f"{author.name} can only count boxes, and this question asks for something else")
@@ -127,16 +124,12 @@ def _answer(run: Run, author: Who, source: str) -> Callable[[], str]:
     return store
 
 
-def make_marks(run: Run, feedback: str, take: int) -> tuple[list[Mark], Scene | None]:
-    """Another take of an image's marks."""
-    return _make(run, feedback, take)[:2]
-
-
-def _make(run: Run, feedback: str = "", take: int = 1) -> Made:
+def make_marks(run: Run, feedback: str = "", take: int = 1) -> Made:
+    """`feedback` says what was wrong with the take before."""
     settings, model = run.plan.annotate, run.model("annotate")
     assert settings is not None
     if not model.route.does("talk"):
-        return _detected(run, model, settings.min_score, settings.labels)
+        return _detected(run, model.route, settings)
     vocabulary = vocabulary_of(run.image.project_id)
     if not settings.prompt:
         told = f"{vocabulary.explain()}\n{feedback}".strip()
@@ -146,29 +139,11 @@ def _make(run: Run, feedback: str = "", take: int = 1) -> Made:
     return Made(annotate(model, run.pictures, settings.prompt, **options))
 
 
-def detect_marks(run: Run, model: RecordedModel, min_score: float | None, labels: Sequence[str] = ()) -> list[Mark]:
-    return _detected(run, model, min_score, labels).marks
-
-
-def _detected(run: Run, model: RecordedModel, min_score: float | None, labels: Sequence[str]) -> Made:
-    route, picture = model.route, run.pictures[0]
-    threshold = route.min_score if min_score is None else min_score
-    inputs = min(threshold, LEFT_OUT_FROM), list(labels)
-    # Nothing tells when a team has changed its function, so its answers are kept for one job only.
-    revision = [run.item.job_id] if route.kind == "python-detector" else _revision(route)
-    reply = model.remembered(
-        (run.image.sha256, inputs, *revision, *tiling.cache_key(route, picture.size)),
-        lambda: DETECTIONS.dump_json(tiling.detect(route, picture, *inputs)).decode(),
-    )
-    found = DETECTIONS.validate_json(reply)
+def _detected(run: Run, route: Route, step: AnnotateStep) -> Made:
+    threshold = route.min_score if step.min_score is None else step.min_score
+    found = detect(run, route, threshold, step.labels)
     kept, below = [one for one in found if one.score >= threshold], [one for one in found if one.score < threshold]
     signs = strongest_left_out(below, [one.box for one in kept]), doubt_in(found, threshold)
     if route.kind in EVERYDAY_KINDS:
-        return Made(detections_to_marks(picture, kept), empty_scene(), *signs)
+        return Made(detections_to_marks(run.pictures[0], kept), empty_scene(), *signs)
     return Made([Mark(shape="box", box=one.box, label=one.label, score=one.score) for one in kept], None, *signs)
-
-
-def _revision(route: Route) -> list[int]:
-    """A team that trains again writes over its file, and the old file's answers must not be taken for the new one's."""
-    path = Path(route.model).expanduser()
-    return [path.stat().st_mtime_ns] if route.kind == "onnx" and path.is_file() else []

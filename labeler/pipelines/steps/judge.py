@@ -11,7 +11,6 @@ from judging.certify import second_pass
 from judging.certify.whole_images import strongest_left_out
 from judging.detections import Detection, without_duplicates
 from judging.marks import Mark
-from judging.routes import tiling
 from judging.routes.config import Route
 from judging.routes.model import back_end
 from judging.steps.judgement import Judgement
@@ -30,8 +29,8 @@ from labeler.datasets.models import Image, scene_of
 from labeler.pipelines.advice import store_advice
 from labeler.pipelines.rank_marks import learn_ranking
 from labeler.pipelines.routes import default_route, routes_for
-from labeler.pipelines.steps.annotate import DETECTIONS, detect_marks
 from labeler.pipelines.steps.context import Run
+from labeler.pipelines.steps.detect import detect, detect_again, new_names, under_names
 
 LOOKS_AGAIN = ("detector", "learned", "onnx")  # the kinds of route that judge by a second pass
 SURE, SURE_MARGIN = 0.9, 0.2  # a suggestion costs a reviewer's attention, so it must score well above the threshold
@@ -83,7 +82,7 @@ def judge_step(run: Run) -> Callable[[], str]:
 
 
 def current_marks(run: Run) -> tuple[list[Mark], Scene | None]:
-    """One for each of `run.rows`, as an export would hold them."""
+    """The marks of `run.rows` and their scene, with no reference left to a rejected mark."""
     return without([row.to_mark() for row in run.rows], run.rejected, scene_of(run.image.annotation))
 
 
@@ -141,40 +140,35 @@ def _detector(run: Run) -> Route | None:
 
 
 def _second_pass(run: Run, marks: Sequence[Mark]) -> SecondPass | None:
-    """None if there are marks, and the detector can say nothing of any."""
+    """A detector looks again, and is compared with each mark. None if it knows the label of none of them."""
     if (route := _detector(run)) is None:
         return None
-    detector = back_end(route)
-    known = detector.known_labels(route)
+    names, own = new_names(run.item.job.project_id), back_end(route).known_labels(route)
+    known = own | {new.casefold() for old, new in names.items() if old.casefold() in own}
     if marks and not second_pass.agreements(marks, [], known):
         return None
-    revision = [run.item.job_id] if route.kind == "onnx" else []  # a team that trains again writes over its file
-    reply = run.model_of(route).remembered(
-        (run.image.sha256, "mirrored", second_pass.SHORT_SIDE, *revision, *tiling.cache_key(route, run.image.size)),
-        lambda: DETECTIONS.dump_json(second_pass.detect_again(tiling.detect, route, run.pictures[0])).decode(),
-    )
-    found = DETECTIONS.validate_json(reply)
+    found = under_names(detect_again(run, route), names)
     return SecondPass(route, found, second_pass.agreements(marks, found, known))
 
 
 def _judge_by_second_pass(run: Run, again: SecondPass | None, marks: Sequence[Mark]) -> Judgement:
     if again is None:
         return Judgement(True)
-    found = [
-        Mark(shape="box", box=one.box, label=one.label, score=one.score) for one in without_duplicates(again.found)
-    ]
-    missing = uncovered(_worth_suggesting(run, again.route, found), marks)
+    missing = uncovered(_worth_suggesting(run, again.route, again.found), marks)
     return second_pass.judge_by_agreement(again.agreed, marks, missing, again.route.min_score / 2)
 
 
 def _candidates(run: Run) -> list[Mark]:
-    route = _detector(run)
-    return _worth_suggesting(run, route, detect_marks(run, run.model_of(route), None)) if route else []
+    if (route := _detector(run)) is None:
+        return []
+    found = under_names(detect(run, route, route.min_score), new_names(run.item.job.project_id))
+    return _worth_suggesting(run, route, found)
 
 
-def _worth_suggesting(run: Run, route: Route, found: Sequence[Mark]) -> list[Mark]:
+def _worth_suggesting(run: Run, route: Route, found: Sequence[Detection]) -> list[Mark]:
     """What the detector is sure of, of the kinds that this project labels, less what people have rejected."""
-    sure = [mark for mark in found if (mark.score or 0) >= min(route.min_score + SURE_MARGIN, SURE)]
-    labels = current_labels(run.item.job.project).filter(name__in=[mark.label for mark in sure])
+    sure = without_duplicates([one for one in found if one.score >= min(route.min_score + SURE_MARGIN, SURE)])
+    labels = current_labels(run.item.job.project).filter(name__in={one.label for one in sure})
     names = set(labels.values_list("name", flat=True))
-    return uncovered([mark for mark in sure if mark.label in names], run.rejected)
+    boxes = [Mark(shape="box", box=one.box, label=one.label, score=one.score) for one in sure if one.label in names]
+    return uncovered(boxes, run.rejected)

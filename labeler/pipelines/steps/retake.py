@@ -82,7 +82,7 @@ def _retake_marks(run: Run, step: RetakeStep, verdict: Verdict, rejection: Judge
     image, maker = run.image, run.model("annotate").route
 
     def make(last: Take[Marks]) -> Marks:
-        return make_marks(run, _feedback(last, last.result[0]), last.number + 1)
+        return make_marks(run, _feedback(last, last.result[0]), last.number + 1)[:2]
 
     def propose(marks: Marks) -> Annotation:
         return propose_marks(

@@ -6,19 +6,18 @@ from django.template.defaultfilters import pluralize
 from pydantic import TypeAdapter
 
 from judging.rle import PixelMask
-from judging.routes.model import back_end
 from labeler.datasets.change_images import NewMark, change_image
 from labeler.datasets.models import Kind, Who, scene_of
 from labeler.datasets.state import open_opinions
 from labeler.jobs.kinds import Later
-from labeler.pipelines.embeddings import embedding_of
+from labeler.pipelines.embeddings import find_mask, view_of
 from labeler.pipelines.steps.context import Run
 
 MASKS = TypeAdapter(list[PixelMask])
 
 
 def segment_step(run: Run) -> Callable[[], str]:
-    """Verdicts on a box carry over to the box with its mask, so this undoes nobody's review."""
+    """Copies each box that has no mask, and gives the copy one. The box's verdicts apply to its copy."""
     image, model = run.image, run.model("segment")
     boxes = [row for row in run.rows if row.shape == "box" and not row.mask]
     if not boxes:
@@ -27,13 +26,13 @@ def segment_step(run: Run) -> Callable[[], str]:
         return lambda: "no masks, since its blind reviews are not settled"
 
     def compute() -> str:
-        segmenter, embedding = back_end(model.route), embedding_of(model.route, image.sha256)
-        found = (segmenter.segment(model.route, embedding, image.size, row.geometry) for row in boxes)
-        return MASKS.dump_json([PixelMask.from_array(pixels) for pixels in found]).decode()
+        by_view = sorted(boxes, key=lambda row: view_of(image, row.geometry).window)  # so that each is embedded once
+        masks = {row: find_mask(model.route, image, row.geometry) for row in by_view}
+        return MASKS.dump_json([masks[row] for row in boxes]).decode()
 
     masks = MASKS.validate_json(model.remembered((image.sha256, [row.geometry for row in boxes]), compute))
     # An empty mask would erase the object from every mask export, where its box at least covers it.
-    found = {row: mask for row, mask in zip(boxes, masks, strict=True) if any(mask.columns())}
+    found = {row: mask for row, mask in zip(boxes, masks, strict=True) if mask.area}
 
     def store() -> str:
         with change_image(image.pk, job=run.item.job_id) as change:
