@@ -16,7 +16,7 @@ from labeler.review.decide_in_bulk import bulk_decision
 from labeler.review.record_reviews import accept_undecided, record_review
 from labeler.review.submission import MarkVerdict, Submission
 
-UNDECIDED = (State.UNREVIEWED, State.PARTIAL)
+UNDECIDED = (State.UNREVIEWED, State.PARTIAL, State.UNAPPROVED)
 
 
 def start_accepting(clip: Clip, user: User) -> Job:
