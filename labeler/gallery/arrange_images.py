@@ -13,7 +13,6 @@ from judging.errors import Refused
 from labeler.accounts.models import User
 from labeler.clips.models import Frame
 from labeler.datasets.filters import NO_SPLIT
-from labeler.datasets.images import in_name_order
 from labeler.datasets.labels import lock_project
 from labeler.datasets.models import Image, Split
 from labeler.datasets.models.images import ImageTag
@@ -65,28 +64,33 @@ def _dealing(shares: str) -> ExportOptions:
 
 
 def _with_companions(project: Project, images: QuerySet[Image]) -> QuerySet[Image]:
-    """A clip's frames, and a picture's takes, would leak into each other from different splits."""
-    clips = Frame.objects.filter(image__in=images).values("clip__name")
-    frames = Frame.objects.filter(clip__project=project, clip__name__in=clips).values("image")
-    firsts = Take.objects.filter(Q(picture__in=images) | Q(image__in=images)).values("image")
+    """Adds the other frames of their clips and the other takes of their pictures, which would leak across splits.
+
+    Those in the bin come along, since they may be restored.
+    """
+    firsts = Take.with_deleted.filter(Q(picture__in=images) | Q(image__in=images)).values("image")
+    clips = Frame.with_deleted.filter(Q(image__in=images) | Q(image__in=firsts)).values("clip__name")
+    frames = Frame.with_deleted.filter(clip__project=project, clip__name__in=clips).values("image")
     if not (frames.exists() or firsts.exists()):
         return images
-    takes = Take.objects.filter(image__in=firsts).values("picture")
-    return project.images.filter(Q(pk__in=images) | Q(pk__in=frames) | Q(pk__in=firsts) | Q(pk__in=takes))
+    takes = Take.with_deleted.filter(Q(image__in=firsts) | Q(image__in=frames)).values("picture")
+    chosen = Q(pk__in=images) | Q(pk__in=frames) | Q(pk__in=firsts) | Q(pk__in=takes)
+    return Image.with_deleted.filter(chosen, project=project)
 
 
 def _items(images: QuerySet[Image]) -> Iterator[Item]:
-    first = 1
-    for batch in in_name_order(images.only("name", "project"), BATCH):
-        yield Item(name=f"Images {first:,} to {first + len(batch) - 1:,}", payload={"images": [i.pk for i in batch]})
-        first += len(batch)
+    ids = list(images.order_by("name").values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        yield Item(name=f"Images {start + 1:,} to {start + len(batch):,}", payload={"images": batch})
 
 
 def arrange_item(item: Item) -> Store:
     def store() -> str:
         job, changes = item.job, item.payload.get("changes")
         ids = item.payload["images"] if changes is None else [pk for pk, _, _ in changes]
-        images = list(job.project.images.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk"))
+        rows = Image.with_deleted.filter(project=job.project, pk__in=ids, is_erased=False)
+        images = list(rows.select_for_update(no_key=True).order_by("pk"))
         is_of_splits = job.settings["action"] in (Arrangement.SET_SPLIT, Arrangement.DEAL_SPLITS)
         now = {image.pk: image.split for image in images} if is_of_splits else _tagged(images, job.settings["value"])
         if changes is None:
@@ -120,7 +124,7 @@ def _wanted(images: list[Image], action: str, value: str) -> dict[int, Any]:
 
 
 def _set_split(ids: list[int], split: str) -> None:
-    Image.objects.filter(pk__in=ids).update(split=split)
+    Image.with_deleted.filter(pk__in=ids).update(split=split)
 
 
 def _set_tag(ids: list[int], tag: str, is_wanted: bool) -> None:

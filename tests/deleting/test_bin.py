@@ -157,3 +157,17 @@ def test_a_deleted_frame_leaves_its_clip_and_its_place_can_be_filled_again(proje
     delete(clip.frames.get(number=1).image)
     import_files(project, tmp_path / "again", clip_files(), accepted=True)
     assert (list(masks_of(exported(project))), state_of(clip.frames.get(number=1).image)) == (whole, "reviewed")
+
+
+def test_deleted_frames_and_takes_follow_a_new_split_so_that_restoring_them_leaks_nothing(project, lead, tmp_path):
+    clip = import_clip(project, tmp_path / "rpx", accepted=True)
+    chosen, gone, repaired = (frame.image for frame in clip.frames.order_by("number"))
+    take = make_image(project, "take.png")
+    repaired.takes.create(job=project.jobs.first(), number=1, picture=take)
+    in_bulk(lead, "set-split", split="train")
+    delete(gone, take)
+    moved = in_bulk(lead, "set-split", f"name={chosen.name}", split="test")
+    assert set(Image.with_deleted.values_list("split", flat=True)) == {"test"}
+    undo(moved)
+    restore(project)
+    assert list(project.images.values_list("split", flat=True)) == ["train"] * 4
