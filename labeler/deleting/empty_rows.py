@@ -19,6 +19,8 @@ HISTORY: list[type[Model]] = [Image, Annotation, Mark, Review, Verdict]
 KEPT = {"jobs.Item", "review.Lease", "certificates.Entry", "certificates.Audit", "certificates.Certificate_sample"}
 KEPT |= {"inspection.DrawnMark", "pipelines.LearnedModel_images"}
 KEPT |= {model._meta.label for model in HISTORY}
+# Keys that only say where a row about another image was shown, which is no reason to lose that row.
+BESIDE = {"review.CropAttempt.before"}
 
 
 def erased_name(column: str) -> Concat:
@@ -58,5 +60,5 @@ def _referring() -> Iterator[tuple[type[Model], str]]:
         relations: Any = target._meta.get_fields(include_hidden=True)
         for relation in relations:
             is_dependent = isinstance(relation, ForeignObjectRel) and relation.on_delete is CASCADE
-            if is_dependent and relation.related_model._meta.label not in KEPT:
+            if is_dependent and relation.related_model._meta.label not in KEPT and str(relation.field) not in BESIDE:
                 yield relation.related_model, f"{relation.field.name}{'' if target is Image else '__image'}__in"

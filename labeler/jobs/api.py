@@ -105,7 +105,7 @@ def list_job_items(request: Request, member: Member, job_id: int, query: JobItem
 def cancel_job(request: Request, member: Member, job_id: int) -> JobResource:
     """Cancel a job.
 
-    What is done stays. Only a lead may cancel anything but their own export.
+    What is done stays. It takes a lead, or an owner for erasing. Anyone may cancel their own export.
     """
     control.cancel_job(job := control.controlled_job(member, job_id))
     return describe_job(job)
@@ -115,7 +115,7 @@ def cancel_job(request: Request, member: Member, job_id: int) -> JobResource:
 def retry_job(request: Request, member: Member, job_id: int) -> JobResource:
     """Run a job's failed and cancelled items again.
 
-    Only a lead may retry anything but their own export.
+    It takes a lead, or an owner for erasing. Anyone may retry their own export.
     """
     control.retry_job(job := control.controlled_job(member, job_id))
     job.refresh_from_db()

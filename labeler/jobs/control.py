@@ -16,7 +16,7 @@ from labeler.jobs.kinds import JobKind, kind_of, kinds_where
 from labeler.jobs.models import COMMAND_LANE, UNFINISHED, Item, Job
 from labeler.jobs.progress import forget_counts
 from labeler.projects.access import Member
-from labeler.projects.models import Project, Role
+from labeler.projects.models import Project
 
 BATCH = 500
 
@@ -52,13 +52,14 @@ def listed_jobs(project: Project) -> QuerySet[Job]:
 
 def may_control(member: Member, job: Job) -> bool:
     """Whether they may cancel and retry it."""
-    return member.can_lead or (kind_of(job).is_personal and job.user_id == member.user.pk)
+    kind = kind_of(job)
+    return member.role.includes(kind.controller) or (kind.is_personal and job.user_id == member.user.pk)
 
 
 def controlled_job(member: Member, job_id: int) -> Job:
     job = get_object_or_404(member.project.jobs, pk=job_id)
     if not may_control(member, job):
-        member.require(Role.LEAD)
+        member.require(kind_of(job).controller)
     return job
 
 

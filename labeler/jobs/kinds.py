@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from labeler.jobs.models import Job, Lane
+from labeler.projects.models import Role
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class JobKind:
     adds_images: bool = False  # an empty queue may yet fill
     runs_models: bool = False
     is_listed: bool = True  # on the jobs page and the overview
-    is_personal: bool = False  # whoever started it may cancel or retry it, lead or not
+    controller: Role = Role.LEAD  # the role that may cancel and retry it
+    is_personal: bool = False  # whoever started it may do so too
     changes_project: bool = True  # so an archive keeps its record
     is_undoable: bool = False  # its items pass their job to `change_image` or `add_image`
     undo_function: str = ""  # a dotted path, if it is undone in a way of its own. It takes the job and a user.

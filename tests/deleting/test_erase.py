@@ -221,6 +221,17 @@ def test_only_what_is_still_in_the_bin_and_was_asked_about_is_erased(project, ow
     assert restore(project) == ["1 image restored"]
 
 
+def test_a_lead_can_neither_stop_an_erasing_nor_start_one_again_that_its_owner_stopped(project, owner, lead):
+    delete(make_image(project))
+    job = start_erasing(project, bin_of(project), owner.user)
+    assert lead.api(f"projects/street/jobs/{job.pk}/cancel/").status_code == 403
+    owner.post(f"jobs/{job.pk}/cancel/")
+    assert ['id="retry"' in one.get(f"jobs/{job.pk}/").text for one in (owner, lead)] == [True, False]
+    assert lead.post(f"jobs/{job.pk}/retry/").status_code == 403
+    run_jobs()
+    assert bin_of(project).count() == 1
+
+
 def test_an_outage_of_the_storage_only_delays_it(project, data, monkeypatch):
     delete(make_image(project))
     job = start_erasing(project, bin_of(project), None)

@@ -17,6 +17,7 @@ from labeler.review.leases import live_leases
 from labeler.review.models import CropAttempt, Order
 from labeler.review.queues import add_queue
 from tests.build import MODEL, box, make_image, picture_bytes
+from tests.deleting.build import erase
 from tests.quality.conftest import accept_on_import, make_gold, mix
 from tests.questions.rows import make_question
 
@@ -52,6 +53,16 @@ def test_a_gold_crop_is_graded_and_decides_nothing(project, lead, first, label, 
     assert CropAttempt.objects.values_list("image", "is_right").get() == (gold.pk, is_right)
     assert list(Review.objects.filter(user=first.user).values_list("image", flat=True)) == [real.pk]
     assert (accuracies(project)[0].crops.hits, accuracies(project)[0].unseen) == (is_right, 1)
+
+
+def test_a_grade_goes_when_its_gold_is_erased_but_not_with_the_crop_beside_it(project, lead, first):
+    gold, real = make_gold(project, lead), make_image(project, "real.png", [box("cat")])
+    mix(project)
+    sheet(first, after=sheet(first))
+    erase(real)
+    assert accuracies(project)[0].crops.hits == 1
+    erase(gold)
+    assert not CropAttempt.objects.exists()
 
 
 def test_a_gold_crop_is_drawn_like_its_neighbour(project, lead, first):
