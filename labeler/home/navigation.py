@@ -34,8 +34,7 @@ def _has_clips(project: Project) -> bool:
 
 
 def _has_questions(project: Project) -> bool:
-    """Most projects have none, which the first query tells at a tenth of the cost."""
-    return bool(select(Question, omit=("row",), limit=1, project_id=project.pk)) and project.questions.exists()
+    return bool(select(Question, "image", omit=("row",), limit=1, project_id=project.pk, image__binned=0))
 
 
 SECTIONS = {

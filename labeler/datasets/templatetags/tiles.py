@@ -39,11 +39,6 @@ def tiles(
     return mark_safe("".join(parts))
 
 
-@register.simple_tag
-def tile(project: Project, image: Image, figure: Thumbnail, marks: int, selectable: bool = False) -> SafeString:
-    return tiles(project, [(image, figure, marks)], selectable=selectable)
-
-
 def _badges(image: Image) -> str:
     state = STATES.get(image.state, "Deleted")
     if image.is_open and image.judge_rejected:
