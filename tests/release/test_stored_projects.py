@@ -6,6 +6,7 @@ import os
 import sqlite3
 import zipfile
 from contextlib import closing
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -68,7 +69,9 @@ def upgraded(install, folder, settings):
 @of_each_release
 def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, told, client, tmp_path):
     owner, first = (script_with(told["tokens"][name]) for name in ("owner", "first"))
-    changes = list(lost(told["answers"], answers(owner)))
+    # An assignment's pace and expected end depend on the day on which they are asked for.
+    with mock.patch("django.utils.timezone.now", return_value=upgraded.jobs.latest("pk").created):
+        changes = list(lost(told["answers"], answers(owner)))
     assert [one for one in changes if not one.endswith("findings was [], and is ['undirected-without-note']")] == []
     assert len(changes) == NEW_FINDINGS.get(told.get("release", "0.1.0"), 0)
     assert list(lost(told["exports"], exports(upgraded))) == []
