@@ -7,6 +7,9 @@ boxes. The small project is filled and measured before the large one exists. Exi
 
 By a tag, it deletes the same 1,000 images of each project, whose cost may at most double. By a label, it then deletes
 all the others, whose cost an image may grow by at most a quarter. Restoring and erasing the 1,000 are only reported.
+
+The tagged images are spread evenly, so in the large project each lies on database pages of its own. Deleting 1,000 that
+were imported together is reported too, to tell that cost from one that follows the project's size.
 """
 
 import argparse
@@ -45,6 +48,8 @@ def fill(name, count):
             tally(project.pk, "", State.UNMARKED, BATCH)
             add_first_marks([FirstMarks(image, marks, None, "") for image in images], Who(Kind.MODEL, "detr"))
             ImageTag.objects.bulk_create(ImageTag(image=image, name=name) for image in images[:: count // TAGGED])
+            if not start:
+                ImageTag.objects.bulk_create(ImageTag(image=image, name=f"first {name}") for image in images)
     return project
 
 
@@ -64,10 +69,12 @@ def measure(count):
         assert (progress.state, project.images.count()) == ("done", left), progress.summary
         return spent
 
-    def tagged():
-        return filter_images(project, {"image_tag": project.name})
+    def tagged(prefix=""):
+        return filter_images(project, {"image_tag": prefix + project.name})
 
-    figures = {"delete": seconds(start_deleting, tagged, count - TAGGED)}
+    figures = {"together": seconds(start_deleting, lambda: tagged("first "), count - TAGGED)}
+    seconds(start_restoring, lambda: bin_of(project), count)
+    figures["delete"] = seconds(start_deleting, tagged, count - TAGGED)
     figures["restore"] = seconds(start_restoring, lambda: bin_of(project), count)
     figures["delete"] = min(figures["delete"], seconds(start_deleting, tagged, count - TAGGED))
     figures["erase"] = seconds(start_erasing, lambda: bin_of(project), count - TAGGED)
@@ -92,6 +99,7 @@ def main():
         figures["each"] = figures["rest"] / (count - TAGGED) * TAGGED
     titles = {
         "delete": f"Delete {TAGGED:,} by a tag",
+        "together": "  that were imported together",
         "rest": "Delete the others by a label",
         "each": f"  for each {TAGGED:,}",
         "restore": f"Restore {TAGGED:,}",
