@@ -87,7 +87,7 @@ def _decide(change: Change, member: Member, ids: list[int], action: MarkAction, 
     verdict = MarkVerdict(decision=Decision.REJECT if action == MarkAction.REJECT else Decision.ACCEPT)
     fixes = {str(pk): {"label": label} for pk in current if action == MarkAction.RELABEL}
     submission = Submission(verdicts={str(pk): verdict for pk in current}, fixes=fixes)
-    check_submitted(image.project_id, resolve(submission, image.annotation), needs_attributes=False)
+    check_submitted(image.project_id, resolve(submission, image.annotation), needs_attributes=True)
     approval = approval_for(member.user, image, sees_all=False, finishes=False)
     record_review(change, Who.person(member.user), Review.Action.GRID, submission, image.annotation, approval=approval)
     return set(ids) - set(current)
