@@ -13,6 +13,7 @@ from judging.learning.examples import Example
 
 FOLDS = 5
 PRIOR = 0.02  # the share of labels that are wrong, before any evidence
+RARE_DOUBT = 0.6  # taken off the score of a mark whose label has no other example
 MOST_STUDIED = 12_000  # marks, spread over the labels
 RIDGE, RIDGE_TRUST = 0.1, 10  # the second turns its scores into something like logits
 ROWS = 20_000  # of marks, at a time
@@ -44,16 +45,17 @@ def weigh_labels(
     counts = np.bincount(given, minlength=len(labels))
     opinions.append(np.broadcast_to(np.log(counts + 1), opinions[0].shape))
     trust = _trust(np.stack([one[studied] for one in opinions], 2), given[studied])
-    # A label cannot be recognised from one or two examples, so a mark is not blamed for having a rare one.
+    # A label with one or two examples is hard to recognise, so a mark that has one is suspected less.
     elsewhere = counts[given] - np.bincount(key := given * FOLDS + folds)[key]
+    ceilings = 1 - RARE_DOUBT / (1 + elsewhere)
     for start in range(0, len(given), ROWS):
         rows = slice(start, start + ROWS)
         chances = softmax(np.stack([one[rows] for one in opinions], 2) @ trust, 1)
         own = np.arange(len(chances)), given[rows]
-        kept = np.maximum(chances[own], 1 / (1 + elsewhere[rows]) ** 2)
+        kept = chances[own]
         chances[own] = 0
         swapped = PRIOR * chances.sum(1) / (len(labels) - 1)
-        scores = swapped / (swapped + (1 - PRIOR) * kept)
+        scores = ceilings[rows] * swapped / (swapped + (1 - PRIOR) * kept)
         for row in np.flatnonzero((scores >= least_score) & (chances.max(1) > kept / 2)).tolist():
             (image, mark), better = places[start + row].tolist(), labels[int(chances[row].argmax())]
             reason = f"It looks more like the “{better}” objects than the “{examples[image].labels[mark]}” ones."

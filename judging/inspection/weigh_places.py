@@ -18,7 +18,9 @@ from judging.learning.examples import Example
 
 PRIORS = {"missing": 0.03, "loose": 0.015, "not-there": 0.005}  # mistakes for each mark, before any evidence
 SAME_OBJECT = 0.5  # IoU
-LOOSE_UNDER = 0.6
+SAME_GAP = 0.6  # the share of the smaller box that lies in the other
+LOOSE_UNDER = 0.6  # IoU
+LIKELY_LOOSE = 0.2  # above this score, a loose mark's object is not also called missing
 MOST_STUDIED = 1500  # images, for the regressions
 MOST_MARKS = 900  # in an image with more, the detector runs out of boxes
 NOTHING = 1e-3
@@ -67,17 +69,16 @@ def weigh_places(
     # A gap's odds compare objects with false detections, of which there may be many for each mark, or few.
     gap_prior = PRIORS["missing"] * missing.counts[0] / max(1, missing.counts[1])
     for image, sight in enumerate(sights):
-        found, taken = list[Suspect](), set[int]()
+        found = list[Suspect]()
         if 0 < len(sight.boxes) <= MOST_MARKS:
             signs, rivals = _mark_signs(sight, sight.boxes, skill)
             scores = loose.chance(signs, PRIORS["loose"]), absent.chance(signs, PRIORS["not-there"])
             for mark in np.flatnonzero((np.maximum(*scores) >= least_score) & (sight.labels >= 0)).tolist():
                 found += _misplaced(image, sight, mark, int(rivals[mark]), scores[0][mark], scores[1][mark])
-                if found and found[-1].mark == mark and found[-1].kind == "loose" and found[-1].score > 0.2:
-                    taken.add(int(rivals[mark]))
         signs, is_marked = _gap_signs(sight, skill)
         chances = missing.chance(signs, gap_prior) * ~is_marked * ~_in_crowds(sight)
-        for place in sorted(set(np.flatnonzero(chances >= least_score).tolist()) - taken):
+        moved_to = [one.better_box for one in found if one.better_box and one.score > LIKELY_LOOSE]
+        for place in _one_for_each_object(sight.seen.boxes, chances, least_score, as_boxes(moved_to)):
             label = labels[int(sight.seen.chances[place].argmax())]
             reason = f"This looks like the other “{label}” objects, and has no mark."
             box = as_box(sight.seen.boxes[place])
@@ -154,6 +155,15 @@ def _misplaced(image: int, sight: Sight, mark: int, rival: int, loose: float, ab
         return [Suspect("not-there", image, score, reason, box, mark)]
     reason = f"The object seems to have another outline, which this mark overlaps by only {overlap:.0%}."
     return [Suspect("loose", image, score, reason, box, mark, better_box=as_box(sight.seen.boxes[rival]))]
+
+
+def _one_for_each_object(boxes: Any, chances: Any, least: float, explained: Any) -> Iterator[int]:
+    """The likeliest detections, without those that outline an object again, or one in the `explained` boxes."""
+    for place in np.argsort(-chances)[: np.count_nonzero(chances >= least)].tolist():
+        box = boxes[[place]]
+        if not (shared_areas(box, explained) > SAME_GAP * np.minimum(areas(box), areas(explained))).any():
+            explained = np.concatenate([explained, box])
+            yield place
 
 
 def _in_crowds(sight: Sight) -> Any:

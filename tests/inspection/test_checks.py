@@ -63,6 +63,24 @@ def test_an_object_in_a_crowd_is_not_missing_but_one_on_an_unmarked_image_is(tru
     assert [(one.kind, one.image) for one in found(truth, seen) if one.score > 0.3] == [("missing", 1)] * 4
 
 
+def test_an_object_that_is_seen_twice_is_missing_once(truth):
+    seen = detections(truth)
+    twice = (np.concatenate([part[:1], part]) for part in vars(seen[1]).values())
+    seen[1], truth[1] = Seen(*twice), example(truth[1].labels[1:], BOXES[1:])
+    seen[1].boxes[1, 3] = 0.38
+    assert [one.kind for one in found(truth, seen) if geometry.iou(one.box, BOXES[0]) > 0.3] == ["missing"]
+
+
+def test_a_rare_label_on_a_common_object_is_suspected_but_less(truth):
+    vectors = np.array([np.eye(40)[NAMES.index(label)] for one in truth for label in one.labels])
+    vectors += np.random.default_rng(0).normal(0, 0.05, vectors.shape)
+    for image, label in enumerate(["cta", "cat"]):
+        truth[image] = replace(truth[image], labels=[label, *truth[image].labels[1:]])
+    common, rare = found(truth, None, vectors)
+    assert [(one.image, one.label) for one in (common, rare)] == [(1, "dog"), (0, "cat")]
+    assert common.score > 0.5 > rare.score > 0.2
+
+
 def test_copies_of_an_image_cannot_vouch_for_its_wrong_label(truth):
     random = np.random.default_rng(0)
     vectors = np.array([np.eye(400)[NAMES.index(label)] for one in truth for label in one.labels])
