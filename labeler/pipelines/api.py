@@ -14,6 +14,7 @@ from labeler.api import Body, Page, PageQuery, Resource, each, endpoint, page_of
 from labeler.datasets.resources import ImageChoice
 from labeler.jobs.api import JobResource, describe_job
 from labeler.pipelines import estimates, start_plans, takes
+from labeler.pipelines.choose_images import images_for
 from labeler.pipelines.models import Spending, Take
 from labeler.pipelines.plan import Plan, make_plan
 from labeler.pipelines.probes import start_probe
@@ -38,7 +39,10 @@ class RouteResource(Resource):
 
 
 def _with_subject(plan: Any) -> Any:
-    """A plan is checked before `make_plan` gives it its defaults, and these are valid only with a judge of images."""
+    """Makes the judge of a plan that repairs, or takes images together, one of images, unless it says otherwise.
+
+    `make_plan` would do so too, but the body is validated first.
+    """
     if not isinstance(plan, dict) or not isinstance(judge := plan.get("judge"), dict):
         return plan
     repairs = isinstance(plan.get("on_reject"), dict) and plan["on_reject"].get("action") == "repair"
@@ -139,7 +143,8 @@ def start_plan(request: Request, member: Member, body: PlanRun) -> JobResource |
     """
     project = member.project
     plan, images = _completed(project, body.plan), body.among(project)
-    if plan.budget is None and (cost := estimates.estimate(project, plan, images, exact=True).cost):
+    cost = estimates.estimate(project, plan, images).cost if plan.budget is None else 0
+    if cost and (plan.judges_document or images_for(project, plan, images).exists()):  # a sample always shows a cost
         raise Refused(f"This would cost about {dollars(cost)}. Give the plan a `budget`, at which it stops.")
     job = start_plans.start_plan(project, plan, images, member.user)
     return describe_job(job) if job else None

@@ -22,6 +22,7 @@ INVENTORY_TOKENS, EDIT_TOKENS, OTHER_TOKENS = (4000, 3000), (200, 4200), (1500, 
 MIN_BUDGET = 1.0
 COUNTED = 5000  # images. Past this, an estimate comes from a sample.
 SAMPLE = 2500
+MARKS_COUNTED_ON = 500  # images
 SHUFFLES = 2**31  # `Image.shuffle` is spread evenly below this
 
 
@@ -47,12 +48,12 @@ class Estimate:
 
 
 def estimate(project: Project, plan: Plan, among: QuerySet[Image], *, exact: bool = False) -> Estimate:
-    """As if nothing were cached, every reply were valid, and every take were needed.
+    """The plan's calls and their cost, as if nothing were cached, every reply were valid and every take were needed.
 
     Unless it must be `exact`, it looks at a sample of a large project, so that it takes as long at any size.
     """
     sample, weight = (among, 1.0) if exact or plan.judges_document else _sample(project, among)
-    images, is_exact = images_for(project, plan, sample), sample is among
+    images, is_exact = images_for(project, plan, sample), weight == 1
     found = 1 if plan.judges_document else images.count()
     # A sample may miss a few, and nobody is to be told that a plan is free when it is not.
     count = found if is_exact else round(max(found, 1) * weight)
@@ -68,8 +69,7 @@ def estimate(project: Project, plan: Plan, among: QuerySet[Image], *, exact: boo
             return groups
         if plan.judge.subject != "marks":
             return groups * max(1, len(plan.judge.criteria) * (route.yes_no and plan.judges_image))
-        is_known = found and not plan.annotate
-        marks = round(live_marks().filter(image__in=images).count() * weight) if is_known else count * USUAL_MARKS
+        marks = round(count * (_marks_an_image(images) if found and not plan.annotate else USUAL_MARKS))
         return marks if route.yes_no else max(count, math.ceil(marks / MARKS_A_CALL))
 
     def line(what: str, step: Step, route: Route, times: int = 1) -> Line:
@@ -92,12 +92,21 @@ def estimate(project: Project, plan: Plan, among: QuerySet[Image], *, exact: boo
 def _sample(project: Project, among: QuerySet[Image]) -> tuple[QuerySet[Image], float]:
     """Those of `among` that are in a random sample of the project, and how many images each stands for."""
     total = count_states(project).total()
-    if total <= COUNTED or not among.order_by()[COUNTED:].exists():
+    if total <= COUNTED:
         return among, 1
+    # A filter that few images meet may read them all, so its result is kept for the queries that follow.
+    if len(few := list(among.order_by().values_list("pk", flat=True)[: COUNTED + 1])) <= COUNTED:
+        return project.images.filter(pk__in=few), 1
     # Naming the states lets it use their index.
     drawn = project.images.filter(state__in=State.values, shuffle__lt=SHUFFLES * SAMPLE // total)
     ids = list(drawn.values_list("pk", flat=True))
     return (among.filter(pk__in=ids), total / len(ids)) if ids else (among, 1)
+
+
+def _marks_an_image(images: QuerySet[Image]) -> float:
+    """The mean over some of them, chosen at random, since one image may have thousands."""
+    some = list(images.order_by("shuffle").values_list("pk", flat=True)[:MARKS_COUNTED_ON])
+    return live_marks().filter(image__in=some).count() / max(1, len(some))
 
 
 def _describe_sample(found: int, weight: float) -> str:

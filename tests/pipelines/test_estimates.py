@@ -1,6 +1,8 @@
 import hashlib
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from judging.geometry import Size
 from judging.pictures import Header
@@ -64,3 +66,16 @@ def test_images_that_go_together_are_estimated_by_their_folders(large):
     plan = make_plan(large, annotate={"route": "paid", "prompt": "cats"}, together=True)
 
     assert estimates.estimate(large, plan, large.images.all()).lines[0].calls == pytest.approx(500, abs=5)
+
+
+def test_a_rare_filter_is_run_once_and_marks_are_counted_on_a_few_images(large, monkeypatch):
+    monkeypatch.setattr(estimates, "MARKS_COUNTED_ON", 2)
+    for number in range(5):
+        make_image(large, f"rare{number}.png", cat_and_dog())
+    plan = make_plan(large, judge={"route": "smolvlm"})
+
+    with CaptureQueriesContext(connection) as queries:
+        counted = estimates.estimate(large, plan, large.images.filter(name__icontains="rare"))
+
+    assert (counted.is_exact, counted.images, counted.lines[0].calls) == (True, 5, 10)
+    assert sum("rare" in query["sql"] for query in queries) == 1

@@ -26,16 +26,12 @@ from labeler.projects.models import Project, Role
 def annotate(request: HttpRequest, member: Member) -> HttpResponse:
     """One click for the default annotator, unless the operator has made that a paid one."""
     project = member.project
-    plan, unmarked = (
-        make_plan(project, annotate={"route": default_route(project, "annotate")}),
-        project.images.filter(state=State.UNMARKED),
-    )
-    expected = estimate(project, plan, unmarked, exact=True)
-    if not expected.images and project.questions.exists():
-        return redirect(_url_of(project, "answer"))
-    if expected.cost:
+    plan = make_plan(project, annotate={"route": default_route(project, "annotate")})
+    unmarked = project.images.filter(state=State.UNMARKED)
+    if estimate(project, plan, unmarked).cost:
         return redirect(_url_of(project, "annotate"))
-    start_plan(project, plan, unmarked, member.user)
+    if start_plan(project, plan, unmarked, member.user) is None and project.questions.exists():
+        return redirect(_url_of(project, "answer"))
     return redirect("overview", project.slug)
 
 
