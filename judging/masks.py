@@ -28,7 +28,7 @@ def union_of(marks: Iterable[Mark], size: Size) -> PixelMask | None:
 
 
 def has_area(mark: Mark) -> bool:
-    """Of its own. Masks give points and lines one, but formats of boxes and polygons cannot hold them."""
+    """Whether it has an area of its own. Points and lines get one only when they are drawn in a mask."""
     return mark.kind.has_area or mark.mask is not None
 
 

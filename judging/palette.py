@@ -31,7 +31,7 @@ def nth_colour(number: int) -> str:
 
 
 def checked_colour(text: str | None) -> str | None:
-    """fx allows any text as a colour, so only what parses as one may reach a page."""
+    """The colour in hex, or None if the text is no colour. fx allows any text, which must not reach a page."""
     try:
         return "#" + bytes(ImageColor.getrgb(text)[:3]).hex() if text else None
     except ValueError:

@@ -71,7 +71,7 @@ def _patch_deep_grey(values: Array, shown: Array, edit: Array, changed: Array) -
 
 
 def _patch_deep_png(file: IO[bytes], patch: Array, changed: Array, profile: bytes | None) -> bytes:
-    """Pillow narrows 16-bit colour as it reads, and cannot write it."""
+    """Patches a PNG in 16-bit colour with pypng, since Pillow narrows it as it reads, and cannot write it."""
     file.seek(0)
     width, height, rows, info = png.Reader(file=file).read()
     values = np.array([np.asarray(row, np.uint16) for row in rows]).reshape(height, width, -1)

@@ -64,7 +64,7 @@ def decimals_of(numbers: Collection[float], at_least: int) -> int:
 
 
 def rounded_like(mark: Mark, other: Mark) -> Mark:
-    """Marks are often stored rounded, and longer numbers would stand out."""
+    """The mark with as few decimals as the other has, since longer numbers would give a planted one away."""
     digits = decimals_of([number for point in other.vertices for number in point], at_least=3)
     rounded = mark.kind.through(mark, [(round(x, digits), round(y, digits)) for x, y in mark.vertices])
     if not rounded.keypoints:

@@ -18,7 +18,7 @@ BETS = {0: 0.08, 0.2: 0.08, 0.4: 0.2, 0.55: 0.3, 0.7: 0.22, 0.85: 0.06, 1.2: 0.0
 
 
 def log_chance(size: ArrayLike, all_wrong: ArrayLike, drawn: ArrayLike, wrong: ArrayLike) -> Floats:
-    """Of one sequence of draws: the hypergeometric law, without the count of orderings, which cancels in a ratio."""
+    """The log chance of one sequence of draws: the hypergeometric law, less the orderings, which cancel in a ratio."""
     size, all_wrong, drawn, wrong = map(np.asarray, (size, all_wrong, drawn, wrong))
     return _log_falling(all_wrong, wrong) + _log_falling(size - all_wrong, drawn - wrong) - _log_falling(size, drawn)
 

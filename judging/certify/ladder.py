@@ -55,8 +55,9 @@ def rungs_for(sizes: Counts, first: int, error: float, risk: float, audits: int)
 
 @functools.lru_cache(maxsize=1024)
 def audits_needed(size: int, most_wrong: int, risk: float, planned: int) -> tuple[int, ...]:
-    """If the slice has more than `most_wrong`, the chance that its sample ever passes is at most `risk`.
+    """The length of sample that passes with no error, with one, and so on.
 
+    If the slice has more than `most_wrong`, the chance that its sample ever passes is at most `risk`.
     That chance is summed exactly for a slice with one more, which is the likeliest to pass. All orders of a sample
     with the same length and errors are equally likely, so it is enough to count those that have not passed sooner.
     """

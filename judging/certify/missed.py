@@ -32,7 +32,6 @@ def estimate_misses(counts: Sequence[int], images: int, confidence: float) -> Mi
     if len(set(counts)) > 1:
         resampled = stats.bootstrap((counts,), np.mean, confidence_level=confidence, n_resamples=2000, rng=0)
         means = np.mean(counts), *resampled.confidence_interval
-        objects = MissedEstimate(
-            *(max(sum(counts), round(float(mean) * images)) for mean in means)
-        )  # those found exist
+        # No figure is below the number that the sample itself found.
+        objects = MissedEstimate(*(max(sum(counts), round(float(mean) * images)) for mean in means))
     return MissedObjects(len(counts), sum(counts), images, share, objects)

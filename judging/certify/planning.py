@@ -33,7 +33,7 @@ class Prospect:
 
 
 def fewest_audits(terms: Terms) -> int:
-    """That could prove the bound for the whole set, if none found an error."""
+    """The fewest audits that could prove the bound for the whole set, if none found an error."""
     size = int(terms.sizes[-1])
     drawn = np.arange(min(size, int(20 / terms.error)))
     samples = Samples(np.full_like(drawn, size), drawn, np.zeros_like(drawn), terms.error, terms.risks[-1])
@@ -76,18 +76,18 @@ class Outlook:
         return np.asarray(self._rates[self._weights.argmax()])
 
     def planned(self, audits: int) -> Terms:
-        """With the ladders that should certify most from this many. They can be chosen only before the first draw."""
+        """The terms, with the ladders that should certify most from so many audits. The first draw fixes them."""
         if not self._is_fresh:
             return self.terms
         return replace(self.terms, ladders=choose_ladders(self.terms, audits, self._rates, self._weights))
 
     def chances(self, audits: int) -> Floats:
-        """That each slice passes, if this many more audits all go to it."""
+        """The chance that each slice passes, if this many more audits all go to it."""
         by_ladder = self._by_ladder(self._rates) <= audits
         return np.asarray(self._weights @ np.maximum(self._chances_at(self._rates, audits), by_ladder))
 
     def prospect(self, audits: int, chance: float = LIKELY) -> Prospect:
-        """From at most this many more."""
+        """What at most this many more audits should save."""
         if self._is_fresh:
             if audits not in self._once_planned:
                 self._once_planned[audits] = Outlook(self.planned(audits), NO_DRAWS, plans=False)

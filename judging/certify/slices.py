@@ -23,7 +23,7 @@ PASSABLE, PASSABLE_SPREAD = 0.55, 0.35
 
 
 class Outcome(IntEnum):
-    """Of one drawn mark. Wrong means that the certificate's decision would be."""
+    """What the audit of one drawn mark found. Wrong means that the certificate's decision would be."""
 
     RIGHT = 0
     WRONG = 1
@@ -53,7 +53,7 @@ class Terms:
 
     @property
     def widths(self) -> Counts:
-        """Of the bands. A band is what a slice adds to the one before."""
+        """The size of each band. A band is what a slice adds to the one before."""
         return np.diff(self.sizes, prepend=0)
 
     @property
@@ -86,12 +86,12 @@ class Draws:
         return np.asarray(self.outcomes[:reach][self.bands[:reach] <= index])
 
     def lengths(self, index: int) -> Counts:
-        """Of that sample, just before each mark that counts against it, and in all. There its evidence is best."""
+        """The sample's length just before each mark that counts against it, and in all. There its evidence is best."""
         sample = self.sample(index)
         return np.append(np.flatnonzero(sample != Outcome.RIGHT), len(sample))
 
     def count(self, slices: int, *outcomes: Outcome) -> Counts:
-        """In each band."""
+        """How many draws in each band have one of these outcomes."""
         return np.bincount(self.bands[np.isin(self.outcomes, outcomes)], minlength=slices)
 
 
@@ -123,12 +123,15 @@ def slice_sizes(total: int, error: float) -> Counts:
 
 
 def bands_of(places: Counts, sizes: Counts) -> Counts:
-    """Places in the ranking count from 0."""
+    """The band of each place in the ranking, both counted from 0."""
     return np.searchsorted(sizes, places, side="right")
 
 
 def weigh(terms: Terms, draws: Draws, left: Counts | None = None) -> Findings:
-    """`left` counts the marks of each band that are still undecided, if more than the audits has happened to them."""
+    """Bounds the errors that are left in each slice.
+
+    `left` counts each band's undecided marks. By default, those are all that were not audited.
+    """
     slices = len(terms.sizes)
     if left is None:
         left = terms.widths - draws.count(slices, Outcome.RIGHT, Outcome.WRONG, Outcome.SKIPPED)
@@ -146,7 +149,7 @@ def climbed(ladder: Ladder, draws: Draws) -> Ladder:
 
 
 def _most_wrong_in_slices(terms: Terms, draws: Draws) -> Counts:
-    """The bound holds at every length of a sample, so the best of them may be kept."""
+    """The lowest bound on each slice's errors, from any length of its sample or any rung that has passed."""
     looks = []
     for index in range(len(terms.sizes)):
         lengths = draws.lengths(index)

@@ -63,16 +63,15 @@ def _usual_matches(names: Any, matches: Any) -> dict[str, str]:
 def _some_objects(examples: Sequence[Example]) -> tuple[list[Image.Image], Any, list[int]]:
     """Close-ups, their labels and their examples' numbers, spread over the labels and the images."""
     seen: Counter[str] = Counter()
-    ranked = []
+    ranked, boxed = [], [one for one in examples if one.boxes][:30]
     for place, number, label, box in sorted(
         (place, number, label, box)
-        for number, one in enumerate([one for one in examples if one.boxes][:30])
+        for number, one in enumerate(boxed)
         for place, (label, box) in enumerate(zip(one.labels, one.boxes, strict=True))
     ):
         seen[label] += 1
         ranked.append((seen[label] // 6, label, place, number, box))  # six of a label at a time, so that it has matches
     chosen = sorted((number, label, box) for _, label, _, number, box in sorted(ranked)[:MOST_COMPARED])
-    load = functools.lru_cache(maxsize=1)([one for one in examples if one.boxes].__getitem__)
-    picture = functools.lru_cache(maxsize=1)(lambda number: load(number).load())
+    picture = functools.lru_cache(maxsize=1)(lambda number: boxed[number].load())
     close_ups = [close_up(picture(n), np.multiply(box, picture(n).size * 2).tolist(), CELLS) for n, _, box in chosen]
     return close_ups, np.array([label for _, label, _ in chosen]), [number for number, _, _ in chosen]

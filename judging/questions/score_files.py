@@ -23,7 +23,7 @@ class Known:
     image: Path | None
 
     def image_size(self) -> Size | None:
-        """Only distances depend on it, so no image is opened for boxes."""
+        """The size that the row states, or else its image's. Only distances need it, so none is opened for boxes."""
         if self.size is None and self.image and self.instance.witness_type.shape != "box":
             with contextlib.suppress(OSError, ValueError), self.image.open("rb") as file:
                 return Size(*read_picture(file).pixels.size)

@@ -102,7 +102,7 @@ class TryLater(Exception):
 
 
 def http_failure(route: Route, status: int, detail: str, wait: float | None, *, is_final: bool = False) -> Exception:
-    """`is_final` marks a 429 that means "out of credit"."""
+    """The exception that says whether to stop the job, wait or fail the item. `is_final` marks a 429 for credit."""
     is_broke = OUT_OF_CREDIT.search(detail)
     detail = f"status {status}, {detail.replace(route.key(), '[key]') if route.key_env else detail:.400}"
     if status in (401, 402, 403, 404) or (status == 429 and is_final) or (status in (400, 429) and is_broke):

@@ -95,7 +95,7 @@ class Model:
         return self.call(request, checked)
 
     def call(self, request: Request, read: Callable[[Reply], T]) -> T:
-        """Only an invalid reply is tried again. A refusal, a cut-off or silence would only repeat itself."""
+        """Sends the request, and again with the problem if the reply is invalid. Any other failure would repeat."""
         if cached := self.recall(request):
             with contextlib.suppress(Refused, ValidationError):  # our own checks may have grown stricter
                 return read(cached)

@@ -34,7 +34,7 @@ def load_embedding(path: Path) -> Any:
 
 
 def segment(route: Route, embedding: Any, size: Size, box: Box | None, clicks: Sequence[Click] = ()) -> Pixels:
-    """The last click always counts. Where the model overrules it, the region under it is added or removed alone."""
+    """The object's pixels. Where the model overrules the last click, the region under that is added or removed."""
     mask = _pixels(_candidates(route, embedding, box, clicks)[0], size)
     if not clicks:
         return mask

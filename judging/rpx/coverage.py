@@ -62,7 +62,7 @@ class ClipCoverage:
 
     @property
     def frames_to_review(self) -> set[str]:
-        """A gap in the catalogue is mended there, and gives a reviewer nothing to look at."""
+        """Those that show a mask with no identity. A gap in the catalogue is mended there, and needs no review."""
         return {frame for index in self.having(Status.NO_IDENTITY, Status.NO_INDEX) for frame in index.frames}
 
 

@@ -25,7 +25,7 @@ MAPPING = re.compile(rf"{_FOLDER}(?:labels/sam2_meta/{_VERSION})?(?:sam2/)?mask_
 
 
 def checked_scene(scene: str) -> str:
-    """An export makes a folder of it."""
+    """Refuses a name that an export could not make a folder of."""
     if not scene.strip(". ") or len(scene) > MAX_SCENE or not scene.isprintable() or set(scene) & set("/\\"):
         raise Refused(f"{scene!r:.60} cannot name a scene, which takes 1 to {MAX_SCENE} characters and no slash")
     return scene

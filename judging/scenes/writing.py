@@ -1,7 +1,6 @@
 """Writes a folder of generated questions: `instances.jsonl`, the images and the traces."""
 
 import hashlib
-import io
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -9,6 +8,7 @@ from types import ModuleType
 
 from PIL import Image
 
+from judging.pictures import to_png
 from judging.questions.counting import ROWS_FILE, TRACES_FILE, Counting, to_line
 from judging.scenes import construction, farmstead
 
@@ -38,10 +38,9 @@ def write_scenes(name: str, count: int, seed: int, folder: Path) -> Iterator[str
         for index in range(count):
             question, picture = make_scene(name, seed, index)
             # The seed is in the name so that several runs can be imported into one project.
-            path, png = f"images/{name}-{seed}-{index:06}.png", io.BytesIO()
-            picture.save(png, "PNG")
-            (folder / path).write_bytes(png.getvalue())
-            row, trace = question.record(path, hashlib.sha256(png.getvalue()).hexdigest(), index)
+            path, png = f"images/{name}-{seed}-{index:06}.png", to_png(picture)
+            (folder / path).write_bytes(png)
+            row, trace = question.record(path, hashlib.sha256(png).hexdigest(), index)
             rows.write(to_line(row).encode())
             traces.write(to_line(trace).encode())
             yield path

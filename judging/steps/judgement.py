@@ -53,7 +53,7 @@ def ask_about(question: str, criteria: Sequence[str]) -> str:
 
 
 def decision_schema(criteria: Sequence[str], **first: Schema) -> Schema:
-    """A model writes in order, so whatever comes `first` is done before it decides."""
+    """The schema of a verdict, after the fields that come `first`. A model writes those before it decides."""
     answers = {f"c{number}": {"type": "boolean"} for number in range(1, len(criteria) + 1)}
     verdict = {"type": "string", "enum": ["accept", "reject"]}
     return record(
@@ -62,6 +62,6 @@ def decision_schema(criteria: Sequence[str], **first: Schema) -> Schema:
 
 
 def read_decision(reply: dict[str, Any], criteria: Sequence[str], marks: Sequence[Mark] = ()) -> Judgement:
-    """One failed criterion rejects, whatever the model's overall impression."""
+    """The reply as a judgement. One failed criterion rejects, whatever the model's overall impression."""
     answers = {criterion: reply["criteria"][f"c{number}"] for number, criterion in enumerate(criteria, start=1)}
     return Judgement(reply["verdict"] == "accept" and all(answers.values()), reply["reason"].strip(), answers, marks)

@@ -16,7 +16,7 @@ MAX_STRETCH = 0.02
 
 
 def repair(model: Model, picture: Image.Image, mask: Image.Image, prompt: str, take: int = 1) -> Image.Image:
-    """Every pixel where the mask is opaque stays as it was. To a model the mask is only a hint, so we paste."""
+    """Has the model edit the picture, and pastes in only where the mask is clear. To a model it is only a hint."""
     kept = mask.getchannel("A")
     if kept.getextrema()[0] != 0:
         raise Refused("no area is marked, so there is nothing to repair")

@@ -71,7 +71,7 @@ def _review_crop(model: Model, picture: Image.Image, mark: Mark) -> Judgement:
 
 
 def has_misfit_mask(mark: Mark) -> bool:
-    """A local model cannot tell a good cut-out from a bad one, so a mask is only measured against its mark."""
+    """Whether its mask's bounds are far from its own. A local model cannot tell a good cut-out from a bad one."""
     outline = mark.bounds if mark.kind.has_area else None
     return bool(mark.mask and outline and geometry.iou(mark.mask.bounds, outline) < MIN_MASK_IOU)
 

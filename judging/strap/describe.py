@@ -89,7 +89,7 @@ def brief_description(label: str, box: Box) -> str:
 
 
 def visibility(box: Box) -> Visibility:
-    """STRAP allows no "unknown" here, and a box shows only size and whether the frame cuts the object."""
+    """A guess from the box's size, and whether the frame cuts it. STRAP allows no "unknown" here."""
     if geometry.area(box) < SMALL_AREA:
         return "small_or_distant"
     if min(box[0], box[1], 1 - box[2], 1 - box[3]) < FRAME_MARGIN:

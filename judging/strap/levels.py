@@ -9,7 +9,7 @@ Parents = Mapping[str, str]
 
 
 def with_levels(entry: Object, parents: Parents) -> Object:
-    """Levels that someone wrote stay. The parents replace only none, or those of the built-in table."""
+    """The object with its label's parents as its coarser levels, unless someone has written levels of their own."""
     label, tree = entry.basic_label, entry.hierarchy
     if not (tree and label in parents and [one.label for one in tree.coarser_levels] in ([], coarser_labels(label))):
         return entry

@@ -186,7 +186,7 @@ def describe_audit(project: Project, audit_id: int, row: Mark, label: str | None
 
 
 def _twins(row: Mark, bounds: geometry.Box) -> list[Mark]:
-    """Of two good marks on one object, the less sure is the duplicate. A rejected mark is known not to be good."""
+    """The surer marks of its label that overlap it and are not rejected. If one is right, this one is a duplicate."""
     first, score = row.basis or row, row.score or 0
     ahead = Q(score__gt=score) | (Q(score=row.score) & Q(pk__lt=first.pk))
     rejected = Mark.objects.filter(Q(pk=OuterRef("pk")) | Q(basis=OuterRef("pk")), decision=Decision.REJECT)

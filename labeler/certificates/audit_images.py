@@ -19,7 +19,7 @@ from labeler.review.queues import blind_queues, queue_images
 
 @transaction.atomic
 def take_image_audit(user: User, project: Project, holding: Collection[int] = ()) -> Lease | None:
-    """`holding` names the leases that the caller has in hand. Any other of theirs is handed out again."""
+    """Leases the next drawn image. It passes over those of the leases in `holding`, which the caller has in hand."""
     for certificate in being_audited(project, Unit.IMAGES).select_for_update(no_key=True):
         grade_audits(certificate)
         while (image := _lock_next(user, certificate, holding)) is None and draw_round(certificate):
@@ -30,7 +30,7 @@ def take_image_audit(user: User, project: Project, holding: Collection[int] = ()
 
 
 def _lock_next(user: User, certificate: Certificate, holding: Collection[int]) -> Image | None:
-    """One that they have begun, or else the next in turn, since an unanswered audit counts against those after it."""
+    """Locks an image that they have begun, or else the next in turn, since an unanswered audit counts as wrong."""
     project, waiting = certificate.project, certificate.entries.filter(outcome=Outcome.WAITING)
     in_hand = Lease.objects.filter(user=user, pk__in=holding, review=None).values("image")
     images = available(project.images.filter(pk__in=waiting.values("image")), user).exclude(pk__in=in_hand)

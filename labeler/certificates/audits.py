@@ -29,7 +29,7 @@ MOST_WAITING = 10 * ROUND  # or images that others hold would have the whole bud
 
 
 def lock_for_audits(certificate: Certificate) -> Certificate:
-    """Draws, and the issue that ends them, happen one at a time."""
+    """Locks the certificate, so that no audit is drawn while it is being issued. Refuses one at any other stage."""
     certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
     if certificate.stage != Stage.AUDITING:
         raise Conflict(f"Certificate {certificate.pk} is {certificate.get_stage_display().lower()}, not being audited.")
@@ -55,7 +55,7 @@ def audits_left(project: Project, user: User | None = None, unit: Unit | None = 
 
 
 def audits_left_in(certificate: Certificate, user: User | None = None) -> int:
-    """At most, since drawing ends once the whole set has passed. What one person skipped is left for the others."""
+    """The most audits that are left for this person. Drawing ends early if the whole set passes."""
     done = Q(outcome__in=[Outcome.RIGHT, Outcome.WRONG]) | certificate.of_deleted
     if certificate.is_on_images:
         done |= Q(outcome=Outcome.SKIPPED)
@@ -66,7 +66,7 @@ def audits_left_in(certificate: Certificate, user: User | None = None) -> int:
 
 @transaction.atomic
 def take_audits(user: User, project: Project, count: int, holding: Collection[int] = ()) -> list[Audit]:
-    """`holding` names the audits that the caller has in hand. Any other of theirs goes back to the queue."""
+    """Leases up to `count` audits, drawing more as needed. It releases the user's own, but for those in `holding`."""
     own = Audit.objects.filter(lease__in=live_leases().filter(user=user, image__project=project), answer="")
     release_leases(Lease.objects.filter(pk__in=own.exclude(pk__in=holding).values("lease")))
     taken: list[Audit] = []
@@ -78,7 +78,7 @@ def take_audits(user: User, project: Project, count: int, holding: Collection[in
 
 
 def answer_audit(audit: Audit, answer: Audit.Answer) -> None:
-    """The same answer again changes nothing, and another corrects it. The first auditor to judge a mark counts."""
+    """Stores an answer, or corrects it. The bound uses the answer of the first auditor who judged the mark."""
     with change_image(audit.lease.image_id) as change:
         audit.refresh_from_db(fields=["answer", "answered", "review"])
         if answer == audit.answer:
@@ -121,7 +121,7 @@ def draw_round(certificate: Certificate) -> bool:
 
 
 def skip_deleted(project: Project) -> None:
-    """Nobody can audit what was drawn from a deleted image. It counts as wrong, so deleting never proves a bound."""
+    """Skips the audits of deleted images. They then count as wrong, so that deleting never proves a bound."""
     for certificate in being_audited(project):
         certificate.entries.filter(certificate.of_deleted, outcome=Outcome.WAITING).update(outcome=Outcome.SKIPPED)
 
@@ -143,7 +143,7 @@ def _lease(user: User, certificate: Certificate, count: int, holding: Collection
 
 
 def _decide_mark(audit: Audit, change: Change, decision: Decision) -> Review | None:
-    """An audit is of the mark as it was frozen. It is also a verdict on it, unless that would upset other work."""
+    """Records the answer as a verdict too, unless the mark has changed or that would upset someone else's work."""
     image, frozen, user = change.image, audit.entry.mark_id, audit.lease.user
     rows = image.marks.filter(Q(pk=frozen) | Q(basis=frozen), is_current=True)
     row = (rows.exclude(lacks_attributes(image.project_id)) if decision == Decision.ACCEPT else rows).first()
@@ -161,7 +161,7 @@ def _decide_mark(audit: Audit, change: Change, decision: Decision) -> Review | N
 
 
 def _is_free(image: Image, user: User) -> bool:
-    """Other auditors are not in the way, since a new version of the image upsets no audit."""
+    """Whether nobody else is reviewing it, openly or blind. Other auditors do not count."""
     held = live_leases().filter(~Exists(Audit.objects.filter(lease=OuterRef("pk"))), image=image, version=image.version)
     is_blind = any(queue_images(queue).filter(pk=image.pk).exists() for queue in blind_queues(image.project))
     return not is_blind and not open_opinions(image) and not held.exclude(user=user).exists()

@@ -52,9 +52,9 @@ def load_draws(certificate: Certificate) -> Draws:
 
 
 def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
-    """A mask added since the freeze leaves a mark the same, and a label that shows another name does not.
+    """The entries that it could still decide: not audited or skipped, and still as they were frozen.
 
-    One that an auditor could not judge goes to people.
+    A mark that has gained a mask counts as the same. One whose label now shows another name does not.
     """
     unaudited = certificate.entries.filter(Q(outcome=None) | Q(outcome=Outcome.WAITING))
     if certificate.is_on_images:
@@ -68,7 +68,7 @@ def undecided_entries(certificate: Certificate) -> QuerySet[Entry]:
 
 
 def count_undecided(certificate: Certificate) -> Counts:
-    """In each band. It reads every frozen mark."""
+    """How many entries of each band it could still decide. It reads every frozen mark."""
     left = dict(undecided_entries(certificate).values_list("band").annotate(Count("pk")))
     return np.array([left.get(band, 0) for band in range(len(certificate.sizes))])
 
@@ -168,7 +168,7 @@ def _without_prospects(certificate: Certificate, evidence: CertificateEvidence) 
     if looser := Outlook(certificate.terms, load_draws(certificate)).looser_terms():
         error, prospect = looser
         advice.append(
-            f"A new certificate that bears {error:.0%} error may {certificate.decision} about {prospect.saved:,} "
+            f"A new certificate that allows {error:.0%} error may {certificate.decision} about {prospect.saved:,} "
             f"{unit} after {prospect.audits:,} audits."
         )
     if certificate.is_on_images:

@@ -112,7 +112,7 @@ def freeze_item(item: Item) -> Store:
 
 
 def _weigh_marks(certificate: Certificate, ranking: Ranking) -> Candidates:
-    """The stock weights come from a detector's scores, so for other marks they give only an order."""
+    """Each open mark's doubt. With no verdicts to learn from, it is a guess unless a stock detector scored most."""
     project, ids, doubts, backed = certificate.project, array("q"), array("d"), 0
     marks = open_marks(project, certificate.filters, certificate.decision).order_by("pk")
     unlike = {name for name, route in routes_for(project).items() if route.kind != "detector"}
@@ -129,7 +129,7 @@ def _weigh_marks(certificate: Certificate, ranking: Ranking) -> Candidates:
 
 
 def _weigh_images(certificate: Certificate, ranking: Ranking) -> Candidates:
-    """No verdict on a mark says how often objects are missed, so the forecast is always a guess."""
+    """Each open image's doubt. It is always a guess, since no verdict on a mark says how often objects are missed."""
     image_ids, annotation_ids, doubts = array("q"), array("q"), array("d")
     for images in in_name_order(open_images(certificate.project, certificate.filters)):
         image_ids.extend(image.pk for image in images)
@@ -139,8 +139,8 @@ def _weigh_images(certificate: Certificate, ranking: Ranking) -> Candidates:
 
 
 def _write_entries(certificate: Certificate, ranked: dict[str, Counts], terms: Terms) -> None:
-    """In many short transactions, so that reviewers never wait. Nothing reads them until the stage changes."""
-    # Those of an attempt that died. One that only stalled may get here after another has finished.
+    """Stores the set in a random order, in short transactions. Nothing reads it until the stage changes."""
+    # Clears what an earlier attempt left. The stage is tested since this one may have stalled while another finished.
     certificate.entries.filter(certificate__stage=Stage.FREEZING).delete()
     places = default_rng().permutation(terms.sizes[-1])  # unseeded, so that nobody can choose the draw
     columns = {name: ids[places] for name, ids in ranked.items()}

@@ -21,7 +21,7 @@ class Offer:
 
 
 def is_frozen(project: Project) -> Q:
-    """Of an image: new marks on it would spoil a certificate that is being audited, or undo an issued one."""
+    """A condition on images: new marks would spoil a certificate that is being audited, or undo an issued one."""
     live = project.certificates.exclude(stage=Stage.REVOKED)
     if not live.exists():
         return Q(pk__in=[])

@@ -47,7 +47,7 @@ def issue_certificate(certificate: Certificate, user: User | None) -> Certificat
 
 @transaction.atomic
 def revoke_certificate(certificate: Certificate, user: User | None, reason: str) -> Certificate:
-    """Its marks become undecided again. What people have said of them stays, and so do the audits.
+    """Makes its marks undecided again. What people have said of them stays, and so do the audits.
 
     Revoking again finishes a revocation whose job was stopped.
     """
@@ -117,7 +117,7 @@ def _locked_for_issue(certificate: Certificate) -> Certificate:
 def _start(
     certificate: Certificate, kind: JobKind, verb: str, user: User | None, prepare: Callable[[Certificate, Job], str]
 ) -> None:
-    """`prepare` reads every frozen entry. The kind's function calls it for the item that has no image."""
+    """Starts the job, and has `prepare` list its images: now for a small set, and otherwise in its first item."""
     name, is_large = certificate.judge.name, certificate.marks > AT_ONCE
     items = [Item(name=name)] if is_large else []
     certificate.job = start_job(certificate.project, kind, f"{verb} {name}", items, user, id=certificate.pk)

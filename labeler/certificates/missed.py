@@ -19,7 +19,7 @@ IN_FULL = Review.Action.REVIEW, Review.Action.AGREEMENT, Review.Action.SETTLEMEN
 
 @transaction.atomic
 def draw_sample(certificate: Certificate, size: int) -> Certificate:
-    """From every image that a model or a file has marked, since one that it left empty may have the most missing."""
+    """Queues random images for review, from all that a model or a file has marked, even with no mark."""
     certificate = Certificate.objects.select_for_update(no_key=True).get(pk=certificate.pk)
     if certificate.is_on_images:
         raise Refused("A certificate on whole images already counts missed objects as errors.")
@@ -49,7 +49,7 @@ def unchecked_images(certificate: Certificate) -> QuerySet[Image]:
 
 
 def reviewed_in_full() -> Exists:
-    """Of an image. Deciding marks one by one, or in bulk, is not looking for what is missing."""
+    """A condition on images: someone accepted all of it in the editor, and so looked for what is missing."""
     whole = Verdict.objects.filter(
         image=OuterRef("pk"), subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, review__action__in=IN_FULL
     )
@@ -57,7 +57,7 @@ def reviewed_in_full() -> Exists:
 
 
 def misses_of(certificate: Certificate) -> MissedObjects | None:
-    """Only once the whole sample is reviewed, since the images left till last may be the hard ones."""
+    """The estimate, or None until the whole sample is reviewed, since the last images may be the hard ones."""
     images = list(certificate.sample.exclude(state=State.REJECTED).order_by("pk").values_list("pk", flat=True))
     if not images or unchecked_images(certificate).exists():
         return None

@@ -85,21 +85,17 @@ class Certificate(models.Model):
 
     @property
     def of_deleted(self) -> Q:
-        """Of its entries: the image has been deleted."""
+        """A condition on its entries: the image has been deleted."""
         return Q(image__binned__gt=0) if self.is_on_images else Q(mark__image__binned__gt=0)
 
     @property
     def marks(self) -> int:
-        """Or images: the size of the frozen set."""
+        """The size of the frozen set, in marks or images."""
         return int(self.sizes[-1]) if self.sizes else 0
 
     @property
-    def applied(self) -> int:
-        return self.entries.filter(is_applied=True).count() if self.issued else 0
-
-    @property
     def is_issuing(self) -> bool:
-        """A large one is issued by the first item of its job, which has not run yet."""
+        """Whether a lead has asked to issue a large one, and the job item that does so has yet to finish."""
         is_asked = self.stage == Stage.AUDITING and self.job is not None and self.job.kind == CERTIFY.name
         return is_asked and Item.objects.filter(job=self.job_id, state__in=UNFINISHED).exists()
 
@@ -183,7 +179,7 @@ class Entry(models.Model):
 
     @property
     def label(self) -> str | None:
-        """As it showed at the freeze, whatever has been renamed, merged or separated since."""
+        """The name that its label showed at the freeze, whatever has been renamed, merged or separated since."""
         label = self.mark.label if self.mark else None
         return self.certificate.labels.get(label.name, label.name) if label else None
 

@@ -5,7 +5,7 @@ from labeler.certificates.models import Certificate
 from labeler.datasets.models import Decision
 from labeler.plots import Axis, Plot, Point, Rule, Series, percent, plot
 
-HEADROOM = 4  # times the bearable error. Anything above it is far from passing, and would flatten what matters.
+HEADROOM = 4  # times the error allowed. Anything above it is far from passing, and would flatten what matters.
 
 
 def error_plot(certificate: Certificate, evidence: CertificateEvidence) -> Plot | None:
@@ -21,7 +21,7 @@ def error_plot(certificate: Certificate, evidence: CertificateEvidence) -> Plot 
     if not likely and not bounds:
         return None
     series = [Series("Forecast", likely, "dashes", "muted"), Series("Proved to be at most", bounds)]
-    rules = [Rule("Bearable", "y", certificate.error)]
+    rules = [Rule("Error allowed", "y", certificate.error)]
     if evidence.certified:
         rules.append(Rule("Best slice that passes", "x", evidence.certified.size / certificate.marks, "info"))
     end = "surest" if certificate.decision == Decision.ACCEPT else "least sure"

@@ -2,7 +2,7 @@
 
 import math
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 from pydantic import Field
@@ -74,20 +74,30 @@ class CertificateRecord(CertificateSummary):
     missed: MissedObjects | None
 
 
+class Decided(NamedTuple):
+    """What has become of the marks or images that a certificate decided."""
+
+    applied: int
+    overruled: int
+    deleted: int
+    relabelled: list[Label]
+
+
 def summary_of(certificate: Certificate) -> CertificateSummary:
     return CertificateSummary.of(certificate, filter=_filter_of(certificate))
 
 
 def record_of(certificate: Certificate) -> CertificateRecord:
+    decided = _decided(certificate)
     return CertificateRecord.of(
         certificate,
         filter=_filter_of(certificate),
         judge=certificate.judge.name,
-        verdicts=certificate.applied,
-        overruled=_count_overruled(certificate),
-        deleted=_count_deleted(certificate),
-        claim=claim_of(certificate),
-        changed_labels=sorted({label.current.name for label in _relabelled(certificate)}),
+        verdicts=decided.applied,
+        overruled=decided.overruled,
+        deleted=decided.deleted,
+        claim=claim_of(certificate, decided),
+        changed_labels=sorted({label.current.name for label in decided.relabelled}),
         not_covered=list(NOT_COVERED_ON_IMAGES if certificate.is_on_images else NOT_COVERED),
         ranking_verdicts=certificate.ranking.get("verdicts", 0),
         evidence=evidence_of(certificate),
@@ -95,17 +105,21 @@ def record_of(certificate: Certificate) -> CertificateRecord:
     )
 
 
-def claim_of(certificate: Certificate) -> str | None:
-    """Of the marks that it has really decided. Any that it has not take no errors with them."""
+def claim_of(certificate: Certificate, decided: Decided | None = None) -> str | None:
+    """What an issued certificate has proved, in words.
+
+    If it decided fewer marks than it was issued for, all the errors may be among those, so the share can be higher.
+    """
     evidence = evidence_of(certificate) if certificate.stage == Stage.ISSUED else None
     if evidence is None or (covered := evidence.certified) is None:
         return None
-    applied, done, unit = certificate.applied, f"{certificate.decision}ed", certificate.unit
+    applied, overruled, deleted, changed = decided or _decided(certificate)
+    done, unit = f"{certificate.decision}ed", certificate.unit
     if not applied:
         return f"It was issued for {covered.undecided:,} {unit}, and has {done} none so far."
     share = certificate.error_percent
     if applied < covered.undecided and covered.most_wrong > certificate.error * applied:
-        share = f"{min(math.ceil(1000 * covered.most_wrong / applied) / 10, 100):g}%"
+        share = _percent(covered.most_wrong, applied)
     sentences = [
         f"{applied:,} {unit} were {done} without a person.",
         f"With {certificate.confidence_percent} confidence, at most {share} of them {certificate.fault}.",
@@ -114,16 +128,16 @@ def claim_of(certificate: Certificate) -> str | None:
         sentences.append(
             f"It was issued for {covered.undecided:,}: the others were decided or changed first, or await its job."
         )
-    if overruled := _count_overruled(certificate):
+    if overruled:
         sentences.append(
             f"People have since decided {overruled:,} of them, which leaves {applied - overruled:,} on its word alone."
         )
-    if deleted := _count_deleted(certificate):
+    if deleted:
         sentences.append(f"{deleted:,} of them have since been deleted.")
         if left := applied - deleted:  # all the wrong ones may be among these
-            share = f"{min(math.ceil(1000 * covered.most_wrong / left) / 10, 100):g}%"
+            share = _percent(covered.most_wrong, left)
             sentences.append(f"Of the {left:,} that are left, at most {share} {certificate.fault}.")
-    if changed := _relabelled(certificate):
+    if changed:
         sentences.append(
             "That holds only for the labels as they were audited, and some have changed since: "
             f"{describe_changes(certificate, changed)}."
@@ -141,7 +155,7 @@ def require_revocations_finished(project: Project) -> None:
 
 
 def revocation_notice(project: Project, exported: datetime) -> str:
-    """For an export that was made at this time. Empty unless a certificate that stood then is revoked now."""
+    """A warning for an export made at this time, about each certificate that stood then and is revoked now."""
     revoked = project.certificates.filter(revoked__gte=exported).exclude(issued=None).order_by("pk")
     return " ".join(
         f"Certificate {one.pk} was revoked after this export was made, so its claim and its {one.unit} no longer stand."
@@ -160,21 +174,24 @@ def _filter_of(certificate: Certificate) -> MarkFilter:
     return MarkFilter(**ImageFilter.of(certificate.filters).model_dump(exclude_none=True))
 
 
-def _relabelled(certificate: Certificate) -> list[Label]:
+def _percent(part: int, whole: int) -> str:
+    """Rounded up, since it is a bound."""
+    return f"{min(math.ceil(1000 * part / whole) / 10, 100):g}%"
+
+
+def _decided(certificate: Certificate) -> Decided:
+    if not certificate.issued:
+        return Decided(0, 0, 0, [])
     applied = certificate.entries.filter(is_applied=True)
     changed = certificate.changed_labels() if certificate.stage == Stage.ISSUED else []
     path = "image__marks__label" if certificate.is_on_images else "mark__label"
-    return [label for label in changed if applied.filter(**{path: label}).exists()]
-
-
-def _count_deleted(certificate: Certificate) -> int:
-    return certificate.entries.filter(certificate.of_deleted, is_applied=True).count() if certificate.issued else 0
+    relabelled = [label for label in changed if applied.filter(**{path: label}).exists()]
+    deleted = applied.filter(certificate.of_deleted).count()
+    return Decided(applied.count(), _count_overruled(certificate), deleted, relabelled)
 
 
 def _count_overruled(certificate: Certificate) -> int:
-    """An export counts these as the person's, and not as the certificate's."""
-    if not certificate.issued:
-        return 0
+    """How many of its decisions a person has made again since. An export counts those as the person's."""
     applied = certificate.entries.filter(is_applied=True)
     if certificate.is_on_images:
         return applied.filter(image__version__gt=0).count()

@@ -45,7 +45,7 @@ def awaiting_verdicts(project: Project) -> QuerySet[Entry]:
 
 
 def as_frozen(certificate: Certificate) -> Q:
-    """Of an image's entry: its marks are the frozen ones, with or without later masks, under the same labels."""
+    """A condition on entries: the image's marks are the frozen ones, perhaps with masks, under the same labels."""
     is_masked = Q(image__annotation__parent=F("annotation"), image__annotation__author_kind="model")
     same = Q(image__annotation=F("annotation")) | is_masked
     if changed := certificate.changed_labels():

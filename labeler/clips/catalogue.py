@@ -20,7 +20,7 @@ MAX_LISTED = 20
 
 
 def lock_clips(project: Project) -> None:
-    """Every write to a project's clips or catalogue starts here, inside a transaction."""
+    """Locks the project, and notes that it has clips. Every write to its clips or catalogue starts here."""
     Project.objects.filter(pk=project.pk).update(has_clips=True)  # an update holds the row, as a lock would
 
 
@@ -57,7 +57,7 @@ def cross_check(project: Project, asked: set[str]) -> str:
 
 @transaction.atomic
 def add_object(project: Project, name: str, source_id: str = "", **answers: list[str]) -> CatalogueObject:
-    """With no id, it gets one that cannot be any of RPX's."""
+    """Adds an object that a person typed in. With no id, it gets one that cannot be any of RPX's."""
     lock_clips(project)
     number = (project.catalogue.aggregate(last=Max("global_id"))["last"] or 0) + 1
     facts = checked(Facts, {"source_catalog_id": source_id or f"added-{number}", "object_name": name})

@@ -45,7 +45,7 @@ def visible_marks() -> MarkQuerySet:
 
 
 def scan_clip(clip: Clip) -> Scan:
-    """Reads no pixel and no run length, in four queries."""
+    """Checks the coverage of the clip as it stands. It takes four queries, and reads no mask."""
     tracks, shown = Tracks(clip), defaultdict(set)
     marks = visible_marks().filter(image__frame__clip=clip)
     label = Coalesce("label__merged_into__name", "label__name")
@@ -84,7 +84,7 @@ def drop_mended(scan: Scan) -> None:
 
 
 def open_gap_queue(project: Project) -> Queue:
-    """A frame with a gap needs another look even if it has been reviewed, so the queue starts afresh."""
+    """Starts the queue of gaps afresh, since a frame with a gap needs another look even if it has been reviewed."""
     queue = _gap_queue(project)
     queue.since = Review.objects.aggregate(last=Max("pk"))["last"] or 0
     queue.save(update_fields=["since"])

@@ -32,7 +32,7 @@ class Region:
 
 
 def regions_by_frame(tracks: Tracks, frames: Sequence[Frame]) -> dict[int, list[Region]]:
-    """By each frame's number. Their images have to be loaded with them."""
+    """What each frame shows, by its number. Load the frames with their images."""
     rows = defaultdict(list)
     for row in visible_marks().filter(image__in=[frame.image_id for frame in frames if frame.image_id]).named():
         rows[row.image_id].append(row)
@@ -54,7 +54,7 @@ def _region(tracks: Tracks, row: Mark, size: Size) -> Region:
 
 
 def paint_indices(tracks: Tracks, rows: Iterable[StoredMark], size: Size, losses: Counter[str]) -> NDArray[np.uint16]:
-    """Where marks overlap, the newer one has the pixel, so a reviewer's fix wins."""
+    """An indexed mask of the marks. Where they overlap, the newer one has the pixel, so a reviewer's fix wins."""
     pixels = np.zeros((size.height, size.width), np.uint16)
     for row in sorted(rows, key=lambda row: row.pk):
         mark, index = row.to_mark(), tracks.index_of_row(row)
@@ -70,7 +70,7 @@ def paint_indices(tracks: Tracks, rows: Iterable[StoredMark], size: Size, losses
 
 
 def imported_indices(tracks: Tracks, frame: Frame) -> NDArray[np.uint16]:
-    """For a frame that has no image, and so no marks."""
+    """The indexed mask as it was imported, for a frame that has no image and so no marks."""
     with open_original(frame.mask) as file:
         pixels: NDArray[np.uint16] = read_indexed(file).astype(np.uint16)
     for index, owner in tracks.joined.items():

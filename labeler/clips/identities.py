@@ -25,7 +25,10 @@ def identity_of(row: CatalogueObject) -> Identity:
 
 @transaction.atomic
 def give_identity(clip: Clip, index: int, identity: Identity | None, user: User, *, seen: str | None = None) -> Track:
-    """None goes back to what was imported. `seen` is the object id that the person saw, so that none is lost unseen."""
+    """Says which object an index is. None goes back to what was imported.
+
+    `seen` is the object id that the person saw. If someone has changed that since, it is a conflict.
+    """
     lock_clips(clip.project)
     if not 1 <= index <= MAX_INDEX:
         raise Refused(f"A mask index is from 1 to {MAX_INDEX:,}.")
@@ -49,7 +52,7 @@ def give_identity(clip: Clip, index: int, identity: Identity | None, user: User,
 
 @transaction.atomic
 def add_to_clip(clip: Clip, identity: Identity, user: User) -> Track:
-    """For an object that the masks missed. Marks that a reviewer draws with its label belong to the new index."""
+    """Gives a new index to an object that the masks missed. Marks that are drawn with its label belong to it."""
     lock_clips(clip.project)
     tracks = list(clip.tracks.all())
     if same := next((track for track in tracks if track.source_id == identity.id), None):
@@ -62,7 +65,7 @@ def add_to_clip(clip: Clip, identity: Identity, user: User) -> Track:
 
 
 def _relabel_fixes(track: Track, before: Tracks, user: User) -> None:
-    """A mark that someone fixed has the object's own label, and not the track's, so it does not follow by itself."""
+    """Relabels the index's fixed marks. They have the object's label and not the track's, so they do not follow it."""
     track.label.refresh_from_db()
     fixed = visible_marks().filter(image__frame__clip=track.clip, decision=Decision.ACCEPT).exclude(label=track.label)
     fixed = fixed.exclude(label__in=[other.label_id for other in before.rows.values()]).named().defer("mask")

@@ -40,7 +40,7 @@ def import_mask(
     accepted_by: str = "",
     job: int | None = None,
 ) -> str:
-    """With no frame yet, the mask is kept for it. It can be checked and exported meanwhile."""
+    """Puts a mask on its frame, or keeps it until the frame comes. It can be checked and exported meanwhile."""
     if beyond := [index for index in masks if not 1 <= index <= MAX_INDEX]:
         raise Refused(f"it has the value {beyond[0]:,}, and a mask index is from 1 to {MAX_INDEX:,}")
     clip = _clip_at(project, place)
@@ -81,7 +81,7 @@ def import_clip_rows(project: Project, clips: Mapping[ClipKey, tuple[Entries, st
 
 
 def adopt_frame(image: Image) -> None:
-    """Called for each new image. Many data sets have an `rgb` folder, so frames alone make no clip."""
+    """Adds a new image to its clip, if it has one. It makes no clip, since many data sets have an `rgb` folder."""
     if place := place_of(FRAME, image.name):
         project = Project.objects.select_for_update(no_key=True).get(pk=image.project_id)
         clip = project.clips.filter(folder=place.folder).first()
@@ -110,7 +110,7 @@ def rename_clip(clip: Clip, key: ClipKey, revision: str) -> None:
 
 
 def _absorb(clip: Clip, other: Clip) -> None:
-    """RPX's table of rows lists every clip, so the right name is often held by one that has nothing but its rows."""
+    """Takes over a clip that has only identities. RPX's table lists every clip, so such a one often holds the name."""
     tracks = list(other.tracks.all())
     if other.frames.exists() or any(track.given for track in tracks):
         raise Refused(f"There is already a clip {other.name}.")
@@ -156,7 +156,7 @@ def _frames_in(project: Project, folder: str) -> list[tuple[Image, Place]]:
 
 
 def _frame_at(clip: Clip, place: Place) -> Frame:
-    """A deleted image gives up its place to whatever comes for it next."""
+    """Gets or adds the frame. One whose image is deleted gives up its place to a new one."""
     frame, _ = Frame.with_deleted.get_or_create(clip=clip, number=int(place.frame), defaults={"name": place.frame})
     if frame.image and frame.image.binned:
         frame.delete()

@@ -24,7 +24,7 @@ def tracks_for(clip: Clip, indices: Iterable[int]) -> dict[int, Track]:
 
 
 def follow_clip_name(track: Track) -> None:
-    """Its label trades names with a spare one. Merging it into that would look like an identity."""
+    """Renames the track's label after its clip, by trading names with a spare one. A merge would be an identity."""
     own = track.label
     if not own.name.startswith(f"{track.clip.name} index "):
         spare = _spare_label(track.clip, track.index)
@@ -59,7 +59,7 @@ def follow_object_name(row: CatalogueObject) -> None:
 
 
 def with_edited_name(project_id: int, entry: dict[str, Any] | None) -> dict[str, Any] | None:
-    """A name that a person gave in the catalogue outranks the one in a mapping."""
+    """The mapping's entry, with the object's name from the catalogue if a person has set that."""
     if entry is None:
         return None
     row = CatalogueObject.objects.filter(project=project_id, source_id=entry["object"]["id"]).first()
@@ -67,7 +67,7 @@ def with_edited_name(project_id: int, entry: dict[str, Any] | None) -> dict[str,
 
 
 def save_identity(track: Track) -> None:
-    """Its marks show under the object's name from now on, in the editor and in every export."""
+    """Saves the track, and merges its label into its object's, so that its marks show under that name."""
     project_id = track.clip.project_id
     track.imported, track.given = (with_edited_name(project_id, entry) for entry in (track.imported, track.given))
     track.save()
@@ -101,7 +101,7 @@ class Tracks:
                 self._named[name].add(self.joined.get(track.index, track.index))
 
     def _joined(self) -> dict[int, int]:
-        """An object has one index in a clip. So an index that a person says is the same object joins that one."""
+        """For each index that a person says is the same object as another, that other. An object has one index."""
         first: dict[str, int] = {}
         joined = {}
         for track in sorted(self.rows.values(), key=lambda one: (one.given is not None, one.given_at, one.index)):
@@ -124,7 +124,7 @@ class Tracks:
         return check_clip(self.key, identities, {id_: row.prompt for id_, row in self.objects.items()}, frames)
 
     def index_of(self, label_id: int | None, label: str | None, made_with: Any) -> int:
-        """`made_with` is the mark's `mask_index` field. A reviewer moves a mark to another index by its label."""
+        """A mark's index: that of its label, or else `made_with`, which is its `mask_index` field."""
         index = self.unjoined_index_of(label_id, label, made_with)
         return self.joined.get(index, index)
 

@@ -29,7 +29,7 @@ def loop_of(project: Project) -> Loop:
 
 @transaction.atomic
 def set_learning(project: Project, keeps_learning: bool, user: User | None = None, labels: Iterable[str] = ()) -> Loop:
-    """`labels` are what the team is looking for."""
+    """Turns the loop on or off, and adds the `labels` that the team is looking for."""
     add_labels(project, labels, by_lead=True)
     loop, _ = Loop.objects.select_for_update().get_or_create(project=project)
     if keeps_learning and not loop.keeps_learning:
@@ -58,7 +58,7 @@ def train_where_due() -> None:
 
 
 def _train(loop: Loop, reviewed: int) -> None:
-    """`reviewed` is cheap to count, but includes images that teach nothing."""
+    """Starts a training, or puts it off if too few of the `reviewed` images can be learned from."""
     project, loops = loop.project, Loop.objects.filter(pk=loop.pk)
     if not loops.filter(due_at=loop.due_at).update(due_at=next_training(reviewed)):
         return  # another worker has seen to it
@@ -73,7 +73,7 @@ def _train(loop: Loop, reviewed: int) -> None:
 
 
 def _mark_new_images(project: Project) -> None:
-    """Once for each import. It waits for that to end, since a file of marks may follow its images."""
+    """Marks what the latest import brought, once it has ended, since a file of marks may follow its images."""
     latest = (
         project.jobs.filter(kind__in=[MARK_AGAIN.name, *kinds_where(lambda kind: kind.adds_images)])
         .order_by("pk")

@@ -30,7 +30,7 @@ from labeler.projects.models import Project
 
 
 def start_training(project: Project, user: User | None = None) -> Job:
-    """Returns the training that is under way, if there is one. Too few examples are refused."""
+    """Starts a training, or returns the one that is under way. Too few examples are refused."""
     images = choose_images(project)
     _require_enough(project, images, examples_of(images))
     with transaction.atomic():
@@ -99,7 +99,7 @@ def train_item(item: Item) -> Store:
 
 
 def _require_enough(project: Project, images: Sequence[Image], examples: Sequence[Example]) -> None:
-    """The val split is for scoring, so it does not count."""
+    """Refuses if there are too few examples outside the val split, which is only for scoring."""
     to_learn = [one for image, one in zip(images, examples, strict=True) if image.split != Split.VAL]
     require_enough(to_learn, current_labels(project).values_list("name", flat=True))
 

@@ -27,7 +27,7 @@ def store_advice(
     ranking: Ranking | None = None,
     job: int | None = None,
 ) -> Verdict:
-    """It is about the annotation if one is given, else the image. Advice that repeats the judge's last adds no row.
+    """Stores a verdict on the annotation, or else on the image, and on each judged mark. A repeat adds no row.
 
     `agreed` is how well a second pass agreed with some of `rows`, by index, and `left_out` its best score elsewhere.
     """

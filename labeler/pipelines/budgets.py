@@ -37,7 +37,7 @@ def budget_to_finish(job: Job) -> int | None:
 
 
 def close_interrupted_calls() -> None:
-    """Their cost was set aside when they began, and stays spent. A call that does end after all corrects its row."""
+    """Marks as interrupted the calls whose worker has gone. The cost that was set aside for them stays spent."""
     is_run = Item.objects.filter(job=OuterRef("job"), name=OuterRef("subject"), state=Item.State.RUNNING)
     running = Call.objects.filter(outcome=Call.RUNNING, holds_until__isnull=False)
     if (lost := running.filter(Q(holds_until__lt=timezone.now()) | ~Exists(is_run))).exists():

@@ -43,7 +43,7 @@ def images_for(project: Project, plan: Plan, among: QuerySet[Image]) -> QuerySet
 
 
 def items_by_folder(images: QuerySet[Image]) -> Iterator[Item]:
-    """For a plan whose images go together."""
+    """An item for each few images of one folder, for a plan whose images go together."""
     in_order = itertools.chain.from_iterable(in_name_order(images.only("name", "project")))
     for _, in_folder in itertools.groupby(in_order, lambda image: PurePosixPath(image.name).parent):
         while some := list(itertools.islice(in_folder, MAX_TOGETHER)):

@@ -12,7 +12,7 @@ from labeler.pipelines.models import Call
 
 @eraser
 def erase_calls(erasing: Erasing) -> None:
-    """A call knows its image only by name, and another image may have had that name before or since."""
+    """Blanks the calls made under each image's name while it existed. Names can be used again."""
     calls = Call.objects.filter(job__project=erasing.project, subject__in=[image.name for image in erasing.images])
     lives = [(image.name, image.created, image.deleted or timezone.now()) for image in erasing.images]
     ids = [
@@ -29,6 +29,6 @@ def erase_calls(erasing: Erasing) -> None:
 
 @eraser
 def erase_embeddings(erasing: Erasing) -> None:
-    """All of them, since a file's name does not tell its image. It is a small cache."""
+    """Empties the whole cache of embeddings, which is small, since a file's name does not tell its image."""
     if erasing.hashes:
         shutil.rmtree(embeddings_folder(), ignore_errors=True)

@@ -123,7 +123,7 @@ class Plan(Part):
 
     @property
     def retakes_marks(self) -> bool:
-        """Regenerating makes again whatever was judged: the marks, or the picture."""
+        """Whether its loop makes new marks, and not new pictures. Regenerating makes again whatever was judged."""
         if self.on_reject is None or self.on_reject.action == "repair":
             return False
         return not self.judges_image if self.judge else self.annotate is not None
@@ -166,7 +166,7 @@ class Plan(Part):
 
 
 def make_plan(project: Project, **parts: Any) -> Plan:
-    """Parts that are None or empty take their defaults. What would fail on every image is refused now."""
+    """Builds a plan, with defaults for parts that are None or empty. Refuses what would fail on every image."""
     given = {name: _given(part) for name, part in _given(parts).items()}
     if (annotate := given.get("annotate")) is not None and not annotate.keys() & {"route", "prompt"}:
         annotate["route"] = default_route(project, "annotate")
@@ -217,7 +217,7 @@ def _check_retaker(plan: Plan, step: RetakeStep, route: Route) -> None:
 
 
 def _default_judge(project: Project, judge: dict[str, Any], plan: dict[str, Any]) -> str:
-    """A detector's second pass ranks marks as well as a small language model does, for far less. It reads no text."""
+    """The project's detector for marks, since it ranks them as well for far less. Any text needs a language model."""
     subject = judge.get("subject") or _implied_subject(judge, plan)
     has_text = judge.get("criteria") or "question" in judge
     return default_route(project, "annotate") if subject == "marks" and not has_text else DEFAULTS["judge"]

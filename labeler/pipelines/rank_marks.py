@@ -32,7 +32,7 @@ def load_signals(marks: dict[int, list[Mark]]) -> dict[int, Signals]:
 
 
 def signals_by_id(rows: Sequence[Mark], verdicts: Iterable[Verdict]) -> dict[int, Signals]:
-    """A mark is seen among those that it arrived with, so that no person's verdict or fix shows in its signals."""
+    """Each mark's signals, among the marks that it arrived with, so that no person's verdict or fix shows in them."""
     judges, by_id = advice_by_judge(verdicts), {row.pk: row for row in rows}
     masked = {row.basis_id: row for row in rows if row.basis_id}
     together = defaultdict(list)
@@ -48,7 +48,7 @@ def signals_by_id(rows: Sequence[Mark], verdicts: Iterable[Verdict]) -> dict[int
 
 @functools.lru_cache(maxsize=8)
 def learn_ranking(project_id: int, until: datetime) -> Ranking:
-    """From the verdicts given before `until`, so that every worker on a job comes to the same one."""
+    """Fits a ranking to the verdicts given before `until`, so that every worker on a job comes to the same one."""
     given = looked_at(Verdict.objects.filter(image__project=project_id, image__binned=0, created__lt=until))
     reviews = Review.objects.filter(image__project=project_id, pk__in=given.values("review"))
     images = set(reviews.order_by("-pk").values_list("image", flat=True)[:MOST_REVIEWS])

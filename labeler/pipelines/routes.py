@@ -32,7 +32,7 @@ def route_to(model: LearnedModel, name: str = "") -> StoredModelRoute:
 
 
 def learned_back_end() -> ModuleType:
-    """For work that needs no model of the project's yet. Only a worker may call it, since it loads PyTorch."""
+    """The module that runs learned models. Only a worker may call this, since it loads PyTorch."""
     return back_end(Route(name=LEARNED, kind=LEARNED, model=""))
 
 

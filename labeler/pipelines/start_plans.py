@@ -23,7 +23,7 @@ PIPELINE_BUDGET = 10.0  # for each import, since its size is unknown when the fi
 
 @transaction.atomic
 def start_plan(project: Project, plan: Plan, among: QuerySet[Image], user: User | None = None) -> Job | None:
-    """Returns None if there is nothing to do."""
+    """Makes a job with an item for each image that needs the plan. Returns None if none does."""
     expected = estimate(project, plan, among, exact=True)
     if not expected.images:
         return None
@@ -66,7 +66,7 @@ def save_pipeline(project: Project, plan: Plan | None) -> None:
 
 @transaction.atomic
 def change_budget(spending: Spending, budget: float) -> None:
-    """And run again what had stopped."""
+    """Sets the job's budget, and runs again what had stopped."""
     spending.budget = budget
     spending.save(update_fields=["budget"])
     retry_job(spending.job)

@@ -69,7 +69,7 @@ def keep_take(member: Member, take: Take, seen_version: int | None = None) -> No
 
 
 def _accept(member: Member, change: Change, why: str) -> None:
-    """Where pictures are checked by criteria and have no marks, there is nothing more to review."""
+    """Accepts the picture. That also finishes its review if it is checked by criteria and has no marks."""
     who, picture = Who.person(member.user), change.image
     if member.project.criteria and picture.annotation is None and not open_opinions(picture):
         submission = Submission(image=ImageVerdict(decision=Decision.ACCEPT, comment=why))

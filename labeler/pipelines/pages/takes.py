@@ -68,7 +68,7 @@ def keep(request: HttpRequest, member: Member, image_id: int, take_id: int) -> H
 
 
 def _rows(project: Project, images: list[Image]) -> list[tuple[Image, list[Shown]]]:
-    """A take that several loops started from or made is shown once."""
+    """Each image with its takes in order. A take that several loops started from or made is shown once."""
     found = Take.objects.filter(image__in=images).select_related("picture", "annotation", "verdict").order_by("pk")
     distinct = {
         (take.image_id, take.picture_id, take.annotation_id): take

@@ -171,7 +171,7 @@ def _store_picture(image: Image, step: RetakeStep, pixels: Pillow.Image) -> tupl
 
 
 def _take_name(image: Image, number: int, sha256: str, picture: Picture) -> str:
-    """The hash keeps the takes of two loops apart."""
+    """The original's name with the take's number, and a hash that keeps the takes of two loops apart."""
     return clean_name(f"{PurePosixPath(image.name).with_suffix('')}.take{number}-{sha256[:6]}.{picture.format.lower()}")
 
 
