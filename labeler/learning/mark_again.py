@@ -1,6 +1,6 @@
 """After a new model, marks again every image that nobody has touched."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from labeler.accounts.models import User
 from labeler.certificates.frozen import is_frozen
@@ -22,10 +22,11 @@ from labeler.review.queues import ORDERINGS
 
 
 def mark_again(model: LearnedModel, user: User | None = None) -> Job | None:
-    """It replaces an earlier run, and goes in the teaching queue's order, so that the next images are marked first."""
+    """It replaces an earlier run, and goes in the order that people get the images, so that it stays ahead of them."""
     project, plan = model.project, Plan(annotate=AnnotateStep(route=route_to(model).name))
     stop_marking(project)
-    images = untouched(project, plan).order_by(*ORDERINGS[Order.TEACHING]).values_list("pk", "name")
+    order = F("allotment__place").asc(nulls_last=True), *ORDERINGS[Order.TEACHING]
+    images = untouched(project, plan).order_by(*order).values_list("pk", "name")
     if not images.exists():
         return None
     items = (Item(name=name, image_id=pk) for pk, name in list(images))
@@ -37,6 +38,16 @@ def mark_again(model: LearnedModel, user: User | None = None) -> Job | None:
 def marking_now(project: Project) -> QuerySet[Job]:
     unfinished = Item.objects.filter(job=OuterRef("pk"), state__in=UNFINISHED)
     return project.jobs.filter(Exists(unfinished), kind=MARK_AGAIN.name)
+
+
+def left_to_mark(project: Project) -> int:
+    return Item.objects.filter(job__in=marking_now(project), state__in=UNFINISHED).count()
+
+
+def reorder_marking(project: Project) -> None:
+    """Starts a run that is under way afresh, after a change to the order in which people get the images."""
+    if job := marking_now(project).first():
+        mark_again(project.learned_models.get(in_use=True), job.user)
 
 
 def stop_marking(project: Project) -> None:

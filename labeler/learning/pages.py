@@ -2,6 +2,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
@@ -16,6 +17,7 @@ from labeler.learning import use_models
 from labeler.learning.api import find_model
 from labeler.learning.curves import MOST_MODELS, curves_of
 from labeler.learning.keep_learning import loop_of, set_learning
+from labeler.learning.mark_again import left_to_mark
 from labeler.learning.train_models import start_training, training_now
 from labeler.paging import page_by_name
 from labeler.pipelines.estimates import estimate
@@ -47,6 +49,7 @@ def learning(request: HttpRequest, member: Member) -> HttpResponse:
         "loop": loop,
         "images_to_go": max(0, loop.due_at - reviewed),
         "training": training_now(project),
+        "left_to_mark": left_to_mark(project),
         "models": project.learned_models.order_by("-number")[:MOST_MODELS],
         "curves": curves_of(project, reviewed),
     }
@@ -80,7 +83,11 @@ def train(request: HttpRequest, member: Member) -> HttpResponse:
 @project_view(Role.LEAD)
 @require_POST
 def switch_loop(request: HttpRequest, member: Member) -> HttpResponse:
-    set_learning(member.project, request.POST.get("keeps_learning") == "on", member.user)
+    keeps_learning, left = request.POST.get("keeps_learning") == "on", left_to_mark(member.project)
+    set_learning(member.project, keeps_learning, member.user)
+    if left and not keeps_learning:
+        stopped = f"Marking has stopped too, with {left:,} image{pluralize(left)} to go."
+        messages.info(request, f"{stopped} To finish it, use Annotate under Run a model.")
     return redirect("learning", member.project.slug)
 
 

@@ -52,6 +52,8 @@ def unassigned(images: QuerySet[Image]) -> QuerySet[Image]:
 @transaction.atomic
 def assign(lead: Member, images: QuerySet[Image], terms: Terms, queue: Queue | None = None) -> Assignment:
     """The images as they are now, in their order, less those that another assignment has."""
+    from labeler.learning.mark_again import reorder_marking  # slow to import, and every command loads this module
+
     project = lead.project
     _lock(project.pk)
     if terms.due and terms.due < timezone.localdate():
@@ -69,6 +71,7 @@ def assign(lead: Member, images: QuerySet[Image], terms: Terms, queue: Queue | N
     rows = [(pk, not is_open, None if is_open else version or None) for pk, is_open, version in found]
     _deal(assignment, terms.people, _opinions_for(project, unassigned(images)), rows, [])
     _tell(assignment, terms.people, lead.user)
+    reorder_marking(project)
     return assignment
 
 
