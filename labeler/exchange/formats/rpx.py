@@ -11,6 +11,7 @@ from judging.rpx.vocab import read_clip_rows
 from judging.rpx.vqa import ids_asked_about, is_question
 from labeler.clips.catalogue import cross_check, import_objects
 from labeler.clips.import_clips import import_clip_rows, import_mapping, import_mask
+from labeler.exchange.imports.add_images import KNOWN
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.imports.store_marks import ON_IMPORT
@@ -70,7 +71,15 @@ def read_mask(document: Document) -> Callable[[], str]:
         masks = masks_in(read_indexed(file))
     accepted_by = ON_IMPORT.name if document.options.accepted else ""
     job = document.job
-    return lambda: import_mask(job.project, place, document.name, document.sha256, masks, accepted_by, job.pk)
+    document.result |= {"images": 1, "marks": len(masks)}
+
+    def store() -> str:
+        outcome = import_mask(job.project, place, document.name, document.sha256, masks, accepted_by, job.pk)
+        if outcome.startswith(KNOWN):
+            document.result |= {"images": 0, "marks": 0, "unchanged": 1}
+        return outcome
+
+    return store
 
 
 def _place(document: Document, place: Place | None) -> Place:
