@@ -45,9 +45,9 @@ class ImportOptions(Options):
     )
     inventory_column: str = Field(
         "",
-        title="Column of inventories",
+        title="Column of scene descriptions",
         examples=["Found by content"],
-        description="In JSON Lines and Parquet, the column of STRAP inventories.",
+        description="In JSON Lines and Parquet, the column whose JSON lists an image's objects and its scene.",
     )
     split: Literal["auto", "none", "train", "val", "test"] = Field(
         "auto", title="Split", description="The images' split, if not the one that their folders and files name."

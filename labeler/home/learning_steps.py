@@ -26,7 +26,7 @@ def teach_a_model(member: Member, standing: Standing) -> Iterator[Step]:
     if item := standing.training:
         detail = f"{item.outcome or 'Waiting to start'}. Reviewing can go on meanwhile."
         url = url_of(member, "job", item.job_id)
-        yield Step("A model is training", detail, "Watch", url, can_wait=model is not None)
+        yield Step("A model is training", detail, "Watch", url, can_wait=bool(model or standing.loop.keeps_learning))
     elif not member.can_lead or standing.loop.keeps_learning or not standing.open or project.has_clips:
         return
     elif model and reviewed >= next_training(model.reviewed):

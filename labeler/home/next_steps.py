@@ -174,6 +174,8 @@ def _review(member: Member, standing: Standing) -> Iterator[Step]:
         title, detail = f"{some(unmarked, 'question')} to answer", "Give each answer, and mark what backs it."
     elif unmarked and standing.loop.keeps_learning and not standing.model:
         title, detail = draw_first_images(standing)
+    elif unmarked and member.project.criteria_list:
+        title, detail = f"{some(unmarked, 'image')} to review", "Pass or fail each picture on your criteria."
     elif unmarked:
         title, detail = f"{some(unmarked, 'image')} to review", "Draw what belongs on each, or judge it as it is."
     else:

@@ -46,7 +46,7 @@ def choice(label: str, choices: list[tuple[str, str]] | None = None) -> forms.Ch
 class PlanForm(forms.Form):
     annotate__route = choice("Annotator")
     annotate__prompt = text(
-        "Prompt", "Optional. For a detector, labels: forklift, pallet. For any other model, what to mark.", 2
+        "Prompt", "What to mark, such as: forklift, pallet. Left empty, it marks all that it knows.", 2
     )
     annotate__min_score = forms.FloatField(label="Lowest score", required=False, min_value=0, max_value=1)
     annotate__grounding = choice("How it points", GROUNDINGS)

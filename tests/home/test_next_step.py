@@ -151,7 +151,7 @@ def test_nobody_is_asked_for_the_first_images_again_while_they_are_being_learned
     Loop.objects.create(project=project, keeps_learning=True, due_at=5)
     assert steps(lead)[0].title == "Draw 5 images for the model to learn from"
     start_job(project, TRAIN, "Train a model", [Item(name="The model")], None)
-    assert [step.title for step in steps(lead)[:2]] == ["A model is training", "Keep drawing while a model trains"]
+    assert [step.title for step in steps(lead)[:2]] == ["Keep drawing while a model trains", "A model is training"]
 
 
 def test_a_likely_mistake_comes_before_the_export_and_a_long_shot_does_not(project, lead):

@@ -27,9 +27,10 @@ def fitting_formats(project: Project) -> list[str]:
     shapes = set(marks.values_list("shape", flat=True).distinct())
     if marks.filter(mask__isnull=False).exists():
         shapes.add("polygon")
-    # A detector's annotation has a scene too.
-    inventories = Annotation.objects.filter(image__in=sample[:1], author_kind=Kind.IMPORT, scene__isnull=False)
-    own = {"rpx": project.has_clips, "trace": project.questions.exists(), "strap": inventories.exists()}
+    # A detector's annotation has a scene too, but an empty one.
+    scenes = Annotation.objects.filter(image__in=sample[:1], scene__isnull=False).values_list("author_kind", "scene")
+    is_described = any(kind == Kind.IMPORT or scene.get("image_summary") for kind, scene in scenes)
+    own = {"rpx": project.has_clips, "trace": project.questions.exists(), "strap": is_described}
     names = [name for name, fits in (own | {"fx": project.criteria}).items() if fits]
     names += [name for shape, formats in FOR_SHAPES.items() if shape in shapes for name in formats]
     return [name for name in dict.fromkeys([*names, "coco", "yolo", "voc", "jsonl"]) if name in WRITERS][:LEADING]

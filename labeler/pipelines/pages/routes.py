@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from judging.errors import Refused
+from labeler.datasets.special_work import has_inventories
 from labeler.pipelines.pages.plans import tabs
 from labeler.pipelines.probes import start_probe
 from labeler.pipelines.refused_schemas import note_on
@@ -17,7 +18,11 @@ from labeler.projects.models import Role
 def routes(request: HttpRequest, member: Member) -> HttpResponse:
     context: dict[str, Any] = {"tabs": tabs(member.project, request.GET), "name": "routes"}
     try:
-        context["routes"] = [(route, note_on(route)) for route in routes_for(member.project).values()]
+        context["routes"] = [
+            (route, note_on(route))
+            for route in routes_for(member.project).values()
+            if route.kind != "rules" or has_inventories(member.project)
+        ]
     except Refused as error:
         context["error"] = str(error)
     return render(request, "pipelines/routes.html", context)
