@@ -8,6 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
@@ -38,13 +39,13 @@ class TruemarkCommand(BaseCommand):
             if self.uses_database:
                 prepare_database()
             return super().execute(*args, **options)
-        except OperationalError as error:
+        except (OperationalError, MigrationSchemaMissing) as error:  # the latter where a role may make no tables
             raise CommandError(_why_unusable(error)) from error
         except (Refused, StorageFailed) as error:
             raise CommandError(str(error)) from error
 
 
-def _why_unusable(error: OperationalError) -> str:
+def _why_unusable(error: Exception) -> str:
     if connection.vendor == "sqlite":  # which calls a full disk an "I/O error"
         try:
             require_room(settings.DATA_DIR)

@@ -20,7 +20,10 @@ gc.set_threshold(100_000)  # imports and exports make millions of small objects,
 
 PACKAGE_DIR = Path(__file__).parent
 DATA_DIR = Path(os.environ.get("TRUEMARK_DATA") or user_data_path("truemark")).expanduser().resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+try:
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+except OSError as error:
+    raise SystemExit(f"TRUEMARK_DATA should be a folder that can be made. {DATA_DIR}: {error.strerror}.") from None
 
 
 def _stored_secret(path: Path) -> str:
@@ -110,11 +113,15 @@ TEMPLATES = [
     }
 ]
 USE_I18N = False
-TIME_ZONE = os.environ.get("TRUEMARK_TIME_ZONE", "UTC")
 
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "truemark.sqlite3"}
 if _url := os.environ.get("DATABASE_URL"):
-    _database = dict(dj_database_url.parse(_url))
+    try:
+        _database = dict(dj_database_url.parse(_url))
+    except ValueError:
+        _database = {"ENGINE": ""}
+    if not _database["ENGINE"].endswith(("postgresql", "sqlite3")):
+        raise SystemExit("DATABASE_URL should look like postgres://user:password@host/name, with symbols %-encoded.")
 if _database["ENGINE"].endswith("sqlite3"):
     # Immediate transactions wait their turn; deferred ones fail with "database is locked" when they upgrade.
     _database["OPTIONS"] = {

@@ -92,10 +92,8 @@ def register_item(item: Item) -> Store:
     def store() -> str:
         add_items(item.job, [*items, *([_listing(address, token)] if token else [])])
         add_last_steps(item.job)
-        known = len(files) - len(new)
-        return f"{len(files):,} object{pluralize(len(files))} listed" + f", {known:,} already in the project" * bool(
-            known
-        )
+        told, known = f"{len(files):,} object{pluralize(len(files))} listed", len(files) - len(new)
+        return f"{told}, {known:,} already in the project" if known else told
 
     return store
 

@@ -115,8 +115,9 @@ def _box_area() -> Case:
     return Case(When(shape__in=boxed, then=area), output_field=FloatField())
 
 
-def filter_images(project: Project, filters: Filters) -> QuerySet[Image]:
-    images = project.images.all()
+def filter_images(project: Project, filters: Filters, among: QuerySet[Image] | None = None) -> QuerySet[Image]:
+    """The images that meet every condition. They are `among` the project's, unless others are given."""
+    images = project.images.all() if among is None else among
     if "name" in filters:
         images = images.filter(name__icontains=unicodedata.normalize("NFC", filters["name"]))
     if "state" in filters:

@@ -54,11 +54,9 @@ class Since:
             if review.job_id != self._job and has_built_on_it:
                 if review.certificate_id:
                     return f"{review.judge} has decided its marks since"
-                return (
-                    f"job {review.job_id} has decided it since; undo that first"
-                    if review.job_id
-                    else (f"{review.judge} has reviewed it since")
-                )
+                if review.job_id:
+                    return f"job {review.job_id} has decided it since; undo that first"
+                return f"{review.judge} has reviewed it since"
         if is_brought and (reason := self._added_to(image)):
             return reason
         if image.state in (State.COLLECTING, State.DISPUTED):

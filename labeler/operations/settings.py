@@ -7,13 +7,23 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 
 def _url(variable: str, example: str, *schemes: str) -> str:
     url = os.environ.get(variable, "").strip().rstrip("/")
-    if url and (urlsplit(url).scheme not in schemes or not urlsplit(url).hostname):
-        raise SystemExit(f"{variable} should look like {example}.")
-    return url
+    with suppress(ValueError):  # from a port that is no number
+        parts = urlsplit(url)
+        if not url or (parts.scheme in schemes and parts.hostname and parts.port != 0):
+            return url
+    raise SystemExit(f"{variable} should look like {example}.")
+
+
+def _time_zone(variable: str) -> str:
+    try:
+        return ZoneInfo(os.environ[variable]).key if os.environ.get(variable) else "UTC"
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise SystemExit(f"{variable} should look like Europe/Paris.") from None
 
 
 def _choice(variable: str, default: str, *others: str) -> str:
@@ -122,6 +132,7 @@ if _bucket := _url("TRUEMARK_STORAGE_URL", "s3://bucket/prefix", "s3"):
         },
     }
 
+TIME_ZONE = _time_zone("TRUEMARK_TIME_ZONE")
 BROKER_URL = os.environ.get("TRUEMARK_BROKER_URL", "")
 JOB_LEASE = _seconds("TRUEMARK_JOB_LEASE_SECONDS", 30)
 MODEL_TIME_LIMIT = _seconds("TRUEMARK_MODEL_SECONDS", 3600)

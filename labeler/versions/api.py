@@ -163,6 +163,6 @@ def _summary(version: Version) -> dict[str, Any]:
         "author": version.user and version.user.username,
         "images": counts.total_images,
         "finished": counts.finished_images,
-        "marks": counts.accepted.total(),
+        "marks": counts.accepted_marks,
         "splits": counts.splits,
     }

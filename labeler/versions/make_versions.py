@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 
 from judging.errors import Refused
 from labeler.accounts.models import User
@@ -84,10 +85,10 @@ def delete_version(version: Version, user: User | None = None) -> None:
 
 
 def describe_version(version: Version) -> str:
-    counts = version.counts
+    images, marks = version.counts.total_images, version.counts.accepted_marks
     return (
-        f"{counts.total_images:,} image{'s' * (counts.total_images != 1)}, {counts.finished_images:,} finished, "
-        f"with {counts.accepted.total():,} accepted mark{'s' * (counts.accepted.total() != 1)}"
+        f"{images:,} image{pluralize(images)}, {version.counts.finished_images:,} finished, "
+        f"with {marks:,} accepted mark{pluralize(marks)}"
     )
 
 

@@ -77,6 +77,7 @@ def test_masks_that_nobody_accepted_are_left_out_and_counted(project, clip):
     files = exported(project)
     assert f"{CLIP}labels/masks/v1.tar" not in files
     assert json.loads(files["manifest.json"])["left_out"] == {"images not reviewed": 3}
+    assert not json.loads(files["manifest_summary.json"])["coverage_and_validation"]["validator_overall_pass"]
     assert_masks(exported(project, everything=True))
 
 

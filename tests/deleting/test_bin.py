@@ -105,6 +105,14 @@ def test_the_command_changes_nothing_without_yes_or_with_a_doubtful_filter(proje
     assert "cannot reach:\n- backups" in capsys.readouterr().out
 
 
+def test_erasing_by_a_tag_finds_the_images_in_the_bin_too(project, images):
+    for image in images[:2]:
+        image.tags.create(name="withdrawn")
+    delete(images[0], images[2])
+    call_command("delete", "street", "--filter", "image_tag=withdrawn", "--erase", "--yes")
+    assert [image.is_erased for image in Image.with_deleted.order_by("pk")] == [True, True, False]
+
+
 def test_deleted_gold_does_not_count_and_restoring_makes_it_gold_again(project, lead, first):
     make_gold(project, lead)
     mix(project)

@@ -90,6 +90,11 @@ def test_tidying_takes_only_what_is_over(project, lead, first, settings, tmp_pat
         ("TRUEMARK_MAIL_URL", "smtp://mail.example.com"),
         ("TRUEMARK_WEBHOOK_HOSTS", "hooks.example.com/path"),
         ("TRUEMARK_IMPORT_BUCKETS", "bucket/prefix"),
+        ("TRUEMARK_SITE_URL", "https://example.com:port"),
+        ("TRUEMARK_TIME_ZONE", "Paris"),
+        ("TRUEMARK_DATA", f"{__file__}/data"),
+        ("DATABASE_URL", "postgres://user:pass/word@host/name"),
+        ("DATABASE_URL", "mysql://user@host/name"),
     ],
 )
 def test_a_bad_setting_gets_a_sentence(tmp_path, name, value):

@@ -90,24 +90,25 @@ def test_a_stored_project_opens_whole_and_its_unfinished_work_goes_on(upgraded, 
     assert exported_labels(upgraded, "late.png", everything=True) == ["otter"]
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ("INSERT INTO django_migrations VALUES (NULL, 'datasets', '9999_later', '2099-01-01')", "A later version"),
-        ("UPDATE accounts_user SET last_login = 'soon'", "cannot hold a row of accounts_user"),
-        ("DELETE FROM auth_permission; INSERT INTO accounts_user_user_permissions VALUES (1, 1, 1)", "that it lacks"),
-    ],
-)
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="only PostgreSQL reads a backup row by row")
-def test_a_backup_that_postgresql_cannot_take_leaves_it_empty(install, folder, settings, change, cause):
+def test_a_backup_that_postgresql_cannot_take_leaves_it_empty(install, folder, settings):
     settings.MEDIA_ROOT, settings.MIGRATION_MODULES = install.folder / "files", {}  # even under --nomigrations
-    with closing(sqlite3.connect(folder / "backup/database.sqlite3")) as database:
-        # With the accounts' first tables alone, there are few to make.
-        database.execute("DELETE FROM django_migrations WHERE app NOT IN ('accounts', 'auth', 'contenttypes')")
-        database.executescript(change)
-    with pytest.raises(CommandError, match=cause):
-        call_command("restore", folder / "backup")
-    assert connection.introspection.table_names() == []
+
+    def refusal_after(change):
+        with closing(sqlite3.connect(folder / "backup/database.sqlite3")) as database:
+            database.executescript(change)
+        with pytest.raises(CommandError) as refusal:
+            call_command("restore", folder / "backup")
+        connection.close()
+        assert connection.introspection.table_names() == []
+        return str(refusal.value)
+
+    few_tables = "DELETE FROM django_migrations WHERE app NOT IN ('accounts', 'auth', 'contenttypes')"
+    connection.cursor().execute("SET search_path = nowhere")  # like a role that may make no tables
+    assert "The database cannot be used" in refusal_after(few_tables)
+    assert "a row that it lacks" in refusal_after("INSERT INTO accounts_user_groups VALUES (1, 1, 99)")
+    assert "cannot hold a row of accounts_user" in refusal_after("UPDATE accounts_user SET last_login = 'soon'")
+    assert "A later version" in refusal_after("UPDATE django_migrations SET name = '9999_later' WHERE id = 1")
 
 
 @of_each_release

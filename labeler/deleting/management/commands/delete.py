@@ -1,11 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db.models import QuerySet
-
 from judging.errors import Refused
 from labeler.commands import TruemarkCommand
-from labeler.datasets.filters import NO_SPLIT, FilterForm, Filters, describe_filters, filter_images, read_filters
+from labeler.datasets.filters import FilterForm, describe_filters, filter_images, read_filters
 from labeler.datasets.models import Image
 from labeler.deleting.batches import count_images
 from labeler.deleting.bin_images import bin_of, start_deleting
@@ -13,9 +11,9 @@ from labeler.deleting.erase_images import OUT_OF_REACH, start_erasing
 from labeler.jobs.models import Job
 from labeler.jobs.terminal import finish_job, report_job
 from labeler.projects.find_projects import find_project
-from labeler.projects.models import Project
 
 NAMES_SHOWN = 10
+IN_THE_BIN_TOO = {"name", "split", "import_job", "image_tag"}  # a deleted image has no state and no current marks
 
 
 class Command(TruemarkCommand):
@@ -36,7 +34,8 @@ class Command(TruemarkCommand):
     def handle(self, erase: bool, yes: bool, **given: Any) -> None:
         project, filters = find_project(given["project"]), read_filters(given["filter"])
         live = filter_images(project, filters)
-        binned = _in_bin(project, filters) if erase else Image.objects.none()
+        looks_in_bin = erase and filters.keys() <= IN_THE_BIN_TOO
+        binned = filter_images(project, filters, bin_of(project)) if looks_in_bin else Image.objects.none()
         if not (count := live.count() + binned.count()):
             raise Refused(f"No image has {describe_filters(filters)}. Nothing was changed.")
         if not yes:
@@ -55,16 +54,6 @@ class Command(TruemarkCommand):
             if not outcome.endswith(" erased"):  # takes went too, or a picture stays
                 print(f"{outcome}.")
         print("Erasing cannot reach:", *OUT_OF_REACH, sep="\n- ")
-
-
-def _in_bin(project: Project, filters: Filters) -> QuerySet[Image]:
-    """A deleted image has no state and no current marks, so only these filters can say anything of it."""
-    if filters.keys() - {"name", "split", "import_job"}:
-        return Image.objects.none()
-    images = bin_of(project, filters.get("name", ""))
-    if "split" in filters:
-        images = images.filter(split="" if filters["split"] == NO_SPLIT else filters["split"])
-    return images.filter(job=filters["import_job"]) if "import_job" in filters else images
 
 
 def _finish(job: Job) -> Job:

@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from labeler.commands import TruemarkCommand
 from labeler.datasets.filters import FilterForm, describe_filters, read_filters
 from labeler.jobs.models import Item
@@ -78,7 +80,7 @@ def _diff(old: Version, new: Version, *, images: bool) -> None:
         erased = f"; {version.erased:,} erased since, and not compared" if version.erased else ""
         print(f"{version.name}: {make_versions.describe_version(version)}{erased}.")
     for one in changes.figures:
-        where = f", on {one.images:,} image{'s' * (one.images != 1)}" if one.kind.startswith("marks") else ""
+        where = f", on {one.images:,} image{pluralize(one.images)}" if one.kind.startswith("marks") else ""
         print(f"{one.title}: {one.count:,}{where}")
         names = differences_in(comparison, one.kind, None).order_by("name").values_list("name", flat=True).distinct()
         for name in names.iterator() if images else ():
