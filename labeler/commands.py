@@ -55,6 +55,7 @@ def _why_unusable(error: Exception) -> str:
 
 
 def prepare_database() -> None:
+    """Creates or migrates the database, one process at a time."""
     with _one_at_a_time():
         executor = MigrationExecutor(connection)
         refuse_later_version(executor.loader, executor.loader.applied_migrations)
@@ -75,6 +76,7 @@ def refuse_later_version(loader: MigrationLoader, applied: Iterable[tuple[str, s
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
+    """Holds a lock for migrating: a file's on SQLite, and an advisory one on PostgreSQL."""
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA_DIR / "migrate.lock"):
             yield

@@ -1,3 +1,5 @@
+"""The refusals that the API answers with status 409."""
+
 from judging.errors import Refused
 
 

@@ -1,3 +1,5 @@
+"""Reads small forms, whose errors become a `Refused`."""
+
 from typing import Any
 
 from django.forms import BaseForm

@@ -4,5 +4,5 @@ from django.db.models.expressions import RawSQL
 
 
 def among(ids: Iterable[int]) -> RawSQL:
-    """For an `__in` lookup on hundreds of ids. Django prepares a list's values one by one, which outlasts the query."""
+    """A list of ids as SQL, for an `__in` lookup on hundreds: Django prepares a plain list slower than it runs."""
     return RawSQL(",".join([f"{pk:d}" for pk in ids]) or "NULL", ())

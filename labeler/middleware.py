@@ -46,7 +46,7 @@ class RefusalMiddleware(MiddlewareMixin):
         return HttpResponseRedirect(_page_of_form(request))
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        """A form's address may be opened as a page, from the browser's history or a bookmark."""
+        """Explains a 405, which comes of opening a form's address from the browser's history or a bookmark."""
         if response.status_code != 405 or response.content:
             return response
         page = render(

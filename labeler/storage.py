@@ -1,3 +1,5 @@
+"""The local store of files, and the error that every store raises."""
+
 import os
 import shutil
 import tempfile

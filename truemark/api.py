@@ -47,7 +47,7 @@ class Api:
             yield from page["results"]
 
     def download(self, path: str, to: str | os.PathLike[str], /, **query: Any) -> Path:
-        """The file appears whole or not at all."""
+        """Saves an answer to a file, which appears whole or not at all."""
         target = Path(to)
         partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
 
@@ -83,7 +83,7 @@ class Api:
 
 
 def _given(query: dict[str, Any]) -> dict[str, Any] | None:
-    """None where there is none, since an empty one would replace the query of the path."""
+    """The parameters that have a value, or None, since an empty query would replace the path's own."""
     return {name: value for name, value in query.items() if value is not None} or None
 
 

@@ -19,7 +19,7 @@ PAGE = 1000
 
 
 class Truemark(Api):
-    """`url` and `token` default to the variables TRUEMARK_URL and TRUEMARK_TOKEN."""
+    """A server. `url` and `token` default to the variables TRUEMARK_URL and TRUEMARK_TOKEN."""
 
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 120) -> None:
         url, token = url or os.environ.get("TRUEMARK_URL", ""), token or os.environ.get("TRUEMARK_TOKEN", "")
@@ -40,7 +40,7 @@ class Truemark(Api):
         self._http.close()
 
     def project(self, name: str) -> "Project":
-        """By its name or its slug."""
+        """Finds a project by its name or its slug."""
         return Project(self._http, self.get(f"projects/{quote(name.replace('/', '-'))}/")["slug"])
 
     def add_project(self, name: str) -> "Project":
@@ -62,7 +62,7 @@ class Project(Api):
         return upload(self, Path(path), progress, options)
 
     def images(self, **filters: Any) -> Iterator[Image]:
-        """`filters` are the gallery's, such as `state="unmarked"`."""
+        """The images that meet the gallery's `filters`, such as `state="unmarked"`."""
         return self.each("images/", **{"limit": PAGE} | filters)
 
     def marks(self, **filters: Any) -> Iterator[Mark]:
@@ -86,7 +86,7 @@ class Project(Api):
         return Job(self, self.get(f"jobs/{job_id}/"))
 
     def versions(self) -> Iterator[Version]:
-        """The newest first."""
+        """The project's versions, the newest first."""
         return self.each("versions/")
 
     def add_version(self, name: str, *, progress: bool | None = None, **options: Any) -> Version:

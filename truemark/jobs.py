@@ -18,7 +18,7 @@ SHOWN_FAILURES = 5
 
 
 def progress_bar(is_shown: bool | None) -> Progress:
-    """By default it shows in a terminal or a notebook, and not in a log."""
+    """A bar that by default shows in a terminal or a notebook, and not in a log."""
     console = Console(stderr=True, force_terminal=is_shown or None)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     is_shown = console.is_jupyter or sys.stderr.isatty() if is_shown is None else is_shown
@@ -26,7 +26,7 @@ def progress_bar(is_shown: bool | None) -> Progress:
 
 
 class Job:
-    """`status` is the server's last answer about it."""
+    """A job on the server. `status` is the server's last answer about it."""
 
     def __init__(self, api: Api, status: JobStatus) -> None:
         self._api, self.status, self.id = api, status, status["id"]
@@ -35,7 +35,10 @@ class Job:
         return f"<Job {self.id}, {self.status['state']}: {self.status['title']}>"
 
     def wait(self, *, timeout: float | None = None, progress: bool | None = None, check: bool = True) -> Self:
-        """Raises `JobFailed` if it falls short, unless `check` is false. After a `TimeoutError` it runs on."""
+        """Waits for its end, and raises `JobFailed` if it fell short and `check` is true.
+
+        After a `TimeoutError` the job runs on.
+        """
         started = time.monotonic()
         with progress_bar(progress) as bar:
             task = bar.add_task(self.status["title"])

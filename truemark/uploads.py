@@ -41,7 +41,7 @@ def upload(api: Api, path: Path, progress: bool | None, options: dict[str, Any])
 
 
 def _files_in(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Follows links, but not one back to a folder that holds it. Hidden files are left out."""
+    """The files under a folder, but for hidden ones. It follows links, unless they lead back up."""
     if folder.resolve() not in above:
         for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")):
             yield from _files_in(entry, (*above, folder.resolve())) if entry.is_dir() else [entry]

@@ -43,7 +43,7 @@ def confirm_address(user: User, token: str) -> None:
 
 
 def mail_reset_links(name_or_address: str) -> None:
-    """Sends in the background, so that neither the time taken nor a failure shows whether the account exists."""
+    """Mails a link to each such account, in the background, so that nothing shows whether one exists."""
     named = User.objects.filter(Q(username=name_or_address) | Q(email__iexact=name_or_address), is_active=True)
     for user in named.exclude(email=""):
         if may_have_password(user) and _takes_turn(user):
@@ -61,6 +61,7 @@ def _mail_reset_link(user: User, link: str) -> None:
 
 
 def _takes_turn(user: User) -> bool:
+    """Whether the account may be mailed now. If so, it starts the next pause."""
     now = timezone.now()
     return bool(User.objects.filter(pk=user.pk).exclude(last_mailed__gt=now - PAUSE).update(last_mailed=now))
 

@@ -5,7 +5,7 @@ from django.utils.crypto import salted_hmac
 
 
 class User(AbstractUser):
-    """A superuser is the operator, who counts as an owner of every project. `email` is confirmed, or empty."""
+    """An account. A superuser is the operator, who is an owner of every project. `email` is confirmed, or empty."""
 
     # Changed on deactivation, so that old sessions and links stay ended if the person comes back.
     session_salt = models.CharField(max_length=32, blank=True, default="")

@@ -34,7 +34,7 @@ def redirect_to_provider(request: HttpRequest, back_to: str) -> HttpResponse:
 
 
 def read_claims(request: HttpRequest) -> Claims:
-    """For the request with which the provider sends the browser back."""
+    """Checks the provider's answer, in the request with which it sends the browser back."""
     with _provider() as provider:
         token = provider.authorize_access_token(request)
         if not (said := token.get("id_token") and token.get("userinfo")):

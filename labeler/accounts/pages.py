@@ -77,7 +77,7 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 
 
 class ResetPassword(PasswordResetConfirmView):
-    """Opening the link spends nothing, since mail scanners open links too. Setting the password does."""
+    """Sets a new password by a mailed link. Only that spends the link, since mail scanners open links too."""
 
     template_name = "accounts/reset_password.html"
     post_reset_login = True

@@ -11,6 +11,6 @@ def can_mail(user: User) -> bool:
 
 
 def mail_to(user: User, subject: str, text: str) -> None:
-    """Does nothing for someone who cannot be mailed. Raises `OSError` if the server is down or refuses."""
+    """Mails a person, if they can be mailed. Raises `OSError` if the server is down or refuses."""
     if can_mail(user):
         send_mail(" ".join(subject.split()), text, None, [user.email])

@@ -22,7 +22,7 @@ def redirect_showing(request: HttpRequest, path: str, **values: str) -> HttpResp
 
 
 def render_showing(request: HttpRequest, render: Callable[[dict[str, str]], HttpResponse]) -> HttpResponse:
-    """`render` gets the values that were sent to this page, or none."""
+    """Calls `render` with the values that were sent to this page, or with none, and forgets them."""
     try:
         signed = request.COOKIES.get(COOKIE, "")
         values = signing.loads(signed, salt=_salt(request, request.get_full_path()), max_age=SECONDS)

@@ -19,13 +19,16 @@ def sign_in(request: HttpRequest, user: User) -> None:
 
 
 def may_have_password(user: User) -> bool:
-    """An account that single sign-on made gets none, or it would outlive the person's account at the provider."""
+    """Whether passwords are on, and single sign-on did not make this account.
+
+    A password would outlive the person's account at the provider.
+    """
     is_providers = bool(settings.OIDC_ISSUER) and not user.has_usable_password() and user.identities.exists()
     return settings.TAKES_PASSWORDS and not is_providers
 
 
 def get_or_add_user(name: str) -> User:
-    """A new account has no password. Its owner signs in by a link and then sets one."""
+    """Finds the account, or makes one with no password. Its owner signs in by a link and then sets one."""
     if user := User.objects.filter(username=User.normalize_username(name)).first():
         return user
     user = User(username=name)

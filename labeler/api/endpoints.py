@@ -72,7 +72,10 @@ def endpoint(
     statuses: Mapping[type, int] | None = None,
     media: Sequence[str] = (),
 ) -> Callable[[Callable[..., Any]], Endpoint]:
-    """With no `role`, anyone signed in may call it. `statuses` is for answers whose status is not `status`."""
+    """Declares a function to be an endpoint, for members with `role`, or else for anyone signed in.
+
+    `statuses` is for answers whose status is not `status`.
+    """
     return lambda function: Endpoint(function, method, role, guard, status, statuses or {}, media)
 
 

@@ -63,7 +63,7 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
 
 
 class ErrorShapeMiddleware(MiddlewareMixin):
-    """Django answers an unknown path, a bad request or a crash with a page, which a script cannot read."""
+    """Turns Django's own error pages under /api/ into JSON that a script can read."""
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if not request.path_info.startswith("/api/") or isinstance(response, Response):

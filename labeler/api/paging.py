@@ -39,7 +39,10 @@ def page_of(
     order: Sequence[str],
     describe: Callable[[list[Row]], Iterable[Described]],
 ) -> Page[Described]:
-    """`order` has to tell all rows apart. `describe` gets the whole page, so that it can fetch for all rows at once."""
+    """The page of `rows` that the query asks for.
+
+    `order` has to tell all rows apart. `describe` gets the whole page, so that it can fetch for all rows at once.
+    """
     signer = signing.Signer(salt=f"cursor {rows.model._meta.label} {order}")
     if query.cursor:
         try:
@@ -58,5 +61,5 @@ def page_of(
 
 
 def each(describe: Callable[[Row], Described]) -> Callable[[list[Row]], Iterable[Described]]:
-    """For rows that need no further query."""
+    """Makes a `describe` for `page_of` from one for a single row, where rows need no further query."""
     return lambda rows: map(describe, rows)

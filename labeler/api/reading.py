@@ -17,7 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class JsonParser(BaseParser):
-    """As lenient with encodings, and as strict with values, as an import is."""
+    """Reads a body as an import reads a file: lenient with encodings, and strict with values."""
 
     media_type = "application/json"
 
@@ -30,7 +30,7 @@ class JsonParser(BaseParser):
 
 
 class AnyAcceptHeader(DefaultContentNegotiation):
-    """Image files are served through the API too, and their clients may accept nothing but images."""
+    """Ignores `Accept`, since the API serves image files too, to clients that may accept nothing else."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None

@@ -95,7 +95,7 @@ class EndpointSchema(AutoSchema):
 
 
 class ModelExtension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
-    """The library's own describes requests as if they were answers, and lets two models share a name."""
+    """Describes Pydantic models. The library's own takes requests for answers, and lets two share a name."""
 
     target_class = "pydantic.BaseModel"
     match_subclasses = True
@@ -126,7 +126,7 @@ class _Generator(GenerateJsonSchema):
         return False
 
     def tuple_schema(self, schema: Any) -> dict[str, Any]:
-        """A box is an array of four numbers. Many tools that read OpenAPI stumble over `prefixItems`."""
+        """Describes a tuple of like items as a plain array, since many tools stumble over `prefixItems`."""
         made = super().tuple_schema(schema)
         if (items := made.get("prefixItems")) and "items" not in made and all(one == items[0] for one in items):
             made["items"] = made.pop("prefixItems")[0]
@@ -178,7 +178,7 @@ def _public_name(name: str) -> str:
 
 
 def _never_null(field: dict[str, Any]) -> dict[str, Any]:
-    """A query has no null. An optional parameter is left out."""
+    """A parameter's schema without null, since an optional parameter is left out of a query."""
     kinds = [kind for kind in field.get("anyOf", [field]) if kind.get("type") != "null"]
     schema = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
     return {key: value for key, value in schema.items() if key != "description"}

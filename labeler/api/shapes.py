@@ -21,7 +21,7 @@ class Query(BaseModel):
 
 
 def _leave_open(schema: dict[str, Any]) -> None:
-    """Answers may gain fields, and a client made from today's schema has to go on working."""
+    """Lets an answer's schema allow further fields, so that a client made today goes on working."""
     schema.pop("additionalProperties", None)
 
 
@@ -35,5 +35,5 @@ class Resource(BaseModel):
 
     @classmethod
     def of(cls, row: object, **fields: Any) -> Self:
-        """The fields that are not given are the row's attributes of the same names."""
+        """Makes one from a row. The fields that are not given are its attributes of the same names."""
         return cls(**{name: getattr(row, name) for name in cls.model_fields.keys() - fields.keys()}, **fields)

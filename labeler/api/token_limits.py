@@ -12,12 +12,12 @@ OPEN_TO_ALL_TOKENS = {"api-me", "api-projects"}  # to read. The list holds only 
 
 
 def token_of(request: Request) -> ApiToken | None:
-    """None for a session."""
+    """The request's token, or None for a session."""
     return request.auth if isinstance(request.auth, ApiToken) else None
 
 
 def require_token_allows(request: Request, member: Member | None) -> None:
-    """`member` is None for an endpoint outside any project."""
+    """Refuses a request beyond its token's limits. `member` is None outside any project."""
     if (token := token_of(request)) is None:
         return
     name, is_safe = request.resolver_match and request.resolver_match.url_name, request.method in SAFE_METHODS

@@ -57,7 +57,7 @@ class Object:
 
 
 def register_prefix(project: Project, user: User | None, address: str, **options: Any) -> Job:
-    """`options` are those of `ImportOptions`. Doing it again picks up what is new."""
+    """Starts importing what is new under the address. `options` are those of `ImportOptions`."""
     (listed, address), checked = within(import_prefixes(project), address), ImportOptions.read(**options)
     if checked.dry_run:
         raise Refused("An import from a bucket has no dry run.")

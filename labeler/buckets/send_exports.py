@@ -26,7 +26,7 @@ THREADS = 8
 
 @transaction.atomic
 def send_export(member: Member, export_id: int, address: str) -> Job:
-    """It waits for an export that is still running. Each export gets a folder of its own."""
+    """Starts a job that waits for the export, and then sends it to a folder of its own under the address."""
     project = member.project
     export = get_object_or_404(project.jobs, pk=export_id, kind=EXPORT.name)
     member.require(writer_of(export.settings["format"]).role)

@@ -65,7 +65,7 @@ def reaching_bucket(action: str) -> Iterator[None]:
 
 
 def fetch_object(client: Any, bucket: str, key: str) -> IO[bytes]:
-    """Fetched whole, so that a failure comes before any of a response is sent. The caller closes the copy."""
+    """Copies an object whole, so that a failure comes before any of a response. The caller closes the copy."""
     copy = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
     with reaching_bucket("be read"):
         try:
@@ -79,7 +79,7 @@ def fetch_object(client: Any, bucket: str, key: str) -> IO[bytes]:
 
 
 def open_object(address: str, sha256: str) -> IO[bytes]:
-    """An image that was registered where it lies. Another picture under the same key is never shown in its place."""
+    """Fetches an image that was registered in a bucket, and refuses it if it has changed since."""
     try:
         file = fetch_object(bucket_client(), *bucket_and_key(address))
     except FileNotFoundError:

@@ -64,7 +64,7 @@ def check_submitted(project_id: int, entries: Sequence[Submitted], *, needs_attr
 def on_arrival(
     marks: Sequence[MarkValue], scene: Scene | None, labels: Mapping[str | None, Label], author_kind: str
 ) -> tuple[Sequence[MarkValue], Scene | None]:
-    """Without the marks of dropped labels. A model's get defaults and coarser levels; a file's stay as they were."""
+    """Leaves out the marks of dropped labels, and gives a model's marks their defaults and coarser levels."""
     current = {name: label.current for name, label in labels.items()}
     if dropped := {name for name, label in current.items() if label.hold == Hold.DROPPED}:
         gone = [mark for mark in marks if mark.label in dropped]

@@ -87,7 +87,7 @@ def vocabulary_of(project_id: int) -> Vocabulary:
 
 @transaction.atomic
 def close_list(project: Project, closed: bool) -> None:
-    """Opening it adds the held labels that marks have."""
+    """Closes or opens the list of labels. Opening it adds the held labels that marks have."""
     lock_project(project.pk)
     LabelSchema.objects.update_or_create(project=project, defaults={"is_closed": closed})
     if not closed:
@@ -96,7 +96,7 @@ def close_list(project: Project, closed: bool) -> None:
 
 
 def held_labels(project: Project) -> QuerySet[Label]:
-    """Those that await a lead. A name that a file only listed is not worth a decision until a mark has it."""
+    """The labels that await a lead. A name that a file only listed is left out until a mark has it."""
     held = Label.objects.filter(project=project, merged_into=None, hold=Hold.HELD)
     used = Mark.objects.filter(is_current=True, decision__in=["", Decision.ACCEPT])
     through_alias = used.filter(label__merged_into__in=held).values("label__merged_into")
@@ -111,7 +111,7 @@ def dropped_labels(project: Project) -> QuerySet[Label]:
 
 @transaction.atomic
 def map_label(label: Label, name: str) -> Label:
-    """Its marks, and any that come later, show under a label of the list. Separating it undoes that."""
+    """Shows a label's marks, and any that come later, under one in the list. Separating it undoes that."""
     lock_project(label.project_id)
     target = label_named(label.project_id, name)
     if not (target and target.is_listed):
@@ -123,7 +123,7 @@ def map_label(label: Label, name: str) -> Label:
 
 @transaction.atomic
 def mark_dropped(label: Label) -> Label:
-    """Exports leave its marks out, and those that models and files bring later are not stored."""
+    """Drops a label: exports leave its marks out, and those that models and files bring are not stored."""
     fix_class_numbers(label.project_id)
     label = _by_itself(label)
     Label.objects.filter(pk=label.pk).update(is_listed=False, hold=Hold.DROPPED)
@@ -132,7 +132,10 @@ def mark_dropped(label: Label) -> Label:
 
 @transaction.atomic
 def delete_label(label: Label) -> None:
-    """Its row stays for the sake of the history, with no definition. Once there are images, no class number moves."""
+    """Takes an unused label out of the list.
+
+    Its row stays for the sake of the history, with no definition. Once there are images, no class number moves.
+    """
     fix_class_numbers(label.project_id)
     label = _by_itself(label)
     rows = Label.objects.filter(Q(pk=label.pk) | Q(merged_into=label))
@@ -148,7 +151,7 @@ def delete_label(label: Label) -> None:
 
 
 def _by_itself(label: Label) -> Label:
-    """It may have been mapped or merged since a page was shown, and the label that it joined is not the one meant."""
+    """Reads the label again, and refuses it if it has been mapped or merged since a page was shown."""
     label = Label.objects.get(pk=label.pk)
     if label.merged_into:
         raise Refused(f"“{label.name}” is now another name of “{label.merged_into.name}”, so nothing was changed.")
@@ -191,7 +194,7 @@ def _number_classes(project: Project, ordered: Sequence[Label]) -> None:
 
 
 def examples_in(project: Project) -> QuerySet[LabelExample]:
-    """Those that still show what they were chosen for."""
+    """The examples whose marks are still current and not rejected."""
     examples = LabelExample.objects.filter(project=project, mark__is_current=True)
     return examples.exclude(mark__decision=Decision.REJECT).select_related("mark__label__merged_into").order_by("pk")
 

@@ -30,6 +30,6 @@ ERASERS: list[Eraser] = []
 
 
 def eraser(function: Eraser) -> Eraser:
-    """It runs inside the erasing's transaction, and again if that fails, so running it twice must be harmless."""
+    """Registers a function to run in each erasing's transaction. Running it twice must be harmless."""
     ERASERS.append(function)
     return function

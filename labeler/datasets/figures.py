@@ -78,7 +78,7 @@ class Figure:
 
     @property
     def layers(self) -> SafeString:
-        """As SVG. A page has hundreds, which a template would take longer over than over all the rest."""
+        """The picture and its marks as SVG. It is built here, since a template would be slow over a page's hundreds."""
         x, y, width, height = self.window
         stretched = f'width="{width}" height="{height}" preserveAspectRatio="none"'
         parts = [f'<image href="{html.escape(self.url)}" x="{x}" y="{y}" {stretched}/>']
@@ -106,7 +106,7 @@ def figure(
     variant: str = "preview",
     numbers: Mapping[int, int] | None = None,
 ) -> Figure:
-    """`marks` are (row, decision) pairs, since a past version shows the decisions of its own time."""
+    """Draws an image with `marks`, each with its decision, since a past version shows those of its own time."""
     window = (0, 0, image.width, image.height)
     return Figure(file_url(project, image, variant), window, outlines(image, marks, numbers), image.name)
 
@@ -152,7 +152,7 @@ def _thumbnail_path(kind: ShapeKind, numbers: Any, width: int, height: int) -> s
 
 @functools.lru_cache(4096)
 def _paint(color: str | None, tag: int | None, label: int | None, label_color: str | None) -> str:
-    """`tag` and `label` are their numbers."""
+    """A mark's colour, from its own and from the numbers of its tag and its label."""
     mark = Mark(color=color, tag=None if tag is None else Tag(number=tag))
     mark.label = None if label is None else Label(number=label, color=label_color or "")
     return mark.paint
@@ -161,7 +161,7 @@ def _paint(color: str | None, tag: int | None, label: int | None, label_color: s
 def outlines(
     image: Image, marks: Iterable[tuple[StoredMark, str]], numbers: Mapping[int, int] | None = None
 ) -> list[Outline]:
-    """`numbers` puts a number before the names of some marks, by id, for a table to refer to."""
+    """The outlines of the marks. `numbers` puts a number before some names, by id, for a table to refer to."""
     drawn = []
     for row, decision in marks:
         name = row.label.current.name if row.label else ""
@@ -179,7 +179,7 @@ def evidence_outlines(image: Image, verdict: Verdict) -> list[Outline]:
 
 
 def value_outline(image: Image, mark: MarkValue, paint: str, name: str) -> Outline:
-    """For a mark that is no row of its own."""
+    """The outline of a mark that is no row of its own."""
     return _outline(image, mark.vertices, mark.shape, paint, "", name, mark)
 
 
@@ -192,7 +192,7 @@ def _outline(
     name: str,
     whole: MarkValue | None,
 ) -> Outline:
-    """`whole` is the mark itself, which is needed only for a mask or keypoints."""
+    """An outline in pixels. `whole` is the mark itself, which is needed only for a mask or keypoints."""
     width, height = image.width, image.height
     mask, keypoints = (whole.mask, whole.keypoints) if whole else (None, ())
     dots = [((one.at[0] * width, one.at[1] * height), one.state) for one in keypoints if one.at]

@@ -66,7 +66,7 @@ def stamp_of(path: Path) -> str:
 
 
 def open_linked(link: LinkedFile) -> IO[bytes]:
-    """Marks were made on one picture, so another one at the same path is never shown in its place."""
+    """Opens a file that was registered in place, and refuses it if it has changed since."""
     if is_in_bucket(link.path):
         return open_object(link.path, link.sha256)
     path = Path(link.path)
@@ -89,7 +89,7 @@ def load_picture(sha256: str) -> Picture:
 
 
 def prepare_previews(sha256: str, picture: Picture) -> None:
-    """For a large picture, while it is decoded, so that no reviewer waits. A small one's are made when asked for."""
+    """Stores a large picture's previews while it is decoded. A small one's are made when asked for."""
     for variant in ("preview", "thumbnail"):
         if not default_storage.exists(name := _derived(sha256, variant)):
             default_storage.save(name, ContentFile(to_jpeg(picture.pixels, LONGEST_SIDE[variant])))
@@ -111,7 +111,7 @@ def open_variant(image: Image, variant: str) -> IO[bytes]:
 
 
 def _original_as(image: Image, variant: str) -> IO[bytes] | None:
-    """Where it will do, no copy is made."""
+    """The original itself, if it is a small JPEG that will do for the variant. No copy is then made."""
     if image.format != "JPEG" or max(image.size) > (LONGEST_SIDE[variant] or PREVIEW_SIDE):
         return None
     with open_original(image.sha256) as file:
@@ -134,7 +134,7 @@ def open_crop(image: Image, box: Box) -> IO[bytes]:
 
 
 def _cutter(image: Image, window: Window) -> Callable[[Window, int], Pillow.Image]:
-    """The preview decodes many times faster than the full picture, and has enough pixels for all but small marks."""
+    """Returns a function that cuts crops: from the preview, which decodes faster, unless the mark is small."""
     in_preview = max(window[2] - window[0], window[3] - window[1]) * PREVIEW_SIDE / max(image.size)
     variant = "full" if max(image.size) > PREVIEW_SIDE and in_preview < CROP_SIDE / 2 else "preview"
     with open_variant(image, variant) as file:
@@ -158,7 +158,7 @@ def _derive(name: str, make: Callable[[], bytes]) -> None:
 
 
 def open_tile(image: Image, level: int, column: int, row: int) -> IO[bytes]:
-    """Raises IndexError if there is no such tile. It waits for no worker, since tiles are asked for by the dozen."""
+    """Opens a tile, or raises IndexError. It waits for no worker, since tiles are asked for by the dozen."""
     if not is_huge(image.size):
         raise IndexError("only a huge picture has tiles")
     return io.BytesIO(pyramid_of(image, patience=0).tile(level, column, row))
@@ -171,7 +171,7 @@ def pyramid_of(image: Image, patience: float = PATIENCE_SECONDS) -> Pyramid:
 
 
 def store_pyramid(sha256: str, file: IO[bytes], *, keep: bool = True) -> Header:
-    """One at a time, since a picture that cannot be streamed takes a gigabyte."""
+    """Cuts a picture into tiles, one picture at a time, since one that cannot be streamed takes a gigabyte."""
     with _converting, tempfile.TemporaryFile() as packed:
         header = write_pyramid(file, packed)
         if keep:
@@ -205,7 +205,7 @@ def original_name(sha256: str) -> str:
 
 
 def derived_prefix(sha256: str) -> str:
-    """Erasing a picture deletes every stored file whose name starts with this."""
+    """How the names of a picture's derived files start. Erasing it deletes every file named so."""
     return f"derived/{sha256[:2]}/{sha256}-"
 
 

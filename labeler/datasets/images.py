@@ -39,7 +39,7 @@ def stem_of(name: str) -> str:
 
 
 def add_image(project: Project, name: str, sha256: str, picture: Picture, job: int | None = None) -> tuple[Image, bool]:
-    """Also returns whether it is new. The same bytes under the same name change nothing."""
+    """Adds an image, and says whether it is new. The same bytes under the same name change nothing."""
     image, is_new = project.images.get_or_create(
         name=name, defaults=image_fields(name, sha256, picture.header) | {"job_id": job}
     )

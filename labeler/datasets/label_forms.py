@@ -24,7 +24,7 @@ JOIN = " - "
 
 
 class NamesField(forms.CharField):
-    """One on each line, or all on one line with commas between."""
+    """A list of names: one on each line, or all on one line with commas between."""
 
     def __init__(self, rows: int, placeholder: str, **options: Any) -> None:
         super().__init__(required=False, widget=forms.Textarea({"rows": rows, "placeholder": placeholder}), **options)
@@ -142,7 +142,7 @@ class DefinitionForm(forms.Form):
 
 
 def _edges(text: str, points: list[str]) -> Iterator[tuple[int, int]]:
-    """Each line of the text is a chain of keypoints."""
+    """The pairs of keypoints that the text joins. Each of its lines is a chain of them."""
     for line in filter(str.strip, text.splitlines()):
         names = [name.strip() for name in line.split(JOIN if JOIN in line else "-")]
         if unknown := [name for name in names if name not in points]:

@@ -157,7 +157,7 @@ def _change_list(project: Project, action: str, text: str) -> str:
 
 
 def _change_label(label: Label, values: dict[str, Any]) -> str:
-    """Says what it did, unless that shows on the label's own page."""
+    """Does what the form asks. Returns a message, unless the result shows on the label's own page."""
     name = values["name"]
     match values["action"]:
         case "rename":
@@ -213,5 +213,5 @@ def _summary(label: Label, parents: dict[str, str]) -> str:
 
 
 def _one_line(name: str) -> str:
-    """An fx label is free text, and may hold line breaks."""
+    """A name on one line, since an fx label is free text and may hold line breaks."""
     return " ".join(name.splitlines()).strip()

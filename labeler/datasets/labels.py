@@ -99,7 +99,7 @@ def label_ids(project: Project, name: str) -> list[int]:
 
 @transaction.atomic
 def add_labels(project: Project, names: Iterable[str], *, by_lead: bool = False) -> None:
-    """Unless a lead asks for them, a closed list holds new names and a dropped name stays out."""
+    """Adds labels by name. Unless a lead asks, a closed list holds new names and a dropped one stays out."""
     labels = rows_named(Label, project.pk, (name.strip() for name in names if name.strip())).values()
     (admit if by_lead else put_in_list)(labels)
 
@@ -115,7 +115,7 @@ def put_in_list(labels: Iterable[Label]) -> None:
 
 
 def admit(labels: Iterable[Label]) -> None:
-    """Lists them, whatever kept them out. Call inside a transaction."""
+    """Puts labels in the list, whatever kept them out. Call inside a transaction."""
     if new := [label for label in (one.current for one in labels) if not label.is_listed]:
         fix_class_numbers(new[0].project_id)
         Label.objects.filter(pk__in=[label.pk for label in new]).update(is_listed=True, hold="")
@@ -133,7 +133,7 @@ def fix_class_numbers(project_id: int) -> None:
 
 
 def _swap_numbers(one: Label, other: Label) -> None:
-    """Their colours, digit keys, COCO category ids, class numbers and definitions."""
+    """Swaps two labels' colours, digit keys, COCO category ids, class numbers and definitions."""
     fields = ["number", "place", "category", "class_number", "color", "defined"]
     for name in fields:
         own = getattr(one, name)
@@ -144,7 +144,7 @@ def _swap_numbers(one: Label, other: Label) -> None:
 
 @transaction.atomic
 def rename_label(label: Label, name: str) -> bool:
-    """Returns whether this merged it into another label, as a name already in use does."""
+    """Renames a label, or merges it into the one that has the name. Returns whether it merged."""
     fix_class_numbers(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     if name == label.name:
@@ -162,7 +162,7 @@ def rename_label(label: Label, name: str) -> bool:
 
 @transaction.atomic
 def put_on_digit(label: Label, digit: int) -> None:
-    """It changes places with the label that has this key now."""
+    """Gives a label a digit key, by changing places with the label that has it now."""
     lock_project(label.project_id)
     label = Label.objects.get(pk=label.pk).current
     for other in current_labels(label.project)[digit - 1 : digit]:
@@ -197,4 +197,5 @@ def _digest(name: str) -> str:
 
 
 def lock_project(project_id: int) -> None:
+    """Locks the project's row until the transaction ends, so that its labels and names change one at a time."""
     Project.objects.select_for_update(no_key=True).get(pk=project_id)

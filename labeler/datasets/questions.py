@@ -54,7 +54,7 @@ def is_miscounted(image: Image, marks: Sequence[Mark]) -> bool:
 
 
 def record_score(image: Image, author: Who, annotation: Annotation, witnesses: Sequence[Mark]) -> None:
-    """Does nothing without both an answer and a truth. The caller holds the image's lock."""
+    """Scores the author's answer, if there is one and a truth. The caller holds the image's lock."""
     if not (annotation.answer and (question := question_of(image)) and question.instance.truth):
         return
     score = score_marks(question.instance, annotation.answer, [mark.to_mark() for mark in witnesses], image.size)
@@ -64,7 +64,7 @@ def record_score(image: Image, author: Who, annotation: Annotation, witnesses: S
 
 
 def add_question(image: Image, instance: Instance) -> tuple[Image, bool]:
-    """Returns the image that has the question, and whether the question is new. The caller holds the image's lock.
+    """Puts a question on a locked image. Returns the image that has it, and whether the question is new.
 
     Marks on an image with a question are its witnesses, so one that has marks or a question already gets a twin.
     """

@@ -5,10 +5,10 @@ from labeler.projects.models import Project
 
 
 def has_inventories(project: Project) -> bool:
-    """STRAP's, imported or made by a model. No index helps, so this is for pages that count the project anyway."""
+    """Whether it has STRAP inventories. No index helps, so this is for pages that count the project anyway."""
     return Annotation.objects.filter(image__project=project, scene__isnull=False).exists()
 
 
 def has_findings(project: Project) -> bool:
-    """Only inventories and answers to questions can break a rule."""
+    """Whether any image breaks a rule, which only inventories and answers to questions can."""
     return project.images.exclude(findings="").exists()

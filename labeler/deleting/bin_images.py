@@ -33,7 +33,7 @@ NAME_IS_TAKEN = "another image has its name now; delete that one first"
 
 
 def bin_of(project: Project, name: str = "", job: int | None = None) -> QuerySet[Image]:
-    """Narrowed to those whose name contains `name`, and that `job` deleted."""
+    """The project's deleted images: all, or those whose name contains `name` and that `job` deleted."""
     images = Image.with_deleted.filter(project=project, binned__gt=0, is_erased=False)
     images = images.filter(name__icontains=unicodedata.normalize("NFC", name)) if name else images
     return images.filter(bin_job=job) if job else images
@@ -57,7 +57,7 @@ def _start(
     size: int,
     run: Callable[[Item], Store],
 ) -> Job:
-    """A single batch is done at once, so that the next page already shows it."""
+    """Starts the job. A single batch is done at once, so that the next page already shows it."""
     # The newest first, since of two deleted images with one name, that is the one to get it back.
     if not (ids := list(images.order_by("-pk").values_list("pk", flat=True))):
         raise Refused("No image matches.")
@@ -82,7 +82,7 @@ def restore_item(item: Item) -> Store:
 
 @transaction.atomic
 def delete_images(project: Project, image_ids: Sequence[int], user: User | None, job: Job | None = None) -> int:
-    """Returns how many it deleted. It is the bulk form of `refresh_state` for them, and a test holds it to that."""
+    """Moves images to the bin, and returns how many. A test holds its state to what `refresh_state` derives."""
     # By id alone, or SQLite would go through the project's images by an index of theirs.
     locked = Image.objects.filter(pk__in=image_ids).select_for_update(no_key=True).order_by("pk")
     states = {pk: state for pk, own, state in locked.values_list("pk", "project", "state") if own == project.pk}
@@ -103,7 +103,7 @@ def delete_images(project: Project, image_ids: Sequence[int], user: User | None,
 
 
 def _skip_items(image_ids: list[int]) -> None:
-    """So that no model is paid to look at them. An item in mid-run loses its lease, and stores nothing."""
+    """Skips the images' unfinished items, so that no model is paid to look at them."""
     items = Item.objects.filter(image__in=image_ids).values_list("pk", "state", "job__kind")
     needed = kinds_where(lambda kind: kind.takes_deleted)
     unfinished = [pk for pk, state, kind in items if state in UNFINISHED and kind not in needed]
@@ -113,7 +113,7 @@ def _skip_items(image_ids: list[int]) -> None:
 
 @transaction.atomic
 def restore_images(project: Project, image_ids: Sequence[int], user: User | None, job: Job | None = None) -> int:
-    """Returns how many came back. One whose name was taken meanwhile stays in the bin, and `job` says so."""
+    """Brings images back, and returns how many. One whose name was taken stays, and `job` says so."""
     locked = Image.with_deleted.filter(pk__in=image_ids).select_for_update(no_key=True).order_by("pk")
     images = [image for image in locked if image.project_id == project.pk and image.binned and not image.is_erased]
     lock_project(project.pk)  # as adding an image does

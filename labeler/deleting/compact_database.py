@@ -8,7 +8,7 @@ MOST_BYTES = 2**29  # rewriting a larger file would keep everyone from writing f
 
 
 def compact_database() -> None:
-    """Call it outside any transaction. PostgreSQL's autovacuum reuses such space by itself."""
+    """Rewrites SQLite's file and empties its log. Call it outside any transaction."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             if Path(connection.settings_dict["NAME"]).stat().st_size <= MOST_BYTES:

@@ -28,7 +28,7 @@ GOING = " (being deleted)"
 
 @transaction.atomic
 def start_deleting_project(project: Project, user: User, name: str) -> Job:
-    """`name` is the project's, typed as a check. From now on only the operator sees it, and its names are free."""
+    """Closes the project, frees its names and starts erasing it. `name` is typed as a check."""
     lock_project(project.pk)
     if slug_of(name) != slug_of(project.name):
         raise Refused(f"To delete the project, give its name: “{project.name}”. Nothing was deleted.")
@@ -59,7 +59,7 @@ def _last_item() -> Item:
 
 
 def _remove_images(item: Item) -> NextStep:
-    """Their rows go too, since deleting a large project's in one go would take too much memory."""
+    """Erases a batch of images with their rows, since a whole project's would take too much memory at once."""
     ids = item.payload["ids"]
     delete_images(item.job.project, ids, item.job.user)
     step = begin_erasing(item, ids)

@@ -42,7 +42,7 @@ def empty_rows(images: Sequence[Image]) -> None:
 
 
 def _empty_marks(image_ids: list[int]) -> None:
-    """A mark keeps its label, which is the project's. A note's label is its text, so that goes."""
+    """Blanks the marks. Each keeps its label, which is the project's, unless that is a note's text."""
     marks = Mark.objects.filter(image__in=image_ids)
     notes = marks.filter(label__is_listed=False, shape="note")
     texts = list(notes.values_list("label", flat=True))

@@ -53,7 +53,7 @@ def consequences_of(project: Project, images: QuerySet[Image]) -> Consequences:
 
 
 def start_erasing(project: Project, images: QuerySet[Image], user: User | None) -> Job:
-    """`images` are in the bin. Those that someone restores before their turn are spared."""
+    """Starts erasing images that are in the bin. Any that is restored before its turn is spared."""
     if not (ids := in_stored_order(images)):
         raise Refused("No image in the bin matches.")
     return start_job(project, ERASE, f"Erase {count_images(len(ids))}", items_of(ids, ERASED_AT_ONCE), user)
@@ -71,7 +71,7 @@ def erase_item(item: Item) -> Store:
 
 
 def begin_erasing(item: Item, image_ids: Sequence[int]) -> NextStep:
-    """Inside the item's transaction."""
+    """Empties the rows of images and their takes, in the item's transaction. Its next step removes the files."""
     job, project = item.job, item.job.project
     chosen = [image.pk for image in _locked(image_ids) if image.binned]
     takes = set(Take.with_deleted.filter(image__in=chosen).values_list("picture", flat=True)) - set(chosen)

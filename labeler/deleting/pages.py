@@ -74,7 +74,7 @@ def restore(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_view(Role.OWNER)
 def erase(request: HttpRequest, member: Member) -> HttpResponse:
-    """Asks first. Only the images that were in the bin when it asked are erased."""
+    """Asks, and then erases the chosen images that were in the bin when it asked."""
     data = request.POST if request.method == "POST" else request.GET
     images = _chosen(data, member)
     if request.method != "POST" and not images.exists():  # as on going Back after erasing them

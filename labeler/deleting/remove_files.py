@@ -28,7 +28,7 @@ class Doomed(BaseModel):
 
 
 def remove_files(doomed: Doomed) -> None:
-    """Running it again does no harm."""
+    """Removes the doomed files that nothing else uses. Running it again does no harm."""
     # An import that has stored a picture, and has yet to make its image, needs it. Any import may read a file again.
     pictures = _unused(doomed.pictures, Item.objects.filter(state__in=UNFINISHED))
     originals = _unused(doomed.originals, Item.objects.all())

@@ -66,7 +66,7 @@ class Since:
         return f"{self._holders[image.pk]} has it open" if image.pk in self._holders else ""
 
     def _added_to(self, image: Image) -> str:
-        """A model's marks are no reason to keep an image, since a pipeline marks each one that comes."""
+        """Says who has added to an image since. Models do not count, since a pipeline marks each one that comes."""
         for annotation in self._annotations[image.pk]:
             if annotation.job_id != self._job and annotation.author_kind != Kind.MODEL:
                 return f"it has had marks from {annotation.author} since"
@@ -74,7 +74,7 @@ class Since:
 
 
 def take_back(job: int, image: Image, annotation_ids: set[int]) -> None:
-    """The caller holds the image's lock."""
+    """Hides what the job added to an image, and derives its state again. The caller holds the image's lock."""
     reviews = list(image.reviews.filter(job=job).values_list("pk", flat=True))
     # Other models' advice on the marks goes with them.
     on_marks = Q(annotation__in=annotation_ids) | Q(mark__in=image.marks.filter(annotation__in=annotation_ids))
@@ -92,7 +92,7 @@ def take_back(job: int, image: Image, annotation_ids: set[int]) -> None:
 
 
 def _score_again(image: Image, annotation_ids: set[int]) -> None:
-    """A score is of its author's latest answer, which may now be an earlier one."""
+    """Replaces the scores of undone answers by those of their authors' earlier ones."""
     for score in Score.objects.filter(annotation__in=annotation_ids):
         score.delete()
         answers = image.annotations.filter(author_kind=score.author_kind, author=score.author).exclude(answer="")

@@ -42,7 +42,7 @@ def undoings_of(job: Job) -> QuerySet[Job]:
 
 @transaction.atomic
 def start_undoing(job: Job, user: User | None) -> Job:
-    """Asking again while it is being undone returns the same job. Later, it tries what was left alone."""
+    """Starts undoing a job, or returns the undoing that is under way. Later, it tries what was left alone."""
     lock_project(job.project_id)
     if running := undoings_of(job).filter(items__state__in=UNFINISHED).first():
         return running
@@ -88,7 +88,7 @@ def _undo(undoing: Job, job: int, image_ids: Sequence[int]) -> str:
 
 
 def _touched(job: Job) -> list[QuerySet[Any, int]]:
-    """Lists of images' ids. Rows on the images that it brought do not count, since those go to the bin whole."""
+    """Lists of the ids of the images that the job brought, and of the others that it added to."""
     on_others = ~Q(image__job=job) & Q(job=job, image__is_erased=False)
     added = (model.objects.filter(on_others).values_list("image", flat=True) for model in (Annotation, Review, Verdict))
     return [Image.objects.filter(job=job).values_list("pk", flat=True), *added]

@@ -28,7 +28,7 @@ app.conf.update(
 
 
 def wake(lanes: Iterable[str], delay: float = 0) -> None:
-    """Waits are kept in the job table. A message is delayed only for one too short for the sweep to notice."""
+    """Sends each lane messages, now or after a short `delay`. The sweep sees to longer waits, from the job table."""
     for lane in lanes:
         if not delay:
             for _ in range(1 if lane == Lane.CLICKS else FAN_OUT):

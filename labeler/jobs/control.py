@@ -51,7 +51,7 @@ def listed_jobs(project: Project) -> QuerySet[Job]:
 
 
 def may_control(member: Member, job: Job) -> bool:
-    """Whether they may cancel and retry it."""
+    """Whether the member may cancel and retry the job."""
     kind = kind_of(job)
     return member.role.includes(kind.controller) or (kind.is_personal and job.user_id == member.user.pk)
 
@@ -64,7 +64,7 @@ def controlled_job(member: Member, job_id: int) -> Job:
 
 
 def cancel_job(job: Job) -> None:
-    """What is done stays. An item in mid-run loses its lease, so its result is not stored."""
+    """Cancels the unfinished items. One in mid-run loses its lease, so its result is not stored."""
     job.items.filter(state__in=UNFINISHED).update(state=Item.State.CANCELLED, lease=None)
 
 
@@ -78,7 +78,7 @@ def retry_job(job: Job) -> None:
 
 
 def wake_workers(lanes: Iterable[str], delay: float = 0) -> None:
-    """The embedded worker looks at the table by itself. Celery's workers need a message."""
+    """Sends Celery's workers a message after the commit. The embedded worker looks at the table by itself."""
     if settings.BROKER_URL:
         from labeler.jobs.broker import wake
 

@@ -44,7 +44,7 @@ def kind_of(job: Job) -> JobKind:
 
 
 def kinds_where(holds: Callable[[JobKind], bool]) -> list[str]:
-    """Their names, for a query."""
+    """The names of the kinds of which `holds` is true, for a query."""
     return [name for name, kind in _KINDS.items() if holds(kind)]
 
 
@@ -65,7 +65,7 @@ class Skipped(Exception):
 
 
 class Later(Exception):
-    """The item waits in the table, and its worker goes on to others."""
+    """Puts the item off for so many seconds, while its worker goes on to others."""
 
     def __init__(self, reason: str, seconds: float, *, is_setback: bool = True) -> None:
         super().__init__(reason)

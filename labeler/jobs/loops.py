@@ -40,7 +40,7 @@ def keep_running(
 
 @contextmanager
 def outlasting_the_database(pause: float = RECONNECT_SECONDS) -> Iterator[None]:
-    """For one turn of a loop, which goes on when the database is back."""
+    """Wraps one turn of a loop: if the database fails, it logs that, disconnects and pauses."""
     try:
         yield
     except Error as error:
@@ -51,7 +51,7 @@ def outlasting_the_database(pause: float = RECONNECT_SECONDS) -> Iterator[None]:
 
 @contextmanager
 def side_by_side(among: Q) -> Iterator[None]:
-    """Runs items in several threads meanwhile. Each route's own `concurrency` still holds."""
+    """Runs the items `among` in several threads while the block lasts. A route's `concurrency` still holds."""
     stopped = threading.Event()
 
     def work(number: int) -> None:

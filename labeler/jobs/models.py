@@ -6,7 +6,7 @@ from labeler.projects.models import Project
 
 
 class Lane(models.TextChoices):
-    """Each lane has its own workers, so that hours of model work never hold up an export."""
+    """A group of workers. Each lane has its own, so that hours of model work never hold up an export."""
 
     FILES = "files"
     EXPORTS = "exports"
@@ -20,7 +20,7 @@ COMMAND_LANE = "command"  # no worker serves it: its items are for the command t
 
 
 class Job(models.Model):
-    """A job has no state of its own. It follows from its items, so the two cannot disagree."""
+    """Work that runs outside a request. Its state is not stored, and follows from its items."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=20)

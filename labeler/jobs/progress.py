@@ -35,7 +35,7 @@ class Progress:
 
     @property
     def reached(self) -> float:
-        """For a bar. A job of a few long items also counts the share of each that `report_progress.py` has noted."""
+        """How many items have ended, for a bar. In a job of a few long items, each running one adds its share."""
         if self.total > FEW_ITEMS or not self.counts[Item.State.RUNNING]:
             return self.ended
         payloads = self.job.items.filter(state=Item.State.RUNNING).values_list("payload", flat=True)
@@ -77,15 +77,16 @@ def progress_of(jobs: Iterable[Job]) -> list[Progress]:
 
 
 def forget_counts(job: Job) -> None:
-    """Call it after adding items, or putting ended ones back."""
+    """Drops a job's kept counts and opens it again. Call it after adding items, or putting ended ones back."""
     Job.objects.filter(pk=job.pk).update(final_counts=None, revision=F("revision") + 1, is_open=_is_announced(job))
     job.final_counts = None
 
 
 def is_unfinished(job: int, before: float = math.inf) -> bool:
-    """Asks in the index's order, where `exists()` would let PostgreSQL gamble on reading the whole table.
+    """Whether the job has a pending or running item, in a stage `before` that one.
 
-    It is one statement, since between two a running item could end and leave pending ones.
+    It asks in the index's order, where `exists()` would let PostgreSQL read the whole table. It is one statement, since
+    between two a running item could end and leave pending ones.
     """
     stages = Item.objects.filter(job=job).order_by("stage", "pk").values("stage")
     earliest = Job.objects.filter(pk=job).values_list(*(Subquery(stages.filter(state=one)[:1]) for one in UNFINISHED))

@@ -10,7 +10,7 @@ EVERY_SECONDS = 1
 
 
 def progress_reporter(item: Item) -> Callable[[float, str], None]:
-    """The function takes the share that is done and what is going on. It raises once the job has been cancelled."""
+    """Returns a function that stores the share done and what is going on, and raises once cancelled."""
     last = 0.0
 
     def report(share: float, doing: str) -> None:

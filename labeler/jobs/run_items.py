@@ -49,7 +49,7 @@ def run_next(among: Q) -> bool:
 
 
 def lane_lock(lane: str) -> FileLock:
-    """Held by this machine's worker, so that a command leaves it the work and loads no second model beside it."""
+    """The lock that this machine's worker holds, so that a command leaves it the work and loads no second model."""
     return FileLock(settings.DATA_DIR / f"{lane}-worker.lock", blocking=False)
 
 
@@ -70,7 +70,7 @@ def next_ready(among: Q) -> int | None:
 
 
 def claim(among: Q) -> Item | None:
-    """A conditional update decides between two workers, the same way on SQLite and PostgreSQL."""
+    """Leases the next ready item. A conditional update decides between two workers, on either database."""
     free_abandoned_items()
     while pk := next_ready(among):
         lease = uuid.uuid4()
@@ -129,7 +129,7 @@ def run_item(item: Item) -> None:
 
 @contextmanager
 def _keeping_lease(item: Item) -> Iterator[None]:
-    """An item may take others along under its lease. If the batch fails, each runs alone, to find the guilty one."""
+    """Renews the lease of an item and of any that it takes along. If they fail, each then runs alone."""
     batch = Item.objects.filter(job=item.job_id, state=Item.State.RUNNING, lease=item.lease)
     try:
         with _renewing(batch):
@@ -183,7 +183,7 @@ def _note_outcome(item: Item, result: str | NextStep) -> None:
 
 @transaction.atomic
 def _stop_job(item: Item, cause: str) -> None:
-    """Items that other workers are running may finish, since their calls are paid for."""
+    """Fails this item and the waiting ones. Those in mid-run may finish, since their calls are paid for."""
     job = item.job
     if job.items.filter(Q(state=Item.State.PENDING) | Q(pk=item.pk, lease=item.lease)).update(
         state=Item.State.FAILED, lease=None, outcome="not run"
@@ -193,7 +193,7 @@ def _stop_job(item: Item, cause: str) -> None:
 
 @contextmanager
 def _time_limit(item: Item, held: QuerySet[Item]) -> Iterator[None]:
-    """A call that hangs cannot be interrupted, so the process ends, and whatever started it starts another."""
+    """Ends the process if a model's item takes too long, since a call that hangs cannot be interrupted."""
     if item.lane not in MODEL_LANES:  # an import or an export takes as long as its size needs
         yield
         return

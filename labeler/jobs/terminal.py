@@ -54,7 +54,7 @@ def finish_job(job: Job) -> Progress:
 
 @contextmanager
 def _stopping_if_full() -> Iterator[None]:
-    """A worker waits for someone to make room. Here that someone is waiting for the command."""
+    """Fails the command on a full disk. A worker would wait for room, but here a person is waiting."""
     require_room(settings.DATA_DIR)
     try:
         yield

@@ -16,7 +16,7 @@ class OperationsConfig(AppConfig):
 
 
 def turn_off_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """Compiling takes longer than any query here takes to run, and starts on estimates that large projects reach.
+    """Turns off PostgreSQL's compiler, which takes longer than any query here takes to run.
 
     It is a statement because PgBouncer refuses the same as a start-up option.
     """

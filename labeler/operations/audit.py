@@ -37,7 +37,7 @@ class Problem:
 
 @dataclass
 class Audit:
-    """It may run while people work, and changes nothing unless it `repairs`."""
+    """Finds problems in files and states. It may run while people work, and changes nothing unless it `repairs`."""
 
     repairs: bool = False
     on_step: Callable[[], None] = lambda: None
@@ -77,7 +77,7 @@ class Audit:
                 yield promised_hash(name), f"its file, {name}, cannot be read: {error.strerror or error}"
 
     def _set_aside(self, name: str) -> str:
-        """A file that is there is taken to be good, so a damaged one would keep its replacement out."""
+        """Moves a damaged file away if repairing, since one that is there keeps its replacement out."""
         if not self.repairs:
             return ""
         with default_storage.open(name) as file:
@@ -113,7 +113,7 @@ class Audit:
         return [f"{key} is {stored[key]!r}, not {value!r}" for key, value in derived.items() if stored[key] != value]
 
     def _wrong_tallies(self, project: Project) -> Iterator[Problem]:
-        """One query reads both sides, and a repair only adds the difference, so reviews in between disturb neither."""
+        """Compares the counts of states with the images, in one query so that reviews cannot come between."""
         tallies = Tally.objects.filter(project=project)
         images = project.images.order_by().values_list("state").annotate(n=Count("pk"))
         left = tallies.values_list("old").annotate(n=Sum("images"))
@@ -168,7 +168,7 @@ def _uses() -> Iterator[tuple[str, str]]:
 
 
 def _rows(rows: QuerySet[Any], *columns: str) -> Iterator[tuple[Any, ...]]:
-    """By keyset, so that no cursor stays open for the hours that a large audit takes."""
+    """Yields rows a batch at a time, so that no cursor stays open for the hours that a large audit takes."""
     ordered = page = rows.order_by("pk").values_list("pk", *columns)
     while batch := list(page[:BATCH]):
         yield from batch

@@ -41,7 +41,7 @@ def live_lanes() -> set[str]:
 
 
 def worker_warning() -> str:
-    """A team need not run every lane, so one that has no worker matters only while work waits in it."""
+    """The banner's text, if there is no worker at all, or none in a lane where work waits."""
     if not (live := live_lanes()):
         return "No worker is running, so imports, exports and models have to wait. Reviewing is not affected."
     waiting = Item.objects.filter(state__in=UNFINISHED)

@@ -7,7 +7,7 @@ POLL_SECONDS = 0.2
 
 
 def stop_with(parent: int, by: signal.Signals = signal.SIGTERM) -> None:
-    """A parent that is killed cannot stop its children, and an orphaned web server would keep the port."""
+    """Signals this process once its parent is gone, or an orphaned web server would keep the port."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -40,5 +40,5 @@ class MonitoringMiddleware:
 
 
 def forwarded_address(request: HttpRequest) -> str | None:
-    """The proxy adds the address that it saw last. Whatever comes before that is the client's own word."""
+    """The client's address, which the proxy adds last. Whatever comes before is the client's own word."""
     return request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip() or request.META.get("REMOTE_ADDR")

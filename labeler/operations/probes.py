@@ -13,12 +13,12 @@ logger = logging.getLogger(__name__)
 
 
 def health(request: HttpRequest) -> HttpResponse:
-    """Asks nothing of the database, since restarting the web server would not bring that back."""
+    """Answers while the process runs. It spares the database, which restarting the web server would not bring back."""
     return HttpResponse("ok", content_type="text/plain")
 
 
 def readiness(request: HttpRequest) -> HttpResponse:
-    """Reviewing needs neither a worker nor the broker, so their absence takes no web server out of service."""
+    """Answers 200 if the database and the storage work. Reviewing needs neither a worker nor the broker."""
     parts = {}
     for name, probe in (("database", live_lanes), ("storage", _probe_storage)):
         try:

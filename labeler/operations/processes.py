@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def require_free_port(host: str, port: int) -> str:
-    """Returns the host's address. The web server would share a busy port without a word, so this looks first."""
+    """Refuses a busy port, which the web server would share without a word. Returns the host's address."""
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         socket.create_server((str(address[0]), port), family=family).close()

@@ -50,7 +50,7 @@ def _require(variable: str, *needed: str) -> None:
 
 
 def _origins(variable: str) -> list[str]:
-    """A bare host name means HTTPS."""
+    """Reads a list of schemes, hosts and ports. A bare host name means HTTPS."""
     origins = [entry.lower().rstrip("/") if "://" in entry else f"https://{entry.lower()}" for entry in _list(variable)]
     if not all(re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?", origin) for origin in origins):
         raise SystemExit(f"{variable} should look like hooks.example.com,http://10.0.0.5:9000, with no paths.")

@@ -62,7 +62,7 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
     from labeler.jobs.tasks import sweep
 
     def on_heartbeat(**_: Any) -> None:
-        """Celery sends these only while it has its broker, so a worker that can get no message counts as dead."""
+        """Sweeps and reports. Celery beats only while it has its broker, so a cut-off worker counts as dead."""
         with outlasting_the_database(pause=0):
             sweep(lanes)
         _report(lanes, alive_file)
@@ -85,7 +85,7 @@ def run_celery_worker(lanes: list[str], concurrency: int | None, alive_file: Pat
 
 
 def _start_messengers(lanes: list[str]) -> None:
-    """In threads of their own, so that a dead receiver or mail server takes no place from a job."""
+    """Starts the threads for notices and webhooks, so that a dead receiver takes no place from a job."""
     if Lane.HOSTED in lanes:
         threading.Thread(target=keep_watching, daemon=True).start()
     if Lane.HOSTED in lanes and settings.WEBHOOK_HOSTS:
@@ -95,7 +95,7 @@ def _start_messengers(lanes: list[str]) -> None:
 
 
 def _load_formats(lanes: list[str]) -> None:
-    """Now, or the first person to import or export would wait half a second for it."""
+    """Imports the formats' modules, or the first person to import or export would wait half a second."""
     if {Lane.FILES, Lane.EXPORTS} & set(lanes):
         import_string(IMPORT.function)
 

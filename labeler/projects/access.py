@@ -54,7 +54,7 @@ class Member:
         return self.role == Role.REVIEWER and self.project.gold_rate > 0
 
     def may_open(self, url_name: str) -> bool:
-        """As far as gold goes. The role that a URL needs is checked apart from this."""
+        """Whether gold leaves this URL open to the member. The role that it needs is checked apart from this."""
         return not self.is_tested or url_name in OPEN_TO_TESTED
 
     def require(self, role: Role) -> None:
@@ -67,7 +67,7 @@ def projects_of(user: User) -> QuerySet[Project]:
 
 
 def members_in(user: User, projects: Sequence[Project]) -> list[Member]:
-    """For projects from `projects_of`, in one query."""
+    """The user as a member of each project from `projects_of`, in one query."""
     roles = dict(user.memberships.filter(project__in=projects).values_list("project", "role"))
     return [Member(user, one, Role.OWNER if user.is_superuser else Role(roles[one.pk])) for one in projects]
 
@@ -91,7 +91,7 @@ def _member_by_slug(user: User, slug: str, needs: Role) -> Member:
 
 
 def _checked(found: list[Member], needs: Role) -> Member:
-    """To someone outside it, a project does not exist."""
+    """The member, if their role is enough. To someone outside it, a project does not exist."""
     if not found:
         raise Http404
     found[0].require(needs)

@@ -15,13 +15,13 @@ def slug_of(name: str) -> str:
 
 
 def project_named(name: str) -> Project | None:
-    """By its name now, or by an earlier one."""
+    """Finds a project by its name now, or by an earlier one."""
     slug = slug_of(name)
     return Project.objects.filter(slug=slug).first() or Project.objects.filter(former_slugs__slug=slug).first()
 
 
 def is_called(project: Project, name: str) -> bool:
-    """For the operator's settings, which name projects and do not change with a rename."""
+    """Whether the project has or had this name, since the operator's settings do not follow a rename."""
     return slug_of(name) == project.slug or project.former_slugs.filter(slug=slug_of(name)).exists()
 
 
@@ -50,7 +50,7 @@ def get_or_add_project(name: str) -> tuple[Project, bool]:
 
 @transaction.atomic
 def rename_project(project: Project, name: str) -> None:
-    """Its earlier names still lead to it, so no other project can take one."""
+    """Renames it. Its earlier names still lead to it, so no other project can take one."""
     slug, old = _checked_slug(name), Project.objects.select_for_update(no_key=True).get(pk=project.pk).slug
     if project_named(name) not in (None, project):
         raise Refused(f"The name “{name}” is taken. Choose another.")

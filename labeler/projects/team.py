@@ -17,7 +17,7 @@ INVITATION_LIFE = timedelta(days=7)
 
 @transaction.atomic
 def set_role(project: Project, user: User, role: Role | None) -> None:
-    """`None` removes the member. Their verdicts and fixes stay."""
+    """Gives a member a role, or removes them for `None`. Their verdicts and fixes stay."""
     owners = project.memberships.select_for_update().filter(role=Role.OWNER)
     if role != Role.OWNER:
         if [owner.user_id for owner in owners] == [user.pk]:
@@ -46,7 +46,7 @@ def find_invitation(secret: str) -> Invitation | None:
 
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
-    """An invitation admits one person, and joining spends it even if they have as much already."""
+    """Spends the invitation, and gives the user its role unless they have as much already."""
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:
         raise Refused("Someone else has just used this invitation. Ask for a new one.")
     membership = invitation.project.memberships.filter(user=user).first()

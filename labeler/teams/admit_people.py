@@ -19,7 +19,7 @@ MAX_NAME = 60
 
 
 def known_identity(claims: Claims) -> Identity | None:
-    """Refuses someone who may not come in, whether they are known or not."""
+    """The identity that the claims name, if it is known. Refuses anyone who may not come in."""
     if settings.OIDC_DOMAINS and claims.email.rpartition("@")[2].lower() not in settings.OIDC_DOMAINS:
         has = f"yours is {claims.email}" if claims.email else "the provider has verified none for you"
         raise Refused(f"This server admits only addresses at {', '.join(settings.OIDC_DOMAINS)}, and {has}.")
@@ -44,7 +44,7 @@ def admit_person(claims: Claims) -> User:
 
 @transaction.atomic
 def connect_identity(user: User, claims: Claims) -> None:
-    """For someone who is signed in both here and at the provider. It moves from any account that it had."""
+    """Lets the user sign in as this identity, which moves from any account that it had."""
     if identity := known_identity(claims):
         _follow_groups(identity.pk, [])
         identity.delete()

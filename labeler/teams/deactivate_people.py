@@ -19,7 +19,10 @@ def require_operator(user: User) -> None:
 
 @transaction.atomic
 def set_active(user: User, is_active: bool) -> None:
-    """Deactivating ends their sessions, sign-in links, tokens, leases, assignments and invitations, for good."""
+    """Deactivates a person, or lets them back.
+
+    Deactivating ends their sessions, sign-in links, tokens, leases, assignments and invitations, for good.
+    """
     if not is_active:
         operators = User.objects.select_for_update().filter(is_superuser=True, is_active=True)
         if list(operators) == [user]:

@@ -111,7 +111,7 @@ def _image_changes(old: Image | None, new: Image | None) -> Iterator[str]:
 
 
 def comparison_of(old: Version, new: Version, *, wait: bool = False) -> Comparison:
-    """It is done, unless it is large and the caller cannot `wait`. Then it has a job."""
+    """Compares two versions, once. A large comparison gets a job, unless the caller can `wait`."""
     comparison = Comparison.objects.get_or_create(old=old, new=new)[0]
     if comparison.is_done:
         return comparison
@@ -136,7 +136,7 @@ def compare_item(item: Item) -> Store:
 
 
 def _compare(comparison: Comparison) -> None:
-    """Each batch is stored unless it has been, so it does no harm to run twice or side by side."""
+    """Stores the differences a batch at a time, each unless it is there. So it may run twice, or side by side."""
     comparer = Comparer(comparison.old, comparison.new)
     for rows in comparer.suspects():
         after = ""

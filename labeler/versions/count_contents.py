@@ -54,7 +54,7 @@ class Counts:
 
     @property
     def splits(self) -> dict[str, int]:
-        """Images with none are under an empty name."""
+        """Images by split. Those with none are under an empty name."""
         counts = Counter[str]()
         for group in self.images:
             counts[group.split] += group.images

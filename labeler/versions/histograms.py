@@ -33,7 +33,7 @@ class Histogram(NamedTuple):
 def count_by_label(
     images: QuerySet[Image], *, only_accepted: bool, labels: Collection[int] | None = None
 ) -> Counter[tuple[str, str]]:
-    """By label and split. Marks that are rejected, held or on a rejected image never count."""
+    """Counts marks by label and split, but for those that are rejected, held or on a rejected image."""
     groups = count_marks_on(images.exclude(state=State.REJECTED), labels)
     if only_accepted:
         return Counts([], groups).accepted
@@ -51,7 +51,7 @@ def by_label_and_split(marks: Counter[tuple[str, str]]) -> dict[str, dict[str, i
 
 
 def histogram_of(marks: Counter[tuple[str, str]], splits: list[str]) -> Histogram:
-    """`marks` are by label and split. `splits` are shown even if they have none."""
+    """Lays out `marks`, which are by label and split. `splits` are shown even if they have none."""
     shown = [split for split in SPLITS if split in splits or any(own == split for _, own in marks)]
     totals = Counter[str]()
     for (label, _), count in marks.items():

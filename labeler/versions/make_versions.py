@@ -53,7 +53,7 @@ def next_name(project: Project) -> str:
 def start_version(
     project: Project, name: str, user: User | None = None, note: str = "", filters: Filters | None = None
 ) -> Version:
-    """Its job freezes the images that meet the filter. It takes the place of one of this name whose job stopped."""
+    """Starts freezing the images that meet the filter. It replaces a version of this name whose job stopped."""
     name = _checked(name)
     if len(note) > MAX_NOTE:
         raise Refused(f"A version's note has at most {MAX_NOTE:,} characters.")
@@ -77,7 +77,7 @@ def is_being_made(version: Version) -> bool:
 
 @transaction.atomic
 def delete_version(version: Version, user: User | None = None) -> None:
-    """Its images and marks stay in the project, and its name is free."""
+    """Deletes a version, and frees its name. Its images and marks stay in the project."""
     if version.job:
         cancel_job(version.job)
     record_event(version.project_id, "version.deleted", user, version=version.pk, name=version.name)

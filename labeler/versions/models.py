@@ -39,7 +39,7 @@ class Version(models.Model):
 
     @cached_property
     def erased(self) -> int:
-        """Erasing an image takes its row out of every version."""
+        """How many of its images have been erased, which takes their rows out of every version."""
         return self.counts.total_images - self.images.count() if self.made else 0
 
 

@@ -124,7 +124,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _side_by_side(project: Project, comparer: Comparer, sides: Sides) -> dict[str, object]:
-    """Marks that did not change are dimmed, and drawn only if there is room after the others."""
+    """Draws an image in both versions. Unchanged marks are dimmed, and come last if there is room."""
     styled = [(pair, "" if any(comparer.mark_changes(pair)) else "agreed") for pair in sides.pairs]
     styled.sort(key=lambda one: one[1])
     figures = [
@@ -146,7 +146,7 @@ def _in_words(changes: Iterable[tuple[tuple[str, str, str], int]]) -> Iterable[s
 
 
 def _figure(project: Project, image: Image, marks: Sequence[tuple[CurrentMark, str]]) -> Figure:
-    """A mask is drawn as its outline, since as SVG it would swell the page."""
+    """Draws a thumbnail with its marks. A mask gets only its outline, since as SVG it would swell the page."""
     drawn = figure(project, image, marks[:MAX_DRAWN], "thumbnail")
     return replace(drawn, outlines=[replace(outline, mask_path="") for outline in drawn.outlines])
 

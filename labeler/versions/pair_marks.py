@@ -15,7 +15,7 @@ Pair = tuple[CurrentMark | None, CurrentMark | None]
 def pair_marks(
     old: Sequence[CurrentMark], new: Sequence[CurrentMark], name_of: Callable[[CurrentMark], str]
 ) -> list[Pair]:
-    """By what they are and not by their history, so a file that is imported again shows only what it changed."""
+    """Pairs marks by id, then place, then overlap, so a file imported again shows only what it changed."""
     pairs: list[Pair] = []
     keys: list[Callable[[CurrentMark], Hashable]] = [lambda mark: mark.pk, lambda m: (name_of(m), _place(m)), _place]
     for key in keys:
@@ -51,7 +51,7 @@ def _by_overlap(old: Sequence[CurrentMark], new: Sequence[CurrentMark]) -> Itera
 
 
 def _boxes(marks: Sequence[CurrentMark]) -> np.ndarray:
-    """A note has none, and overlaps nothing."""
+    """Each mark's bounds, as an array. A note has none, and overlaps nothing."""
     boxes = np.array([mark.to_mark().bounds or [np.nan] * 4 for mark in marks], np.float32)
     is_flat = (boxes[:, 2:] == boxes[:, :2]).any(axis=1)
     boxes[is_flat] += np.array([-MARGIN, -MARGIN, MARGIN, MARGIN], np.float32)

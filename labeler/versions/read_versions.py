@@ -16,13 +16,13 @@ MOST_IDS = 10_000  # in one query
 
 
 def lock_unerased(image_ids: Iterable[int]) -> set[int]:
-    """Call it before storing rows about images that were read earlier, or an erasing in between would miss those."""
+    """Locks the images and returns those not erased, so that no row is stored that an erasing has missed."""
     images = Image.with_deleted.filter(pk__in=list(image_ids)).select_for_update(no_key=True).order_by("pk")
     return {pk for pk, is_erased in images.values_list("pk", "is_erased") if not is_erased}
 
 
 def freeze_labels(version: Version) -> None:
-    """All but the texts of notes, of which there may be one for each image, and which erasing has to remove."""
+    """Copies the labels into the version, but for the texts of notes, which erasing has to remove."""
     has_marks = Exists(Mark.objects.filter(label=OuterRef("pk"), is_current=True).exclude(shape="note"))
     has_aliases = Exists(Label.objects.filter(merged_into=OuterRef("pk")))
     is_text = Q(is_listed=False, hold="", merged_into=None, category__isnull=True, class_number=None)
@@ -32,14 +32,14 @@ def freeze_labels(version: Version) -> None:
 
 
 class VersionReader:
-    """What it returns are models for reading only: saving one would write the past over the present."""
+    """Reads a version as models. They are for reading only: saving one would write the past over the present."""
 
     def __init__(self, version: Version) -> None:
         self.version = version
 
     @cached_property
     def labels(self) -> dict[int, Label]:
-        """By id."""
+        """The labels as they were, by id."""
         known = {field.attname for field in Label._meta.concrete_fields}
         then = {row["id"]: Label(**{name: row[name] for name in known & row.keys()}) for row in self.version.labels}
         for label, pk in zip(then.values(), self.version.label_ids, strict=True):
@@ -52,7 +52,7 @@ class VersionReader:
         return self.version.images.filter(image__in=list(images))
 
     def images(self, rows: QuerySet[VersionImage]) -> list[Image]:
-        """Whether or not they are in the bin."""
+        """The images of these rows as they were, whether or not they are in the bin now."""
         found = list(rows.values_list("image", "state", "split", "annotation"))
         images = Image._base_manager.in_bulk([row[0] for row in found])
         annotations = Annotation._base_manager.in_bulk([row[-1] for row in found if row[-1]])
@@ -63,7 +63,7 @@ class VersionReader:
         return [images[row[0]] for row in found if row[0] in images]
 
     def marks(self, images: Sequence[Image]) -> dict[int, list[CurrentMark]]:
-        """By image, in order, with the labels and decisions of the time."""
+        """Each image's marks in order, with the labels and decisions of the time."""
         rows = list(self.rows(images).values_list("image", "marks", "decisions", "judge_scores"))
         ids = itertools.chain.from_iterable(row[1] for row in rows)
         found: dict[int, CurrentMark] = {}

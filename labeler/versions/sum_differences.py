@@ -72,7 +72,7 @@ def _by_label(comparison: Comparison, before: dict[int, Label], after: dict[int,
 
 
 def _name_changes(old: dict[int, Label], new: dict[int, Label]) -> list[NameChange]:
-    """Marks that were made with one name show under one label in each version."""
+    """The labels that were added, removed or renamed, by what each name showed as in either version."""
 
     def shown(labels: dict[int, Label], pk: int) -> str | None:
         return labels[pk].current.name if pk in labels and labels[pk].current.is_listed else None

@@ -13,7 +13,10 @@ MAX_URL = 2000
 
 
 def allowed_url(text: str) -> "httpx2.URL":
-    """Read by the library that will send to it, so that the two cannot see different hosts."""
+    """Parses an address, and refuses a host that is not listed.
+
+    The library that will send to it does the parsing, so that the two cannot see different hosts.
+    """
     import httpx2
 
     if not settings.WEBHOOK_HOSTS:

@@ -20,7 +20,7 @@ TEST = "webhook.test"
 
 
 def add_webhook(project: Project, url: str, events: Sequence[str]) -> Webhook:
-    """It gets what happens from now on."""
+    """Adds a webhook, which gets what happens from now on."""
     allowed_url(url)
     if project.webhooks.count() >= MAX_WEBHOOKS:
         raise Refused(f"A project has at most {MAX_WEBHOOKS} webhooks.")
@@ -31,7 +31,7 @@ def add_webhook(project: Project, url: str, events: Sequence[str]) -> Webhook:
 def change_webhook(
     webhook: Webhook, url: str | None = None, events: Sequence[str] | None = None, is_paused: bool | None = None
 ) -> None:
-    """What is None stays as it is."""
+    """Changes what is given. What is None stays as it is."""
     if url is not None:
         allowed_url(url)
         webhook.url = url

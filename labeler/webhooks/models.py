@@ -52,5 +52,5 @@ class Delivery(models.Model):
 
     @property
     def message_id(self) -> str:
-        """The same at every attempt, so that a receiver can drop repeats."""
+        """The `webhook-id` header. It is the same at every attempt, so that a receiver can drop repeats."""
         return f"msg_{self.key.hex}"

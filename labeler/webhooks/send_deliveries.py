@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 
 def keep_delivering() -> None:
-    """Runs for ever, beside a worker's jobs. Each receiver with something due gets a thread."""
+    """Sends deliveries for ever, beside a worker's jobs. Each receiver with something due gets a thread."""
     while True:
         try:
             with outlasting_the_database():
@@ -56,7 +56,7 @@ def claim_webhooks() -> list[Webhook]:
 
 
 def deliver_due(webhook: Webhook) -> None:
-    """If the process dies meanwhile, the lease runs out and the delivery is still due."""
+    """Sends what is due, in turn. If the process dies, the lease runs out and the delivery is still due."""
     held = Webhook.objects.filter(pk=webhook.pk, lease=webhook.lease)
     while held.filter(is_paused=False).update(lease_expires=timezone.now() + _lease_time()):
         due = Delivery.objects.filter(webhook__in=held, due__lte=timezone.now()).select_related("webhook")
@@ -78,7 +78,7 @@ def _lease_time() -> timedelta:
 
 
 def _attempt(delivery: Delivery) -> tuple[str, int, float]:
-    """A few words on the outcome, the status or 0, and how long the receiver asks us to wait."""
+    """Sends it once. Returns a few words on the outcome, the status or 0, and how long we are asked to wait."""
     now = timezone.now()
     signer = standardwebhooks.Webhook(delivery.webhook.secret)
     headers = {
@@ -105,7 +105,7 @@ def _attempt(delivery: Delivery) -> tuple[str, int, float]:
 
 
 async def _post(url: httpx2.URL, body: str, headers: dict[str, str]) -> httpx2.Response:
-    """The answer's body is never read, so its size costs nothing and the log shows nothing from inside the network."""
+    """Posts without reading the answer's body, so that its size costs nothing and the log shows none of it."""
     client = httpx2.AsyncClient(follow_redirects=False, timeout=None)
     async with client, client.stream("POST", url, content=body, headers=headers) as answer:
         return answer

@@ -56,7 +56,7 @@ class Label(Name):
 
     @cached_property
     def definition(self) -> Definition:
-        """Until it is defined, a label has the skeleton that its COCO category came with."""
+        """What the schema says of it. Until it is defined, that is the skeleton that its COCO category came with."""
         if self.defined is not None:
             return Definition.model_validate(self.defined)
         category = self.category or {}
@@ -83,7 +83,7 @@ class Label(Name):
 
 
 class LabelSchema(models.Model):
-    """A project with no such row has an open list."""
+    """Whether a project's list of labels is closed. With no such row, it is open."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     is_closed = models.BooleanField(default=False)

@@ -17,7 +17,7 @@ class OnLiveImages(models.Manager["Question"]):
 
 
 class Question(models.Model):
-    """An image has at most one. A second question on a picture gets its own image, which shares the stored file."""
+    """An image's question. A second one on a picture gets an image of its own, which shares the stored file."""
 
     image = models.OneToOneField(Image, models.CASCADE, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)

@@ -13,7 +13,7 @@ class NotUndone(models.Manager[Row]):
 
 
 class Undoable(models.Model):
-    """The default manager leaves out undone rows, and so do related managers and `statements.select`."""
+    """A row that undoing its job hides. The default and related managers leave it out, as does `select`."""
 
     # The job that added it. A review's verdicts have none of their own. Checking this key would slow imports.
     job = models.ForeignKey(

@@ -26,7 +26,7 @@ OFFER_SECONDS = 600
 @require_GET
 @never_cache
 def start(request: HttpRequest) -> HttpResponse:
-    """A link and not a form, since the Content-Security-Policy lets no form lead to another host."""
+    """Sends the browser to the provider. It is a link, since our policy lets no form lead to another host."""
     back = reverse("sso-callback")
     try:
         _require_provider()
@@ -57,7 +57,7 @@ def callback(request: HttpRequest) -> HttpResponse:
 
 
 def connect(request: HttpRequest) -> HttpResponse:
-    """Asks first, since any page could have sent the browser to the provider."""
+    """Asks before connecting an identity, since any page could have sent the browser to the provider."""
     offered, values = request.session.get(OFFERED, (0, {}))
     if time.time() - offered > OFFER_SECONDS:
         return redirect("account")

@@ -140,7 +140,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _made_just_now(request: HttpRequest) -> User | None:
-    """When the form is sent twice, the first makes the account, and the browser sees only the second's answer."""
+    """The account that this same form has just made, when it was sent twice."""
     name, password = (request.POST.get(field, "").replace("\0", "") for field in ("username", "password1"))
     if not User.objects.filter(username=name, date_joined__gt=timezone.now() - JUST_NOW).exists():
         return None
