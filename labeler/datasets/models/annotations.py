@@ -69,7 +69,8 @@ class MarkQuerySet(models.QuerySet["Mark"]):
 
 
 class Mark(StoredMark, models.Model):
-    # The database does not check this key, which would slow imports. It is the annotation's image, which is checked.
+    # The database checks a mark's annotation, which ties it to its image and its project. Checking the image, the label
+    # and the tag too would slow imports and add nothing, since labels and tags are deleted only with their project.
     image = models.ForeignKey(Image, models.CASCADE, related_name="marks", db_constraint=False)
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # where it first appeared
     replaces = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
@@ -78,8 +79,8 @@ class Mark(StoredMark, models.Model):
     position = models.PositiveIntegerField()  # a fix takes the place of the mark that it replaces
     shape = models.CharField(max_length=10)
     geometry = models.JSONField()  # a box's four numbers, or a list of points
-    label = models.ForeignKey(Label, models.RESTRICT, null=True, related_name="marks")
-    tag = models.ForeignKey(Tag, models.RESTRICT, null=True, related_name="+", db_index=False)
+    label = models.ForeignKey(Label, models.RESTRICT, null=True, related_name="marks", db_constraint=False)
+    tag = models.ForeignKey(Tag, models.RESTRICT, null=True, related_name="+", db_index=False, db_constraint=False)
     color = models.TextField(null=True)  # noqa: DJ001 - fx tells an empty colour from none
     score = models.FloatField(null=True)
     mask = models.JSONField(null=True)
