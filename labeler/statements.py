@@ -9,7 +9,7 @@ import itertools
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 from uuid import UUID
@@ -25,10 +25,12 @@ from psycopg.sql import quote
 from pydantic_core import from_json, to_json
 
 M = TypeVar("M", bound=Model)
+Fields = Sequence["Field[Any, Any]"]
 Where = tuple[tuple[str, bool], ...]  # each lookup, and whether its value is None
 
 # A plan that was made while a table was small scans all of it, and PostgreSQL may take a minute to see that it grew.
 PLAN_SECONDS = 5
+ROWS_AT_ONCE = 250  # that are converted together. PostgreSQL stores one part while the next is converted.
 MOST_PREPARED = 300  # statements on one connection. Each queue has its own.
 
 
@@ -100,9 +102,7 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     fields = [by_name.pop(name) for name in names]
     rest = [field for field in by_name.values() if not field.primary_key and field.get_default() is not None]
-    defaults = [(_writer(field) or (lambda value: value))(field.get_default()) for field in rest]
-    writers = [(place, write) for place, field in enumerate(fields) if (write := _writer(field))]
-    complete = (_converted([*row, *defaults], writers) for row in rows)
+    complete = _written(rows, fields, rest)
     columns = [f'"{field.column}"' for field in (*fields, *rest)]
     target = f"{model._meta.db_table} ({', '.join(columns)})"
     with connection.cursor() as cursor:
@@ -113,6 +113,46 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
         with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in complete:
                 copy.write_row(row)
+
+
+def _written(rows: Iterable[Sequence[Any]], fields: Fields, rest: Fields) -> Iterator[Sequence[Any]]:
+    """The rows as the database takes them, with the defaults of the `rest`. It converts a column at a time."""
+    remaining, writers = iter(rows), [_writer(field) for field in fields]
+    defaults = [itertools.repeat(_each(_writer(field), [field.get_default()])[0]) for field in rest]
+    while part := list(itertools.islice(remaining, ROWS_AT_ONCE)):
+        yield from zip(*map(_each, writers, zip(*part, strict=True)), *defaults, strict=False)
+
+
+def _each(convert: Callable[[Any], Any] | None, column: Sequence[Any]) -> Sequence[Any]:
+    return [None if value is None else convert(value) for value in column] if convert else column
+
+
+def fetch(rows: "QuerySet[M]", *related: str) -> list[M]:
+    """Like `list(rows.select_related(*related))`, at a third of the cost for hundreds of rows."""
+    keys: list[Any] = [rows.model._meta.get_field(name) for name in related]
+    parts = [("", rows.model), *((f"{key.name}__", key.related_model) for key in keys)]
+    names = [prefix + field.attname for prefix, model in parts for field in model._meta.concrete_fields]
+    try:
+        sql, values = rows.values_list(*names).query.sql_with_params()
+    except EmptyResultSet:
+        return []
+    with connection.cursor() as cursor:
+        if not (found := cursor.execute(sql, values).fetchall()):
+            return []
+    columns = zip(*found, strict=True)
+    own, *joined = (_instances(model, columns) for _, model in parts)
+    for key, others in zip(keys, joined, strict=True):
+        for instance, other in zip(own, others, strict=True):
+            key.set_cached_value(instance, other)
+    return own
+
+
+def _instances(model: type[Model], columns: Iterator[Sequence[Any]]) -> list[Any]:
+    """Takes as many columns as the model has. A row with no id, from a join that found nothing, gives None."""
+    fields = model._meta.concrete_fields
+    names, key = [field.attname for field in fields], fields.index(model._meta.pk)
+    rows = zip(*[_each(_reader(field), next(columns)) for field in fields], strict=True)
+    return [None if row[key] is None else _instance(model, zip(names, row, strict=True), is_new=False) for row in rows]
 
 
 def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -338,7 +378,7 @@ def _select(
     return f"SELECT {', '.join(columns)} FROM {source}{tail}", read
 
 
-def _instance(model: type[M], values: dict[str, Any], *, is_new: bool) -> M:
+def _instance(model: type[M], values: dict[str, Any] | Iterable[tuple[str, Any]], *, is_new: bool) -> M:
     """Made as unpickling would make it, without `__init__`."""
     instance, state = model.__new__(model), ModelState()
     state.adding, state.db = is_new, None if is_new else DEFAULT_DB_ALIAS

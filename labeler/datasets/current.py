@@ -4,19 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import make_dataclass
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from django.db import DEFAULT_DB_ALIAS
-from django.db.models import JSONField, Model, QuerySet, TextField
-from django.db.models.base import ModelState
+from django.db.models import JSONField, QuerySet, TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from labeler.datasets.models import Annotation, Image, Label, Mark, StoredMark, Tag
+from labeler.datasets.models import Image, Label, Mark, StoredMark, Tag
 from labeler.datasets.models.mark_codec import COLUMNS
 from labeler.id_lists import among
+from labeler.statements import select
 
-M = TypeVar("M", bound=Model)
 JSON = [name for name in COLUMNS if isinstance(Mark._meta.get_field(name), JSONField)]  # the geometry is first
 PLAIN = ["pk", "image_id", "basis_id", "decision", "judge_score", *(name for name in COLUMNS if name not in JSON)]
 
@@ -29,25 +27,6 @@ if TYPE_CHECKING:
 else:
     _fields = [*PLAIN, *((name, Any, None) for name in (*JSON, "label", "tag"))]
     CurrentMark = make_dataclass("CurrentMark", _fields, bases=(StoredMark,), slots=True)
-
-
-def read_images(images: QuerySet[Image], limit: int) -> list[Image]:
-    """Like `select_related("annotation")`, at half of the cost."""
-    own, its = ([field.attname for field in model._meta.concrete_fields] for model in (Image, Annotation))
-    found = []
-    for row in images.values_list(*own, *(f"annotation__{name}" for name in its))[:limit]:
-        found.append(image := _stored(Image, zip(own, row, strict=False)))
-        if image.annotation_id:
-            image._state.fields_cache["annotation"] = _stored(Annotation, zip(its, row[len(own) :], strict=True))
-    return found
-
-
-def _stored(model: type[M], values: Iterable[tuple[str, Any]]) -> M:
-    """Made as unpickling would make it."""
-    instance, state = model.__new__(model), ModelState()
-    state.adding, state.db = False, DEFAULT_DB_ALIAS
-    vars(instance).update(values, _state=state)
-    return instance
 
 
 def current_marks(images: Sequence[Image], *, shapes_only: bool = False) -> defaultdict[int, list[CurrentMark]]:
@@ -68,7 +47,8 @@ def read_marks(rows: QuerySet[Mark], *, shapes_only: bool = False) -> defaultdic
     for name in JSON:
         texts = columns.get(name, ())
         columns[name] = from_json(f"[{','.join([text or 'null' for text in texts])}]") if any(texts) else repeat(None)
-    labels = Label.objects.select_related("merged_into").in_bulk(set(filter(None, columns["label_id"])))
+    used = set(filter(None, columns["label_id"]))
+    labels = {label.pk: label for label in select(Label, "merged_into", id__in=used)}
     tags = Tag.objects.in_bulk(set(filter(None, columns["tag_id"])))
     names = map(labels.get, columns["label_id"]), map(tags.get, columns["tag_id"])
     for mark in map(CurrentMark, *(columns[name] for name in (*PLAIN, *JSON)), *names):

@@ -4,11 +4,11 @@ import itertools
 import marshal
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 HELD_BYTES = 4 * 2**20
-OVERHEAD = 150  # roughly what Python spends on holding one more value
+OVERHEAD = 150  # roughly what Python spends on holding one more list of values
 
 
 class Spool:
@@ -27,7 +27,10 @@ class Spool:
         return self._database
 
     def add(self, key: str, value: Any = None) -> None:
-        self._held[key].append(packed := marshal.dumps(value))
+        self.extend(key, [value])
+
+    def extend(self, key: str, values: list[Any]) -> None:
+        self._held[key].append(packed := marshal.dumps(values))
         self._size += len(packed) + OVERHEAD
         if self._size > HELD_BYTES:
             self._spill()
@@ -41,7 +44,7 @@ class Spool:
         """The key's values, in the order that they were added."""
         rows = self._rows.execute("SELECT packed FROM rows WHERE key = ? ORDER BY rowid", (key,)).fetchall()
         groups = [*(marshal.loads(packed) for (packed,) in rows), self._held.get(key, [])]
-        return [marshal.loads(value) for group in groups for value in group]
+        return _unpacked(groups)
 
     def pop(self, key: str) -> list[Any]:
         values = self.get(key)
@@ -54,7 +57,7 @@ class Spool:
         self._spill()
         rows = self._rows.execute("SELECT key, packed FROM rows ORDER BY key, rowid")
         for key, own in itertools.groupby(rows, key=lambda row: row[0]):
-            yield key, [marshal.loads(value) for _, packed in own for value in marshal.loads(packed)]
+            yield key, _unpacked(marshal.loads(packed) for _, packed in own)
 
     def _spill(self) -> None:
         rows = ((key, marshal.dumps(values)) for key, values in self._held.items())
@@ -65,3 +68,7 @@ class Spool:
     def __del__(self) -> None:
         if self._database:
             self._database.close()
+
+
+def _unpacked(groups: Iterable[list[bytes]]) -> list[Any]:
+    return [value for group in groups for packed in group for value in marshal.loads(packed)]

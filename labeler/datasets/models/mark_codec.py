@@ -26,12 +26,15 @@ CONVERTED: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 PLAIN = tuple(name for name in Mark.model_fields if name not in ("box", "points", "label", "tag", *CONVERTED))
 COLUMNS = ("geometry", "label_id", "tag_id", *PLAIN, *CONVERTED)
 
-_plain = attrgetter(*PLAIN)
+_plain, _to_convert = attrgetter(*PLAIN), attrgetter(*CONVERTED)
+_NONE_CONVERTED: list[Any] = [None] * len(CONVERTED)
 
 
 def mark_to_columns(mark: Mark, labels: Mapping[str | None, int], tags: Mapping[str | None, int]) -> tuple[Any, ...]:
     """In the order of `COLUMNS`. `labels` and `tags` give each name's id."""
-    converted = [write(value) if (value := getattr(mark, name)) else None for name, (write, _) in CONVERTED.items()]
+    converted = _NONE_CONVERTED
+    if any(values := _to_convert(mark)):
+        converted = [write(one) if one else None for one, (write, _) in zip(values, CONVERTED.values(), strict=True)]
     return mark.box or mark.points, labels.get(mark.label), tags.get(mark.tag), *_plain(mark), *converted
 
 

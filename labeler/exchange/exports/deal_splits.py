@@ -11,6 +11,7 @@ from labeler.datasets.models import Image
 from labeler.exchange.options import SPLITS, ExportOptions
 from labeler.id_lists import among
 from labeler.pipelines.models import Take
+from labeler.statements import select
 
 
 class Place(NamedTuple):
@@ -20,8 +21,15 @@ class Place(NamedTuple):
 
 def places_of(images: Sequence[Image]) -> dict[int, Place]:
     """By image id."""
-    if not images:
-        return {}
+    ids = [image.pk for image in images]
+    is_grouped = select(Take, picture_id__in=ids) or select(Take, image_id__in=ids)
+    if is_grouped or select(Frame, image_id__in=ids):
+        return _places_in_groups(images)
+    return {image.pk: Place(image.split) for image in images}
+
+
+def _places_in_groups(images: Sequence[Image]) -> dict[int, Place]:
+    """For images among which some are frames or takes."""
     takes = Take.objects.filter(picture__in=among(image.pk for image in images)).select_related("image")
     firsts = {image.pk: image for image in images} | {take.picture_id: take.image for take in takes}
     ids = among({first.pk for first in firsts.values()})

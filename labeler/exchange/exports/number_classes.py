@@ -72,10 +72,10 @@ class Classes:
         return (row.label and row.label.current.name) or (row.tag and row.tag.name) or UNNAMED
 
     def category_of(self, row: StoredMark) -> int:
-        if row.label and row.label.name:
-            if row.label_id not in self._used:
-                self._used[row.label_id] = self._category(row.label.current)
+        if row.label_id in self._used:
             return self._used[row.label_id]
+        if row.label and row.label.name:
+            return self._used.setdefault(row.label_id, self._category(row.label.current))
         number = self._free(UNLABELLED + (row.tag.number if row.tag and row.tag.name else 0))
         self.categories.setdefault(number, {"id": number, "name": self.name_of(row), "supercategory": ""})
         return number

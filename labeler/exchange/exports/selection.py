@@ -2,11 +2,13 @@
 
 import copy
 import difflib
+import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
@@ -29,8 +31,11 @@ from labeler.exchange.overlap import read_ahead
 from labeler.exchange.spool import Spool
 from labeler.projects.models import Project
 
-FIRST_BATCH, BATCH_MARKS, REJECTED_BATCH = 25, 2500, 200
-LEFT_OUT = {
+FIRST_BATCH, BATCH_MARKS, REJECTED_BATCH = 25, 5000, 200
+IN_ROUND, NEVER_EXPORTED = (State.COLLECTING, State.DISPUTED), (State.REJECTED, State.UNMARKED)
+# All that decides whether a mark is exported, and where it is counted. A page's marks are of a few such sorts.
+SORT = attrgetter("decision", "label_id", "tag_id", "shape")
+LEFT_OUT: dict[str, str] = {
     State.UNMARKED: "images not reviewed",
     State.REJECTED: "rejected images",
     State.REWORK: "images sent back for rework",
@@ -69,7 +74,7 @@ class MarksOf(Sequence[MarkValue]):
         return len(self._rows)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Chosen:
     image: Image  # with its current `annotation`
     rows: list[CurrentMark]
@@ -182,32 +187,35 @@ class Selection:
                 yield Page(images, splits, rows, described)
 
     def batches(self) -> Iterator[list[Chosen]]:
-        for images, splits, rows, described in read_ahead(self._pages(), singly=1):
-            batch = [
-                chosen for image in images if (chosen := self._choose(image, rows.get(image.pk, []), splits[image.pk]))
-            ]
-            for chosen in batch:
-                chosen.fields.update(described.get(chosen.image.pk, {}))
+        for page in read_ahead(self._pages(), singly=1):
+            rows = list(itertools.chain(*page.rows.values()))
+            sorts = dict(zip(map(SORT, rows), rows, strict=True))  # each with one of its marks
+            reasons = {sort: why for sort, row in sorts.items() if (why := self._reason_to_drop(row))}
+            batch = [chosen for image in page.images if (chosen := self._choose(image, page, reasons))]
             self.accepted_by.update(self._judges(batch))
             yield batch
-            self._count([chosen for chosen in batch if chosen.image.pk not in self._dropped])
+            self._count([chosen for chosen in batch if chosen.image.pk not in self._dropped], sorts)
             self._dropped.clear()
 
-    def _count(self, batch: list[Chosen]) -> None:
+    def _count(self, batch: list[Chosen], sorts: Mapping[Any, CurrentMark]) -> None:
+        contents, by_split = self.contents, defaultdict(list)
         for chosen in batch:
-            self.names.add(chosen.split or "train", chosen.name)
-            self.contents.images[chosen.split] += 1
-            self.contents.described += bool(chosen.fields)
-            self.contents.unfinished += chosen.image.state == State.PARTIAL and self.options.marks == "accepted"
-        rows = [(chosen.split, row.label_id) for chosen in batch for row in chosen.rows if row.shape != "note"]
-        labels = {row.label_id: row.label for chosen in batch for row in chosen.rows}
-        for (split, label_id), count in Counter(rows).items():
-            self.contents.marks[split, label.current.name if (label := labels[label_id]) else ""] += count
+            by_split[chosen.split].append(chosen.rows)
+        for split, own in itertools.groupby(batch, lambda chosen: chosen.split or "train"):
+            self.names.extend(split, [chosen.name for chosen in own])
+        self.exported.update(images=len(batch), marks=sum(len(chosen.rows) for chosen in batch))
+        contents.described += sum(bool(chosen.fields) for chosen in batch)
+        if self.options.marks == "accepted":
+            contents.unfinished += [chosen.image.state for chosen in batch].count(State.PARTIAL)
+        for split, rows in by_split.items():
+            contents.images[split] += len(rows)
+            for sort, count in Counter(map(SORT, itertools.chain(*rows))).items():
+                if (row := sorts[sort]).shape != "note":
+                    contents.marks[split, row.label.current.name if row.label else ""] += count
 
     def leave_out(self, batch: list[Chosen], reason: str) -> None:
         """For a writer that finds it cannot use images that it was given."""
         self.left_out[reason] += len(batch)
-        self.exported.subtract({"images": len(batch), "marks": sum(len(chosen.rows) for chosen in batch)})
         self._dropped.update(chosen.image.pk for chosen in batch)
         self.accepted_by -= self._judges(batch)
 
@@ -222,25 +230,24 @@ class Selection:
         """Saves reading the marks of those that are sure to be left out."""
         return self.options.marks == "all" or image.state in (State.REVIEWED, State.PARTIAL)
 
-    def _choose(self, image: Image, rows: list[CurrentMark], split: str) -> Chosen | None:
+    def _choose(self, image: Image, page: Page, reasons: Mapping[Any, str]) -> Chosen | None:
+        """`reasons` says why each sort of mark is dropped, if it is."""
         self.on_image()
+        kept = rows = page.rows.get(image.pk, [])
         if reason := self._reason_to_leave_out(image, rows):
             self.left_out[reason] += 1
             return None
-        kept, dropped = [], []
-        for row in rows:
-            if reason := self._reason_to_drop(row):
-                self.left_out[reason] += 1
-                dropped.append(row.to_mark())
-            else:
-                kept.append(row)
-        self.exported["images"] += 1
-        self.exported["marks"] += len(kept)
+        dropped = []
+        if reasons:
+            kept = [row for row in rows if SORT(row) not in reasons]
+            dropped = [row for row in rows if SORT(row) in reasons]
+            self.left_out.update(reasons[SORT(row)] for row in dropped)
         marks: Sequence[MarkValue] = MarksOf(kept)
         scene = scene_of(image.annotation)
-        if any(mark.strap for mark in dropped):
-            marks, scene = without(marks, dropped, scene)
-        return Chosen(image, kept, marks, scene, split, picture_name(image) if self.options.images else image.name)
+        if dropped and any(row.strap for row in dropped):
+            marks, scene = without(marks, [row.to_mark() for row in dropped], scene)
+        name = picture_name(image) if self.options.images else image.name
+        return Chosen(image, kept, marks, scene, page.splits[image.pk], name, page.described.get(image.pk, {}))
 
     def _reason_to_drop(self, row: CurrentMark) -> str | None:
         options = self.options
@@ -259,17 +266,15 @@ class Selection:
     def _reason_to_leave_out(self, image: Image, rows: list[CurrentMark]) -> str | None:
         if image.state == State.REVIEWED:
             return None
-        reason = LEFT_OUT.get(State(image.state), LEFT_OUT[State.UNMARKED])
-        in_round = image.state in (State.COLLECTING, State.DISPUTED)
-        if in_round and self.source.stands_rejected(image):
+        if image.state in IN_ROUND and self.source.stands_rejected(image):
             return LEFT_OUT[State.REJECTED]
         if self.options.marks == "all":
-            return reason if image.annotation is None or image.state in (State.REJECTED, State.UNMARKED) else None
-        if self.options.marks == "finished":
-            return "partly reviewed images" if image.state == State.PARTIAL else reason
-        # With nothing accepted yet, a partly reviewed image would pass for one that was found empty.
-        has_accepted = image.state == State.PARTIAL and any(row.decision == Decision.ACCEPT for row in rows)
-        return None if has_accepted else reason
+            is_kept = image.annotation_id is not None and image.state not in NEVER_EXPORTED
+        elif image.state == State.PARTIAL and self.options.marks == "finished":
+            return "partly reviewed images"
+        else:  # with nothing accepted yet, a partly reviewed image would pass for one that was found empty
+            is_kept = image.state == State.PARTIAL and any(row.decision == Decision.ACCEPT for row in rows)
+        return None if is_kept else LEFT_OUT.get(image.state, LEFT_OUT[State.UNMARKED])
 
 
 def _meant(asked: list[str], names: dict[str, str], what: str) -> set[str]:

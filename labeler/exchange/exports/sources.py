@@ -15,7 +15,7 @@ from django.template.defaultfilters import pluralize
 from judging.errors import Refused
 from judging.keypoints import under_names
 from labeler.certificates.records import manifest_records, revocation_notice
-from labeler.datasets.current import CurrentMark, current_marks, read_images
+from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.filters import NO_SPLIT, Filters, filter_images
 from labeler.datasets.models import Image, Label, Mark, Question, Review, Verdict
 from labeler.datasets.state import Standing, stands_rejected
@@ -25,6 +25,7 @@ from labeler.exchange.models import ImageFields
 from labeler.exchange.options import ExportOptions
 from labeler.id_lists import among
 from labeler.projects.models import Project
+from labeler.statements import fetch
 from labeler.versions.count_contents import Counts, count_contents, unsearched
 from labeler.versions.make_versions import find_version
 from labeler.versions.models import Version
@@ -69,7 +70,7 @@ class Today:
     def page(self, after: str, size: int, state: str = "") -> list[Image]:
         """By name, each with its `annotation`."""
         images = self.images.filter(state=state) if state else self.images
-        return read_images(images.filter(name__gt=after).order_by("name"), size)
+        return fetch(images.filter(name__gt=after).order_by("name")[:size], "annotation")
 
     def places(self, images: Images) -> dict[int, Place]:
         return places_of(images)

@@ -5,8 +5,8 @@ import itertools
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from collections.abc import Iterator
+from operator import attrgetter, itemgetter
 from typing import IO, Any
 
 from judging.errors import Refused
@@ -24,6 +24,7 @@ from labeler.exchange.imports.entries import Entry, marks_of
 from labeler.exchange.spool import Spool
 
 IMAGE_KEYS = {"id", "file_name", "width", "height", "split"}
+SEGMENTATION, KEYPOINTS = itemgetter("segmentation"), attrgetter("keypoints")
 
 
 def recognises(document: Document) -> bool:
@@ -40,7 +41,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Entry]:
-    objects, images, keys, units, used = Spool(), Spool(), set(), CocoUnits(document), set()
+    objects, images, keys, units, used = Spool(), Spool(), set(), CocoUnits(document), set[str]()
     lists: dict[str, list[dict[str, Any]]] = {"categories": [], "licenses": []}
     for key, rows in document.json_lists("images", "annotations", "categories", optional="licenses"):
         keys.add(key)
@@ -49,10 +50,7 @@ def read(document: Document) -> Iterator[Entry]:
         elif key == "images":
             _spool_images(rows, images)
         else:
-            for place, entry in rows:
-                objects.add(id_key(entry.get("image_id")), (place_of(entry, place), entry))
-                used.add(id_key(entry.get("category_id")))
-                units.see(entry)
+            used |= _spool_objects(rows, objects, units)
     if "images" not in keys:
         raise Refused("it has no `images` list; a model's results are a bare list, with nothing round it")
     names = adopt_categories(document, lists["categories"], used)
@@ -98,6 +96,19 @@ def read(document: Document) -> Iterator[Entry]:
         document.refuse(own[0][0], f"its `image_id` {key} is not in `images`")
 
 
+def _spool_objects(rows: Rows, objects: Spool, units: CocoUnits) -> set[str]:
+    """Files them under their images, and returns the ids of their categories. An image's mostly follow one another."""
+    used = set()
+    for image_id, own in itertools.groupby(rows, lambda row: row[1].get("image_id")):
+        placed = []
+        for place, entry in own:
+            placed.append((place_of(entry, place), entry))
+            used.add(id_key(entry.get("category_id")))
+            units.see(entry)
+        objects.extend(id_key(image_id), placed)
+    return used
+
+
 def _spool_images(rows: Rows, images: Spool) -> None:
     ids = Spool()
     for number, (place, image) in enumerate(rows):
@@ -125,32 +136,31 @@ class _List:
     def __init__(self, file: IO[bytes]) -> None:
         self.file, self.count = file, 0
 
-    def extend(self, entries: Iterable[dict[str, Any]]) -> None:
-        if lines := list(map(to_json, entries)):
-            self.file.write((b",\n" if self.count else b"\n") + b",\n".join(lines))
-            self.count += len(lines)
+    def extend(self, entries: list[dict[str, Any]]) -> None:
+        if entries:
+            self.file.write((b",\n" if self.count else b"\n") + b",\n".join(map(to_json, entries)))
+            self.count += len(entries)
 
 
 def write(selection: Selection, bundle: Bundle) -> None:
     licences: dict[int, dict[str, Any]] = {}
-    outlined, has_joints = Counter[bool](), False
+    outlined, has_joints = 0, False
     with bundle.open("annotations.json") as file, tempfile.TemporaryFile() as spool:
         file.write(b'{"info": %s, "images": [' % to_json({"description": selection.project.name}))
-        images, annotations, numbers = _List(file), _List(spool), itertools.count(1)
+        images, annotations = _List(file), _List(spool)
         for batch in selection.batches():
-            ids = selection.source.coco_ids([chosen.image for chosen in batch])
-            described, objects = [], list[dict[str, Any]]()
+            ids, described = selection.source.coco_ids([chosen.image for chosen in batch]), []
             for chosen in batch:
                 image, image_id = chosen.image, ids[chosen.image.pk]
                 own = {"id": image_id, "file_name": chosen.name, "width": image.width, "height": image.height}
-                described.append(own | _fields(chosen, licences))
-                objects += _objects(chosen, image_id, numbers, selection.classes, bundle.losses)
+                described.append(own | _fields(chosen, licences) if chosen.fields or chosen.split else own)
+                objects = _objects(chosen, image_id, annotations.count, selection.classes, bundle.losses)
+                annotations.extend(objects)
+                outlined += sum(map(bool, map(SEGMENTATION, objects)))
+                has_joints = has_joints or any(map(KEYPOINTS, chosen.rows))
                 if selection.options.images:
                     bundle.write_image(f"images/{chosen.name}", image)
             images.extend(described)
-            annotations.extend(objects)
-            outlined.update(map(bool, map(itemgetter("segmentation"), objects)))
-            has_joints = has_joints or any(row.keypoints for chosen in batch for row in chosen.rows)
         file.write(b'\n], "annotations": [')
         spool.seek(0)
         shutil.copyfileobj(spool, file)
@@ -161,10 +171,11 @@ def write(selection: Selection, bundle: Bundle) -> None:
         file.write(
             b'\n], "categories": %s, "licenses": %s}\n' % (to_json(categories), to_json(list(licences.values())))
         )
-    if outlined[True] and outlined[False]:
+    if 0 < outlined < annotations.count:
         bundle.warnings.append(
-            f"Of its objects, {outlined[False]:,} of {outlined.total():,} have a box and no outline. pycocotools' "
-            "annToMask fails on their empty `segmentation`, so give them masks before training a segmenter."
+            f"Of its objects, {annotations.count - outlined:,} of {annotations.count:,} have a box and no outline. "
+            "pycocotools' annToMask fails on their empty `segmentation`, so give them masks before training a "
+            "segmenter."
         )
 
 
@@ -184,21 +195,22 @@ def _with_joints(category: dict[str, Any], classes: Classes) -> dict[str, Any]:
     return category | {"keypoints": joints, "skeleton": category.get("skeleton", [])} if joints else category
 
 
-def _objects(
-    chosen: Chosen, image_id: int, numbers: Iterator[int], classes: Classes, losses: Counter[str]
-) -> Iterator[dict[str, Any]]:
-    size = chosen.image.size
+def _objects(chosen: Chosen, image_id: int, last: int, classes: Classes, losses: Counter[str]) -> list[dict[str, Any]]:
+    """Their ids go on from `last`."""
+    size, objects = chosen.image.size, []
     losses["inventories' scene fields"] += chosen.has_scene_fields
     for place, row in enumerate(chosen.rows):
         mark = None if is_bare_box(row) else chosen.marks[place]
         if mark and not has_area(mark):
             losses[f"{mark.shape} marks"] += 1
             continue
-        entry = {"id": next(numbers), "image_id": image_id, "category_id": classes.category_of(row)}
+        entry = {"id": last + len(objects) + 1, "image_id": image_id, "category_id": classes.category_of(row)}
+        objects.append(entry)
         if mark is None:
-            yield write_bare_box(row, size, entry)
+            write_bare_box(row, size, entry)
             continue
         if mark.strap:
             losses["objects' STRAP details"] += 1
         joints = classes.joints.get(classes.name_of(row), ()) if mark.keypoints else ()
-        yield write_object(mark, size, row.judge_score, joints, entry)
+        write_object(mark, size, row.judge_score, joints, entry)
+    return objects

@@ -68,7 +68,8 @@ class CocoUnits:
                 self._layouts["xywh" if math.isclose(area, c * d, rel_tol=1e-3) or not is_by_corners else "xyxy"] += 1
 
     def canvases(self, image: Image, width: Any = 0, height: Any = 0) -> Canvases:
-        boxes, outlines, keypoints = (units.canvas(image, width, height) for units in self._units)
+        declared = Canvas.declared(width, height, image.size, image.orientation)
+        boxes, outlines, keypoints = [units.applied_to(declared) for units in self._units]
         usual = "xyxy" if self._layouts.keys() == {"xyxy"} else "xywh"  # as their areas show
         is_usual = usual == "xywh" and self.document.options.boxes == "auto"
         return Canvases(
@@ -80,22 +81,23 @@ def read_object(
     entry: dict[str, Any], label: str | None, on: Canvases, *, is_result: bool = False, joints: Sequence[Any] = ()
 ) -> Mark:
     """One outline is a polygon. Run lengths, several parts, or a box that is not the outline's make a masked box."""
-    details, segmentation, size = _other_fields(entry), entry.get("segmentation"), on.boxes.upright_size
+    details, segmentation = _other_fields(entry), entry.get("segmentation")
     details["score"], extra = entry.get("score"), details.get("extra", {})
     area: dict[str, Any] = {}
-    if isinstance(turned := extra.get(ROTATED), list) and len(turned) == 8:
+    if extra and isinstance(turned := extra.get(ROTATED), list) and len(turned) == 8:
         values = numbers(extra.pop(ROTATED), 8, "a rotated box")
         points = on.outlines.overhanging(list(zip(values[::2], values[1::2], strict=True)))
         return foreign_mark("rotated", label, points=points, **details)
-    if entry.get("bbox"):
-        corners = shapes.corners_of(entry["bbox"], BOX_MODES.get(str(entry.get("bbox_mode")), on.layout))
+    if bbox := entry.get("bbox"):
+        layout = BOX_MODES.get(str(entry["bbox_mode"]), on.layout) if "bbox_mode" in entry else on.layout
+        corners = shapes.corners_of(bbox, layout)
         if extra and _is_bare(segmentation) and (degrees := shapes.take_rotation(extra, on.document)):
             return shapes.turned_mark(label, corners, degrees, on.boxes, **details)
         area["box"] = on.boxes.box(corners, may_overhang=is_result)
     if isinstance(segmentation, dict):
         area["mask"] = on.outlines.mask(_run_lengths(segmentation, on.outlines))
     elif segmentation and (parts := _outlines(segmentation, on.outlines)):
-        bounds = geometry.bounds(parts[0])
+        bounds, size = geometry.bounds(parts[0]), on.boxes.upright_size
         gaps = (abs(a - b) * side for a, b, side in zip(area.get("box", bounds), bounds, size * 2, strict=True))
         if len(parts) == 1 and extra.get("keypoints"):
             extra.setdefault(OUTLINE, [list(point) for point in parts[0]])
@@ -123,7 +125,7 @@ def _is_bare(segmentation: Any) -> bool:
 
 
 def _other_fields(entry: dict[str, Any]) -> dict[str, Any]:
-    if entry.keys() <= KNOWN and not entry.get("attributes") and not entry.get("iscrowd"):
+    if KNOWN.issuperset(entry) and not entry.get("attributes") and not entry.get("iscrowd"):
         return {}
     own = {name: entry[name] for name in OWN if isinstance(entry.get(name), str)}
     extra = {name: value for name, value in entry.items() if name not in KNOWN and name not in own}

@@ -51,7 +51,9 @@ class Units:
         return found
 
     def canvas(self, image: Image, width: Any = 0, height: Any = 0) -> Canvas:
-        canvas = Canvas.declared(width, height, image.size, image.orientation)
+        return self.applied_to(Canvas.declared(width, height, image.size, image.orientation))
+
+    def applied_to(self, canvas: Canvas) -> Canvas:
         return replace(canvas, in_fractions=True) if self.are_fractions else canvas
 
 

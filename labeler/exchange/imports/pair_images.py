@@ -5,7 +5,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -18,6 +18,7 @@ from labeler.exchange.imports.entries import Entry
 from labeler.exchange.imports.stages import Stage
 from labeler.exchange.models import Staged
 from labeler.jobs.models import Item, Job
+from labeler.statements import fetch
 
 # Words that say what a folder holds, and not which set it belongs to: `train_labels` goes with `train_images`.
 KIND_WORDS = re.compile(
@@ -108,11 +109,10 @@ def find_images(
     """Each entry's image, why it has several, or None. `job` is the import that is running now."""
     references = list(map(references_of, entries))
     beside = [named[0].beside(document) for named in references]
-    own = {reference.stem for named in references for reference in named}
-    near = [image for stem in own for image in nearby.images[stem]] if nearby else []
-    exact = {image.name: image for image in (near if nearby else job.project.images.filter(name__in=beside))}
+    near = [image for stem in _stems(references) for image in nearby.images[stem]] if nearby else []
+    exact = {image.name: image for image in (near if nearby else fetch(job.project.images.filter(name__in=beside)))}
     found = [entry.image or exact.get(name) for entry, name in zip(entries, beside, strict=True)]
-    stems = {reference.stem for named, image in zip(references, found, strict=True) if not image for reference in named}
+    stems = _stems(named for named, image in zip(references, found, strict=True) if not image)
     by_stem = defaultdict(list)
     for image in near if nearby else _with_stems(job, stems, document if len(entries) == 1 else None) if stems else ():
         by_stem[image.stem].append(image)
@@ -121,6 +121,10 @@ def find_images(
         image or _choose(document, entry, named, by_stem)
         for entry, named, image in zip(entries, references, found, strict=True)
     ]
+
+
+def _stems(references: Iterable[list[Reference]]) -> set[str]:
+    return {reference.stem for named in references for reference in named}
 
 
 def _folder_and_stem(path: str) -> str:
