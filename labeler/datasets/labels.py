@@ -84,6 +84,12 @@ def parents_among(labels: Sequence[Label]) -> dict[str, str]:
     return {name: parent for name, parent in parents.items() if name != parent}
 
 
+def require_listed(label: Label) -> Label:
+    if not label.is_listed:
+        raise Refused(f"“{label.name:.80}” is not in the list of labels. Add it first.")
+    return label
+
+
 def is_closed(project_id: int) -> bool:
     return LabelSchema.objects.filter(project=project_id, is_closed=True).exists()
 
@@ -164,7 +170,7 @@ def rename_label(label: Label, name: str) -> bool:
 def put_on_digit(label: Label, digit: int) -> None:
     """Gives a label a digit key, by changing places with the label that has it now."""
     lock_project(label.project_id)
-    label = Label.objects.get(pk=label.pk).current
+    label = require_listed(Label.objects.get(pk=label.pk).current)
     for other in current_labels(label.project)[digit - 1 : digit]:
         label.place, other.place = other.place or other.number, label.place or label.number
         Label.objects.bulk_update([label, other], ["place"])

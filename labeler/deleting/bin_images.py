@@ -20,7 +20,7 @@ from labeler.datasets.tallies import tally
 from labeler.deleting.batches import count_images, items_of, note_left_alone
 from labeler.deleting.job_kinds import DELETE, RESTORE
 from labeler.events.record_events import record_event
-from labeler.jobs.control import start_job
+from labeler.jobs.control import OF_DELETED, start_job
 from labeler.jobs.kinds import JobKind, Store, kinds_where
 from labeler.jobs.models import UNFINISHED, Item, Job
 from labeler.projects.models import Project
@@ -107,8 +107,7 @@ def _skip_items(image_ids: list[int]) -> None:
     items = Item.objects.filter(image__in=image_ids).values_list("pk", "state", "job__kind")
     needed = kinds_where(lambda kind: kind.takes_deleted)
     unfinished = [pk for pk, state, kind in items if state in UNFINISHED and kind not in needed]
-    skipped = {"state": Item.State.SKIPPED, "lease": None, "outcome": "it was deleted"}
-    Item.objects.filter(pk__in=unfinished, state__in=UNFINISHED).update(**skipped)
+    Item.objects.filter(pk__in=unfinished, state__in=UNFINISHED).update(**OF_DELETED)
 
 
 @transaction.atomic

@@ -19,6 +19,7 @@ from labeler.projects.access import Member
 from labeler.projects.models import Project
 
 BATCH = 500
+OF_DELETED = {"state": Item.State.SKIPPED, "lease": None, "outcome": "it was deleted"}  # how such an item ends
 
 
 def start_job(
@@ -65,12 +66,18 @@ def controlled_job(member: Member, job_id: int) -> Job:
 
 def cancel_job(job: Job) -> None:
     """Cancels the unfinished items. One in mid-run loses its lease, so its result is not stored."""
-    job.items.filter(state__in=UNFINISHED).update(state=Item.State.CANCELLED, lease=None)
+    items = job.items.filter(state__in=UNFINISHED)
+    if key := kind_of(job).past_cancelling:
+        items = items.exclude(payload__has_key=key)
+    items.update(state=Item.State.CANCELLED, lease=None)
 
 
 @transaction.atomic
 def retry_job(job: Job) -> None:
+    """Puts the failed and cancelled items back to wait, but for those whose image has been deleted since."""
     stopped = job.items.filter(state__in=[Item.State.FAILED, Item.State.CANCELLED])
+    if not kind_of(job).takes_deleted:
+        stopped.filter(image__binned__gt=0).update(**OF_DELETED)
     wake_workers(set(stopped.values_list("lane", flat=True).distinct()))
     stopped.update(state=Item.State.PENDING, attempts=0, waits=0, not_before=None, outcome="")
     Job.objects.filter(pk=job.pk).update(error="")

@@ -26,6 +26,7 @@ class JobKind:
     changes_project: bool = True  # so an archive keeps its record
     is_undoable: bool = False  # its items pass their job to `change_image` or `add_image`
     undo_function: str = ""  # a dotted path, if it is undone in a way of its own. It takes the job and a user.
+    past_cancelling: str = ""  # a key in the payload of an item that has to finish what it has begun
     takes_deleted: bool = False  # its items still run on an image that has been deleted
     template: str = "jobs/job.html"  # its page, which may extend that one
 

@@ -11,6 +11,7 @@ from labeler.datasets.models import Image
 from labeler.datasets.tallies import count_states
 from labeler.deleting import bin_images
 from labeler.deleting.bin_images import bin_of
+from labeler.jobs.control import cancel_job, retry_job
 from labeler.quality.accuracy import accuracies, graded
 from labeler.review.gold.keys import gold_images
 from tests.build import cat_and_dog, export, import_files, make_image, picture_bytes, run_jobs, start, state_of
@@ -71,6 +72,13 @@ def test_whoever_has_it_open_is_told_and_no_model_runs_on_it(project, images, fi
     response = first.submit(item)
     assert (response.status_code, "a.png has been deleted" in response.text) == (409, True)
     assert (job.items.get(name="a.png").outcome, images[0].verdicts.count()) == ("it was deleted", 0)
+
+
+def test_retrying_a_job_runs_no_model_on_an_image_that_was_deleted_since(project, images):
+    cancel_job(job := start(project, judge={"route": "glare"}))
+    delete(images[0])
+    retry_job(job)
+    assert list(job.items.order_by("name").values_list("state", flat=True)) == ["skipped", "pending", "pending"]
 
 
 def test_many_images_are_deleted_by_a_job_that_can_be_undone(project, images, lead, monkeypatch):

@@ -24,7 +24,7 @@ from labeler.deleting import remove_files
 from labeler.deleting.bin_images import bin_of
 from labeler.deleting.erase_images import start_erasing
 from labeler.exchange.exports.write_exports import archive_name, start_export
-from labeler.jobs.control import retry_job
+from labeler.jobs.control import cancel_job, retry_job
 from labeler.jobs.models import Item
 from labeler.likeness.find_copies import near_duplicates
 from labeler.pipelines.embeddings import embeddings_folder
@@ -232,13 +232,14 @@ def test_a_lead_can_neither_stop_an_erasing_nor_start_one_again_that_its_owner_s
     assert bin_of(project).count() == 1
 
 
-def test_an_outage_of_the_storage_only_delays_it(project, data, monkeypatch):
+def test_neither_an_outage_of_the_storage_nor_cancelling_leaves_an_erased_images_file(project, data, monkeypatch):
     delete(make_image(project))
     job = start_erasing(project, bin_of(project), None)
     with monkeypatch.context() as patch:
         patch.setattr(remove_files, "original_name", lambda _: (_ for _ in ()).throw(StorageFailed("it is down")))
         run_jobs()
     assert (job.items.get().outcome, len(on_disk(data)), problems()) == ("it is down", 1, [])
+    cancel_job(job)
     Item.objects.update(not_before=None)
     assert (ran(job), on_disk(data)) == (["1 image erased"], {})
 

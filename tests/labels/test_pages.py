@@ -192,3 +192,8 @@ def test_a_script_defines_orders_renames_and_deletes_labels(project, lead):
         "export_order": ["arm", "auto"],
     }
     assert (call(lead, "delete", f"labels/{arm['id']}/").status_code, listed(project)) == (204, ["auto"])
+    late = [
+        call(lead, "patch", f"labels/{arm['id']}/", color="#00ff00"),
+        call(lead, "put", f"labels/{arm['id']}/digit/", digit=1),
+    ]
+    assert ([one.status_code for one in late], listed(project)) == ([400, 400], ["auto"])

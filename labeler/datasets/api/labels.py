@@ -124,7 +124,7 @@ def change_label(request: Request, member: Member, label_id: int, body: LabelCha
 
     Stored marks stay as they are, and are held to it when they are next submitted.
     """
-    return _change(member.project, _found(member, label_id).current.name, body)
+    return _change(member.project, labels.require_listed(_found(member, label_id).current).name, body)
 
 
 @endpoint("DELETE", Role.LEAD)
