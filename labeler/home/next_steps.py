@@ -16,6 +16,7 @@ from labeler.home.learning_steps import ask_what_to_find, draw_first_images, tea
 from labeler.home.standing import Standing
 from labeler.home.step import Step, some, url_of
 from labeler.home.team_steps import answer_questions, chase_assignments, do_own_work, invite
+from labeler.inspection.inspect_projects import last_inspection
 from labeler.inspection.job_kinds import INSPECT
 from labeler.inspection.open_suspects import likely_suspects
 from labeler.jobs.kinds import kind_of
@@ -29,6 +30,7 @@ from labeler.review.queues import blind_queues
 
 CHOOSE_FILES = "#files"  # in place of a URL: the button opens the page's file chooser
 FEWEST_TO_CERTIFY = 20  # images to review
+FEWEST_TO_INSPECT = 20  # finished images
 MAX_COUNTED = 1000  # so that the page costs the same in any project
 
 
@@ -202,6 +204,9 @@ def _fix_suspects(member: Member, standing: Standing) -> Iterator[Step]:
     if count := _count(likely_suspects(member.project)):
         title, url = f"{some(count, 'likely mistake', MAX_COUNTED)} in the labels", url_of(member, "fix-suspects")
         yield Step(title, "An inspection found them. Most take one key.", "Fix them", url, can_wait=standing.open > 0)
+    elif not is_recent and standing.finished >= FEWEST_TO_INSPECT and not last_inspection(member.project):
+        detail = "An inspection looks for wrong labels, missing objects, loose boxes and copies of images."
+        yield Step("Are there mistakes in the labels?", detail, "Inspect", url_of(member, "suspects"), can_wait=True)
 
 
 def _offer_certificate(member: Member, standing: Standing) -> Iterator[Step]:

@@ -161,3 +161,12 @@ def test_a_likely_mistake_comes_before_the_export_and_a_long_shot_does_not(proje
     assert buttons(lead)[0] == "Export"
     project.suspects.update(score=0.9)
     assert steps(lead)[0].title == "1 likely mistake in the labels"
+
+
+def test_a_finished_set_is_offered_one_inspection(project, lead, monkeypatch):
+    monkeypatch.setattr("labeler.home.next_steps.FEWEST_TO_INSPECT", 1)
+    make_image(project, "a.png", cat_and_dog())
+    lead.review()
+    assert "Inspect" in buttons(lead)[1:]
+    lead.post("suspects/inspect/")
+    assert "Inspect" not in buttons(lead)
