@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from select import POLLIN, poll
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -18,9 +19,9 @@ from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import BooleanField, DateTimeField, Field, Func, JSONField, Model, QuerySet, UUIDField
 from django.db.models.base import ModelState
-from psycopg import errors
+from psycopg import adapters, errors
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import ExecStatus, TransactionStatus
+from psycopg.pq import ExecStatus, Format, TransactionStatus
 from psycopg.sql import quote
 from pydantic_core import from_json, to_json
 
@@ -31,7 +32,15 @@ Where = tuple[tuple[str, bool], ...]  # each lookup, and whether its value is No
 # A plan that was made while a table was small scans all of it, and PostgreSQL may take a minute to see that it grew.
 PLAN_SECONDS = 5
 ROWS_AT_ONCE = 250  # that are converted together. PostgreSQL stores one part while the next is converted.
+TIME = adapters.types["timestamptz"].oid
+TRUSTED_SECONDS = 1  # for which a connection that answered needs no health check
 MOST_PREPARED = 300  # statements on one connection. Each queue has its own.
+
+
+@functools.cache
+def is_postgresql() -> bool:
+    """Each use of `connection` looks it up again, which adds up over a request's statements."""
+    return connection.vendor == "postgresql"
 
 
 def select(
@@ -54,8 +63,19 @@ def select(
 
 
 def unsaved(model: type[M], **values: Any) -> M:
-    """Like `model(**values)`, by column names and much faster."""
-    return _instance(model, {**_defaults(model), **values}, is_new=True)
+    """Like `model(**values)`, and much faster."""
+    row = _instance(model, _defaults(model), is_new=True)
+    for name, key in _foreign_keys(model):
+        if name in values:
+            key.set_cached_value(row, other := values.pop(name))
+            values[key.attname] = other and other.pk
+    vars(row).update(values)
+    return row
+
+
+@functools.cache
+def _foreign_keys(model: type[Model]) -> list[tuple[str, Any]]:
+    return [(field.name, field) for field in model._meta.concrete_fields if field.is_relation]
 
 
 def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
@@ -76,7 +96,7 @@ def insert(*rows: Model) -> None:
     if not rows:
         return
     model = type(rows[0])
-    if connection.vendor != "postgresql":
+    if not is_postgresql():
         model._default_manager.bulk_create(rows)
         return
     sql, columns, stamped = _insert(model)
@@ -106,7 +126,7 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Sequenc
     columns = [f'"{field.column}"' for field in (*fields, *rest)]
     target = f"{model._meta.db_table} ({', '.join(columns)})"
     with connection.cursor() as cursor:
-        if connection.vendor != "postgresql":
+        if not is_postgresql():
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(complete))
             return
         cursor.execute("DISCARD PLANS")  # foreign keys are checked by kept plans too
@@ -158,7 +178,7 @@ def _instances(model: type[Model], columns: Iterator[Sequence[Any]]) -> list[Any
 def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row has the named columns' values, and then its id. They are numbers, truth values, text or None."""
     table = model._meta.db_table
-    if rows and connection.vendor == "postgresql":
+    if rows and is_postgresql():
         changes = ", ".join(f'"{name}" = given."{name}"' for name in names)
         given = f"json_populate_recordset(NULL::{table}, %s) AS given"
         # Naming the ids too keeps PostgreSQL, which cannot count the records, from reading the whole table.
@@ -172,16 +192,29 @@ def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows)
 
 
+def first_ids(rows: "QuerySet[M]", condition: "Condition", count: int) -> list[int]:
+    """The ids of `rows.filter(condition)[:count]`. The SQL of `rows` is kept, so give the same queryset each time."""
+    try:
+        found, order, values = _search(rows, condition)
+    except EmptyResultSet:
+        return []
+    return [pk for (pk,) in _run(f"{found} ORDER BY {order} LIMIT {count:d}", values)]
+
+
+def _search(rows: "QuerySet[Any]", condition: "Condition | None") -> tuple[str, str, list[Any]]:
+    found, order, values = _written_out(rows)
+    also, more = condition.about(rows.model._meta.db_table) if condition else ("TRUE", [])
+    return f"{found} AND {also}", order, values + more
+
+
 def lock_first_row(rows: "QuerySet[M]", condition: "Condition | None", *related: str) -> M | None:
     """Locks the first of `rows.filter(condition)` that nobody else has locked. Call it inside a transaction."""
     try:
-        found, order, values = _written_out(rows)
+        found, order, values = _search(rows, condition)
     except EmptyResultSet:
         return None
     table = rows.model._meta.db_table
-    also, more = condition.about(table) if condition else ("TRUE", [])
-    found, values = f"{found} AND {also}", values + more
-    lock = f"FOR NO KEY UPDATE OF {table} SKIP LOCKED" if connection.vendor == "postgresql" else ""
+    lock = f"FOR NO KEY UPDATE OF {table} SKIP LOCKED" if is_postgresql() else ""
     while first := _run(f"{found} ORDER BY {order} LIMIT 1 {lock}", values):
         # That query may have begun before another taker committed, so ask again under the lock.
         sql, read = _select(rows.model, related, "", (), 0, False, (("id", False),))
@@ -195,7 +228,7 @@ def lock_first_row(rows: "QuerySet[M]", condition: "Condition | None", *related:
 def _written_out(rows: "QuerySet[Any]") -> tuple[str, str, list[Any]]:
     """The SQL of a filtered queryset up to its order, its order, and its values."""
     sql, values = (rows if rows.ordered else rows.order_by("pk")).values("pk").query.sql_with_params()
-    if connection.vendor == "postgresql":
+    if is_postgresql():
         # Text goes into the statement. A kept plan has to know which state it is for, or it may sort the whole table.
         places = (quote(str(value)).replace("%", "%%") if isinstance(value, str) else "%s" for value in values)
         sql, values = sql.replace("%%", "%%%%") % tuple(places), tuple(v for v in values if not isinstance(v, str))
@@ -206,7 +239,7 @@ def _written_out(rows: "QuerySet[Any]") -> tuple[str, str, list[Any]]:
 def reserve_ids(model: type[Model], count: int) -> list[int]:
     """The ids that its next rows would have had. No row will have them."""
     table = model._meta.db_table
-    if connection.vendor == "postgresql":
+    if is_postgresql():
         taken = _run(
             "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s::int)", [table, count]
         )
@@ -243,6 +276,8 @@ def run_query(sql: str, **values: Any) -> list[Any]:
 
 def _filled(sql: str, row: str, values: dict[str, Any]) -> tuple[str, list[Any]]:
     text, names = _with_places(sql, row)
+    if is_postgresql():
+        return text, [values[name] for name in names]
     adapt = connection.ops.adapt_datetimefield_value
     return text, [adapt(value) if isinstance(value := values[name], datetime) else value for name in names]
 
@@ -257,10 +292,12 @@ class _Kept(threading.local):
     """What a thread keeps for its PostgreSQL connection."""
 
     connection: Any = None
+    context: Any  # the connection's adapters, as these statements want them
     adapters: dict[str, Any]  # one a statement, since it remembers how to write its values and read its columns
     names: dict[tuple[str, tuple[int, ...]], bytes]  # of prepared statements, by their text and their values' types
     plans_expire: float
     is_pooled: bool
+    last_used = 0.0
 
 
 _kept = _Kept()
@@ -272,13 +309,24 @@ def _run(sql: str, values: Sequence[Any]) -> list[Any]:
         with database.cursor() as cursor:
             return list(cursor.execute(sql, values).fetchall())
     database.validate_no_broken_transaction()
-    database.close_if_health_check_failed()
+    if not database.health_check_done:
+        database.health_check_done = _was_just_used(database.connection)
+        database.close_if_health_check_failed()
     if database.connection is None:
         database.ensure_connection()
     if database.queries_logged:
         database.queries_log.append({"sql": sql, "time": "0"})
     with database.wrap_database_errors:
         return _run_prepared(database.connection, sql, values)
+
+
+def _was_just_used(raw: Any) -> bool:
+    """Whether the connection answered a moment ago, and the server has not hung up since. Then it needs no check."""
+    if raw is None or raw is not _kept.connection or raw.closed or time.monotonic() > _kept.last_used + TRUSTED_SECONDS:
+        return False
+    socket = poll()
+    socket.register(raw.pgconn.socket, POLLIN)
+    return not socket.poll(0)
 
 
 def _run_prepared(raw: Any, sql: str, values: Sequence[Any]) -> list[Any]:
@@ -288,7 +336,7 @@ def _run_prepared(raw: Any, sql: str, values: Sequence[Any]) -> list[Any]:
     if not raw.autocommit and server.transaction_status == TransactionStatus.IDLE:
         _checked(raw, server.exec_(b"BEGIN"))
     if sql not in _kept.adapters:
-        _kept.adapters[sql] = Transformer(raw)
+        _kept.adapters[sql] = Transformer(_kept.context)
     adapter = _kept.adapters[sql]
     given = adapter.dump_sequence(values, [PyFormat.TEXT] * len(values))
     key = sql, adapter.types
@@ -303,6 +351,7 @@ def _run_prepared(raw: Any, sql: str, values: Sequence[Any]) -> list[Any]:
     adapter.set_pgresult(_checked(raw, result), set_loaders=adapter.pgresult is None)
     rows: list[Any] = adapter.load_rows(0, result.ntuples, tuple)
     result.clear()
+    _kept.last_used = time.monotonic()
     return rows
 
 
@@ -310,7 +359,9 @@ def _keep_fresh(raw: Any) -> None:
     if _kept.connection is not raw:
         # A pooler such as PgBouncer gives a process id of its own. Its next server may lack what we prepared.
         _kept.is_pooled = raw.execute("SELECT pg_backend_pid()").fetchone()[0] != raw.info.backend_pid
-        _kept.connection, _kept.plans_expire = raw, 0
+        _kept.connection, _kept.plans_expire, _kept.context = raw, 0, raw.cursor()
+        # Django's loader of times is in Python. psycopg's own is in C, and gives UTC too, as the session is set to it.
+        _kept.context.adapters.register_loader(TIME, adapters.get_loader(TIME, Format.TEXT))
         _forget(raw)
     elif len(_kept.adapters) > MOST_PREPARED:
         _forget(raw)
@@ -369,7 +420,7 @@ def _select(
         return read_row
 
     read = reader(model, "t", related, omit)
-    locking = " FOR NO KEY UPDATE OF t" if lock and connection.vendor == "postgresql" else ""
+    locking = " FOR NO KEY UPDATE OF t" if lock and is_postgresql() else ""
     source = f"{' LEFT JOIN '.join(tables)} WHERE {_conditions('t', lookups)}"
     source += " AND NOT t.is_undone" if hasattr(model, "is_undone") else ""  # as its default manager does
     # Sorted by an expression, or PostgreSQL may walk a whole index in order to find a few rows.
@@ -402,7 +453,7 @@ def _split(model: type[Model], where: dict[str, Any]) -> tuple[Where, list[Any]]
 
 
 def _conditions(table: str, lookups: Where) -> str:
-    among = "= ANY(%s)" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
+    among = "= ANY(%s)" if is_postgresql() else "IN (SELECT value FROM json_each(%s))"
     tests = []
     for name, is_null in lookups:
         *path, column = name.removesuffix("__gt").removesuffix("__in").split("__")
@@ -413,7 +464,7 @@ def _conditions(table: str, lookups: Where) -> str:
 
 def _id_list(ids: Iterable[int]) -> str:
     """As one value, so that lists of any length share a statement."""
-    return ("{%s}" if connection.vendor == "postgresql" else "[%s]") % ",".join([f"{pk:d}" for pk in ids])
+    return ("{%s}" if is_postgresql() else "[%s]") % ",".join([f"{pk:d}" for pk in ids])
 
 
 def _stored(model: type[Model], name: str, value: Any) -> Any:
@@ -433,9 +484,9 @@ def _converted(values: list[Any], converters: Sequence[tuple[int, Callable[[Any]
 def _reader(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:
     if isinstance(field, JSONField):
         return from_json
-    if connection.vendor != "postgresql" and isinstance(field, DateTimeField):
+    if not is_postgresql() and isinstance(field, DateTimeField):
         return lambda value: value.replace(tzinfo=UTC)
-    return UUID if connection.vendor != "postgresql" and isinstance(field, UUIDField) else None
+    return UUID if not is_postgresql() and isinstance(field, UUIDField) else None
 
 
 def _writer(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:

@@ -169,3 +169,14 @@ def test_a_lost_connection_is_djangos_error_and_the_next_one_works(project):
             names_after(project.pk, "")
     close_old_connections()
     assert names_after(project.pk, "") == ["a.png"]
+
+
+@on_postgresql
+@pytest.mark.django_db(transaction=True)
+def test_a_connection_that_is_lost_between_two_requests_is_replaced(project):
+    make_image(project)
+    assert names_after(project.pk, "") == ["a.png"]
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        cursor.execute("SELECT pg_terminate_backend(%s, 60000)", [connection.connection.info.backend_pid])
+    close_old_connections()  # as a request starts
+    assert names_after(project.pk, "") == ["a.png"]
