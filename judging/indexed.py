@@ -12,7 +12,7 @@ from judging.errors import Refused
 from judging.geometry import Size
 from judging.marks import MAX_MARKS, Mark
 from judging.masks import union_of
-from judging.pictures import open_picture, to_png
+from judging.pictures import open_picture
 from judging.rle import PixelMask
 
 Indexed = NDArray[np.integer[Any]]
@@ -56,19 +56,30 @@ def masks_in(values: Indexed) -> dict[int, PixelMask]:
 
 def paint(marks: Sequence[tuple[Mark, int]], size: Size) -> Indexed:
     """Each mark's area in its value. Smaller ones go on top, so that an object inside another stays visible."""
-    values = np.zeros((size.height, size.width), np.uint16, order="F")
-    regions = [(mask, value) for mark, value in marks if (mask := union_of([mark], size))]
-    for mask, value in sorted(regions, key=lambda pair: -pair[0].area):
-        if value > MAX_VALUE:
-            raise Refused(f"a mask holds at most {MAX_VALUE:,} values")
-        for x, top, length in mask.columns():  # so the cost follows its own area, and not the image's
-            values[top : top + length, x] = value
+    return paint_masks([(mask, value) for mark, value in marks if (mask := union_of([mark], size))], size)
+
+
+def paint_masks(masks: Sequence[tuple[PixelMask, int]], size: Size) -> Indexed:
+    """The same for masks. The cost of each follows its own area, and not the image's."""
+    if max((value for _, value in masks), default=0) > MAX_VALUE:
+        raise Refused(f"a mask holds at most {MAX_VALUE:,} values")
+    values = np.zeros((size.height, size.width), np.uint16)
+    for mask, value in sorted(masks, key=lambda pair: -pair[0].area):
+        pixels, left, top = mask.patch()
+        np.copyto(values[top : top + pixels.shape[0], left : left + pixels.shape[1]], value, where=pixels)
     return values
 
 
 def to_indexed_png(values: Indexed) -> bytes:
-    """8 bits deep, or 16 when the values need it."""
-    return to_png(Image.fromarray(np.ascontiguousarray(values, np.uint16 if values.max() > 255 else np.uint8)))
+    """8 bits deep, or 16 when the values need it. libvips does it in under a third of Pillow's time."""
+    import pyvips  # here, so that no worker is forked with its threads running
+
+    pyvips.cache_set_max(0)
+    is_deep = values.max() > 255
+    pixels = np.ascontiguousarray(values, np.uint16 if is_deep else np.uint8)
+    picture = pyvips.Image.new_from_memory(pixels.data, *pixels.shape[::-1], 1, "ushort" if is_deep else "uchar")
+    picture = picture.copy(interpretation="grey16" if is_deep else "b-w")
+    return bytes(picture.pngsave_buffer(filter="up", keep="none"))  # a mask's row is mostly like the one above
 
 
 def mask_from_png(data: bytes) -> NDArray[np.bool_]:

@@ -72,6 +72,15 @@ class PixelMask(BaseModel):
     def area(self) -> int:
         return int(coco_mask.area(self.to_coco()))
 
+    def patch(self) -> tuple[NDArray[np.bool_], int, int]:
+        """Its pixels within its own bounds, with their left and top. An empty mask gives one blank pixel."""
+        left, top, width, height = map(int, coco_mask.toBbox(self.to_coco()).tolist())
+        is_box = self.area == width * height > 0
+        pixels = np.full((height or 1, width or 1), is_box, order="F")
+        for x, y, length in () if is_box else self.columns():
+            pixels[y - top : y - top + length, x - left] = True
+        return pixels, left, top
+
     def columns(self) -> Iterator[tuple[int, int, int]]:
         """Its pixels as upright strips: x, top and length."""
         height, edges = self.size[0], list(itertools.accumulate(_runs(self.counts)))

@@ -20,7 +20,7 @@ from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.cvat import CORNERS, FLAGS, SKELETON_BOX
 from labeler.exchange.formats.cvat_labels import LabelUse, write_label
 from labeler.exchange.formats.shapes import box_and_angle
-from labeler.exchange.formats.written_shapes import in_pixels, mask_patch, plain_number, plain_text
+from labeler.exchange.formats.written_shapes import in_pixels, plain_number, plain_text
 from labeler.exchange.formats.xml_text import add_element, as_xml
 
 TAGS = {"polygon": "polygon", "line": "polyline", "point": "points"}
@@ -106,7 +106,7 @@ def _points(points: Any, size: Size) -> str:
 
 
 def _mask(mask: PixelMask) -> dict[str, str]:
-    pixels, left, top = mask_patch(mask)
+    pixels, left, top = mask.patch()
     edges = np.flatnonzero(np.diff(np.r_[False, pixels.ravel()]))
     runs = np.diff(np.r_[0, edges, pixels.size]).tolist()
     place = {"left": left, "top": top, "width": pixels.shape[1], "height": pixels.shape[0]}

@@ -16,7 +16,6 @@ from judging.rle import PixelMask
 from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.label_studio import WHOLE_IMAGE, Json
-from labeler.exchange.formats.written_shapes import mask_patch
 from labeler.exchange.formats.xml_text import as_xml
 
 CONTROLS = {"rectanglelabels": "RectangleLabels", "polygonlabels": "PolygonLabels", "keypointlabels": "KeyPointLabels"}
@@ -98,7 +97,7 @@ def _with_one_choice(results: list[Json]) -> list[Json]:
 
 def _brush(mask: PixelMask) -> list[int]:
     """The bit stream that `label_studio._brush` reads, with every run in its longest form."""
-    (width, height), (pixels, left, top) = mask.image_size, mask_patch(mask)
+    (width, height), (pixels, left, top) = mask.image_size, mask.patch()
     rows, columns = np.nonzero(np.diff(np.pad(pixels, ((0, 0), (1, 1))), axis=1))
     edges = np.r_[0, (rows + top) * width + columns + left, width * height] * 4
     bits = [f"{width * height * 4:032b}{7:05b}{2:04b}{3:04b}{7:04b}{15:04b}"]

@@ -20,7 +20,6 @@ from labeler.datasets.models import Image
 from labeler.exchange.exports.bundle import Bundle
 from labeler.exchange.exports.selection import Selection
 from labeler.exchange.formats.shapes import Units, box_mark, join_parts, quad_mark
-from labeler.exchange.formats.written_shapes import mask_patch
 from labeler.exchange.imports.documents import Document
 from labeler.exchange.imports.entries import Entry, listed, marks_of, numbered
 from labeler.exchange.imports.find_files import subject_of
@@ -147,7 +146,7 @@ def _shapes(mark: Mark, label: str, size: Size, groups: Iterator[int]) -> list[d
     plain: dict[str, Any] = {"label": label, "group_id": group, "description": "", "flags": {}, "mask": None}
     shape = plain | ({"description": fields.pop("description")} if isinstance(fields.get("description"), str) else {})
     if mark.mask:
-        pixels, left, top = mask_patch(mark.mask)
+        pixels, left, top = mark.mask.patch()
         corners = [(left, top), (left + pixels.shape[1] - 1, top + pixels.shape[0] - 1)]
         shape |= {
             "shape_type": "mask",

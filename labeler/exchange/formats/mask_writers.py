@@ -8,11 +8,11 @@ import numpy as np
 
 from judging.canvas import foreign_fields
 from judging.crops import crop_pixels
-from judging.geometry import Size
-from judging.indexed import Indexed, paint, to_indexed_png
+from judging.indexed import Indexed, paint, paint_masks, to_indexed_png
 from judging.marks import Mark
 from judging.masks import edit_mask, rasterise, union_of
 from judging.pictures import to_png
+from judging.rle import PixelMask
 from labeler.exchange.exports.bundle import Bundle, to_json
 from labeler.exchange.exports.selection import Chosen, Selection
 from labeler.exchange.formats import legends
@@ -35,24 +35,24 @@ def describe_object(mark: Mark) -> dict[str, Any]:
 
 def write_instances(selection: Selection, bundle: Bundle) -> None:
     for chosen in _with_areas(selection, bundle):
-        numbers = range(1, len(chosen.marks) + 1)
-        values = paint(list(zip(chosen.marks, numbers, strict=True)), chosen.image.size)
+        size = chosen.image.size
+        masks = {number: union_of([mark], size) for number, mark in enumerate(chosen.marks, start=1)}
+        values = paint_masks([(mask, number) for number, mask in masks.items() if mask], size)
         bundle.write(f"{chosen.name}.png", to_indexed_png(values))
-        legend = dict(zip(numbers, map(describe_object, chosen.marks), strict=True))
+        legend = dict(zip(masks, map(describe_object, chosen.marks), strict=True))
         bundle.write_json(f"{chosen.name}.legend.json", {"kind": legends.KIND, "values": legend})
-        for number, mark in zip(numbers, chosen.marks, strict=True):
-            shown, area = _pixels_shown(values, mark, number)
+        for number, mask in masks.items():
+            shown, area = _pixels_shown(values, mask, number)
             bundle.losses["objects that cover no pixel, or lie wholly under others"] += shown == 0
             bundle.losses["objects that lose pixels to smaller ones on top"] += 0 < shown < area
 
 
-def _pixels_shown(values: Indexed, mark: Mark, number: int) -> tuple[int, int]:
-    """Those that kept its number, and those that it covers. Only its own bounds are looked at."""
-    size = Size(*values.shape[::-1])
-    if not (mask := union_of([mark], size)) or not mask.area:
+def _pixels_shown(values: Indexed, mask: PixelMask | None, number: int) -> tuple[int, int]:
+    """Counts the mask's pixels that kept its number, and all of them. Only its own bounds are looked at."""
+    if not mask or not (area := mask.area):
         return 0, 0
-    left, top, right, bottom = crop_pixels(mask.bounds, size)
-    return int(np.count_nonzero(values[top:bottom, left:right] == number)), mask.area
+    left, top, right, bottom = crop_pixels(mask.bounds, mask.image_size)
+    return int(np.count_nonzero(values[top:bottom, left:right] == number)), area
 
 
 def write_classes(selection: Selection, bundle: Bundle) -> None:

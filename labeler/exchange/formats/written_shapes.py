@@ -67,17 +67,8 @@ def _smallest_rectangle(points: NDArray[np.float64]) -> list[Point]:
 
 def traced(mask: PixelMask) -> list[Point]:
     """One outline in pixels, with cuts to its holes and parts."""
-    pixels, left, top = mask_patch(mask)
+    pixels, left, top = mask.patch()
     return [(x + left, y + top) for x, y in outline_of(pixels)]
-
-
-def mask_patch(mask: PixelMask) -> tuple[NDArray[np.bool_], int, int]:
-    """Its pixels within its own bounds, with their left and top. The cost follows its area, and not the image's."""
-    left, top, right, bottom = map(round, in_pixels(mask.bounds, mask.image_size))
-    pixels = np.zeros((max(bottom - top, 1), max(right - left, 1)), bool)
-    for x, y, length in mask.columns():
-        pixels[y - top : y - top + length, x - left] = True
-    return pixels, left, top
 
 
 def note_losses(mark: Mark, losses: Counter[str], *, kept: Collection[str] = (), keeps_keypoints: bool = False) -> None:
