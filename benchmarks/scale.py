@@ -24,6 +24,7 @@ from benchmarks import work
 from benchmarks.rivals.truemark import API, Truemark, prepare
 
 SMALL, TIMES = 10_000, 40
+COCO = {"format": "coco"}
 JUDGE = {"plan": {"judge": {"route": "smolvlm"}}}
 
 
@@ -36,6 +37,7 @@ def page_times(rival):
         "Gallery by a rare label": work.seconds(lambda: rival.gallery("rare")),
         "Project page": work.seconds(lambda: rival.pages.call("GET", "/projects/work/")),
         "Estimate of a judge": work.seconds(lambda: rival.lead.call("POST", f"{API}/plans/estimate/", json=JUDGE)),
+        "Preview of an export": work.seconds(lambda: rival.lead.call("POST", f"{API}/exports/preview/", json=COCO)),
     }
 
 

@@ -69,6 +69,7 @@ class PreviewResource(Resource):
     )
     left_out: int = Field(description="Images that meet the filter, but are rejected or not reviewed enough.")
     risks: list[str] = Field(description="What would mislead a trainer.")
+    is_estimate: bool = Field(description="Over 20,000 images meet the filter, so the counts are from a sample.")
 
 
 def _export_fields(*names: str) -> dict[str, Any]:

@@ -14,8 +14,9 @@ from labeler.datasets.change_images import change_image
 from labeler.datasets.labels import add_labels, rename_label, separate_label
 from labeler.datasets.models import Label, Who
 from labeler.exchange.archive.restore_archives import restore_archive
+from labeler.exchange.exports import preview_exports
 from labeler.exchange.exports.bundle import Bundle
-from labeler.exchange.exports.preview_exports import preview_export
+from labeler.exchange.exports.preview_exports import Preview, preview_export
 from labeler.exchange.exports.write_exports import start_export, write_export
 from labeler.exchange.options import ExportOptions, shares_in
 from labeler.jobs.control import cancel_job
@@ -185,6 +186,20 @@ def test_the_preview_names_each_risk(project, lead, viewer):
     assert "is not a split" in viewer.post("export/preview/", format="coco", marks="all", split="most").text
     answer = viewer.client.post("/api/v1/projects/street/exports/preview/", {"format": "coco"}, "application/json")
     assert answer.json()["splits"] == {"val": 1, "": 1}
+
+
+def test_the_preview_of_many_images_is_an_estimate_unless_few_meet_the_filter(project, viewer, monkeypatch):
+    monkeypatch.setattr(preview_exports, "MOST_COUNTED", 4)
+    monkeypatch.setattr(preview_exports, "SAMPLE", 2)
+    for number in range(6):
+        image = make_image(project, f"{number}.png", [box("cat"), box(f"rare {number}")])
+        split = "val" if number % 2 else "train"
+        project.images.filter(pk=image.pk).update(shuffle=number * 2**31 // 6 + 1, split=split)
+    preview = preview_export(project, ExportOptions(format="coco", marks="all"))
+    assert preview == Preview(6, 12, {"train": 3, "val": 3}, left_out=0, risks=[], is_estimate=True)
+    assert "About 6 images" in viewer.post("export/preview/", format="coco", marks="all").text
+    preview = preview_export(project, ExportOptions(format="coco", marks="all", filters={"split": "val"}))
+    assert (preview.images, preview.is_estimate) == (3, False)
 
 
 def test_shares_may_have_dashes():

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 
 from labeler.datasets.models import State
+from labeler.datasets.tallies import count_states
 from labeler.exchange.exports.risks import Contents
 from labeler.exchange.exports.selection import Selection
+from labeler.exchange.exports.sources import Source, Today
 from labeler.exchange.exports.write_exports import checked_selection, risks_in, writer_of
 from labeler.exchange.options import ExportOptions
 from labeler.projects.models import Project
-from labeler.versions.count_contents import ImageGroup, MarkGroup
+from labeler.versions.count_contents import Counts, ImageGroup, MarkGroup, count_contents
+
+MOST_COUNTED = 20_000  # images. Past that, a random sample is counted, so that the cost stops growing.
+SAMPLE = 5000
+SHUFFLES = 2**31  # an image's `shuffle` is spread evenly below this
 
 
 @dataclass(frozen=True)
@@ -18,24 +24,38 @@ class Preview:
     splits: dict[str, int]  # the stored ones. Images with none, or that are to be dealt again, are under "".
     left_out: int
     risks: list[str]
+    is_estimate: bool
 
 
 def preview_export(project: Project, options: ExportOptions) -> Preview:
     writer, selection = writer_of(options.format), checked_selection(project, options)
-    counts, contents, marks = selection.source.counts(), Contents(), 0
+    (counts, scale), contents, marks = _count(selection.source), Contents(), 0
     for images in counts.images:
         if _holds_images(images, options):
-            contents.images["" if options.redeal else images.split] += images.images
-            contents.unfinished += images.images * (images.state == State.PARTIAL and options.marks == "accepted")
-            contents.unsearched += images.images * images.is_unsearched
+            count = images.images * scale
+            contents.images["" if options.redeal else images.split] += count
+            contents.unfinished += count * (images.state == State.PARTIAL and options.marks == "accepted")
+            contents.unsearched += count * images.is_unsearched
     for group in counts.marks:
         if _holds_marks(group, selection):
-            marks += group.marks
-            if not group.is_note:
-                contents.marks[group.split, group.label] += group.marks
+            marks += group.marks * scale
+            # A sample cannot show that a split lacks a label, so there only the marks with none are counted.
+            if not group.is_note and (scale == 1 or not group.label):
+                contents.marks[group.split, group.label] += group.marks * scale
     contents.to_deal = bool(options.split and contents.images[""])
     total, risks = contents.images.total(), [*selection.source.warnings(), *risks_in(contents, writer)]
-    return Preview(total, marks, contents.splits, counts.total_images - total, risks)
+    return Preview(total, marks, contents.splits, counts.total_images * scale - total, risks, is_estimate=scale > 1)
+
+
+def _count(source: Source) -> tuple[Counts, int]:
+    """The counts, and how many images each counted one stands for. A version has stored its counts."""
+    if isinstance(source, Today):
+        total = count_states(source.project).total()
+        if total > MOST_COUNTED and source.images.order_by()[MOST_COUNTED:].exists():
+            scale = total // SAMPLE
+            # Naming every state lets the index on the state and the shuffle serve.
+            return count_contents(source.images.filter(state__in=State.values, shuffle__lt=SHUFFLES // scale)), scale
+    return source.counts(), 1
 
 
 def _holds_images(group: ImageGroup, options: ExportOptions) -> bool:
