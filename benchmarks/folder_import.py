@@ -3,6 +3,7 @@
 python benchmarks/folder_import.py PHOTOS [--count 2000] [--format yolo|voc]
 
 The photos are repeated, each copy with other bytes, until there are enough. DATABASE_URL picks the database.
+The processor time over the time on the clock shows how many cores the import used. PostgreSQL's own is not counted.
 """
 
 import argparse
@@ -69,6 +70,7 @@ def main() -> None:
         used, clock = run(data, "import", f"folder-{os.getpid()}", folder)
     print(f"Decoding: {decoding:.1f} s. Importing: {used:.1f} s of processor, {clock:.1f} s on the clock.")
     print(f"That is {used / decoding:.1f} times the decoding, and {1000 * used / given.count:.1f} ms a photo.")
+    print(f"It kept {used / clock:.2f} of {os.cpu_count()} cores busy. That means something only on a quiet machine.")
 
 
 if __name__ == "__main__":
