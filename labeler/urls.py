@@ -25,7 +25,7 @@ _api: list[URLPattern | URLResolver] = [
     path("leases/<int:lease_id>/", include(_gathered("lease_api"))),
 ]
 urlpatterns = [
+    path("api/v1/", include(_api)),  # first, since patterns are tried in turn and it gets the most requests
     *_gathered("root_pages"),
     path("projects/<str:project>/", include(_gathered("project_pages"))),
-    path("api/v1/", include(_api)),
 ]

@@ -25,7 +25,7 @@ from labeler.datasets.labels import names_for
 from labeler.datasets.models import Annotation, Image, Kind, Mark, Review, Verdict, Who
 from labeler.datasets.state import lock_image, refresh_state
 from labeler.events.record_events import record_event
-from labeler.statements import insert
+from labeler.statements import insert, unsaved
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,8 @@ class Change:
         """Stores a review with its unsaved `verdicts`. Those of an opinion are advisory."""
         by = {"judge": judge.name, "user": judge.user, "certificate_id": judge.certificate_id, "job_id": self._job}
         image = self.image if "reviews" in self.added else self._image  # only a review changes the version
-        review = Review(
+        review = unsaved(
+            Review,
             image=image,
             annotation=annotation,
             action=action,

@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet
 
 from labeler.datasets.models import Decision, Label, Mark, State
 from labeler.datasets.models.mark_tallies import LabelTally
-from labeler.statements import insert
+from labeler.statements import insert, unsaved
 
 MOST_ROWS = 200  # that are added between two sums
 Counts = Counter[tuple[int, str]]  # by a label's id and a decision
@@ -61,7 +61,7 @@ def miscounts(project_id: int) -> Counts:
 
 def add_counts(project_id: int, changes: Counts) -> None:
     if listed := _listed(changes):
-        insert(row := LabelTally(project_id=project_id, changes=listed))
+        insert(row := unsaved(LabelTally, project_id=project_id, changes=listed))
         if row.pk % MOST_ROWS == 0:
             transaction.on_commit(sum_up, robust=True)
 

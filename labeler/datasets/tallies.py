@@ -11,7 +11,7 @@ from django.db.models import Count, Sum
 
 from labeler.datasets.models import Tally
 from labeler.projects.models import Project
-from labeler.statements import insert
+from labeler.statements import insert, unsaved
 
 MOST_ROWS = 200  # that are added between two sums
 
@@ -36,7 +36,7 @@ def recount_states(project: Project) -> Counter[str]:
 def tally(project_id: int, old: str, new: str, images: int = 1) -> None:
     """Call it in the transaction that changes their state. New images have no `old` one."""
     if old != new and images:
-        row = Tally(project_id=project_id, old=old, new=new, images=int(images))
+        row = unsaved(Tally, project_id=project_id, old=old, new=new, images=int(images))
         insert(row)
         if row.pk % MOST_ROWS == 0:
             transaction.on_commit(sum_up, robust=True)

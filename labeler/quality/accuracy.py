@@ -17,7 +17,7 @@ from labeler.quality.cases import KIND_NAMES, Case, Side, describe_conflict
 from labeler.review.gold.answers import WRONG_ANSWER, WRONG_ON_IMAGE, grade_hand, regrade, stood_by
 from labeler.review.gold.crops import regrade_crops, shown_in
 from labeler.review.gold.hands import held_in, last_hand
-from labeler.review.gold.keys import gold_images, key_of, unseen_gold, with_key
+from labeler.review.gold.keys import gold_images, is_unseen_by, key_of, with_key
 from labeler.review.models import Attempt, CropAttempt, Skip
 
 MAX_ATTEMPTS = 1000  # of each reviewer
@@ -135,6 +135,6 @@ def _accuracy(project: Project, user: User, usable: set[int]) -> ReviewerAccurac
         share_of((bool(is_right), 1) for is_right in crops),
         {kind: mistakes[kind] for kind in KIND_NAMES if mistakes[kind]},
         passed_on(project).filter(user=user).count(),
-        len(usable.intersection(unseen_gold(project, user).values_list("pk", flat=True))),
+        len(usable.intersection(gold_images(project).filter(is_unseen_by(user)).values_list("pk", flat=True))),
         MAX_ATTEMPTS in (len(rows), len(crops)),
     )

@@ -1,11 +1,10 @@
 """A leased item as the API and the editor see it."""
 
-from django.urls import reverse
-
 from judging.marks import Mark as MarkValue
 from judging.strap.inventory import Scene
 from judging.strap.review import findings_under_review
 from labeler.datasets.files import PREVIEW_SIDE
+from labeler.datasets.image_urls import image_url
 from labeler.datasets.links import file_url, tiles_url
 from labeler.datasets.models import Annotation, Decision, Image, Mark, State, Verdict, scene_of
 from labeler.datasets.questions import describe_question
@@ -29,17 +28,19 @@ from labeler.review.resources import (
 )
 from labeler.review.submission import Submission, resolve
 from labeler.review.visible import visible_threads
-from labeler.statements import run_query
+from labeler.statements import run_query, select
 
-# Most items have none of these, and one statement takes less time than three.
-HAS_EXTRAS = """SELECT EXISTS (SELECT 1 FROM review_draft WHERE image_id = {image}),
+# Most items have none of these, and one statement takes less time than four.
+HAS_EXTRAS = """SELECT EXISTS (SELECT 1 FROM datasets_verdict WHERE image_id = {image}),
+    EXISTS (SELECT 1 FROM review_draft WHERE image_id = {image}),
     EXISTS (SELECT 1 FROM datasets_question WHERE image_id = {image}),
     EXISTS (SELECT 1 FROM review_thread WHERE image_id = {image} AND resolved IS NULL)"""
 
 
 def describe_item(member: Member, lease: Lease) -> ItemResource:
-    image, annotation, verdicts, standing = work_of(lease).handed_out()
-    [(has_drafts, has_question, has_threads)] = run_query(HAS_EXTRAS, image=image.pk)
+    [(has_verdicts, has_drafts, has_question, has_threads)] = run_query(HAS_EXTRAS, image=lease.image_id)
+    verdicts = select(Verdict, order="id", image_id=lease.image_id) if has_verdicts and not lease.hand_id else []
+    image, annotation, standing = work_of(lease).handed_out(verdicts)
     drafts = drafts_to_offer(lease) if has_drafts else []
     # Gold has no advice and no earlier marks, so showing either would tell a tested member which items are real.
     judges = [] if member.is_tested else advice_by_judge(verdicts)
@@ -60,7 +61,7 @@ def describe_item(member: Member, lease: Lease) -> ItemResource:
             preview=file_url(member.project, image, "preview"),
             full=file_url(member.project, image, "full" if max(image.size) > PREVIEW_SIDE else "preview"),
             tiles=tiles_url(member.project, image),
-            history=reverse("history", args=[member.project.slug, image.pk]),
+            history=image_url("history", member.project.slug)(image.pk),
             verdict=standing.on_image(),
             advice=list(filter(None, advice)),
         ),

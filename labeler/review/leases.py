@@ -1,5 +1,6 @@
 """Who holds which image. All work is handed out through these."""
 
+import functools
 from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
@@ -23,7 +24,7 @@ from labeler.review.opinions import agreed_annotation
 from labeler.review.queues import blind_queues, holds
 from labeler.review.reservations import reservations
 from labeler.review.roles import is_lead
-from labeler.statements import Condition, insert, lock_first_row, select
+from labeler.statements import Condition, insert, lock_first_row, select, unsaved
 
 LEASE_TIME = timedelta(minutes=10)
 OVERTAKEN = -1  # as a lease's version, which no image has
@@ -50,7 +51,7 @@ IS_THEIRS = """COALESCE(
 
 
 def live_leases() -> QuerySet[Lease]:
-    """A lease on gold holds nothing: any number of people can have that image at once."""
+    """Those that hold an image now. One on gold does not, since any number of people can have that image at once."""
     return Lease.objects.filter(review=None, hand=None, expires__gt=timezone.now())
 
 
@@ -70,7 +71,7 @@ def available(images: QuerySet[Image], user: User, opinions: int = 1) -> QuerySe
 
 
 def may_come_next(member: Member, opinions: int, in_hand: Collection[int]) -> Condition:
-    """It is available and not in their hands. While an import runs, an unmarked image's marks may be on the way."""
+    """An image is available and not in their hands. Unmarked ones wait for imports, which may bring their marks."""
     importing = _unfinished(lambda kind: kind.adds_images, "j.project_id = {project}")
     unless = [f"{{row}}.state = 'unmarked' AND {importing}", *_hindrances(opinions)]
     return _has_room(member.user, opinions, *unless, in_hand=in_hand, project=member.project.pk)
@@ -89,8 +90,19 @@ def lock_first(images: QuerySet[Image], condition: Condition | None = None) -> I
     return lock_first_row(images, condition, "annotation")
 
 
-def grant(user: User, image: Image, opinions: int, marks: list[int] | None = None, *, settles: bool = False) -> Lease:
-    """The caller holds the image's lock and has seen that there is room."""
+def grant(
+    user: User,
+    image: Image,
+    opinions: int,
+    marks: list[int] | None = None,
+    *,
+    settles: bool = False,
+    is_new: bool = False,
+) -> Lease:
+    """Leases the image, or extends their lease on it. The caller holds its lock, and has seen that there is room.
+
+    With `is_new` the caller knows that they hold none, which saves looking.
+    """
     annotation, terms = image.annotation, {"settles": settles, "opinions": opinions}
     if settles:
         annotation = agreed_annotation(image, user)
@@ -103,19 +115,19 @@ def grant(user: User, image: Image, opinions: int, marks: list[int] | None = Non
         "version": image.version,
         "annotation_id": annotation and annotation.pk,
     }
-    if marks is None and (leases := select(Lease, marks=None, **(live | same | terms))):
+    if marks is None and not is_new and (leases := select(Lease, marks=None, **(live | same | terms))):
         return extended(leases[0])
     return add_lease(user, image, image.version, marks=marks, annotation=annotation, **terms)
 
 
 def add_lease(user: User, image: Image, version: int, **terms: Any) -> Lease:
-    lease = Lease(image=image, user=user, version=version, expires=timezone.now() + LEASE_TIME, **terms)
+    lease = unsaved(Lease, image=image, user=user, version=version, expires=timezone.now() + LEASE_TIME, **terms)
     insert(lease)
     return lease
 
 
 def openable_images(member: Member) -> QuerySet[Image]:
-    """A tested member can open only what a queue has handed to them."""
+    """The images that this member may open by id. While they get gold, only those that a queue has handed to them."""
     images = member.project.images.all()
     handed = Lease.objects.filter(image=OuterRef("pk"), user=member.user, marks__isnull=True)
     return images.filter(Exists(handed)) if member.is_tested else images
@@ -140,7 +152,7 @@ def open_image(member: Member, image: Image, *, own_opinion: bool = False) -> Le
 
 
 def overtake_leases(image: Image) -> None:
-    """For a choice among takes, which is no review and so leaves the version alone. The caller holds the lock."""
+    """Makes a locked image's open leases conflict, after a change that is no review and so leaves its version alone."""
     image.leases.filter(review=None, hand=None).update(version=OVERTAKEN)
 
 
@@ -176,7 +188,7 @@ def require_room(image: Image, user: User, opinions: int) -> None:
 
 
 def require_theirs(image: Image, user: User) -> None:
-    """A lead may open an image that is kept for someone, to answer their question or to step in."""
+    """Refuses an image that is assigned to others or kept for someone. A lead may open a kept one, to step in."""
     if image.state in WAITING_STATES or open_to(Image.objects.filter(pk=image.pk), user).exists():
         return
     if kept := reservations().filter(image=image).first():
@@ -199,7 +211,9 @@ def _has_room(user: User, opinions: int, *unless: str, in_hand: Collection[int] 
     return Condition(sql, user=user.pk, now=timezone.now(), opinions=opinions, **values, **held)
 
 
+@functools.cache
 def _hindrances(opinions: int) -> list[str]:
+    """SQL for each reason why a queue passes over an image."""
     awaits_model = _unfinished(lambda kind: kind.holds_images, "i.image_id = {row}.id")
     is_waiting = "NOT {row}.is_open AND {row}.state IN ('pending', 'disputed')"
     reasons = [f"EXISTS (SELECT 1 {SKIPS})", awaits_model, is_waiting, f"NOT {IS_THEIRS}"]

@@ -16,9 +16,9 @@ from labeler.datasets.models.words import FINISHED_STATES, WAITING_STATES
 from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
-from labeler.review.gold.keys import without_gold
+from labeler.review.gold.keys import gold_for, without_gold
 from labeler.review.models import Order, Part, Queue
-from labeler.statements import select
+from labeler.statements import select, unsaved
 
 ORDERINGS = {
     Order.LEAST_SURE: ("sureness", "pk"),
@@ -38,8 +38,8 @@ FEW_SAMPLED = 20  # too few to estimate from
 
 
 def default_queue(project: Project) -> Queue:
-    """Every project has this one. It needs no row."""
-    return Queue(project=project, name="All images")
+    """The queue of all images that are still to review. Every project has it, and it has no row."""
+    return unsaved(Queue, project=project, name="All images")
 
 
 def add_queue(project: Project, name: str, filters: Filters, order: Order, opinions: int) -> Queue:
@@ -87,14 +87,20 @@ def images_to_take(
     Filter it before reading it, or it keeps its rows too.
     """
     others = blind if queue.opinions == 1 else []
-    key = (*map(_all_that_shapes, [queue, *others]), part and part.pk, is_tested, time.monotonic() // KEPT_SECONDS)
+    key = (*map(_all_that_shapes, [queue, *others]), part and part.pk, is_tested)
     return _kept(_Search(key, lambda: _to_take(queue, others, part, is_tested)))
+
+
+def gold_to_draw(queue: Queue) -> QuerySet[Image]:
+    """`gold_for(queue)`, kept in the same way."""
+    return _kept(_Search(("gold", _all_that_shapes(queue)), lambda: gold_for(queue)))
 
 
 @dataclass(frozen=True)
 class _Search:
     key: Hashable
     build: Callable[[], QuerySet[Image]] = field(compare=False)
+    period: float = field(default_factory=lambda: time.monotonic() // KEPT_SECONDS)
 
 
 @functools.lru_cache(256)

@@ -30,10 +30,12 @@ def record_review(
         if entry.verdict
     ]
     if whole:
-        verdicts.append(Verdict(subject=Verdict.Subject.ANNOTATION, annotation_id=annotation.pk, **vars(whole)))
+        verdicts.append(
+            unsaved(Verdict, subject=Verdict.Subject.ANNOTATION, annotation_id=annotation.pk, **vars(whole))
+        )
     if submission.image:
         require_fitting_masks(submission.image.evidence, image.size)
-        verdicts.append(Verdict(subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
+        verdicts.append(unsaved(Verdict, subject=Verdict.Subject.IMAGE, **submission.image.model_dump(mode="json")))
     review = change.add_review(judge, action, annotation, verdicts, opinions, approval)
     if whole and whole.decision == Decision.ACCEPT and action in SCORED:
         _score(image, judge, annotation, entries, rows, submission)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from labeler.datasets.models import Image
@@ -15,17 +15,18 @@ from labeler.review.choose_work import reopen_lease, work_of
 from labeler.review.end_rounds import end_stray_rounds
 from labeler.review.gold.work import take_among_gold
 from labeler.review.leases import grant, is_free_to_approve, lock_first, may_come_next
-from labeler.review.models import Allotment, Assignment, Draft, Lease, Order, Part, Queue
+from labeler.review.models import Allotment, Assignment, Draft, Lease, Part, Queue
 from labeler.review.own_work import OwnWork, load_own_work
 from labeler.review.queues import default_queue, images_to_take
-from labeler.statements import Condition, select, update
+from labeler.statements import Condition, is_postgresql, select, update
 
 STRIDE = 20  # places that a part's search may pass before it starts further on
 
 
 def take_next(member: Member, queue: Queue, holding: Collection[int] = ()) -> Lease | None:
-    """`holding` names leases that the caller has in hand. Their drafts come first, and then their other leases.
+    """Leases this person's next item: one with a draft, one that they hold already, or else the queue's first.
 
+    `holding` names leases that they have in hand, and do not want again.
     The default queue has every image. So it starts with what was returned or assigned to them, and goes on to the
     blind queues, on their terms.
     """
@@ -102,7 +103,7 @@ def _terms_of(own: OwnWork, part: Part) -> Iterator[Queue]:
     """An assigned image that a blind queue holds is still reviewed blind. The likeliest terms come first."""
     source = part.assignment.queue_id
     yield from (queue for queue in own.blind if queue.pk == source)
-    yield Queue(project=own.member.project, order=Order.NAME)
+    yield default_queue(own.member.project)
     yield from (queue for queue in own.blind if queue.pk != source)
 
 
@@ -129,9 +130,9 @@ def _take_first(
     begun = [(images.filter(pk__in=ids), free) for ids in (own.drafted, own.reserved, own.leased) if ids]
     for choice, condition in (*begun, (images, onward or free)):
         # On SQLite a transaction holds up every writer, and a search that finds nothing can be long.
-        if connection.vendor == "sqlite" and not lock_first(choice, condition):
+        if not is_postgresql() and not lock_first(choice, condition):
             continue
         with transaction.atomic():
             if image := lock_first(choice, condition):
-                return grant(own.member.user, image, opinions)
+                return grant(own.member.user, image, opinions, is_new=image.pk not in own.leased)
     return None

@@ -19,7 +19,6 @@ from labeler.review.opinions import agreed_verdicts, settle_if_agreed
 from labeler.review.record_reviews import record_review
 from labeler.review.reservations import return_to_author
 from labeler.review.submission import MarkVerdict, Submission
-from labeler.statements import select
 
 
 @dataclass
@@ -37,15 +36,15 @@ class Work:
         """The image as the reviewer knows it now."""
         return image
 
-    def handed_out(self) -> tuple[Image, Annotation | None, list[Verdict], Standing]:
-        """The image, its marks, all its verdicts, and those that stand. A blind reviewer sees only their own stand."""
-        lease, verdicts = self.lease, select(Verdict, order="id", image_id=self.lease.image_id)
+    def handed_out(self, verdicts: list[Verdict]) -> tuple[Image, Annotation | None, Standing]:
+        """The image, its marks, and those of its verdicts that stand. In a blind review, only the reviewer's own do."""
+        lease = self.lease
         opinions = open_opinions(lease.image) if lease.is_blind else []
         own = {opinion.pk for opinion in opinions if opinion.user_id == lease.user_id}
         standing = Standing(v for v in verdicts if (v.review_id in own if lease.is_blind else not v.advisory))
         if lease.settles:
             standing = Standing([*filter(None, [standing.on_image()]), *agreed_verdicts(lease.image)])
-        return lease.image, lease.annotation, verdicts, standing
+        return lease.image, lease.annotation, standing
 
     def base(self, submission: Submission) -> Annotation | None:
         """The annotation that the submission's keys refer to. A draft may be older than the lease."""

@@ -79,7 +79,7 @@ def _grade(attempt: CropAttempt) -> None:
 
 
 def is_drawn(member: Member, following: Mark) -> bool:
-    """The same each time, or gold would be whatever changes when a sheet is loaded again."""
+    """Whether gold goes before this crop. It is the same each time, or loading a sheet again would give gold away."""
     draw = Random(salted_hmac("gold crop", f"{member.user.pk} {following.pk}").digest()).random()
     return draw < MAX_CHANCE and draw * (1 - member.project.gold_rate) < member.project.gold_rate
 
@@ -108,9 +108,9 @@ def _pool(member: Member, queue: Queue, sheet: list[Mark]) -> Iterator[Mark]:
     shown = CropAttempt.objects.filter(mark=OuterRef("pk"), user=user)
     fresh = Mark.objects.filter(~Exists(shown), is_current=True)
     asked = Question.objects.filter(image=OuterRef("pk"))
-    unseen = gold_for(user, queue).filter(~Exists(asked), state=State.REVIEWED)
-    with_label = unseen.filter(Exists(fresh.filter(image=OuterRef("pk"), label__in=labels)))
-    rows = fresh.filter(image__in=draw_gold(with_label, IMAGES) or draw_gold(unseen, IMAGES))
+    gold = gold_for(queue).filter(~Exists(asked), state=State.REVIEWED)
+    with_label = gold.filter(Exists(fresh.filter(image=OuterRef("pk"), label__in=labels)))
+    rows = fresh.filter(image__in=list(draw_gold(with_label, user, IMAGES)) or list(draw_gold(gold, user, IMAGES)))
     rows = rows.named().select_related("image").order_by("?")
     own, others = iter(rows.filter(label__in=labels)[:MARKS]), rows.exclude(label__in=labels)[:MARKS]
     yield from filter(None, itertools.chain.from_iterable(itertools.zip_longest(own, own, others)))
@@ -131,7 +131,7 @@ def _made_from(row: Mark, like: MarkValue, *, plants: bool) -> tuple[MarkValue, 
 
 
 def _as_crop(attempt: CropAttempt, following: Mark) -> Mark:
-    """Never to be saved. It has the score of the crop that follows it, so the sheet stays in order."""
+    """An unsaved mark to show. It has the score of the crop that follows it, so the sheet stays in order."""
     [row] = unsaved_rows(attempt.project_id, [shown_in(attempt)])
     image: Image = copy.copy(attempt.image)
     image.name = name_beside(image, following.image)

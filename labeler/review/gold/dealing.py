@@ -17,10 +17,11 @@ from labeler.projects.access import Member
 from labeler.review.authors import authors_of
 from labeler.review.gold.certified import certify_like
 from labeler.review.gold.hands import Held, HeldMark, add_hand
-from labeler.review.gold.keys import Key, draw_gold, gold_for, key_of
-from labeler.review.gold.looks import Look, by_score, is_own_file, look_of, name_beside
+from labeler.review.gold.keys import Key, draw_gold, key_of
+from labeler.review.gold.looks import Look, by_score, is_own_file, name_beside
 from labeler.review.models import Attempt, Order, Queue
-from labeler.statements import Condition
+from labeler.review.queues import gold_to_draw
+from labeler.statements import Condition, select
 
 CANDIDATES = 12  # gold images tried for one place in a queue
 
@@ -42,10 +43,8 @@ def deal(member: Member, queue: Queue, images: QuerySet[Image], free: Condition,
     """
     if following.version or random.random() >= member.project.gold_rate:
         return None
-    if not (candidates := draw_gold(gold_for(member.user, queue), CANDIDATES)):
-        return None
-    look = look_of(following, images.filter(free), random)
-    for image in candidates:
+    look = Look(following, images, free, random)
+    for image in draw_gold(gold_to_draw(queue), member.user, CANDIDATES):
         key = key_of(image)
         if key and (attempt := _attempt(member, queue, image, key, look)):
             return attempt
@@ -102,8 +101,10 @@ def _certify_alike(held: Held, queue: Queue, key: Key, look: Look, planted: Plan
 
 def _own_proposal(image: Image, like: Annotation) -> Proposal | None:
     """What the same model made of the gold image, with its own mistakes and scores."""
-    made = image.annotations.filter(author_kind=like.author_kind, author=like.author).select_related("parent")
-    annotation = next((one for one in made.order_by("-pk") if authors_of(one) == authors_of(like)), None)
+    made = select(
+        Annotation, "parent", order="-id", image_id=image.pk, author_kind=like.author_kind, author=like.author
+    )
+    annotation = next((one for one in made if authors_of(one) == authors_of(like)), None)
     if annotation is None:
         return None
     rows = annotation.mark_rows()

@@ -12,6 +12,7 @@ from labeler.datasets.labels import N
 from labeler.datasets.models import OPEN_STATES, Annotation, Image, Kind, Label, Mark, State, Tag, Verdict
 from labeler.review.models import Attempt, Hand
 from labeler.review.submission import ImageVerdict, MarkVerdict
+from labeler.statements import insert, select, unsaved
 
 
 class HeldMark(BaseModel):
@@ -43,15 +44,18 @@ def held_in(hand: Hand) -> Held:
 
 
 def add_hand(attempt: Attempt, held: Held) -> Hand:
-    return attempt.hands.create(content=held.model_dump(mode="json"))
+    insert(hand := unsaved(Hand, attempt=attempt, content=held.model_dump(mode="json")))
+    return hand
 
 
 def last_hand(attempt: Attempt) -> Hand:
-    return attempt.hands.latest("pk")
+    [hand] = select(Hand, order="-id", limit=1, attempt_id=attempt.pk)
+    hand.attempt = attempt
+    return hand
 
 
 def as_image(attempt: Attempt, held: Held) -> Image:
-    """Never to be saved."""
+    """A copy of its image as the reviewer sees it, which is never to be saved."""
     image = copy.copy(attempt.image)
     image.name, image.state, image.version = attempt.name, held.state, held.version
     image.is_open = held.state in OPEN_STATES
@@ -91,14 +95,14 @@ def as_verdicts(judge: str, held: Held) -> list[Verdict]:
 
 
 def unsaved_rows(project_id: int, marks: Sequence[MarkValue]) -> list[Mark]:
-    """Adds no label or tag to the project."""
+    """Rows to show these marks with. It adds no label or tag to the project."""
     labels = _named(Label, project_id, [mark.label for mark in marks])
     tags = _named(Tag, project_id, [mark.tag for mark in marks])
     return [Mark.of(mark, labels, tags) for mark in marks]
 
 
 def under_current_names(project_id: int, marks: Sequence[MarkValue]) -> list[MarkValue]:
-    """A label may have been renamed or merged since the marks were stored."""
+    """The marks with today's labels, which may have been renamed or merged since they were stored."""
     return [row.to_mark() for row in unsaved_rows(project_id, marks)]
 
 

@@ -1,5 +1,7 @@
 """Which images are gold, and the right answer on each."""
 
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -12,14 +14,19 @@ from judging.strap.inventory import Scene
 from judging.strap.repair import without
 from labeler.accounts.models import User
 from labeler.datasets.filters import filter_images
-from labeler.datasets.models import Decision, Image, Kind, Question, Review, State, Verdict, scene_of
+from labeler.datasets.models import Decision, Image, Kind, Question, State, Verdict, scene_of
 from labeler.datasets.models.words import FINISHED_STATES
 from labeler.datasets.questions import question_of
 from labeler.projects.models import Project
-from labeler.review.models import Gold, Lease, Queue
+from labeler.review.models import Gold, Queue
+from labeler.statements import Condition, first_ids, select
 
 MAX_GOLD = 10_000
 MAX_RATE = 0.5
+UNSEEN = """NOT EXISTS (SELECT 1 FROM review_lease l
+        WHERE l.image_id = {row}.id AND l.user_id = {user} AND l.marks IS NULL)
+    AND NOT EXISTS (SELECT 1 FROM datasets_review r
+        WHERE r.image_id = {row}.id AND r.user_id = {user} AND NOT r.is_undone)"""
 
 
 @dataclass(frozen=True)
@@ -57,9 +64,9 @@ def is_certified() -> Exists:
 
 
 def with_key(images: QuerySet[Image]) -> QuerySet[Image]:
-    """What a certificate decided is known to be partly wrong, so it is no key.
+    """Those whose right answer is known: from a review of the whole image, or from a question's truth.
 
-    Nor are verdicts on single marks, from audits or the grid, since nobody looked for what is missing.
+    A certificate's verdicts are partly wrong, and in audits and the grid nobody looks for what is missing.
     """
     whole = Verdict.objects.filter(
         image=OuterRef("pk"), subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, advisory=False
@@ -74,30 +81,33 @@ def gold_images(project: Project) -> QuerySet[Image]:
 
 
 def without_gold(images: QuerySet[Image]) -> QuerySet[Image]:
-    """Not by a join, which PostgreSQL expects to leave one row, and so answers by reading every image."""
+    """Those that are not gold. With a join, PostgreSQL would read every image."""
     return images.filter(~Exists(Gold.objects.filter(image=OuterRef("pk"))))
 
 
-def unseen_gold(project: Project, user: User) -> QuerySet[Image]:
-    """Nobody is tested on an image that they have had open. Some of these may have lost their key."""
-    return gold_images(project).filter(
-        ~Exists(Lease.objects.filter(image=OuterRef("pk"), user=user, marks__isnull=True)),
-        ~Exists(Review.objects.filter(image=OuterRef("pk"), user=user)),
-    )
+def is_unseen_by(user: User) -> Condition:
+    """Of an image: they have neither had it open nor reviewed it, so it can test them."""
+    return Condition(UNSEEN, user=user.pk)
 
 
-def gold_for(user: User, queue: Queue) -> QuerySet[Image]:
-    """Unseen gold that meets those of the queue's filters that a reviewer could check."""
-    unseen = unseen_gold(queue.project, user)
+def gold_for(queue: Queue) -> QuerySet[Image]:
+    """The gold that meets those of the queue's filters that a reviewer could check, in random order."""
+    gold = gold_images(queue.project).order_by("?")
     if plain_to_see := {name: queue.filters[name] for name in ("name", "label") if name in queue.filters}:
-        return unseen.filter(Exists(filter_images(queue.project, plain_to_see).filter(pk=OuterRef("pk"))))
-    return unseen
+        return gold.filter(Exists(filter_images(queue.project, plain_to_see).filter(pk=OuterRef("pk"))))
+    return gold
 
 
-def draw_gold(images: QuerySet[Image], count: int) -> list[Image]:
-    """At most so many, in random order. Only those drawn are asked for a key, which costs more than the draw."""
-    drawn = list(images.order_by("?").values_list("pk", flat=True)[:count])
-    return list(with_key(Image.objects.filter(pk__in=drawn)).order_by("?"))
+def draw_gold(gold: QuerySet[Image], user: User, count: int) -> Iterator[Image]:
+    """Draws so many that this person has not seen, and yields those with a key, which costs more to ask for."""
+    for pk in first_ids(gold, is_unseen_by(user), count):
+        if first_ids(_keyed(), Condition("{row}.id = {pk}", pk=pk), 1):
+            yield from select(Image, "annotation", id=pk)
+
+
+@functools.cache
+def _keyed() -> QuerySet[Image]:
+    return with_key(Image.objects.all())
 
 
 @transaction.atomic
@@ -126,7 +136,7 @@ def set_rates(project: Project, gold_rate: float, planted_rate: float) -> None:
 
 @transaction.atomic
 def remove_gold(project: Project, images: QuerySet[Image]) -> int:
-    """Attempts on them are kept, and count again if they become gold again. Mixing stops with the last one."""
+    """Returns how many stopped being gold. Attempts on them are kept, and mixing stops with the last one."""
     removed = Gold.objects.filter(project=project, image__in=images).delete()[0]
     stop_mixing_without_gold(project)
     return removed

@@ -13,6 +13,7 @@ from judging.planting import decimals_of, rounded_like
 from labeler.datasets.models import Annotation, Image, Kind, Mark, Question
 from labeler.datasets.questions import question_of
 from labeler.review.gold.certified import Example, examples_of
+from labeler.statements import Condition, first_ids
 
 NEARBY = 20  # images of the queue whose marks show what marks look like there
 MAX_EXAMPLES = 300
@@ -21,15 +22,36 @@ JITTER = 0.01
 
 @dataclass(frozen=True)
 class Look:
+    """Each part is read only when it is needed, which most are not if the same model has marked the gold."""
+
     image: Image  # the next in the queue
-    examples: list[Example]
-    question: Question | None
-    ids: tuple[int, int]  # of an annotation and a mark, in the range that their author's have
+    queued: QuerySet[Image]  # in order
+    free: Condition  # on those that this person could get
     random: Random
 
     @cached_property
+    def _rows(self) -> list[Mark]:
+        nearby = [self.image.pk, *first_ids(self.queued, self.free, NEARBY)]
+        return list(Mark.objects.filter(image__in=nearby, is_current=True).named()[:MAX_EXAMPLES])
+
+    @cached_property
+    def question(self) -> Question | None:
+        return question_of(self.image)
+
+    @cached_property
+    def ids(self) -> tuple[int, int]:
+        """Of an annotation and a mark, in the range that their author's have."""
+        others = [row for row in self._rows if row.image_id != self.image.pk]
+        lender = self.random.choice(others or self._rows or [Mark(1, annotation_id=1)])
+        return lender.annotation_id, lender.pk
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        return examples_of(self._rows)
+
+    @cached_property
     def marks(self) -> list[MarkValue]:
-        return [example.value for example in self.examples]
+        return [row.to_mark() for row in self._rows]
 
     @cached_property
     def scores(self) -> list[float]:
@@ -72,13 +94,6 @@ class Look:
             return marks
         theirs = [row.to_mark() for row in annotation.mark_rows()]
         return by_score(marks) if by_score(theirs) == theirs else marks
-
-
-def look_of(following: Image, upcoming: QuerySet[Image], random: Random) -> Look:
-    nearby = [following.pk, *upcoming.values_list("pk", flat=True)[:NEARBY]]
-    rows = list(Mark.objects.filter(image__in=nearby, is_current=True).named()[:MAX_EXAMPLES])
-    lender = random.choice([row for row in rows if row.image_id != following.pk] or rows or [Mark(1, annotation_id=1)])
-    return Look(following, examples_of(rows), question_of(following), (lender.annotation_id, lender.pk), random)
 
 
 def can_pass_for(mark: MarkValue, other: MarkValue) -> bool:

@@ -20,16 +20,18 @@ from labeler.review.leases import add_lease, extended, grant, lock_first, skips_
 from labeler.review.models import Attempt, Draft, Hand, Lease, Queue
 from labeler.review.submission import MarkVerdict, Submission
 from labeler.review.work import Work
-from labeler.statements import Condition, run_query
+from labeler.statements import Condition, run_query, select
 
 # The images that `_take_unfinished` could find. There are seldom any, and this is far quicker to ask.
-UNSUBMITTED = """SELECT l.image_id FROM review_lease l JOIN datasets_image i ON i.id = l.image_id
-    LEFT JOIN review_hand h ON h.id = l.hand_id LEFT JOIN review_attempt a ON a.id = h.attempt_id
-    WHERE l.user_id = {user} AND l.review_id IS NULL AND l.marks IS NULL AND i.project_id = {project}
-    AND CASE WHEN l.hand_id IS NULL THEN l.version = i.version OR i.is_open
-        ELSE a.state IN ('unmarked', 'unreviewed', 'partial', 'rework') END
-    AND NOT EXISTS (SELECT 1 FROM review_skip s
-        WHERE s.image_id = i.id AND s.user_id = l.user_id AND s.version = i.version)"""
+UNSUBMITTED = """SELECT w.image_id FROM (
+    SELECT image_id, version FROM review_lease
+        WHERE user_id = {user} AND review_id IS NULL AND hand_id IS NULL AND marks IS NULL
+    UNION ALL SELECT image_id, NULL FROM review_attempt
+        WHERE user_id = {user} AND state IN ('unmarked', 'unreviewed', 'partial', 'rework')
+) w WHERE (SELECT i.project_id = {project} AND (w.version IS NULL OR w.version = i.version OR i.is_open)
+        AND NOT EXISTS (SELECT 1 FROM review_skip s
+            WHERE s.image_id = i.id AND s.user_id = {user} AND s.version = i.version)
+    FROM datasets_image i WHERE i.id = w.image_id)"""
 
 
 @dataclass
@@ -43,10 +45,10 @@ class GoldWork(Work):
     def shown(self, image: Image) -> Image:
         return as_image(self.hand.attempt, held_in(last_hand(self.hand.attempt)))
 
-    def handed_out(self) -> tuple[Image, Annotation | None, list[Verdict], Standing]:
+    def handed_out(self, verdicts: list[Verdict]) -> tuple[Image, Annotation | None, Standing]:
         held, attempt = held_in(self.hand), self.hand.attempt
         standing = Standing(as_verdicts(self.lease.user.username, held))
-        return as_image(attempt, held), as_annotation(attempt.project_id, held), [], standing
+        return as_image(attempt, held), as_annotation(attempt.project_id, held), standing
 
     def base(self, submission: Submission) -> Annotation | None:
         return as_annotation(self.hand.attempt.project_id, self._held_for(submission))
@@ -89,8 +91,8 @@ class GoldWork(Work):
 
 def grant_attempt(attempt: Attempt) -> Lease:
     hand = last_hand(attempt)
-    if lease := attempt.image.leases.filter(hand=hand, answer=None, expires__gt=timezone.now()).first():
-        return extended(lease)
+    if leases := select(Lease, image_id=attempt.image_id, hand_id=hand.pk, answer_id=None, expires__gt=timezone.now()):
+        return extended(leases[0])
     return add_lease(attempt.user, attempt.image, held_in(hand).version, hand=hand, opinions=attempt.opinions)
 
 
@@ -106,7 +108,7 @@ def take_among_gold(
     if (image := lock_first(images, onward)) is None:
         return None
     attempt = deal(member, queue, images, onward, image)
-    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions)
+    return grant_attempt(attempt) if attempt else grant(user, image, queue.opinions, is_new=image.pk not in unsubmitted)
 
 
 def _take_unfinished(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
