@@ -134,7 +134,10 @@ def openable_images(member: Member) -> QuerySet[Image]:
 
 
 def open_image(member: Member, image: Image, *, own_opinion: bool = False) -> Lease:
-    """Leases a locked image. In a round of blind reviews this gives an opinion, unless a lead is settling it."""
+    """Leases a locked image. Where it is reviewed blind, the lease is for an opinion.
+
+    A lead instead settles a dispute, or decides alone before a round has begun, unless they ask for `own_opinion`.
+    """
     round_ = open_opinions(image)
     gave_one = any(opinion.user_id == member.user.pk for opinion in round_)
     settles = image.state == State.DISPUTED and member.can_lead and not (own_opinion and gave_one)
@@ -143,7 +146,7 @@ def open_image(member: Member, image: Image, *, own_opinion: bool = False) -> Le
     opinions = max(opinion.opinions for opinion in round_) if round_ and not settles else 1
     if image.state == State.PENDING:
         _require_author_or_approver(image, member.user)
-    elif not round_ and not member.can_lead:
+    elif not round_ and (own_opinion or not member.can_lead):
         opinions = next((queue.opinions for queue in blind_queues(member.project) if holds(queue, image)), 1)
     if not gave_one or settles:
         require_theirs(image, member.user)

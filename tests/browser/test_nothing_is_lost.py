@@ -3,8 +3,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from labeler.datasets.change_images import change_image
+from labeler.datasets.models import Who
 from labeler.review.leases import release_leases
 from labeler.review.models import Draft, Lease
+from labeler.review.record_reviews import accept_undecided
 from tests.browser.editor import Editor
 from tests.build import box, cat_and_dog, exported_labels, exported_marks, make_image, state_of
 
@@ -166,3 +169,15 @@ def test_marks_on_a_picture_that_did_not_load_cannot_be_accepted(images, edit, c
     editor.submit()
     expect(editor.page.get_by_text("The picture could not be loaded")).to_be_visible()
     assert state_of(images[0]) == "unreviewed"
+
+
+def test_a_reload_shows_the_same_untouched_image_unless_it_was_reviewed_meanwhile(project, images, edit, second):
+    editor = edit()
+    editor.shows("a.png")
+    make_image(project, "0.png", cat_and_dog())  # which is now first in the queue
+    editor.page.reload()
+    editor.shows("a.png")
+    with change_image(images[0].pk) as change:
+        accept_undecided(change, Who.person(second.user))
+    editor.page.reload()
+    editor.shows("0.png")

@@ -216,3 +216,10 @@ def test_an_image_goes_back_to_work_when_its_blind_queue_is_gone(project, image,
     assert not first.review()["is_blind"]
     assert exported_labels(project) == ["cat", "dog"]
     assert "Gave a blind opinion" in lead.get(f"images/{image.pk}/history/").text
+
+
+def test_a_leads_blind_item_stays_blind_when_it_is_opened_again(image, queue, lead):
+    item = lead.next(queue)
+    lead.act(item, "skip")
+    lead.submit(lead.act(item, "reopen").json())
+    assert state_of(image) == "collecting"

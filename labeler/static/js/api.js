@@ -24,7 +24,7 @@ export async function call(url, body = {}, { method = "POST", keepalive = false 
       method,
       keepalive,
       headers: { "X-CSRFToken": csrfToken(), ...(!isForm && { "Content-Type": "application/json" }) },
-      body: isForm ? body : JSON.stringify(body),
+      body: method === "GET" ? null : isForm ? body : JSON.stringify(body),
       signal: isForm ? null : AbortSignal.timeout(TIMEOUT_MS),
     });
     if (response.ok) return response.status === 204 ? null : await response.json();
@@ -35,3 +35,5 @@ export async function call(url, body = {}, { method = "POST", keepalive = false 
   if (response.status === 401) throw new ApiError(401, "You are signed out. Sign in again in another tab.");
   throw new ApiError(response.status, reply?.error?.message ?? `The server answered with status ${response.status}.`);
 }
+
+export const read = (url) => call(url, null, { method: "GET" });

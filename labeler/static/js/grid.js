@@ -1,8 +1,10 @@
 // Keys for the crop grid. The sheet itself is a form that htmx swaps.
 
+import { memoryOf } from "./memory.js";
+
 const SETTLE_MS = 400; // a second press sooner than this after a new sheet came is a bounce or a double click
-const FLAGS = `truemark:${document.body.dataset.user}:flagged`;
-const flagged = () => new Set(JSON.parse(localStorage.getItem(FLAGS)) ?? []);
+const flags = memoryOf(localStorage, "flagged");
+const flagged = () => new Set(flags.read());
 
 class CropGrid extends HTMLElement {
   connectedCallback() {
@@ -40,7 +42,7 @@ class CropGrid extends HTMLElement {
     this.crops = [...this.sheet.querySelectorAll("image")].map((node) => Object.assign(new Image(), { src: node.href.baseVal }));
   }
 
-  /** A crop that has not loaded has not been looked at, so it cannot be accepted. */
+  /** Stops the sheet from being sent on a bounce, or before all its crops have loaded and so can have been seen. */
   holdIfUnseen(event) {
     const isBounce = performance.now() - this.shown < SETTLE_MS;
     if (!isBounce && this.crops?.every((crop) => crop.complete && crop.naturalWidth)) return;
@@ -53,7 +55,7 @@ class CropGrid extends HTMLElement {
     const { boxes } = this;
     const ids = flagged();
     for (const box of boxes) ids[box.checked ? "add" : "delete"](box.value);
-    localStorage.setItem(FLAGS, JSON.stringify([...ids].slice(-500)));
+    flags.write([...ids].slice(-500));
     const wrong = boxes.filter((box) => box.checked).length;
     const tally = this.sheet.querySelector("[data-tally]");
     if (tally) tally.textContent = wrong ? `Reject ${wrong}, accept ${boxes.length - wrong}` : `Accept all ${boxes.length}`;

@@ -69,7 +69,7 @@ class Outbox extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** Trying again cannot help, so it is kept and shown until the person deals with it. */
+  /** Stops trying a request that the server refused. It is kept and shown until the person deals with it. */
   #refuse({ fallback, ...request }, message) {
     if (!this.#isLatest(request)) return;
     this.#write({ ...request, refused: message });

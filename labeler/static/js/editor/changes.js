@@ -31,7 +31,7 @@ const PARTS = {
   },
 };
 
-/** `base` is the work as the item came. Its marks keep their places in `work`, where an untouched one is the same object. */
+/** What differs from `base`, the work as the item came. An untouched mark is the same object, in the same place. */
 export function changesOf(base, work) {
   const marks = [];
   for (let place = 0; place < work.marks.length; place++) {
@@ -43,7 +43,7 @@ export function changesOf(base, work) {
   return { marks, parts: Object.fromEntries(parts.filter(([, { now, before }]) => !same(now, before))), conflicts: work.conflicts };
 }
 
-/** The first release saved the whole work, and did not say what it was before. */
+/** Reads a draft of the first release, which held the whole work and not what it was before. */
 function fromWhole({ marks = [], ...work }) {
   const image = work.image && PARTS.image.read({ ...work, marks });
   const isJudged = image && (image.evidence.length || work.image.decision || work.image.comment || work.image.criteria.length);

@@ -1,12 +1,12 @@
 // <review-editor>: builds the editor's parts when it enters the page, and stops them when it leaves.
 
+import { memoryOf } from "../memory.js";
 import { Controls } from "./controls.js";
 import { ask, pickLabel } from "./dialogs.js";
 import { Drafts } from "./drafts.js";
 import { Edits } from "./edits.js";
 import { Flow } from "./flow.js";
 import { Frame } from "./frame.js";
-import { memoryOf } from "./memory.js";
 import { Names } from "./names.js";
 import { AdvicePanel, ImagePanel } from "./panels/image.js";
 import { MarkDetails } from "./panels/mark-details.js";

@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { fill, html } from "../dom.js";
+import { memoryOf } from "../memory.js";
 import { outbox } from "../outbox.js";
 import { doubts } from "./doubts.js";
 import { Feed, readied } from "./feed.js";
@@ -18,6 +19,7 @@ export class Flow {
   #busy = false;
   #told = { work: null, tips: [] }; // the doubts that have been raised about that work
   #lastActive = Date.now();
+  #onShow = memoryOf(sessionStorage, `lease:${location.pathname}${location.search}`);
 
   constructor(editor) {
     const { store, config, signal } = editor;
@@ -39,7 +41,7 @@ export class Flow {
 
   async start() {
     await outbox.flush(); // so that work from a closed tab is on the server before we ask for it
-    if (this.feed) return this.#advance();
+    if (this.feed) return this.#resume().then(() => this.#advance());
     try {
       this.#show(await readied(await call(this.config.open), this.editor));
     } catch (error) {
@@ -77,7 +79,7 @@ export class Flow {
     this.#end("skip", {});
   }
 
-  /** The work so far stays a draft, and comes back with the answer. */
+  /** Asks the leads, and moves on. The work so far stays a draft, and comes back with the answer. */
   ask(question) {
     this.#end("ask", question);
   }
@@ -109,14 +111,14 @@ export class Flow {
     }
   }
 
-  /** While true, the item on screen is about to be replaced, so keys must not act on it. */
+  /** Whether the item on screen is about to be replaced. Keys must not act on it meanwhile. */
   get isBusy() {
     return this.#busy;
   }
 
   /**
-   * If it is refused, `own` becomes a draft, and the image must not come back before that is stored. It lacks the
-   * verdicts that were only given with the rest, which should not clash with what someone else decided meanwhile.
+   * Submits `work`. If that is refused, `own` is saved as a draft. It lacks the verdicts that Enter gave to the rest,
+   * which should not clash with what someone else decided meanwhile.
    */
   #submit(work, own) {
     const { drafts } = this.editor;
@@ -151,6 +153,16 @@ export class Flow {
     }, { signal: listening.signal });
   }
 
+  /** After a reload or Back, puts the item that was on show first, unless someone has taken or reviewed it since. */
+  async #resume() {
+    const lease = this.#onShow.read();
+    if (!lease || performance.getEntriesByType("navigation")[0]?.type === "navigate") return;
+    const item = await call(`${this.config.leases}${lease}/renew/`).then(() => this.#reopened(lease)).catch(() => null);
+    if (!item) return;
+    this.feed.hold(item);
+    this.feed.ready.push(item);
+  }
+
   async #reopened(lease) {
     return readied(await call(`${this.config.leases}${lease}/reopen/`), this.editor);
   }
@@ -174,6 +186,7 @@ export class Flow {
   #show(item) {
     const { element, store, viewport, names, drafts, edits, pen, pointer, parts } = this.editor;
     this.warning = "";
+    this.#onShow.write(item?.lease ?? null);
     pen.isFresh = false;
     pointer.cancel();
     for (const dialog of [parts.picker, parts.ask]) dialog.close(); // its answer would land on the next item
@@ -213,7 +226,7 @@ export class Flow {
     return Date.now() - this.#lastActive > IDLE_MS;
   }
 
-  /** After a break, others may have reviewed the items in hand. That has to show before any work goes into them. */
+  /** Notes that the reviewer is at work. After a break it renews the leases, since others may have reviewed those items. */
   #wake(isBack = this.#isIdle) {
     this.#lastActive = Date.now();
     if (isBack) this.#renew();

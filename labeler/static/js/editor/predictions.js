@@ -1,13 +1,8 @@
 // Shows, over the image, the marks of a model or a file that are stored beside its labels. They change nothing.
 
+import { read } from "../api.js";
 import { plural } from "../dom.js";
 import { bounds } from "./shapes.js";
-
-async function read(url) {
-  const response = await fetch(url).catch(() => null);
-  if (!response?.ok) throw new Error(response?.status === 403 ? "Predictions are not shown to reviewers while gold is mixed in." : "The predictions could not be fetched.");
-  return response.json();
-}
 
 /** Each author's latest, newest first. */
 async function annotationsOf({ config }, item) {

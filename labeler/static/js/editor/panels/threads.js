@@ -1,5 +1,6 @@
 // The image's open questions and comments, their pins on the stage, and the notice that work awaits approval.
 
+import { read } from "../../api.js";
 import { button, fill, html, svg } from "../../dom.js";
 import { outbox } from "../../outbox.js";
 import { bounds } from "../shapes.js";
@@ -41,7 +42,7 @@ export class Threads {
     outbox.addEventListener("sent", ({ detail }) => detail.request.url.startsWith(this.url) && this.#receive(detail.reply), { signal });
   }
 
-  /** A question also puts the image aside. Whoever is approving is likelier to comment. */
+  /** Opens the dialog for a question or a comment. Enter asks, or for someone who is approving, comments. */
   start() {
     const { store, flow } = this.editor;
     const { focused, item } = store;
@@ -82,8 +83,7 @@ export class Threads {
   }
 
   async #load(item) {
-    const response = await fetch(`${this.url}?image=${item.image.id}&is_open=true`).catch(() => null);
-    const page = response?.ok && (await response.json());
+    const page = await read(`${this.url}?image=${item.image.id}&is_open=true`).catch(() => null);
     if (item !== this.#item) return;
     if (page) return this.#show(page.results);
     fill(this.list, html("li", { class: "row" }, "Its comments could not be loaded.", button("Try again", () => this.#load(item)))).hidden = false;
@@ -143,7 +143,7 @@ export class Threads {
     fill(this.pins, pins);
   }
 
-  /** Through the outbox, so that a comment outlasts a lost connection. */
+  /** Sends it through the outbox, so that a comment outlasts a lost connection. */
   #send(url, body, method = "POST") {
     const { name, page } = this.editor.drafts.about();
     outbox.put({ key: `thread-${Date.now()}-${Math.random()}`, name, page, url, body, method });

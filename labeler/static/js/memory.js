@@ -1,4 +1,4 @@
-// Settings and copied marks, kept in the browser.
+// Small values that are kept in the browser, for the signed-in person.
 
 /** {read(), write(value)} for one value. It lasts as long as `storage`, or as the page if that has no room for it. */
 export function memoryOf(storage, name) {
