@@ -3,6 +3,7 @@
 from random import Random
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from labeler.accounts.models import User
@@ -52,6 +53,11 @@ def approval_for(user: User, image: Image, *, sees_all: bool, finishes: bool) ->
     return Review.Approval.GIVEN if finishes and may_approve(user, image) else ""
 
 
+def resolve_rework_threads(image: Image) -> None:
+    """The comments that came with work that was sent back are done with once it is approved."""
+    image.threads.filter(is_rework=True, resolved=None).update(resolved=timezone.now())
+
+
 def _rules_for(user: User, image: Image, rules: list[ApprovalRule]) -> list[ApprovalRule]:
     """One for the project and one for each queue that holds the image. A person's own rule replaces the general one."""
     general = {rule.queue_id: rule for rule in rules if rule.user_id is None}
@@ -61,5 +67,5 @@ def _rules_for(user: User, image: Image, rules: list[ApprovalRule]) -> list[Appr
 
 
 def _draw(user: User, image: Image) -> float:
-    """Nobody can foresee it, and submitting again does not draw again."""
+    """A number from 0 to 1 that nobody can foresee, and that is the same when they submit again."""
     return Random(salted_hmac("approval", f"{user.pk} {image.pk}").digest()).random()

@@ -12,7 +12,7 @@ from labeler.datasets.models import Annotation, Image, Kind, Review, State, Verd
 from labeler.datasets.state import Standing, open_opinions
 from labeler.errors import Conflict
 from labeler.projects.access import Member
-from labeler.review.approvals import approval_for
+from labeler.review.approvals import approval_for, resolve_rework_threads
 from labeler.review.leases import OVERTAKEN, live_leases, open_image, require_room, require_theirs
 from labeler.review.models import Lease
 from labeler.review.opinions import agreed_verdicts, settle_if_agreed
@@ -23,7 +23,7 @@ from labeler.review.submission import MarkVerdict, Submission
 
 @dataclass
 class Work:
-    """The methods that take an image expect it locked."""
+    """The real work under one lease. The methods that take an image expect it locked."""
 
     lease: Lease
 
@@ -78,7 +78,7 @@ class Work:
                 raise Conflict(f"Marks from {image.annotation.author} arrived on {image.name} while you had it open.")
 
     def require_room(self, image: Image) -> None:
-        """Someone else may have taken the image since the lease ran out."""
+        """Refuses if someone else has taken the image since the lease ran out."""
         if not live_leases().filter(pk=self.lease.pk).exists():
             require_room(image, self.lease.user, self.lease.opinions)
 
@@ -90,7 +90,7 @@ class Work:
         base: Annotation | None,
         whole: MarkVerdict | None,
     ) -> None:
-        """`whole` is a verdict on the annotation itself."""
+        """Stores the review, and what follows from it. `whole` is a verdict on the annotation itself."""
         lease, image, approval = self.lease, change.image, ""
         if action in (Review.Action.REVIEW, Review.Action.GRID):
             approval = approval_for(lease.user, image, sees_all=lease.marks is None, finishes=whole is not None)
@@ -103,7 +103,7 @@ class Work:
         elif action == Review.Action.REWORK:
             return_to_author(change, lease.review)
         elif approval == Review.Approval.GIVEN:
-            image.threads.filter(is_rework=True, resolved=None).update(resolved=timezone.now())
+            resolve_rework_threads(image)
 
     def recorded(self) -> Review:
         assert self.lease.review

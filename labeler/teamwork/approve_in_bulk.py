@@ -9,7 +9,7 @@ from labeler.jobs.control import items_for, start_job
 from labeler.jobs.kinds import Skipped, Store
 from labeler.jobs.models import Item, Job
 from labeler.projects.access import Member
-from labeler.review.approvals import may_approve, to_approve
+from labeler.review.approvals import may_approve, resolve_rework_threads, to_approve
 from labeler.review.decide_in_bulk import bulk_decision
 from labeler.teamwork.job_kinds import APPROVE
 
@@ -32,4 +32,5 @@ def _approve(change: Change, judge: Who, job: Job) -> str:
     if image.version > job.settings["last_review"]:
         raise Skipped("it has been changed since")
     change.add_review(judge, Review.Action.APPROVAL, image.annotation, [], approval=Review.Approval.GIVEN)
+    resolve_rework_threads(image)
     return "approved"

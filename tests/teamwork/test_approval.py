@@ -54,7 +54,8 @@ def test_sent_back_it_returns_to_its_author_alone(project, image, rule, lead, fi
     assert (state_of(image), exported_labels(project)) == ("pending", None)
 
 
-def test_comments_on_marks_are_pinned_through_the_fix_until_approval(image, rule, lead, first):
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_comments_on_marks_are_pinned_through_the_fix_until_approval(image, rule, lead, first, in_bulk):
     first.review()
     item = call(lead, "approvals/next/")
     said = {item["marks"][1]["id"]: {"decision": "reject", "comment": "A wolf"}}
@@ -63,7 +64,11 @@ def test_comments_on_marks_are_pinned_through_the_fix_until_approval(image, rule
     item = call(lead, "approvals/next/")
     [thread] = call(first, "threads/", "GET")["results"]
     assert (thread["mark"], thread["comments"][0]["text"]) == (item["marks"][1]["id"], "A wolf")
-    lead.submit(item)
+    if in_bulk:
+        call(lead, "approvals/all/")
+        run_jobs()
+    else:
+        lead.submit(item)
     assert call(first, "threads/", "GET", is_open=True)["results"] == []
 
 
