@@ -39,7 +39,7 @@ class Arrangement(TextChoices):
 
 
 def start_arranging(project: Project, user: User, images: QuerySet[Image], action: Arrangement, value: str) -> Job:
-    """`value` is a split, shares such as 80/10/10, or a tag."""
+    """Starts the job. `value` is a split, shares such as 80/10/10, or a tag."""
     value = unicodedata.normalize("NFC", value).strip()
     if action == Arrangement.SET_SPLIT:
         if value not in (*Split.values, NO_SPLIT):

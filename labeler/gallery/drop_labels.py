@@ -25,7 +25,7 @@ class DroppedLabel(Resource):
 
 @transaction.atomic
 def drop_label(member: Member, label: Label) -> Job | None:
-    """Its undecided marks are rejected, so that nobody has to review them. People's verdicts stand."""
+    """Drops it, and starts a job that rejects its undecided marks, so that nobody has to review them."""
     filters = {"label": mark_dropped(label).name}
     undecided = filter_marks(member.project, filters).filter(decision="")
     images = member.project.images.filter(pk__in=undecided.values("image"))

@@ -39,7 +39,7 @@ class _EmptyQueueForm(QueueForm):
 
 @functools.cache
 def empty_queue_form() -> QueueForm:
-    """It is the same on every page."""
+    """The form for a new queue. It is the same on every page, so it is rendered once."""
     return _EmptyQueueForm(auto_id="queue-%s")
 
 
@@ -70,7 +70,7 @@ class Choice:
 
 
 def read_choice(data: QueryDict) -> Choice:
-    """A form would copy and check all of its fields, of which few are ever filled in."""
+    """Reads only the fields that are filled in, which is far quicker than a form that copies and checks them all."""
     given = {name: value for name in GalleryForm.base_fields if (value := data.get(name))}
     values, errors = {}, []
     for name, value in given.items():

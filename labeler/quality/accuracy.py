@@ -54,19 +54,19 @@ def accuracies(project: Project) -> list[ReviewerAccuracy]:
 
 
 def graded(project: Project) -> QuerySet[Attempt]:
-    """The latest first. An image that is no longer gold, or is deleted, no longer counts."""
+    """The attempts that have a grade, the latest first, on images that are still gold."""
     return _on_gold(project).exclude(decisions=None).order_by("-answered")
 
 
 def graded_crops(project: Project) -> QuerySet[CropAttempt]:
-    """The latest first."""
+    """The crops that have a grade, the latest first."""
     return (
         project.crop_attempts.filter(image__binned=0).exclude(image__gold=None).exclude(is_right=None).order_by("-pk")
     )
 
 
 def passed_on(project: Project) -> QuerySet[Attempt]:
-    """Skipped, sent back or left partly undecided."""
+    """The attempts that were skipped, sent back or left partly undecided."""
     skipped = Exists(Skip.objects.filter(image=OuterRef("image"), user=OuterRef("user")))
     left = Q(state__in=[State.PARTIAL, State.REWORK]) | Q(skipped, state__in=OPEN_STATES)
     return _on_gold(project).filter(left, answered=None).order_by("-pk")

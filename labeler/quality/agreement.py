@@ -157,7 +157,7 @@ def load_rounds(project: Project) -> tuple[Rounds, bool]:
 def _view(
     review: Review, given: Sequence[tuple[int | None, str, str]], rows: dict[int, Mark], in_opinions: set[int]
 ) -> View:
-    """`in_opinions` has the annotations that blind reviewers made by fixing or adding marks."""
+    """Reads one opinion. `in_opinions` has the annotations that blind reviewers made by fixing or adding marks."""
     kept, verdicts = [], {}
     for mark_id, _, decision in given:
         if mark_id is None:
@@ -182,7 +182,7 @@ def _verdict_units(views: list[View]) -> list[Unit]:
 
 
 def _object_units(views: list[View]) -> list[Unit]:
-    """An object is a place where anyone kept a mark. Each gave it a label, or nothing."""
+    """For each place where anyone kept a mark, the label that each person gave it, or nothing."""
     views = [view for view in views if not view.rejects_image]
     objects: list[MarkValue] = []
     units: list[list[str | None]] = []

@@ -135,7 +135,7 @@ def changed(paired: Sequence[Paired], sign: int) -> list[Paired]:
 
 
 def paired_case(one: Paired, names: Sequence[str], chosen: Sequence[Pair]) -> Case:
-    """The `chosen` pairs stand out."""
+    """The image with people's marks and each source's, in which the `chosen` pairs stand out."""
     truth = Side("People kept", one.predicted.truth, [pair.truth for pair in chosen])
     sides, notes = [truth], []
     for name, pairs in zip(names, one.pairs, strict=True):

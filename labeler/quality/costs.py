@@ -23,9 +23,8 @@ class RouteCost:
     seconds: float
     cost: float
     accepted: int
-    is_author: (
-        bool  # of the marks in `accepted`. A route that annotates nothing, such as a judge, is charged to them all.
-    )
+    # Whether it made the marks in `accepted`. A route that annotates nothing, such as a judge, is charged to them all.
+    is_author: bool
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -79,5 +78,5 @@ def costs_of(project: Project) -> CostFigures:
 
 
 def calls_of(project: Project) -> QuerySet[Call]:
-    """A running call's cost is only a reservation."""
+    """The calls that have ended. A running one's cost is only a reservation."""
     return Call.objects.filter(job__project=project).exclude(outcome=Call.RUNNING)

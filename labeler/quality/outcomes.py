@@ -27,7 +27,7 @@ Row = TypeVar("Row", Annotation, Mark, Review, Verdict)
 
 @dataclass(frozen=True)
 class Outcome:
-    """A model says yes to the marks that it makes, and no to the objects that it misses."""
+    """What a model or a judge said of one thing. A model says yes to its marks, and no to the objects it misses."""
 
     role: Literal["model", "judge", "image judge"]
     name: str

@@ -46,7 +46,7 @@ class Predictions:
 
 
 def sources_in(project: Project) -> list[Source]:
-    """The newest first, by when each began."""
+    """The models and files that have marked reviewed images, the newest first by when each began."""
     latest = _proposals(project).select_related("image").only("author", "author_kind", "image__stem").order_by("-pk")
     images = defaultdict(set)
     for one in reversed(list(latest[:MAX_LISTED])):
@@ -55,7 +55,7 @@ def sources_in(project: Project) -> list[Source]:
 
 
 def load_predictions(project: Project, names: Sequence[str], *, missing_is_empty: bool = False) -> Predictions:
-    """On a random sample of the images that people checked in full, and that no named model learned from."""
+    """The sources' marks, on a sample of the images that people checked in full and no named model learned from."""
     proposals = _proposals(project)
     for name in names:
         if not proposals.filter(_by(name)).exists():
@@ -82,14 +82,14 @@ def load_predictions(project: Project, names: Sequence[str], *, missing_is_empty
 
 
 def _proposals(project: Project) -> QuerySet[Annotation]:
-    """Imported truth is the reference, and is not measured against itself."""
+    """Models' and files' annotations on reviewed images, without imported truth, which is the reference."""
     as_truth = Review.objects.filter(image=OuterRef("image"), annotation=OuterRef("pk"), action="bulk", user=None)
     proposed = Annotation.objects.filter(image__project=project, image__state=State.REVIEWED, parent=None)
     return proposed.filter(~Exists(as_truth)).exclude(author_kind=Kind.PERSON)
 
 
 def _name_of(annotation: Annotation, image: Image) -> str:
-    """A folder of files, one for each image, is one source: `labels/*.txt`."""
+    """Its source's name. A folder of files, one for each image, is one source: `labels/*.txt`."""
     if not is_own_file(annotation, image):
         return annotation.author
     return posixpath.join(posixpath.dirname(annotation.author), f"*{posixpath.splitext(annotation.author)[1]}")
@@ -103,7 +103,7 @@ def _by(name: str) -> Q:
 
 
 def _fully_checked(images: Sequence[Image]) -> list[Image]:
-    """People who saw only crops could find nothing missing."""
+    """Those that someone checked as a whole. People who saw only crops could find nothing missing."""
     reviews = by_image(Review.objects.filter(image__in=images, action__in=[*LOOKED_AT, Review.Action.BULK]))
     return [one for one in images if any(check.action != Review.Action.GRID for check in checks_among(reviews[one.pk]))]
 

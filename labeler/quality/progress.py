@@ -72,7 +72,7 @@ def progress_in(project: Project) -> ProgressFigures:
 
 
 def reviews_in(project: Project, **of_image: Any) -> QuerySet[Review]:
-    """With a join, SQLite would start from every image of the project, and not from the few reviews that are wanted."""
+    """The project's reviews. With a join, SQLite would start from all its images, and not from the few reviews."""
     return Review.objects.filter(Exists(project.images.filter(pk=OuterRef("image"), **of_image)))
 
 
@@ -85,7 +85,7 @@ def finishing_reviews(project: Project, start: datetime, end: datetime) -> Query
 
 
 def editor_reviews(project: Project) -> QuerySet[Review]:
-    """The latest first."""
+    """People's recent reviews in the editor, the latest first."""
     recent = reviews_in(project).filter(created__gte=timezone.now() - timedelta(days=MAX_DAYS))
     return recent.filter(action__in=IN_EDITOR).exclude(user=None).order_by("-created")
 

@@ -37,7 +37,7 @@ def drafts_to_offer(lease: Lease) -> list[Draft]:
 
 @transaction.atomic
 def save_draft(lease: Lease, draft_id: UUID, body: NewDraft) -> None:
-    """Saves may arrive late or twice, so one never replaces a higher revision or outlives its submission."""
+    """Stores a draft. Saves may come late or twice, so one never replaces a higher revision or follows a submission."""
     lock_image(lease.image_id)
     if body.continues and body.continues.id != draft_id:
         # Only if the tab that it came from has not added to it since.

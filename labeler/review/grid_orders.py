@@ -27,7 +27,7 @@ def register_order(order: GridOrder, ranker: str) -> None:
 
 
 def first_marks(project: Project, order: GridOrder, count: int, among: MarkQuerySet) -> list[Mark]:
-    """Those that the order cannot place come last, by a query of their own, so that each can follow an index."""
+    """The first marks in this order. Those that it cannot place come last, by another query, so each uses an index."""
     rows = among.named().select_related("image")
     if order in BY_SCORE:
         marks = list(

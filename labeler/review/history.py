@@ -107,12 +107,12 @@ def _proposals(image: Image) -> QuerySet[Annotation]:
 
 
 def _reviews(image: Image, member: Member) -> QuerySet[Review]:
-    """Other people's opinions stay hidden until they are settled, or a lead has to settle them."""
+    """The reviews that they may see. Others' opinions are hidden until settled, or until a lead must settle them."""
     return image.reviews.exclude(pk__in=hidden_opinions(member).filter(image=image)).select_related("annotation")
 
 
 def _as_at(when: datetime, verdicts: QuerySet[Verdict], image_id: int) -> Standing:
-    """A certificate's verdicts stood until it was revoked. Of people's, only the latest on each subject is read."""
+    """The verdicts that stood at that time, with those of a certificate that was only revoked later."""
     latest = (
         verdicts.filter(judge_kind=Kind.PERSON).values("mark", "annotation").annotate(last=Max("pk")).values("last")
     )

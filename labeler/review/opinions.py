@@ -157,7 +157,7 @@ def agreed_verdicts(image: Image) -> list[Verdict]:
 
 
 def with_agreed_verdicts(image: Image, submission: Submission, base: Annotation | None) -> Submission:
-    """Those verdicts are only advice until the lead's review gives them, where it gives no other."""
+    """Adds the verdicts that all agreed on to a lead's submission, wherever it gives no other."""
     keys = {row.pk for row in base.marks_as_read} if base else set()
     agreed = {
         str(verdict.mark_id): MarkVerdict.model_validate(verdict, from_attributes=True)

@@ -33,7 +33,7 @@ UNION ALL SELECT 'blind', id, 0 FROM review_queue WHERE project_id = {project} A
 
 @dataclass
 class OwnWork:
-    """The sets are of images. Those in hand are in no other, and skipped ones are neither drafted nor reserved."""
+    """One person's images, by id. Those in hand are in no other set, and skipped ones are not drafted or reserved."""
 
     member: Member
     in_hand: set[int] = field(default_factory=set)
@@ -46,7 +46,7 @@ class OwnWork:
 
 
 def load_own_work(member: Member, holding: Collection[int]) -> OwnWork:
-    """`holding` names the leases that the caller has in hand."""
+    """Reads it in one statement. `holding` names the leases that the caller has in hand."""
     own, user, lapsed = OwnWork(member), member.user, set(holding)
     rows = run_query(OWN_WORK, user=user.pk, project=member.project.pk, now=timezone.now())
     for kind, pk, image_id in rows:

@@ -15,7 +15,7 @@ from labeler.review.submission import Submission, resolve
 def propose_once(
     image_id: int, model: str, marks: Sequence[Mark], scene: Scene | None, sender: User, *, beside: bool = False
 ) -> Annotation:
-    """A script that lost its connection sends them again, and that must not store them twice."""
+    """Stores the marks, unless the same are there already: a script that lost its connection sends them again."""
     numbered = {str(number): mark for number, mark in enumerate(marks, start=1)}
     resolve(Submission(added=numbered), None)  # refuses what it would refuse from a reviewer
     content = [model, [mark.model_dump(mode="json") for mark in marks], scene and scene.model_dump()]

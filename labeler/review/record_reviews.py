@@ -57,7 +57,7 @@ def accept_undecided(change: Change, judge: Who) -> Review:
 def _score(
     image: Image, judge: Who, annotation: Annotation, entries: list[Entry], rows: dict[str, Mark], given: Submission
 ) -> None:
-    """Someone who passes an answer makes it their own, with the witnesses that are not rejected."""
+    """Scores the answer to a question as the reviewer's own, with the witnesses that are not rejected."""
     if not given.rejects_image:
         decisions = {rows[entry.key]: (entry.verdict or rows[entry.key]).decision for entry in entries}
         record_score(image, judge, annotation, [row for row, made in decisions.items() if made != Decision.REJECT])

@@ -111,7 +111,7 @@ def _entry(submission: Submission, key: str, row: models.Mark | None, new: Mark 
 
 
 def _fixed(key: str, row: models.Mark, fields: dict[str, Any] | None) -> Mark | None:
-    """None if the fields change nothing."""
+    """The mark with these fields, or None if they change nothing."""
     if not fields:
         return None
     old = row.to_mark()
@@ -124,7 +124,7 @@ def _fixed(key: str, row: models.Mark, fields: dict[str, Any] | None) -> Mark | 
 
 
 def _checked(key: str, mark: Mark) -> Mark:
-    """Whatever is stored must also export, so it is refused now, while its author can correct it."""
+    """Refuses a mark that could not be exported, while its author can still correct it."""
     try:
         if mark.strap is not None:
             if mark.bounds is None:

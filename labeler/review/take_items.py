@@ -83,7 +83,7 @@ def _take_returned(own: OwnWork) -> Lease | None:
 
 
 def _parts(own: OwnWork) -> list[Part]:
-    """The earliest due first."""
+    """Their parts of assignments, the earliest due first."""
     parts = [part for pk in own.parts for part in select(Part, "assignment", id=pk)]
     return sorted(parts, key=lambda part: (part.assignment.due or date.max, part.pk))
 
@@ -100,7 +100,7 @@ def _take_assigned(own: OwnWork, parts: list[Part]) -> Lease | None:
 
 
 def _terms_of(own: OwnWork, part: Part) -> Iterator[Queue]:
-    """An assigned image that a blind queue holds is still reviewed blind. The likeliest terms come first."""
+    """The queues on whose terms a part's images are reviewed, the likeliest first. A blind queue's stay blind."""
     source = part.assignment.queue_id
     yield from (queue for queue in own.blind if queue.pk == source)
     yield default_queue(own.member.project)

@@ -9,7 +9,7 @@ from labeler.review.models import Thread
 
 
 def hidden_opinions(member: Member) -> QuerySet[Review]:
-    """A lead sees a round once it is in dispute, since they have to settle it."""
+    """Others' opinions in rounds that are not settled. A lead sees a disputed round, since they have to settle it."""
     in_round = Review.objects.filter(action=Review.Action.OPINION, version=F("image__version"))
     others = in_round.exclude(user=member.user)
     return others.exclude(image__state=State.DISPUTED) if member.can_lead else others
@@ -29,7 +29,7 @@ def visible_annotations(member: Member) -> QuerySet[Annotation]:
 
 
 def visible_marks(member: Member) -> MarkQuerySet:
-    """Current or not."""
+    """The marks of `visible_annotations`, current or not."""
     return Mark.objects.filter(Exists(visible_annotations(member).filter(pk=OuterRef("annotation"))))
 
 

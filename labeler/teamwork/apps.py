@@ -6,7 +6,7 @@ class TeamworkConfig(AppConfig):
     name = "labeler.teamwork"
 
     def ready(self) -> None:
-        """The apps that these come from are below this one, and so cannot call it."""
+        """Listens for changes in the apps below this one, which cannot call it."""
         from labeler.projects.models import Membership
         from labeler.review.reservations import work_returned
         from labeler.teamwork.leave_projects import after_removal, after_role_change

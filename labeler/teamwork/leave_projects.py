@@ -13,9 +13,8 @@ def after_role_change(instance: Membership, created: bool, **_: object) -> None:
 
 
 def after_removal(instance: Membership, origin: Model | QuerySet[Model] | None, **_: object) -> None:
-    is_by_itself = (
-        isinstance(origin, Membership) or getattr(origin, "model", None) is Membership
-    )  # not with its project
+    """Takes their work and notices back, unless the membership goes with its whole project."""
+    is_by_itself = isinstance(origin, Membership) or getattr(origin, "model", None) is Membership
     if is_by_itself and not instance.user.is_superuser:
         take_work_back(instance.user, instance.project_id)
         Notice.objects.filter(user=instance.user, project=instance.project_id).delete()

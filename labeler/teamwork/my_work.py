@@ -26,7 +26,7 @@ class MyWork:
     unread: int
 
 
-def work_of(member: Member) -> MyWork:
+def waiting_for(member: Member) -> MyWork:
     return MyWork(
         assignments=[progress_of(one, member.user) for one in assignments_of(member)],
         returned=count_returned(member),
@@ -47,6 +47,6 @@ def count_to_approve(member: Member) -> int:
 
 
 def to_answer(member: Member) -> QuerySet[Thread]:
-    """Questions go to the leads."""
+    """Other people's questions that await an answer, if this member is a lead."""
     questions = visible_threads(member).filter(awaits_answer=True).exclude(user=member.user)
     return questions if member.can_lead else questions.none()

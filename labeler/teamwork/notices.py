@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 def notify(people: Iterable[User], sender: User, project_id: int, kind: Notice.Kind, **about: Any) -> None:
-    """Nobody is told of what they did themselves."""
+    """Puts a notice in each one's inbox, but not in the sender's."""
     due, own = timezone.now() + MAIL_AFTER, {"project_id": project_id, "sender": sender, "kind": kind}
     Notice.objects.bulk_create(
         Notice(user=user, mail_due=due if can_mail(user) else None, **own, **about) for user in set(people) - {sender}

@@ -102,7 +102,7 @@ def is_finished(assignment: Assignment) -> bool:
 
 
 def progress_of(assignment: Assignment, user: User | None = None) -> Progress:
-    """With a `user`, of the images that they may take."""
+    """Its counts and pace. With a `user`, those of the images that they may take."""
     if assignment.final_counts is not None:
         return Progress(assignment, people_of(assignment), Counts(**assignment.final_counts))
     images = images_of(assignment)

@@ -41,7 +41,7 @@ class Place:
 
 @transaction.atomic
 def start_thread(member: Member, image_id: int, text: str, place: Place, *, is_question: bool) -> Thread:
-    """A question goes to the leads. The same text in the same place, while its thread is open, adds nothing."""
+    """Starts a thread, and tells the leads of a question. A repeat of an open thread returns that one."""
     image, user, text = lock_image(image_id), member.user, _checked(text)
     mark = _mark(member, image, place)
     box = place.box or (mark.to_mark().bounds if mark else None)
@@ -67,7 +67,7 @@ def start_thread(member: Member, image_id: int, text: str, place: Place, *, is_q
 
 
 def ask_and_move_on(member: Member, lease: Lease, text: str, place: Place) -> Thread:
-    """The image goes to no other reviewer meanwhile, and comes back to them first once it is answered."""
+    """Asks the leads, and keeps the image for the asker, who gets it first once it is answered."""
     with change_image(lease.image_id) as change:
         image = change.image
         thread = start_thread(member, image.pk, text, place, is_question=True)
@@ -84,7 +84,7 @@ def ask_and_move_on(member: Member, lease: Lease, text: str, place: Place) -> Th
 
 @transaction.atomic
 def reply(member: Member, thread: Thread, text: str) -> Comment:
-    """A lead's reply answers a question, and the asker's asks again. Any reply reopens the thread."""
+    """Adds a comment, and reopens the thread. A lead's answers a question, and the asker's asks again."""
     user, text = member.user, _checked(text)
     lock_image(thread.image_id)
     thread.refresh_from_db()
@@ -171,7 +171,7 @@ def _mark(member: Member, image: Image, place: Place) -> Mark | None:
 
 
 def _leads(image: Image) -> list[User]:
-    """A project that was made from the command line may have no lead but the operators."""
+    """The project's leads, or else the operators: one that was made from the command line may have none."""
     leads = people_with(Role.LEAD, image.project_id)
     return list(leads or people_with(Role.LEAD, image.project_id, with_operators=True))
 

@@ -62,7 +62,7 @@ class Cell:
 
 @project_view(Role.LEAD)
 def comparison(request: HttpRequest, member: Member) -> HttpResponse:
-    """It opens on the two latest sources."""
+    """Compares two sources: at first, the two latest."""
     project, given = member.project, asked(ComparisonForm(request.GET))
     names = [source.name for source in sources_in(project)]
     if not given["first"]:

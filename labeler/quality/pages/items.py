@@ -154,7 +154,7 @@ def spending(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def asked(form: forms.Form) -> dict[str, Any]:
-    """Only a mangled link fails this."""
+    """The values of a link's query. Only a mangled link has wrong ones, so those give status 400."""
     if not form.is_valid():
         raise BadRequest(form.errors.as_text())
     return form.cleaned_data

@@ -47,7 +47,7 @@ class SavedDraft(Resource):
 
 
 def lease_view(needs: Role) -> Callable[[View], View]:
-    """A lease exists only for its holder, and only while they have the role in its project."""
+    """Turns the URL's `lease_id` into a member and a lease, for its holder only and while they have the role."""
 
     def decorate(view: View) -> View:
         @functools.wraps(view)

@@ -37,7 +37,7 @@ WRONG_ANSWER, WRONG_ON_IMAGE = "wrong-answer", "wrong-on-image"
 def record_answer(
     attempt: Attempt, base: Held, shown: Annotation | None, submission: Submission, whole: MarkVerdict | None
 ) -> Hand:
-    """`shown` is `base` as an annotation, and `whole` a verdict on it. The caller holds the image's lock."""
+    """Adds the hand that a submission leaves, and grades it. `shown` is `base` as an annotation. Lock the image."""
     image, entries, is_blind = as_image(attempt, base), resolve(submission, shown), attempt.opinions > 1
     new = [entry.new for entry in entries if entry.new]
     require_storable(image, new, len(entries) - len(new))
@@ -48,12 +48,8 @@ def record_answer(
     held.answer = base.answer if submission.answer is None else checked_answer(image, submission.answer)
     [held.review], mark_ids = reserve_ids(Review, 1), reserve_ids(Mark, len(new))
     if base.annotation is None or new or (held.scene, held.answer) != (base.scene, base.answer):
-        [held.annotation], held.author, held.author_kind = (
-            reserve_ids(Annotation, 1),
-            attempt.user.username,
-            Kind.PERSON,
-        )
-        held.on_whole = None
+        [held.annotation] = reserve_ids(Annotation, 1)
+        held.author, held.author_kind, held.on_whole = attempt.user.username, Kind.PERSON, None
     before = {str(mark.id): mark for mark in base.marks}
     held.marks = []
     for entry in entries:

@@ -164,7 +164,7 @@ def _meets_filter(queue: Queue, marks: Sequence[MarkValue]) -> bool:
 
 
 def _author(like: Annotation, its_image: Image, image: Image) -> str:
-    """A file about one image is named after it."""
+    """The author to show for gold. A file that is named after its image is renamed after the gold one."""
     source = like.parent if like.only_adds_masks and like.parent else like
     if not is_own_file(source, its_image):
         return authors_of(like)

@@ -44,7 +44,7 @@ class Key:
 
 
 def key_of(image: Image) -> Key | None:
-    """A question's truth, or else the review that stands now. So correcting the image corrects its key."""
+    """Its right answer: a question's truth, or else the review that stands now. Correcting the image corrects it."""
     question = question_of(image)
     instance = question.instance if question else None
     if instance and instance.truth:

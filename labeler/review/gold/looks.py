@@ -88,7 +88,7 @@ class Look:
         return [mark if mark.score is None else mark.changed(score=moved[mark.score]) for mark in marks]
 
     def in_order(self, marks: list[MarkValue]) -> list[MarkValue]:
-        """A detector lists its surest marks first."""
+        """Puts the surest first, if the next image has its marks that way, as a detector's are."""
         annotation = self.image.annotation
         if annotation is None or annotation.scene is not None:
             return marks
@@ -97,7 +97,7 @@ class Look:
 
 
 def can_pass_for(mark: MarkValue, other: MarkValue) -> bool:
-    """Any area can be shown as its box, and a mask can be left off."""
+    """Whether it can be given the other's shape. Any area can be shown as its box, and a mask can be left off."""
     has_shape = mark.shape == other.shape or (mark.kind.has_area and other.shape == "box")
     return has_shape and bool(mark.mask or not other.mask)
 

@@ -112,7 +112,7 @@ def take_among_gold(
 
 
 def _take_unfinished(member: Member, queue: Queue, images: QuerySet[Image], in_hand: set[int]) -> Lease | None:
-    """They come back in the order in which they first came, whether they are gold or not."""
+    """An item that they took and did not submit: drafted ones first, and then in order, whether gold or not."""
     user = member.user
     in_queue = Q(queue=queue) if queue.pk else Q(queue=None) | Q(opinions=1)
     attempts = member.project.attempts.filter(in_queue, user=user, state__in=OPEN_STATES).exclude(

@@ -21,7 +21,7 @@ from labeler.review.queues import queue_images
 from labeler.review.resources import ItemResource
 from labeler.review.roles import people_with
 from labeler.teamwork import assign_work
-from labeler.teamwork.my_work import work_of
+from labeler.teamwork.my_work import waiting_for
 from labeler.teamwork.progress import Progress, people_of, progress_by_person, progress_of
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
@@ -169,7 +169,7 @@ def end_assignment(request: Request, member: Member, assignment_id: int) -> Assi
 @endpoint("GET", Role.REVIEWER)
 def get_my_work(request: Request, member: Member) -> MyWorkResource:
     """Count what waits for you."""
-    work = work_of(member)
+    work = waiting_for(member)
     return MyWorkResource.of(work, assignments=[_assignment(member, progress) for progress in work.assignments])
 
 

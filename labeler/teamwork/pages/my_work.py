@@ -11,14 +11,14 @@ from labeler.review.models import Queue
 from labeler.review.pages.editor import editor_config
 from labeler.review.reservations import reservations
 from labeler.teamwork.models import Notice
-from labeler.teamwork.my_work import MOST_COUNTED, work_of
+from labeler.teamwork.my_work import MOST_COUNTED, waiting_for
 from labeler.teamwork.notices import inbox_of, mark_read
 
 
 @project_view(Role.REVIEWER)
 def my_work(request: HttpRequest, member: Member) -> HttpResponse:
     mark_read(inbox_of(member).filter(kind=Notice.Kind.ASSIGNMENT))  # the page says all that they do
-    return render(request, "teamwork/my_work.html", {"work": work_of(member), "most_counted": MOST_COUNTED})
+    return render(request, "teamwork/my_work.html", {"work": waiting_for(member), "most_counted": MOST_COUNTED})
 
 
 @project_view(Role.REVIEWER)

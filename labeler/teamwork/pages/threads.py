@@ -60,7 +60,7 @@ def thread(request: HttpRequest, member: Member, thread_id: int) -> HttpResponse
 
 
 def _pinned(member: Member, thread: Thread) -> Figure:
-    """The place stands out, and the other marks are faint. Gold's true marks are never shown to the tested."""
+    """The image with the thread's place standing out. Its marks are left off for those who get gold."""
     image, mark = thread.image, current_mark(thread)
     rows = [] if member.is_tested else image.marks.filter(is_current=True).exclude(decision=Decision.REJECT).named()
     box = (mark.to_mark().bounds if mark else None) or thread.box

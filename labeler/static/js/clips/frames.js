@@ -14,7 +14,7 @@ async function fetched(url, signal) {
   return response;
 }
 
-/** A failure is not kept, so that the next visit tries again. */
+/** Loads it once. A failure is not kept, so that the next visit tries again. */
 function cached(cache, key, load) {
   if (!cache.has(key)) {
     const controller = new AbortController();
@@ -25,7 +25,7 @@ function cached(cache, key, load) {
   return cache.get(key).result;
 }
 
-/** Dragging the slider passes many frames, and their requests must not hold up the one where it stops. */
+/** Drops the other entries and cancels their requests, which would hold up the frame where a drag of the slider stops. */
 function keepOnly(cache, first, last) {
   for (const [key, { controller }] of cache) {
     if (key >= first && key <= last) continue;

@@ -33,7 +33,7 @@ export async function proposeAlike(editor) {
   store.set({ tip: `${plural(marks.length, "proposal")}, likest first. A keeps one, X drops one, and Shift+D drops it and all that are less alike.` });
 }
 
-/** The wrong ones are mostly the tail. */
+/** Drops the focused proposal and all that are less alike, which is where most wrong ones are. */
 export function dropTail({ store }) {
   const { focused, work } = store;
   if (!focused?.isProposed) return store.set({ tip: "Choose the first proposal that is wrong, then press Shift+D." });

@@ -18,7 +18,7 @@ export class Crowd {
     Object.assign(this, { store, viewport, names, figures, canvas: parts.crowd });
   }
 
-  /** With null it is put away. */
+  /** Paints these marks, or with null hides the canvas. */
   draw(marks, isSettled = false) {
     const { viewport, canvas } = this;
     const [old, was] = [this.#marks, this.#view];

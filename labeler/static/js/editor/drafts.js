@@ -97,7 +97,7 @@ export class Drafts {
     ];
   }
 
-  /** The work in hand is offered in turn, so that switching never puts it out of reach. */
+  /** Loads another tab's draft, and offers the work in hand in its place. */
   #switchTo(draft) {
     this.others = this.leave();
     this.#start(this.store.item, draft);
@@ -116,7 +116,7 @@ export class Drafts {
     if (work.scene) this.#checking = setTimeout(() => this.#check(item, work), CHECK_AFTER_MS);
   }
 
-  /** STRAP's rules live on the server alone, so it says which findings are left. */
+  /** Asks the server, which alone has STRAP's rules, for the findings that are left. */
   async #check(item, work) {
     if (this.store.work !== work) return;
     try {

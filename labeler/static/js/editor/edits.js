@@ -85,7 +85,7 @@ export class Edits {
     else store.choose([]);
   }
 
-  /** The focus has moved on by the time someone wants to explain a rejection, so this looks back. */
+  /** Comments on the focused mark's verdict, or else on the last one given, since deciding moves the focus on. */
   async comment() {
     const { store } = this;
     const mark = store.focused?.verdict ? store.focused : store.markWith(this.#lastJudged);
@@ -132,7 +132,7 @@ export class Edits {
     this.relabel(label);
   }
 
-  /** With a drawing tool a label is for the next mark, so that two labels take one key between them. */
+  /** Relabels the chosen marks. With a drawing tool, it sets the label of the next mark instead. */
   takeLabel(label) {
     const { store, pen } = this;
     const isForNext = pen.isLabelling && !store.selected.length;
@@ -158,7 +158,7 @@ export class Edits {
     if (marks.length) store.commit(withFixes(store.work, keysOf(marks), (mark) => ({ extra: extraOf(mark) })), run && `${keysOf(marks)} ${run}`);
   }
 
-  /** A locked mark cannot be changed, and the pointer passes through it. */
+  /** Locks or unlocks the chosen marks. A locked one cannot be changed, and the pointer passes through it. */
   lock() {
     const { store } = this;
     const isLocked = !store.chosen.every((mark) => mark.isLocked);

@@ -26,7 +26,7 @@ export const edges = (value) => sidesOf(outline(value)).slice(0, value.shape ===
 export const handles = (value, image) => KINDS[value.shape].handles(value, image);
 export const withHandleAt = (value, handle, point, image) => KINDS[value.shape].withHandleAt(value, handle, point, image);
 
-/** Exports prefer a mask to an outline, so a polygon that is reshaped gives up its mask. */
+/** Gives it these vertices. A polygon loses its mask, which exports would prefer to the new outline. */
 export const withVertices = ({ shape, mask }, points) => ({ points, ...(mask && shape === "polygon" && { mask: null }) });
 
 function extent(value, image) {

@@ -17,17 +17,17 @@ export function remembered(work) {
   };
 }
 
-/** Marks by the name that `nameFor` gives, in order of first appearance. */
-export function grouped(marks, nameFor) {
+/** As `Map.groupBy`, which Safari has only from 17.4. */
+export function grouped(items, keyOf) {
   const groups = new Map();
-  for (const mark of marks) {
-    const name = nameFor(mark);
-    if (groups.get(name)?.push(mark) === undefined) groups.set(name, [mark]);
-  }
+  items.forEach((item, index) => {
+    const key = keyOf(item, index);
+    if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);
+  });
   return groups;
 }
 
-/** Label by label. A stored mark keeps its place when it is relabelled, so the way through them does not jump. */
+/** The marks that pass the filter, label by label. A stored mark keeps its place when it is relabelled, so the order does not jump. */
 function shownOf(marks, { label, tag, score }, revealed) {
   const passes = ({ value }) => (!label || value.label === label) && (!tag || value.tag === tag) && (value.score ?? 1) >= Number(score);
   const shown = revealed || !(label || tag || score) ? marks : marks.filter((mark) => mark.isAdded || mark.was || passes(mark));

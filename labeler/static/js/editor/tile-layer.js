@@ -2,11 +2,11 @@
 
 import { html } from "../dom.js";
 import { lastLevel, levelFor, loadTile, tilesIn } from "../tiles.js";
+import { PIXELATED_FROM } from "./viewport.js";
 
 const KEPT = 200; // tiles, of 1 MB each when decoded
 const AT_ONCE = 4; // of a browser's six connections, so that drafts still get through
 const SLOW_MS = 700;
-const PIXELATED_FROM = 3; // screen pixels to one of the picture's
 
 const inPixels = (box, { width, height }) => box.map((share, index) => share * (index % 2 ? height : width));
 
@@ -45,7 +45,7 @@ export class TileLayer {
     for (const url of this.#wanted) if (this.#loading.size < AT_ONCE && !this.#loading.has(url)) this.#fetch(url);
   }
 
-  /** One at a time, so that a list that is scrolled fast fetches little for rows that have gone. */
+  /** Paints a close-up of the box on a canvas. They go one at a time, so that rows that scroll away fetch little. */
   paintClose(image, canvas, box) {
     const paint = async () => {
       const view = inPixels(box, image);
@@ -61,7 +61,7 @@ export class TileLayer {
     return (this.#closeUps = this.#closeUps.then(paint).catch(() => false));
   }
 
-  /** Returns what it lacks. */
+  /** Paints the tiles that have come, and returns the addresses of those that it lacks. */
   #paint() {
     const { viewport, canvas } = this;
     const image = this.#image;

@@ -33,7 +33,7 @@ export class Toolbox {
     return this.tool.unfinished?.() || this.tools.region?.unfinished();
   }
 
-  /** A shape of many clicks is never dropped by a stray key. */
+  /** Changes tool, unless that would drop an unfinished shape of many clicks. */
   use(name) {
     const { store } = this;
     if (store.sketch?.clicks) return name === store.tool || store.set({ tip: `${this.unfinished} Enter ends it, and Esc drops it.` });

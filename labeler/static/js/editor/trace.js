@@ -2,6 +2,7 @@
 
 import { columns } from "./runs.js";
 import { distanceToEdge } from "./shapes/plane.js";
+import { grouped } from "./store.js";
 
 /** The mask's separate parts, each as upright strips [x, top, length], from left to right. */
 function partsOf(edges, height) {
@@ -18,17 +19,14 @@ function partsOf(edges, height) {
       if (strips[other][1] < top + length && top < strips[other][1] + strips[other][2]) leader[find(index)] = find(other);
     }
   }
-  const parts = new Map();
-  for (const [index, strip] of strips.entries()) (parts.get(find(index)) ?? parts.set(find(index), []).get(find(index))).push(strip);
-  return [...parts.values()];
+  return [...grouped(strips, (_, index) => find(index)).values()];
 }
 
 const isIn = ([column, top, length], x, y) => column === x && top <= y && y < top + length;
 
 /** Walks clockwise along the pixels' outer edges, and gives each corner. */
 function ringOf(part) {
-  const byColumn = new Map();
-  for (const strip of part) byColumn.set(strip[0], [...(byColumn.get(strip[0]) ?? []), strip]);
+  const byColumn = grouped(part, ([column]) => column);
   const has = (x, y) => byColumn.get(Math.floor(x))?.some((strip) => isIn(strip, Math.floor(x), Math.floor(y)));
   const ring = [part[0].slice(0, 2)];
   for (let [x, y] = ring[0], [dx, dy] = [1, 0]; ; ) {

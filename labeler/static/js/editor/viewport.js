@@ -2,7 +2,7 @@
 
 const MARGIN = 20;
 const MAX_SCALE = 40;
-const PIXELATED_FROM = 3; // screen pixels to one of the picture's
+export const PIXELATED_FROM = 3; // screen pixels to one of the picture's
 const FOLLOW_SHARE = 0.55; // of the stage that a mark fills when it is zoomed to
 const FOLLOW_MAX = 6; // past this, a speck is only a blur
 

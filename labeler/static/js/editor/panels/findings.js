@@ -48,7 +48,7 @@ export class Findings {
     Object.assign(this, { store, edits, parts });
   }
 
-  /** If the last one visited has been put right, the next has taken its place. */
+  /** Goes to the next finding. If the last one visited has been put right, the next has taken its place. */
   next() {
     const { store } = this;
     const { findings } = store;

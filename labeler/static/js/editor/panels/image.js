@@ -1,12 +1,12 @@
 // Verdicts on the image itself: the judges', and the reviewer's own.
 
 import { button, html, plural } from "../../dom.js";
-import { imageDecision, isMissing, newMark, same } from "../work.js";
+import { imageDecision, isMissing, newMark, same, withAdded } from "../work.js";
 import { Form, field, verdictText } from "./form.js";
 
 const resultText = ({ passed }) => (passed ? "✓ Passes" : "✕ Fails");
 
-/** As the server does before it asks a judge. */
+/** The criterion with the image's name filled in, as the server does before it asks a judge. */
 function filledIn(criterion, name) {
   const [folder, file] = `/${name}`.split("/").slice(-2);
   const values = { name, folder, stem: file.replace(/(.)\.[^.]+$/, "$1") };
@@ -42,9 +42,8 @@ export class AdvicePanel extends Form {
   }
 
   #add(fields) {
-    const { work } = this.store;
     const mark = newMark({ ...fields, tag: null });
-    this.store.commit({ ...work, marks: [...work.marks, mark] });
+    this.store.commit(withAdded(this.store.work, [mark]));
     this.store.choose([mark]);
   }
 }

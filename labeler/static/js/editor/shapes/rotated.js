@@ -1,10 +1,10 @@
 // Rotated boxes: four corners, clockwise. Their angles are right angles in pixels, so this works in pixels.
 // The handles are a box's eight, then a knob beyond the first side that turns it.
 
+import { MOVES } from "./box.js";
 import { midpoint, rounded, sidesOf } from "./plane.js";
 
 export const KNOB = 8;
-const MOVES = [[0, 1], [2, 1], [2, 3], [0, 3], [1], [2], [3], [0]];
 
 const toPixels = ([x, y], { width, height }) => [x * width, y * height];
 const turned = ([x, y], angle) => [x * Math.cos(angle) - y * Math.sin(angle), x * Math.sin(angle) + y * Math.cos(angle)];

@@ -10,7 +10,7 @@ const BOX_CURSORS = ["nwse", "nesw", "nwse", "nesw", "ns", "ew", "ns", "ew"].map
 export function selectTool({ store, viewport, edits }) {
   const away = (point, at) => (point ? Math.hypot(...viewport.toScreen(point).map((value, axis) => value - at[axis])) : Infinity);
 
-  /** Of equals the last wins, so a keypoint on a box's corner can be dragged. */
+  /** The index of the nearest point in reach. Of equals the last wins, so a keypoint on a box's corner can be dragged. */
   function nearest(points, at, reach = REACH) {
     const distances = points.map((point) => away(point, at));
     const least = Math.min(...distances);
@@ -43,7 +43,7 @@ export function selectTool({ store, viewport, edits }) {
     return store.hidden ? [] : store.visible.filter((mark) => !mark.isLocked && isHit(mark.value)).sort((a, b) => area(a.value) - area(b.value));
   }
 
-  /** A chosen mark has a head start. */
+  /** The mark that a press picks: a chosen one, unless a much smaller one is there too. */
   function markAt(at) {
     const hits = marksAt(at);
     return hits.find((mark) => store.chosen.includes(mark) && area(mark.value) <= 2 * area(hits[0].value)) ?? hits[0];
@@ -111,7 +111,7 @@ export function selectTool({ store, viewport, edits }) {
     return mark ? dragMarks(mark, at) : null;
   }
 
-  /** Pressing one of a judge's outlines is how most people would start to correct it. */
+  /** Whether the pointer is on one of a judge's outlines. Pressing it starts a correction. */
   function isOnAdvice(at) {
     const isHit = (value) => !isMissing(value) && bounds(value) && (encloses(value, viewport.toImage(at)) || edgeAt(value, at) >= 0);
     return !store.hidden && store.tab === "image" && !store.work.isAdopted && store.advice?.evidence.some(isHit);
