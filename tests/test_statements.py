@@ -8,10 +8,19 @@ from django.db import IntegrityError, InterfaceError, OperationalError, close_ol
 from django.db.models import F
 from django.utils import timezone
 
-from labeler import statements
 from labeler.datasets.labels import rename_label
 from labeler.datasets.models import Image, Label, Mark, Verdict
-from labeler.statements import Condition, insert, lock_first_row, reserve_ids, select, unsaved, update
+from labeler.statements import (
+    Condition,
+    insert,
+    lock_first_row,
+    reserve_ids,
+    run_query,
+    running,
+    select,
+    unsaved,
+    update,
+)
 from tests.build import box, make_image
 
 AWKWARD = '50% of it\'s "$1" \\ é {}\n'
@@ -116,8 +125,8 @@ def test_only_these_statements_are_prepared(project):
 
 @on_postgresql
 def test_a_connection_keeps_only_so_many_statements(project, monkeypatch):
-    monkeypatch.setattr(statements, "MOST_PREPARED", 3)
-    assert [statements.run_query(f"SELECT {number} + {{one}}", one=1) for number in range(20)][-1] == [(20,)]
+    monkeypatch.setattr(running, "MOST_PREPARED", 3)
+    assert [run_query(f"SELECT {number} + {{one}}", one=1) for number in range(20)][-1] == [(20,)]
     with connection.cursor() as cursor:
         assert cursor.execute("SELECT count(*) FROM pg_prepared_statements").fetchone()[0] <= 4
 
@@ -152,7 +161,7 @@ def test_a_plan_made_for_a_small_table_is_not_kept_once_it_has_grown(project, mo
         select(Image, id=image.pk)
     insert(*(Image(project=project, name=str(n), width=2, height=1, shuffle=n) for n in range(2000)))
     before = scans()
-    monkeypatch.setattr(statements._kept, "plans_expire", 0)
+    monkeypatch.setattr(running._kept, "plans_expire", 0)
     assert select(Image, id=image.pk) == [image]
     assert scans() == before
 

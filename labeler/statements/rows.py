@@ -1,46 +1,25 @@
-"""Plain SQL for the two places where the ORM costs too much: each decision, and imports.
-
-Building and planning a query takes several times as long as running it. These statements are built once from a model's
-columns, and prepared on the server. They bypass managers and signals, so use them only where a profile calls for it.
-"""
+"""Reads and writes a model's rows, by statements that are built once from its columns."""
 
 import functools
 import itertools
-import re
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
-from select import POLLIN, poll
+from datetime import UTC
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
-from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import BooleanField, DateTimeField, Field, Func, JSONField, Model, QuerySet, UUIDField
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import DateTimeField, Field, JSONField, Model, QuerySet, UUIDField
 from django.db.models.base import ModelState
-from psycopg import adapters, errors
-from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import ExecStatus, Format, TransactionStatus
-from psycopg.sql import quote
 from pydantic_core import from_json, to_json
+
+from labeler.statements.running import is_postgresql, run
 
 M = TypeVar("M", bound=Model)
 Fields = Sequence["Field[Any, Any]"]
 Where = tuple[tuple[str, bool], ...]  # each lookup, and whether its value is None
 
-# A plan that was made while a table was small scans all of it, and PostgreSQL may take a minute to see that it grew.
-PLAN_SECONDS = 5
 ROWS_AT_ONCE = 250  # that are converted together. PostgreSQL stores one part while the next is converted.
-TIME = adapters.types["timestamptz"].oid
-TRUSTED_SECONDS = 1  # for which a connection that answered needs no health check
-MOST_PREPARED = 300  # statements on one connection. Each queue has its own.
-
-
-@functools.cache
-def is_postgresql() -> bool:
-    """Each use of `connection` looks it up again, which adds up over a request's statements."""
-    return connection.vendor == "postgresql"
 
 
 def select(
@@ -58,8 +37,8 @@ def select(
     `order` names columns of numbers, with spaces between them.
     """
     lookups, values = _split(model, where)
-    sql, read = _select(model, related, order, omit, limit, lock, lookups)
-    return [read(row) for row in _run(sql, values)]
+    sql, read = select_statement(model, related, order, omit, limit, lock, lookups)
+    return [read(row) for row in run(sql, values)]
 
 
 def unsaved(model: type[M], **values: Any) -> M:
@@ -82,7 +61,7 @@ def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
     """Like `filter(**where).update(**changes)`, for columns that hold no JSON."""
     lookups, values = _split(model, where)
     sql = _update(model._meta.db_table, tuple(changes), lookups)
-    return len(_run(sql, [*(_stored(model, *change) for change in changes.items()), *values]))
+    return len(run(sql, [*(_stored(model, *change) for change in changes.items()), *values]))
 
 
 @functools.cache
@@ -103,7 +82,7 @@ def insert(*rows: Model) -> None:
     for field, row in itertools.product(stamped, rows):
         field.pre_save(row, add=True)
     given = _as_json([{column: vars(row)[name] for column, name in columns} for row in rows])
-    for row, (pk,) in zip(rows, _run(sql, [given]), strict=True):
+    for row, (pk,) in zip(rows, run(sql, [given]), strict=True):
         row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
 
 
@@ -185,213 +164,26 @@ def update_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
         which = f"{table}.id = given.id AND {table}.id = ANY(%s)"
         records = _as_json([dict(zip((*names, "id"), row, strict=True)) for row in rows])
         ids = _id_list(row[-1] for row in rows)
-        _run(f"UPDATE {table} SET {changes} FROM {given} WHERE {which} RETURNING 1", [records, ids])
+        run(f"UPDATE {table} SET {changes} FROM {given} WHERE {which} RETURNING 1", [records, ids])
     elif rows:
         changes = ", ".join(f'"{name}" = %s' for name in names)
         with connection.cursor() as cursor:
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows)
 
 
-def first_ids(rows: "QuerySet[M]", condition: "Condition", count: int) -> list[int]:
-    """The ids of `rows.filter(condition)[:count]`. The SQL of `rows` is kept, so give the same queryset each time."""
-    try:
-        found, order, values = _search(rows, condition)
-    except EmptyResultSet:
-        return []
-    return [pk for (pk,) in _run(f"{found} ORDER BY {order} LIMIT {count:d}", values)]
-
-
-def _search(rows: "QuerySet[Any]", condition: "Condition | None") -> tuple[str, str, list[Any]]:
-    found, order, values = _written_out(rows)
-    also, more = condition.about(rows.model._meta.db_table) if condition else ("TRUE", [])
-    return f"{found} AND {also}", order, values + more
-
-
-def lock_first_row(rows: "QuerySet[M]", condition: "Condition | None", *related: str) -> M | None:
-    """Locks the first of `rows.filter(condition)` that nobody else has locked. Call it inside a transaction."""
-    try:
-        found, order, values = _search(rows, condition)
-    except EmptyResultSet:
-        return None
-    table = rows.model._meta.db_table
-    lock = f"FOR NO KEY UPDATE OF {table} SKIP LOCKED" if is_postgresql() else ""
-    while first := _run(f"{found} ORDER BY {order} LIMIT 1 {lock}", values):
-        # That query may have begun before another taker committed, so ask again under the lock.
-        sql, read = _select(rows.model, related, "", (), 0, False, (("id", False),))
-        for row in _run(f"{sql} AND EXISTS ({found} AND {table}.id = t.id)", [first[0][0], *values]):
-            locked: M = read(row)
-            return locked
-    return None
-
-
-@functools.lru_cache(256)
-def _written_out(rows: "QuerySet[Any]") -> tuple[str, str, list[Any]]:
-    """The SQL of a filtered queryset up to its order, its order, and its values."""
-    sql, values = (rows if rows.ordered else rows.order_by("pk")).values("pk").query.sql_with_params()
-    if is_postgresql():
-        # Text goes into the statement. A kept plan has to know which state it is for, or it may sort the whole table.
-        places = (quote(str(value)).replace("%", "%%") if isinstance(value, str) else "%s" for value in values)
-        sql, values = sql.replace("%%", "%%%%") % tuple(places), tuple(v for v in values if not isinstance(v, str))
-    found, _, order = sql.rpartition(" ORDER BY ")
-    return found, order, list(values)
-
-
 def reserve_ids(model: type[Model], count: int) -> list[int]:
     """The ids that its next rows would have had. No row will have them."""
     table = model._meta.db_table
     if is_postgresql():
-        taken = _run(
-            "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s::int)", [table, count]
-        )
+        taken = run("SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s::int)", [table, count])
         return [pk for (pk,) in taken]
-    _run("INSERT INTO sqlite_sequence SELECT %s, 0 WHERE %s NOT IN (SELECT name FROM sqlite_sequence)", [table, table])
-    [(last,)] = _run("UPDATE sqlite_sequence SET seq = seq + %s WHERE name = %s RETURNING seq", [count, table])
+    run("INSERT INTO sqlite_sequence SELECT %s, 0 WHERE %s NOT IN (SELECT name FROM sqlite_sequence)", [table, table])
+    [(last,)] = run("UPDATE sqlite_sequence SET seq = seq + %s WHERE name = %s RETURNING seq", [count, table])
     return list(range(last - count + 1, last + 1))
 
 
-class Condition(Func):
-    """Plain SQL for `filter`. `{row}` stands for the table that is filtered, and any other name for one of `values`."""
-
-    output_field = BooleanField()
-
-    def __init__(self, sql: str, **values: Any) -> None:
-        super().__init__("pk")
-        self.sql, self.values = sql, values
-
-    def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, list[Any]]:
-        return self.about(compiler.compile(self.get_source_expressions()[0])[0].rpartition(".")[0])
-
-    def also(self, sql: str, **values: Any) -> "Condition":
-        return Condition(f"{self.sql} AND {sql}", **self.values, **values)
-
-    def about(self, row: str) -> tuple[str, list[Any]]:
-        sql, values = _filled(self.sql, row, self.values)
-        return f"({sql})", values
-
-
-def run_query(sql: str, **values: Any) -> list[Any]:
-    """The rows of a statement in which each `{name}` stands for one of `values`."""
-    return _run(*_filled(sql, "", values))
-
-
-def _filled(sql: str, row: str, values: dict[str, Any]) -> tuple[str, list[Any]]:
-    text, names = _with_places(sql, row)
-    if is_postgresql():
-        return text, [values[name] for name in names]
-    adapt = connection.ops.adapt_datetimefield_value
-    return text, [adapt(value) if isinstance(value := values[name], datetime) else value for name in names]
-
-
-@functools.lru_cache(512)
-def _with_places(sql: str, row: str) -> tuple[str, list[str]]:
-    names = re.findall(r"{(?!row})(\w+)}", sql)
-    return sql.format(row=row, **dict.fromkeys(names, "%s")), names
-
-
-class _Kept(threading.local):
-    """What a thread keeps for its PostgreSQL connection."""
-
-    connection: Any = None
-    context: Any  # the connection's adapters, as these statements want them
-    adapters: dict[str, Any]  # one a statement, since it remembers how to write its values and read its columns
-    names: dict[tuple[str, tuple[int, ...]], bytes]  # of prepared statements, by their text and their values' types
-    plans_expire: float
-    is_pooled: bool
-    last_used = 0.0
-
-
-_kept = _Kept()
-
-
-def _run(sql: str, values: Sequence[Any]) -> list[Any]:
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    if database.vendor != "postgresql":
-        with database.cursor() as cursor:
-            return list(cursor.execute(sql, values).fetchall())
-    database.validate_no_broken_transaction()
-    if not database.health_check_done:
-        database.health_check_done = _was_just_used(database.connection)
-        database.close_if_health_check_failed()
-    if database.connection is None:
-        database.ensure_connection()
-    if database.queries_logged:
-        database.queries_log.append({"sql": sql, "time": "0"})
-    with database.wrap_database_errors:
-        return _run_prepared(database.connection, sql, values)
-
-
-def _was_just_used(raw: Any) -> bool:
-    """Whether the connection answered a moment ago, and the server has not hung up since. Then it needs no check."""
-    if raw is None or raw is not _kept.connection or raw.closed or time.monotonic() > _kept.last_used + TRUSTED_SECONDS:
-        return False
-    socket = poll()
-    socket.register(raw.pgconn.socket, POLLIN)
-    return not socket.poll(0)
-
-
-def _run_prepared(raw: Any, sql: str, values: Sequence[Any]) -> list[Any]:
-    """Through psycopg's binding of libpq, since a cursor takes longer than the server does over such a statement."""
-    _keep_fresh(raw)
-    server = raw.pgconn
-    if not raw.autocommit and server.transaction_status == TransactionStatus.IDLE:
-        _checked(raw, server.exec_(b"BEGIN"))
-    if sql not in _kept.adapters:
-        _kept.adapters[sql] = Transformer(_kept.context)
-    adapter = _kept.adapters[sql]
-    given = adapter.dump_sequence(values, [PyFormat.TEXT] * len(values))
-    key = sql, adapter.types
-    if _kept.is_pooled:
-        result = server.exec_params(_numbered(sql), given, adapter.types)
-    else:
-        if key not in _kept.names:
-            name = b"truemark_%d" % len(_kept.names)
-            _checked(raw, server.prepare(name, _numbered(sql), adapter.types))
-            _kept.names[key] = name
-        result = server.exec_prepared(_kept.names[key], given)
-    adapter.set_pgresult(_checked(raw, result), set_loaders=adapter.pgresult is None)
-    rows: list[Any] = adapter.load_rows(0, result.ntuples, tuple)
-    result.clear()
-    _kept.last_used = time.monotonic()
-    return rows
-
-
-def _keep_fresh(raw: Any) -> None:
-    if _kept.connection is not raw:
-        # A pooler such as PgBouncer gives a process id of its own. Its next server may lack what we prepared.
-        _kept.is_pooled = raw.execute("SELECT pg_backend_pid()").fetchone()[0] != raw.info.backend_pid
-        _kept.connection, _kept.plans_expire, _kept.context = raw, 0, raw.cursor()
-        # Django's loader of times is in Python. psycopg's own is in C, and gives UTC too, as the session is set to it.
-        _kept.context.adapters.register_loader(TIME, adapters.get_loader(TIME, Format.TEXT))
-        _forget(raw)
-    elif len(_kept.adapters) > MOST_PREPARED:
-        _forget(raw)
-    if time.monotonic() > _kept.plans_expire:
-        raw.execute("DISCARD PLANS")
-        _kept.plans_expire = time.monotonic() + PLAN_SECONDS
-
-
-def _forget(raw: Any) -> None:
-    if not _kept.is_pooled:
-        raw.execute("DEALLOCATE ALL")
-    _kept.adapters, _kept.names = {}, {}
-
-
-def _checked(raw: Any, result: Any) -> Any:
-    if result.status in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
-        return result
-    if raw.closed:
-        raise errors.OperationalError(result.error_message.decode(errors="replace"))
-    raise errors.error_from_result(result)
-
-
-def _numbered(sql: str) -> bytes:
-    """With $1, $2 and so on for each %s."""
-    numbers = itertools.count(1)
-    return re.sub("%[%s]", lambda found: "%" if found[0] == "%%" else f"${next(numbers)}", sql).encode()
-
-
 @functools.cache
-def _select(
+def select_statement(
     model: type[M], related: tuple[str, ...], order: str, omit: tuple[str, ...], limit: int, lock: bool, lookups: Where
 ) -> tuple[str, Callable[[Sequence[Any]], M]]:
     columns: list[str] = []
