@@ -19,7 +19,6 @@ from tests.exchange.files import (
     as_json,
     boxes_on,
     cvat,
-    failures,
     label_studio,
     labelme,
     marks_on,
@@ -28,13 +27,6 @@ from tests.exchange.files import (
 )
 
 SIZE = Size(200, 100)
-
-
-@pytest.fixture
-def bring(project, tmp_path):
-    return lambda files, **options: failures(
-        import_files(project, tmp_path, {"images/a.jpg": PICTURE} | files, **options)
-    )
 
 
 def test_cvat_shapes(project, bring):
@@ -171,8 +163,9 @@ def test_sixteen_bit_values_are_objects_of_their_own(project, bring):
 def test_a_mask_in_colour_needs_its_label_map(project, bring):
     mask = Image.new("RGB", SIZE)
     mask.paste((200, 0, 90), BOXES[0][1])
-    assert "in colour" in bring({"SegmentationClass/a.png": encoded(mask)})["SegmentationClass/a.png"]
-    bring({"labelmap.txt": b"# label:color_rgb:parts:actions\nbackground:0,0,0::\ncat:200,0,90::\n"})
+    masks = {"SegmentationClass/a.png": encoded(mask)}
+    assert "in colour" in bring(masks)["SegmentationClass/a.png"]
+    bring(masks | {"labelmap.txt": b"# label:color_rgb:parts:actions\nbackground:0,0,0::\ncat:200,0,90::\n"})
     assert boxes_on(project) == BOXES[:1]
 
 
