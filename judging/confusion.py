@@ -34,11 +34,11 @@ def pair_up(truth: Sequence[Mark], predicted: Sequence[Mark], crowds: Sequence[M
     fitting = {(row, column): overlaps[row, column] for row, column in np.argwhere(overlaps >= FITS).tolist()}
     alike = {pair: value for pair, value in fitting.items() if predicted[pair[0]].label == truth[pair[1]].label}
     rows = {column: row for _, row, column in pair_in_rounds({"one label": alike, "any label": fitting})}
-    is_spare = ~((_overlaps(predicted, crowds, are_crowds=True) >= FITS) & _same_label(predicted, crowds)).any(axis=1)
-    is_spare[list(rows.values())] = False
+    in_crowd = ((_overlaps(predicted, crowds, are_crowds=True) >= FITS) & _same_label(predicted, crowds)).any(axis=1)
+    spare = np.setdiff1d(np.flatnonzero(~in_crowd), list(rows.values()))
     pairs = [Pair(truth[column], predicted[row]) for column, row in rows.items()]
     pairs += [Pair(mark, None) for column, mark in enumerate(truth) if column not in rows]
-    return pairs + [Pair(None, predicted[row]) for row in np.flatnonzero(is_spare).tolist()]
+    return pairs + [Pair(None, predicted[row]) for row in spare.tolist()]
 
 
 def _overlaps(marks: Sequence[Mark], others: Sequence[Mark], *, are_crowds: bool) -> NDArray[np.float64]:

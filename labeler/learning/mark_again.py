@@ -25,8 +25,8 @@ def mark_again(model: LearnedModel, user: User | None = None) -> Job | None:
     """It replaces an earlier run, and goes in the order that people get the images, so that it stays ahead of them."""
     project, plan = model.project, Plan(annotate=AnnotateStep(route=route_to(model).name))
     stop_marking(project)
-    order = F("allotment__place").asc(nulls_last=True), *ORDERINGS[Order.TEACHING]
-    images = untouched(project, plan).order_by(*order).values_list("pk", "name")
+    assigned_first = F("allotment__place").asc(nulls_last=True)
+    images = untouched(project, plan).order_by(assigned_first, *ORDERINGS[Order.TEACHING]).values_list("pk", "name")
     if not images.exists():
         return None
     items = (Item(name=name, image_id=pk) for pk, name in list(images))

@@ -174,7 +174,7 @@ def test_marks_on_a_picture_that_did_not_load_cannot_be_accepted(images, edit, c
 def test_a_reload_shows_the_same_untouched_image_unless_it_was_reviewed_meanwhile(project, images, edit, second):
     editor = edit()
     editor.shows("a.png")
-    make_image(project, "0.png", cat_and_dog())  # which is now first in the queue
+    project.images.filter(name="b.png").update(name="0.png")  # which puts it first in the queue
     editor.page.reload()
     editor.shows("a.png")
     with change_image(images[0].pk) as change:

@@ -188,7 +188,7 @@ def test_the_browser_gets_the_same_files_in_a_zip(project, first, viewer):
 
 
 def test_the_export_page_starts_on_the_format_that_came_in(project, lead, tmp_path):
-    make_image(project, "b.png", inventory=street_inventory())  # from a model
+    make_image(project, "b.png", inventory=street_inventory()).annotations.update(scene={"image_summary": ""})  # boxes
     assert lead.get("export/").context["form"]["format"].value() == "coco"
     import_files(project, tmp_path, {"a.png": picture_bytes(), "a.json": json.dumps(street_inventory()).encode()})
     assert lead.get("export/").context["form"]["format"].value() == "strap"

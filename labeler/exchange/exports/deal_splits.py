@@ -22,8 +22,9 @@ class Place(NamedTuple):
 def places_of(images: Sequence[Image]) -> dict[int, Place]:
     """By image id."""
     ids = [image.pk for image in images]
-    is_grouped = select(Take, picture_id__in=ids) or select(Take, image_id__in=ids)
-    if is_grouped or select(Frame, image_id__in=ids):
+    takes = select(Take, picture_id__in=ids) or select(Take, image_id__in=ids)
+    frames = select(Frame, image_id__in=ids)
+    if takes or frames:
         return _places_in_groups(images)
     return {image.pk: Place(image.split) for image in images}
 

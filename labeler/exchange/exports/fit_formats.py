@@ -29,7 +29,7 @@ def fitting_formats(project: Project) -> list[str]:
         shapes.add("polygon")
     # A detector's annotation has a scene too, but an empty one.
     scenes = Annotation.objects.filter(image__in=sample[:1], scene__isnull=False).values_list("author_kind", "scene")
-    is_described = any(kind == Kind.IMPORT or scene.get("image_summary") for kind, scene in scenes)
+    is_described = any(kind == Kind.IMPORT or (scene or {}).get("image_summary") for kind, scene in scenes)
     own = {"rpx": project.has_clips, "trace": project.questions.exists(), "strap": is_described}
     names = [name for name, fits in (own | {"fx": project.criteria}).items() if fits]
     names += [name for shape, formats in FOR_SHAPES.items() if shape in shapes for name in formats]

@@ -197,7 +197,7 @@ def _with_joints(category: dict[str, Any], classes: Classes) -> dict[str, Any]:
 
 def _objects(chosen: Chosen, image_id: int, last: int, classes: Classes, losses: Counter[str]) -> list[dict[str, Any]]:
     """Their ids go on from `last`."""
-    size, objects = chosen.image.size, []
+    size, objects = chosen.image.size, list[dict[str, Any]]()
     losses["inventories' scene fields"] += chosen.has_scene_fields
     for place, row in enumerate(chosen.rows):
         mark = None if is_bare_box(row) else chosen.marks[place]
