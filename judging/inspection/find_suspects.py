@@ -44,6 +44,9 @@ def find_suspects(
         weighed += weigh_places(examples, labels, seen, LEAST_SCORE)
     if seen or vectors is not None:
         weighed += weigh_labels(examples, labels, vectors, groups, seen, LEAST_SCORE)
+    # Fixing a doubled mark leaves its twin, so the twin must not be called the spare one in turn.
+    doubles = {(one.image, one.twin, one.mark) for one in plain if one.twin is not None}
+    weighed = [one for one in weighed if (one.image, one.mark, one.twin) not in doubles]
     kept: dict[object, Suspect] = {}
     # A box that is off its object looks like another label too, and moving it is the fix.
     for one in sorted([*plain, *weighed], key=lambda one: -one.score - _precedence(one)):

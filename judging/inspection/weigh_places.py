@@ -46,6 +46,11 @@ class Sight:
     def support(self, boxes: Any) -> Any:
         return (fit_of(self.overlaps(boxes)) * self.sureness).max(1)
 
+    def owners(self) -> Any:
+        """For each column of `overlaps`, the mark that outlines that detection best, or -1 if none does."""
+        overlaps = self.overlaps(self.boxes)
+        return np.where(overlaps.max(0) >= SAME_OBJECT, overlaps.argmax(0), -1)
+
 
 def weigh_places(
     examples: Sequence[Example], labels: Sequence[str], seen: Sequence[Seen], least_score: float
@@ -132,12 +137,13 @@ def _gap_signs(sight: Sight, skill: Any) -> tuple[Any, Any]:
 def _mark_signs(sight: Sight, boxes: Any, skill: Any) -> tuple[Any, Any]:
     """For each mark, were it alone at its place in `boxes`: its signs, and the detection that it was meant for."""
     overlaps, sureness, marks = sight.overlaps(boxes), sight.sureness, np.arange(len(boxes))
-    claims = sight.overlaps(sight.boxes) >= SAME_OBJECT
-    is_free = claims.sum(0) - claims == 0  # of other marks
+    owners = sight.owners()
+    is_free = (owners < 0) | (owners == marks[:, None])  # of other marks
     naming = np.pad(sight.seen.chances.astype(np.float32), ((0, 1), (0, 1)))[:, sight.labels].T
     pulls = sureness * is_free * (overlaps / 0.3).clip(0, 1) * (0.5 + 0.5 * naming)
     rivals = (pulls * (0.5 + overlaps)).argmax(1)
-    pull, overlap = pulls[marks, rivals], overlaps[marks, rivals]
+    pull = pulls[marks, rivals]
+    overlap = overlaps[marks, rivals] * (pull > NOTHING)
     support, usual = (fit_of(overlaps) * sureness * is_free).max(1), skill[sight.labels]
     size = np.log(areas(boxes) + 1e-6) / 2
     signs = [support, np.sqrt(support), pull, pull * (1 - fit_of(overlap)), overlap, usual, usual * (support < 0.1)]
@@ -146,11 +152,14 @@ def _mark_signs(sight: Sight, boxes: Any, skill: Any) -> tuple[Any, Any]:
 
 def _misplaced(image: int, sight: Sight, mark: int, rival: int, loose: float, absent: float) -> list[Suspect]:
     box, label = sight.example.boxes[mark], sight.example.labels[mark]
-    overlap = float(sight.overlaps(sight.boxes[[mark]])[0, rival])
-    if overlap >= LOOSE_UNDER:
+    [overlaps], score = sight.overlaps(sight.boxes[[mark]]), float(max(loose, absent))
+    if (overlap := float(overlaps[rival])) >= LOOSE_UNDER:
         return []
-    score = float(max(loose, absent))
     if rival < 0 or absent > loose:
+        under = (fit_of(overlaps) * sight.sureness).argmax()
+        if overlaps[under] >= SAME_OBJECT and (twin := int(sight.owners()[under])) != mark:
+            reason = f"Another mark, labelled “{sight.example.labels[twin]}”, seems to be on the same object."
+            return [Suspect("duplicate", image, score, reason, box, mark, twin)]
         reason = f"Nothing here looks like the other “{label}” objects."
         return [Suspect("not-there", image, score, reason, box, mark)]
     reason = f"The object seems to have another outline, which this mark overlaps by only {overlap:.0%}."

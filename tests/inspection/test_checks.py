@@ -57,6 +57,16 @@ def test_each_kind_of_mistake_comes_first_with_its_fix(truth):
     assert [one for one in found(truth, seen) if one.score > 0.3] == []
 
 
+@pytest.mark.parametrize("spare", [(0.272, 0.2, 0.392, 0.5), (0.27, 0.26, 0.39, 0.56)])
+@pytest.mark.parametrize("place", [0, 4])
+def test_two_marks_on_one_object_are_one_doubled_mark_and_not_marks_on_nothing(truth, spare, place):
+    seen = detections(truth)
+    truth[0].labels.insert(place, "dog")
+    truth[0].boxes.insert(place, spare)
+    [one] = [one for one in found(truth, seen) if one.score > 0.3]
+    assert (one.kind, {truth[0].boxes[mark] for mark in (one.mark, one.twin)}) == ("duplicate", {spare, BOXES[1]})
+
+
 def test_an_object_in_a_crowd_is_not_missing_but_one_on_an_unmarked_image_is(truth):
     seen = detections(truth)
     truth[:2] = replace(example([], []), crowds=[(0, 0, 1, 0.6)]), example([], [])
