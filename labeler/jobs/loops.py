@@ -12,8 +12,9 @@ from django.db.models import Q
 from labeler.jobs.models import UNFINISHED, Item
 from labeler.jobs.progress import record_ended_jobs
 from labeler.jobs.run_items import run_next
+from labeler.statements import has_rows
 
-IDLE_SECONDS = 0.25
+IDLE_SECONDS = 0.1
 ALERT_SECONDS = 0.02  # between looks, for a minute after work that someone was waiting for
 RECONNECT_SECONDS = 2
 HOSTED_THREADS = 8
@@ -25,10 +26,11 @@ def keep_running(
 ) -> None:
     """Runs an item of each turn in rotation, such as one of each lane."""
     alert_until, has_worked = 0.0, False
+    unfinished = [(among, Item.objects.filter(among, state__in=UNFINISHED)) for among in turns]
     while goes_on():
         with outlasting_the_database():
-            # Looking for an item that is ready costs several times as much as seeing that there is none at all.
-            busy = (among for among in turns if Item.objects.filter(among, state__in=UNFINISHED).exists())
+            # Looking for an item that is ready costs many times as much as seeing that there is none at all.
+            busy = (among for among, items in unfinished if has_rows(items))
             if sum(map(run_next, busy)):
                 alert_until, has_worked = time.monotonic() + 60 * is_alert, True
             elif has_worked:
@@ -56,7 +58,7 @@ def side_by_side(among: Q) -> Iterator[None]:
 
     def work(number: int) -> None:
         try:
-            keep_running([among], lambda: not stopped.is_set(), idle=IDLE_SECONDS * (4 if number else 1))
+            keep_running([among], lambda: not stopped.is_set(), idle=IDLE_SECONDS * (10 if number else 1))
         finally:
             connection.close()
 

@@ -6,12 +6,13 @@ columns, and prepared on the server. They bypass managers and signals, so use th
 
 from labeler.statements.rows import fetch, insert, insert_rows, reserve_ids, select, unsaved, update, update_rows
 from labeler.statements.running import is_postgresql
-from labeler.statements.searches import Condition, first_ids, lock_first_row, run_query
+from labeler.statements.searches import Condition, first_ids, has_rows, lock_first_row, run_query
 
 __all__ = [
     "Condition",
     "fetch",
     "first_ids",
+    "has_rows",
     "insert",
     "insert_rows",
     "is_postgresql",

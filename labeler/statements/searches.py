@@ -53,6 +53,12 @@ def _with_places(sql: str, row: str) -> tuple[str, list[str]]:
     return sql.format(row=row, **dict.fromkeys(names, "%s")), names
 
 
+def has_rows(rows: "QuerySet[M]") -> bool:
+    """Like `rows.exists()`. The SQL of `rows` is kept, so give the same queryset each time."""
+    found, _, values = _written_out(rows)
+    return bool(run(f"{found} LIMIT 1", values))
+
+
 def first_ids(rows: "QuerySet[M]", condition: Condition, count: int) -> list[int]:
     """The ids of `rows.filter(condition)[:count]`. The SQL of `rows` is kept, so give the same queryset each time."""
     try:
