@@ -8,6 +8,7 @@ from labeler.datasets.labels import current_labels
 from labeler.datasets.models import State
 from labeler.home.standing import Standing
 from labeler.home.step import Step, some, url_of
+from labeler.pipelines.takes import has_takes
 from labeler.projects.access import Member
 
 
@@ -15,7 +16,7 @@ def ask_what_to_find(member: Member, standing: Standing) -> Iterator[Step]:
     project, is_new = member.project, 0 < standing.total == standing.counts[State.UNMARKED]
     if not (member.can_lead and is_new) or standing.loop.pk or standing.marking or standing.model:
         return
-    if not (project.criteria_list or project.questions.exists()):
+    if not (project.criteria_list or project.questions.exists() or has_takes(project)):
         detail = "Name the things to find. You draw them on a few images, and Truemark learns to mark the rest."
         url = url_of(member, "begin-learning")
         yield Step("What are you looking for?", detail, "Begin", url, form="home/looking_for.html")

@@ -1,7 +1,7 @@
 """The takes that loops have made: which pictures wait for one, and which take is kept."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from labeler.datasets.change_images import Change, change_image, is_reviewed
 from labeler.datasets.models import Decision, Image, Kind, Review, State, Verdict, Who
@@ -30,6 +30,11 @@ def awaiting_repair(project: Project) -> QuerySet[Image]:
     """A person has marked where they fail, and no loop has tried to put that right."""
     tried = Take.objects.filter(picture=OuterRef("pk"), verdict__judge_kind=Kind.PERSON)
     return rejected_pictures(project.images.filter(~Exists(tried)), with_evidence=True)
+
+
+def has_takes(project: Project) -> bool:
+    """Whether its pictures are generated ones, which are judged and repaired rather than labelled."""
+    return Take.objects.filter(job__project=project).exclude(picture=F("image")).exists()
 
 
 def awaiting_choice(project: Project) -> QuerySet[Take]:

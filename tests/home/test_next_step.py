@@ -138,7 +138,8 @@ def test_a_repaired_picture_leads_to_its_takes(project, lead):
     burnt.paste("white", (50, 30, 90, 60))
     make_image(project, data=encoded(burnt))
     run_plan(project, judge={"route": "glare"}, on_reject={"action": "repair"})
-    assert "Compare the takes" in buttons(lead)
+    assert buttons(lead)[0] == "Compare the takes"
+    assert lead.get("export/").context["form"]["format"].value() == "fx"
 
 
 def test_a_clip_with_an_unknown_index_comes_before_its_review(project, lead, tmp_path):
