@@ -110,8 +110,11 @@ def _image_changes(old: Image | None, new: Image | None) -> Iterator[str]:
         yield Kind.IMAGES_DESCRIBED
 
 
-def comparison_of(old: Version, new: Version, *, wait: bool = False) -> Comparison:
-    """Compares two versions, once. A large comparison gets a job, unless the caller can `wait`."""
+def comparison_of(old: Version, new: Version, *, wait: bool = False, retry: bool = True) -> Comparison:
+    """Compares two versions, once. A large comparison gets a job, unless the caller can `wait`.
+
+    With `retry`, a job that failed or was cancelled is followed by a new one.
+    """
     comparison = Comparison.objects.get_or_create(old=old, new=new)[0]
     if comparison.is_done:
         return comparison
@@ -120,12 +123,15 @@ def comparison_of(old: Version, new: Version, *, wait: bool = False) -> Comparis
     else:
         with transaction.atomic():
             comparison = Comparison.objects.select_for_update().get(pk=comparison.pk)
-            is_running = Item.objects.filter(job=comparison.job_id or 0, state__in=UNFINISHED).exists()
-            if not (comparison.is_done or is_running):
+            if not (comparison.is_done or is_under_way(comparison)) and (retry or not comparison.job_id):
                 title = f"Compare versions {old.name} and {new.name}"
                 comparison.job = start_job(new.project, COMPARE, title, [Item(name=title)], None)
                 comparison.save(update_fields=["job"])
     return comparison
+
+
+def is_under_way(comparison: Comparison) -> bool:
+    return Item.objects.filter(job=comparison.job_id or 0, state__in=UNFINISHED).exists()
 
 
 def compare_item(item: Item) -> Store:

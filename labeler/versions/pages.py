@@ -17,7 +17,7 @@ from labeler.paging import Page, page_by_id, page_by_name
 from labeler.projects.access import Member, project_view
 from labeler.projects.models import Project, Role
 from labeler.versions import make_versions
-from labeler.versions.compare_versions import Comparer, Sides, comparison_of
+from labeler.versions.compare_versions import Comparer, Sides, comparison_of, is_under_way
 from labeler.versions.histograms import histogram_of
 from labeler.versions.models import MAX_NAME, Difference
 from labeler.versions.read_versions import VersionReader
@@ -104,8 +104,11 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
     if not (request.GET.get("old") and request.GET.get("new")):
         return redirect("versions", project.slug)
     old, new = (make_versions.find_version(project, request.GET[side]) for side in ("old", "new"))
-    comparison = comparison_of(old, new)
-    context = {"old": old, "new": new, "names": _names(project), "comparison": comparison}
+    comparison = comparison_of(old, new, retry="HX-Request" not in request.headers)  # not while the page only waits
+    is_waiting = not comparison.is_done and is_under_way(comparison)
+    if not (comparison.is_done or is_waiting):
+        comparison.refresh_from_db()  # its job may have ended this moment
+    context = {"old": old, "new": new, "names": _names(project), "comparison": comparison, "is_waiting": is_waiting}
     if comparison.is_done:
         chosen = cleaned(ChoiceForm(request.GET))
         kind, label = chosen["kind"], chosen["label"] if "label" in request.GET else None

@@ -7,6 +7,7 @@ from judging.marks import Mark
 from labeler.datasets.change_images import propose_marks
 from labeler.datasets.labels import add_labels, label_named, rename_label
 from labeler.datasets.models import Image
+from labeler.jobs.control import cancel_job
 from labeler.versions import compare_versions
 from tests.build import MODEL, box, cat_and_dog, make_image, run_jobs
 from tests.versions.build import make_version
@@ -78,6 +79,16 @@ def test_a_large_comparison_is_a_job_and_gives_the_same(changed, viewer, monkeyp
     assert "Comparing" in viewer.get("versions/compare/", old="v1", new="v2").text
     run_jobs()
     assert {one["kind"]: one["count"] for one in ask().json()["figures"]} == {k: n for k, (n, _) in FIGURES.items()}
+
+
+def test_a_waiting_page_does_not_restart_a_comparison_that_was_cancelled(changed, project, viewer, monkeypatch):
+    monkeypatch.setattr(compare_versions, "MOST_AT_ONCE", 2)
+    address = f"/projects/{project.slug}/versions/compare/?old=v1&new=v2"
+    viewer.client.get(address)
+    cancel_job(job := project.jobs.latest("pk"))
+    assert "The comparison stopped" in viewer.client.get(address, headers={"HX-Request": "true"}).text
+    assert project.jobs.latest("pk") == job
+    assert "Comparing" in viewer.client.get(address).text
 
 
 def test_the_command_adds_lists_compares_and_exports(changed, project, capsys, tmp_path):
