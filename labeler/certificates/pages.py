@@ -81,7 +81,7 @@ def certificate(request: HttpRequest, member: Member, certificate_id: int) -> Ht
 def ask(request: HttpRequest, member: Member, certificate_id: int) -> HttpResponse:
     found = find_certificate(member, certificate_id)
     ask_for_audits(found, cleaned(AuditsForm(request.POST))["audits"])
-    messages.success(request, "The audits are in the queue. Any reviewer can do them.")
+    messages.success(request, "The audits are in the queue. Those on assigned images go only to their people.")
     return _show(found)
 
 

@@ -126,7 +126,8 @@ class AuditDesk extends HTMLElement {
     const isOver = !audit && !this.isAsking;
     [desk.hidden, empty.hidden] = [isOver, !isOver];
     const left = Math.max(0, this.left - this.done.length);
-    why.textContent = this.trouble || `You answered ${plural(this.done.length, "audit")}.`;
+    const rest = left ? " The rest are skipped, assigned to others, or open in front of someone else." : "";
+    why.textContent = this.trouble || `You answered ${plural(this.done.length, "audit")}.${rest}`;
     const notes = [audit?.state === "broken" && "The picture did not load.", audit?.answer && `You said: ${audit.answer}.`];
     status.textContent = [...notes, `${this.done.length} done, up to ${left} to go.`].filter(Boolean).join(" ");
     const shown = audit?.state ? audit : null;
