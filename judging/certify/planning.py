@@ -120,7 +120,7 @@ class Outlook:
             # Without ladders, which are slow to plan and would promise only a little more.
             fresh = Outlook(Terms.of(doubts, error, terms.confidence), NO_DRAWS, plans=False)
             if paying := [one for one in fresh.prospects() if one.saved > one.audits]:
-                return error, paying[0]
+                return error, max(paying, key=lambda one: one.saved - one.audits)
         return None
 
     def slice_to_draw_from(self, findings: Findings, audits: int) -> int | None:

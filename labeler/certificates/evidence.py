@@ -153,7 +153,9 @@ def _at_best(certificate: Certificate) -> str:
 
 
 def _without_prospects(certificate: Certificate, evidence: CertificateEvidence) -> list[str]:
-    error, size = min((one.likely_error or 0, one.size) for one in evidence.slices)
+    forecasts = [(one.likely_error or 0, one.size) for one in evidence.slices]
+    within = [(error, size) for error, size in forecasts if error < certificate.error]
+    error, size = within[-1] if within else min(forecasts)
     unit, allowed = certificate.unit, certificate.error_percent
     which = f"best {size:,} {unit}" if size < certificate.marks else unit
     if error < certificate.error:

@@ -97,6 +97,12 @@ def test_a_set_that_cannot_pass_is_shown_the_error_at_which_it_could():
     assert prospect.audits < prospect.saved == pytest.approx(outlook(error).prospects()[0].saved, rel=0.5)
 
 
+def test_the_looser_terms_are_quoted_at_the_number_of_audits_that_pays_best():
+    terms = Terms.of(np.r_[np.linspace(0.005, 0.04, 2429), np.full(200, 0.17)], 0.05, 0.95)
+    error, prospect = Outlook(terms, Draws(*np.zeros((3, 0), int))).looser_terms()
+    assert (error, prospect.saved > 2000) == (0.1, True)
+
+
 @pytest.mark.parametrize(("size", "most_wrong", "planned"), [(120, 20, 36), (5000, 230, 300), (600, 24, 180)])
 @pytest.mark.parametrize("risk", [0.04, 0.3])
 def test_the_exact_chance_that_a_false_rung_ever_passes_is_within_its_risk(size, most_wrong, planned, risk):
