@@ -15,7 +15,7 @@ class Review(Undoable):
 
     class Action(models.TextChoices):
         REVIEW = "review", "Reviewed"
-        GRID = "grid", "Reviewed single marks"
+        GRID = "grid", "Reviewed in the grid"
         BULK = "bulk", "Decided in bulk"
         CLEAR = "clear", "Needs new marks"  # follows a bulk action that rejected all that it had
         OPINION = "opinion", "Gave a blind opinion"
