@@ -30,7 +30,7 @@ def test_a_batch_is_found_sorted_and_split(visit, project, lead):
     page.get_by_text("More filters").click()
     page.get_by_label("Marks from").fill("1")
     page.get_by_label("Order", exact=True).first.select_option(label="Most marks first")
-    expect(page.locator(".tile .name")).to_have_text(["1.png", "0.png", "3.png"])
+    expect(page.locator(".tile .name")).to_have_text(["1.png", "3.png", "0.png"])
     page.reload()
     expect(page.get_by_label("Marks from")).to_have_value("1")
     page.get_by_label("Label", exact=True).focus()

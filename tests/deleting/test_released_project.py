@@ -9,7 +9,7 @@ from labeler.projects.models import Project
 from tests.build import Reviewer, run_jobs, state_of
 from tests.deleting.build import crawl, delete, erase, in_bulk, problems, restore, undo
 from tests.release.telling import exports
-from tests.release.test_stored_projects import folder, upgraded  # noqa: F401
+from tests.release.test_stored_projects import folder, install, upgraded  # noqa: F401
 
 
 def test_its_images_can_be_deleted_restored_and_erased_and_its_jobs_undone(upgraded, settings):  # noqa: F811

@@ -9,7 +9,7 @@ import os
 import signal
 import threading
 import zipfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 import redis
@@ -211,13 +211,16 @@ def test_postgresql_crashes_in_mid_submit_and_mid_job(composed):
         composed.running["postgres"].send_signal(signal.SIGQUIT)  # its immediate stop, which needs recovery
         composed.running["postgres"].wait()
 
-    work = Work(composed)
-    work.finish(work.upload(16))
-    with work.reviewed_by(4) as crowd:
-        with frozen(composed.processes("files")):
-            job = work.upload(6, LARGE)
-        busy = composed.processes("web") + composed.processes("files")
-        when_caught(busy, lambda: composed.is_writing() and work.items(job, "state = 'running'"), crash)
+    def crash_once_the_job_runs():
+        held_back.close()
+        when_caught(files, lambda: work.items(job, "state = 'running'"), crash)
+
+    work, files, held_back = Work(composed), composed.processes("files"), ExitStack()
+    work.finish(work.upload(40))
+    held_back.enter_context(frozen(files))
+    job = work.upload(6, LARGE)
+    with held_back, work.reviewed_by(4) as crowd:
+        when_caught(composed.processes("web"), composed.is_writing, crash_once_the_job_runs)
         assert composed.request("GET", "/readyz").json() == {"database": "down", "storage": "ok"}
         assert (composed.request("GET", "/healthz").ok, gauges(composed)["truemark_database_up",]) == (True, 0)
         composed.start_postgres()

@@ -11,7 +11,7 @@ from labeler.deleting.erase_images import start_erasing
 from labeler.gallery.arrange_images import Arrangement, start_arranging
 from tests.build import export, run_jobs
 from tests.release.telling import exports, lost
-from tests.release.test_stored_projects import folder, told, upgraded  # noqa: F401 - fixtures
+from tests.release.test_stored_projects import folder, install, told, upgraded  # noqa: F401 - fixtures
 from tests.versions.build import make_version
 from tests.versions.test_frozen import differing, everything
 
