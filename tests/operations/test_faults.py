@@ -109,7 +109,7 @@ def test_thirty_two_reviewers_share_a_queue_while_an_import_runs(site):
 
 def test_the_web_server_is_killed_in_mid_submit(site):
     work = Work(site)
-    work.finish(work.upload(16))
+    work.finish(work.upload(40))
     web = site.processes("web")
     with work.reviewed_by(4) as crowd:
         wait_for(lambda: crowd.acknowledged)
