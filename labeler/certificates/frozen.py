@@ -41,7 +41,10 @@ def certificate_on_offer(project: Project, precision: float | None = None) -> Of
     counts = count_states(project)
     if counts[State.UNREVIEWED] >= PAYS_FROM[Unit.IMAGES] and precision is not None and precision >= 0.95:
         return Offer(Unit.IMAGES)
-    if not counts[State.UNREVIEWED] + counts[State.PARTIAL]:
-        return None
-    undecided = Mark.objects.filter(image__project=project, image__is_open=True, is_current=True, decision="")
-    return Offer(Unit.MARKS) if undecided[PAYS_FROM[Unit.MARKS] - 1 :].exists() else None
+    enough, undecided = PAYS_FROM[Unit.MARKS], 0
+    for state in (State.UNREVIEWED, State.PARTIAL):
+        if counts[state] and undecided < enough:
+            # In this order an index finds them, where PostgreSQL would otherwise pass over all that are finished.
+            images = project.images.filter(state=state).order_by("shuffle").values("pk")[:enough]
+            undecided += Mark.objects.filter(image__in=images, is_current=True, decision="")[:enough].count()
+    return Offer(Unit.MARKS) if undecided >= enough else None
