@@ -46,7 +46,7 @@ def fill(name, count, with_marks=False):
     image |= {
         "sha256": f"(ARRAY{hashes})[1 + n % {len(hashes)}]",
         "format": "'JPEG'",
-        "shuffle": "abs(hashint4(n) / 2)",
+        "shuffle": "hashint4(n) & 2147483647",
     }
     image |= {"width": work.WIDTH, "height": work.HEIGHT}
     if with_marks:

@@ -3,11 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.labels import current_labels
 from labeler.datasets.models import Image, State
+from labeler.datasets.sample_images import in_sample
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
 from labeler.versions.histograms import count_by_label
@@ -25,13 +26,12 @@ class SplitCounts(NamedTuple):
 def count_by_split(project: Project, filters: Filters, *, only_accepted: bool, estimate: bool) -> SplitCounts:
     """With `estimate`, common labels are scaled up from a sample. Rare labels and narrow filters are exact."""
     images, total = filter_images(project, filters), count_states(project).total()
-    # `shuffle` is a hash of 31 bits, so those below a bound are a random sample. With the states, an index finds it.
-    in_sample = Q(state__in=State.values, shuffle__lt=2**31 * SAMPLED // max(total, SAMPLED))
-    sample = images.filter(in_sample)
+    sampled = in_sample(SAMPLED / max(total, SAMPLED))
+    sample = images.filter(sampled)
     if not estimate or total <= 2 * SAMPLED or sample.count() < SAMPLED / 10:
         return SplitCounts(count_by_label(images, only_accepted=only_accepted), _by_split(images), is_exact=True)
 
-    scale = total / project.images.filter(in_sample).count()
+    scale = total / project.images.filter(sampled).count()
     found, hits = count_by_label(sample, only_accepted=only_accepted), Counter[str]()
     for (label, _), count in found.items():
         hits[label] += count

@@ -16,6 +16,7 @@ from judging import geometry
 from labeler.datasets.current import CurrentMark, current_marks
 from labeler.datasets.labels import label_ids
 from labeler.datasets.models import Decision, Image, Label, Mark, State
+from labeler.datasets.sample_images import in_sample
 from labeler.datasets.tallies import count_states
 from labeler.inspection.open_suspects import open_suspects
 from labeler.paging import Page
@@ -72,9 +73,7 @@ def spread_of(project: Project, label: str | None = None) -> Spread:
     """A large project's are those of a random sample of its images, which is the same each time."""
     spread, counts = Spread(), count_states(project)
     share = min(1, MOST_IMAGES / max(1, counts.total() - sum(counts[state] for state in LEFT_OUT)))
-    # `shuffle` is a hash of 31 bits, so those below a bound are a random sample that an index finds.
-    states = [state for state in State if state not in LEFT_OUT]
-    sample = project.images.filter(state__in=states, shuffle__lte=min(int(2**31 * share), 2**31 - 1))
+    sample = project.images.filter(in_sample(share)).exclude(state__in=LEFT_OUT)
     images = list(sample.order_by("shuffle", "pk").only("project", "width", "height"))
     for image, marks in _with_objects(project, images, label):
         spread.images += 1

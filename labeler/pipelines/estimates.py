@@ -10,7 +10,8 @@ from django.db.models import QuerySet
 from judging.routes.calls import PIXELS_A_TOKEN
 from judging.routes.config import Route
 from judging.steps.review_marks import MARKS_A_CALL
-from labeler.datasets.models import Image, State
+from labeler.datasets.models import Image
+from labeler.datasets.sample_images import in_sample
 from labeler.datasets.tallies import count_states
 from labeler.pipelines.choose_images import MAX_TOGETHER, images_for, items_by_folder, live_marks
 from labeler.pipelines.plan import Plan, Step
@@ -23,7 +24,6 @@ MIN_BUDGET = 1.0
 COUNTED = 5000  # images. Past this, an estimate comes from a sample.
 SAMPLE = 2500
 MARKS_COUNTED_ON = 500  # images
-SHUFFLES = 2**31  # `Image.shuffle` is spread evenly below this
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,7 @@ def _sample(project: Project, among: QuerySet[Image]) -> tuple[QuerySet[Image], 
     # A filter that few images meet may read them all, so its result is kept for the queries that follow.
     if len(few := list(among.order_by().values_list("pk", flat=True)[: COUNTED + 1])) <= COUNTED:
         return project.images.filter(pk__in=few), 1
-    # Naming the states lets it use their index.
-    drawn = project.images.filter(state__in=State.values, shuffle__lt=SHUFFLES * SAMPLE // total)
+    drawn = project.images.filter(in_sample(SAMPLE / total))
     ids = list(drawn.values_list("pk", flat=True))
     return (among.filter(pk__in=ids), total / len(ids)) if ids else (among, 1)
 

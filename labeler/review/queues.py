@@ -13,6 +13,7 @@ from labeler.datasets.filters import Filters, filter_images
 from labeler.datasets.labels import label_ids
 from labeler.datasets.models import OPEN_STATES, Image, Review, State
 from labeler.datasets.models.words import FINISHED_STATES, WAITING_STATES
+from labeler.datasets.sample_images import SHUFFLES
 from labeler.datasets.state import UNVERSIONED
 from labeler.datasets.tallies import count_states
 from labeler.projects.models import Project
@@ -188,7 +189,7 @@ def estimate_left(queue: Queue) -> tuple[int, bool]:
     if among <= MOST_COUNTED:
         return images.count(), True
     # `shuffle` is a hash of 31 bits, so those below a bound are a random sample that an index finds.
-    in_sample = Q(shuffle__lt=2**31 * MOST_COUNTED // among)
+    in_sample = Q(shuffle__lt=SHUFFLES * MOST_COUNTED // among)
     hits = images.filter(in_sample).count()
     if hits < FEW_SAMPLED and (exact := images.values("pk")[: MOST_COUNTED + 1].count()) <= MOST_COUNTED:
         return exact, True

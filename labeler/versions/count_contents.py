@@ -5,7 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from labeler.datasets.models import Decision, Image, Kind, Label, Mark, Review, State, Tag, Verdict
 
@@ -74,7 +75,9 @@ def unsearched() -> Q:
     """Finished images that no person, file or certificate has called complete."""
     wholes = Verdict.objects.filter(subject=Verdict.Subject.ANNOTATION, decision=Decision.ACCEPT, advisory=False)
     wholes = wholes.exclude(Q(is_revoked=True) | Q(review__action=Review.Action.BULK, judge_kind=Kind.PERSON))
-    return Q(~Exists(wholes.filter(image=OuterRef("pk"))), state=State.REVIEWED)
+    # Asked with EXISTS, PostgreSQL may read every verdict for the sake of a few images.
+    first = Subquery(wholes.filter(image=OuterRef("pk")).values("pk")[:1])
+    return Q(state=State.REVIEWED) & Q(IsNull(first, True))
 
 
 def count_contents(images: QuerySet[Image]) -> Counts:

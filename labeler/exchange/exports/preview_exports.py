@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from labeler.datasets.models import State
+from labeler.datasets.sample_images import in_sample
 from labeler.datasets.tallies import count_states
 from labeler.exchange.exports.risks import Contents
 from labeler.exchange.exports.selection import Selection
@@ -13,8 +14,7 @@ from labeler.projects.models import Project
 from labeler.versions.count_contents import Counts, ImageGroup, MarkGroup, count_contents
 
 MOST_COUNTED = 20_000  # images. Past that, a random sample is counted, so that the cost stops growing.
-SAMPLE = 5000
-SHUFFLES = 2**31  # an image's `shuffle` is spread evenly below this
+SAMPLE = 2500
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ def _count(source: Source) -> tuple[Counts, int]:
         total = count_states(source.project).total()
         if total > MOST_COUNTED and source.images.order_by()[MOST_COUNTED:].exists():
             scale = total // SAMPLE
-            # Naming every state lets the index on the state and the shuffle serve.
-            return count_contents(source.images.filter(state__in=State.values, shuffle__lt=SHUFFLES // scale)), scale
+            return count_contents(source.images.filter(in_sample(1 / scale))), scale
     return source.counts(), 1
 
 
