@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -13,7 +14,7 @@ from judging.planting import decimals_of, rounded_like
 from labeler.datasets.models import Annotation, Image, Kind, Mark, Question
 from labeler.datasets.questions import question_of
 from labeler.review.gold.certified import Example, examples_of
-from labeler.statements import Condition, first_ids
+from labeler.statements import Condition, first_ids, select
 
 NEARBY = 20  # images of the queue whose marks show what marks look like there
 MAX_EXAMPLES = 300
@@ -32,7 +33,8 @@ class Look:
     @cached_property
     def _rows(self) -> list[Mark]:
         nearby = [self.image.pk, *first_ids(self.queued, self.free, NEARBY)]
-        return list(Mark.objects.filter(image__in=nearby, is_current=True).named()[:MAX_EXAMPLES])
+        where: dict[str, Any] = {"image_id__in": nearby, "is_current": True}
+        return select(Mark, "label__merged_into", "tag", order="position id", limit=MAX_EXAMPLES, **where)
 
     @cached_property
     def question(self) -> Question | None:
