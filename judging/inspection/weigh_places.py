@@ -7,6 +7,7 @@ such a mistake is, give scores that can be compared between kinds and between se
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,7 @@ class Sight:
     def support(self, boxes: Any) -> Any:
         return (fit_of(self.overlaps(boxes)) * self.sureness).max(1)
 
+    @cached_property
     def owners(self) -> Any:
         """For each column of `overlaps`, the mark that outlines that detection best, or -1 if none does."""
         overlaps = self.overlaps(self.boxes)
@@ -137,8 +139,7 @@ def _gap_signs(sight: Sight, skill: Any) -> tuple[Any, Any]:
 def _mark_signs(sight: Sight, boxes: Any, skill: Any) -> tuple[Any, Any]:
     """For each mark, were it alone at its place in `boxes`: its signs, and the detection that it was meant for."""
     overlaps, sureness, marks = sight.overlaps(boxes), sight.sureness, np.arange(len(boxes))
-    owners = sight.owners()
-    is_free = (owners < 0) | (owners == marks[:, None])  # of other marks
+    is_free = (sight.owners < 0) | (sight.owners == marks[:, None])  # of other marks
     naming = np.pad(sight.seen.chances.astype(np.float32), ((0, 1), (0, 1)))[:, sight.labels].T
     pulls = sureness * is_free * (overlaps / 0.3).clip(0, 1) * (0.5 + 0.5 * naming)
     rivals = (pulls * (0.5 + overlaps)).argmax(1)
@@ -157,7 +158,7 @@ def _misplaced(image: int, sight: Sight, mark: int, rival: int, loose: float, ab
         return []
     if rival < 0 or absent > loose:
         under = (fit_of(overlaps) * sight.sureness).argmax()
-        if overlaps[under] >= SAME_OBJECT and (twin := int(sight.owners()[under])) != mark:
+        if overlaps[under] >= SAME_OBJECT and (twin := int(sight.owners[under])) != mark:
             reason = f"Another mark, labelled “{sight.example.labels[twin]}”, seems to be on the same object."
             return [Suspect("duplicate", image, score, reason, box, mark, twin)]
         reason = f"Nothing here looks like the other “{label}” objects."

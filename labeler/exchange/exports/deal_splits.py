@@ -22,9 +22,8 @@ class Place(NamedTuple):
 def places_of(images: Sequence[Image]) -> dict[int, Place]:
     """By image id."""
     ids = [image.pk for image in images]
-    takes = select(Take, picture_id__in=ids) or select(Take, image_id__in=ids)
-    frames = select(Frame, image_id__in=ids)
-    if takes or frames:
+    has_takes = bool(select(Take, picture_id__in=ids) or select(Take, image_id__in=ids))
+    if has_takes or bool(select(Frame, image_id__in=ids)):
         return _places_in_groups(images)
     return {image.pk: Place(image.split) for image in images}
 

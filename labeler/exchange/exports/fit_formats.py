@@ -31,9 +31,8 @@ def fitting_formats(project: Project) -> list[str]:
     # A detector's annotation has a scene too, but an empty one.
     scenes = Annotation.objects.filter(image__in=sample[:1], scene__isnull=False).values_list("author_kind", "scene")
     is_described = any(kind == Kind.IMPORT or (scene or {}).get("image_summary") for kind, scene in scenes)
-    own = {"rpx": project.has_clips, "trace": project.questions.exists(), "strap": is_described}
-    names = [
-        name for name, fits in (own | {"fx": project.criteria or (not shapes and has_takes(project))}).items() if fits
-    ]
+    is_generated = bool(project.criteria) or (not shapes and has_takes(project))
+    own = {"rpx": project.has_clips, "trace": project.questions.exists(), "strap": is_described, "fx": is_generated}
+    names = [name for name, fits in own.items() if fits]
     names += [name for shape, formats in FOR_SHAPES.items() if shape in shapes for name in formats]
     return [name for name in dict.fromkeys([*names, "coco", "yolo", "voc", "jsonl"]) if name in WRITERS][:LEADING]
