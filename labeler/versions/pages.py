@@ -104,7 +104,7 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
     if not (request.GET.get("old") and request.GET.get("new")):
         return redirect("versions", project.slug)
     old, new = (make_versions.find_version(project, request.GET[side]) for side in ("old", "new"))
-    comparison = comparison_of(old, new, retry="HX-Request" not in request.headers)  # not while the page only waits
+    comparison = comparison_of(old, new, retry=not getattr(request, "htmx", False))  # not while the page only waits
     is_waiting = not comparison.is_done and is_under_way(comparison)
     if not (comparison.is_done or is_waiting):
         comparison.refresh_from_db()  # its job may have ended this moment
