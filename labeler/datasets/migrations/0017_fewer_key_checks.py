@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("datasets", "0015_mark_count"),
+        ("datasets", "0016_single_marks"),
     ]
 
     operations = [

@@ -1,0 +1,33 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("datasets", "0015_mark_count"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="review",
+            name="action",
+            field=models.CharField(
+                choices=[
+                    ("review", "Reviewed"),
+                    ("grid", "Reviewed single marks"),
+                    ("bulk", "Decided in bulk"),
+                    ("clear", "Needs new marks"),
+                    ("opinion", "Gave a blind opinion"),
+                    ("agreement", "Agreed"),
+                    ("settlement", "Settled a dispute"),
+                    ("dismissal", "Ended a round of blind reviews"),
+                    ("approval", "Approved"),
+                    ("rework", "Sent back"),
+                    ("restore", "Restored a version"),
+                    ("audit", "Audited"),
+                    ("certify", "Decided by a certificate"),
+                    ("revoke", "Certificate revoked"),
+                ],
+                max_length=12,
+            ),
+        ),
+    ]
